@@ -1,0 +1,1 @@
+//! Tokenizers, the cost of a chat request, and dividing a token budget.

@@ -1,0 +1,3 @@
+//! The `ctxmem` command.
+
+fn main() {}

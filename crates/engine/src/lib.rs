@@ -1,0 +1,1 @@
+//! Drives ctxmem's context strategies with a model.

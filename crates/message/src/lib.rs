@@ -1,0 +1,1 @@
+//! Chat messages, their wire and log formats, and what a valid order is.

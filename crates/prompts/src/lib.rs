@@ -1,0 +1,1 @@
+//! The prompts that ctxmem sends, and the parsing of their replies.
