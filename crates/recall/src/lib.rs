@@ -1,1 +1,30 @@
-//! Search over conversation turns in English and Chinese: BM25, priors and score fusion.
+//! Finds the passages of a conversation that bear on a new message, in English and Chinese.
+//!
+//! ```
+//! use ctxmem_recall::{Index, Query, Source, Turn};
+//!
+//! let said = ["I bought a cello in Ghent.", "The train was late.", "我们的预算是三千元。"];
+//! let mut index = Index::default();
+//! for text in said {
+//!     index.push(Turn::new(text, Source::User));
+//! }
+//!
+//! let best = &index.search(&Query::new("Where did I buy my cello?"))[0];
+//! assert_eq!(&said[best.turn][best.span.clone()], "I bought a cello in Ghent.");
+//! assert_eq!(index.search(&Query::new("预算"))[0].turn, 2);
+//! ```
+
+mod fuse;
+mod hit;
+mod index;
+mod passages;
+mod postings;
+mod query;
+pub mod text;
+mod turn;
+
+pub use fuse::fuse;
+pub use hit::{Hit, Reason};
+pub use index::Index;
+pub use query::Query;
+pub use turn::{Source, Turn};

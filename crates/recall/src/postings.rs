@@ -1,0 +1,43 @@
+//! Which passages hold each term.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::text::Term;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Postings {
+    lists: FxHashMap<Term, List>,
+}
+
+/// One gap for each occurrence, in LEB128: most take a byte, and most lists need no allocation.
+#[derive(Clone, Debug, Default)]
+struct List {
+    last: usize,
+    gaps: SmallVec<[u8; 16]>,
+}
+
+impl Postings {
+    /// Records one occurrence. Passages arrive in ascending order.
+    pub(crate) fn add(&mut self, term: Term, passage: usize) {
+        let list = self.lists.entry(term).or_default();
+        let mut gap = passage - std::mem::replace(&mut list.last, passage);
+        while gap >= 0x80 {
+            list.gaps.push(gap as u8 | 0x80);
+            gap >>= 7;
+        }
+        list.gaps.push(gap as u8);
+    }
+
+    /// The passage of each occurrence of `term`, in ascending order.
+    pub(crate) fn occurrences(&self, term: Term) -> impl Iterator<Item = usize> {
+        let gaps = self.lists.get(&term).map_or(&[][..], |list| &list.gaps);
+        gaps.split_inclusive(|byte| *byte < 0x80)
+            .scan(0, |passage, gap| {
+                *passage += gap
+                    .iter()
+                    .rfold(0, |sum, byte| sum << 7 | usize::from(byte & 0x7F));
+                Some(*passage)
+            })
+    }
+}
