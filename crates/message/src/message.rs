@@ -1,0 +1,266 @@
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::wire::{self, View};
+use crate::{Dialect, Part, Role, Timestamp, ToolCall, fingerprint};
+
+/// One message, in one shape for every dialect. Cloning it copies a pointer.
+///
+/// The shape is that of OpenAI Chat: an assistant message holds all the calls of one reply, and a
+/// tool message holds exactly one result. A message keeps the JSON it was read from, so whatever
+/// is not edited is written back as it came.
+#[derive(Clone)]
+pub struct Message(Arc<Inner>);
+
+struct Inner {
+    envelope: Envelope,
+    /// Text, since a parsed tree takes several times the memory.
+    json: Box<str>,
+    view: View,
+    /// Empty unless there are several text parts.
+    joined_text: Box<str>,
+    fingerprint: OnceLock<u128>,
+}
+
+/// What is known of a message besides its JSON.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Envelope {
+    pub(crate) dialect: Dialect,
+    pub(crate) placement: Placement,
+    /// A name given in a dialect that has no field for one.
+    pub(crate) name: Option<Box<str>>,
+    pub(crate) timestamp: Option<Timestamp>,
+    pub(crate) pinned: bool,
+}
+
+impl Envelope {
+    pub(crate) fn new(dialect: Dialect) -> Self {
+        Self {
+            dialect,
+            placement: Placement::Listed,
+            name: None,
+            timestamp: None,
+            pinned: false,
+        }
+    }
+}
+
+/// Where a message stood in its request.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Placement {
+    /// It opened an entry of the list of messages.
+    #[default]
+    Listed,
+    /// It shared an Anthropic user message with the tool result before it.
+    Joined,
+    /// It was a field of the body: `system`, `instructions`, or `input` as a string.
+    TopLevel,
+}
+
+impl Message {
+    /// A system message.
+    pub fn system(text: impl Into<String>) -> Self {
+        Self::plain(Role::System, text.into())
+    }
+
+    /// A user message.
+    pub fn user(text: impl Into<String>) -> Self {
+        Self::plain(Role::User, text.into())
+    }
+
+    /// An assistant message.
+    pub fn assistant(text: impl Into<String>) -> Self {
+        Self::plain(Role::Assistant, text.into())
+    }
+
+    /// The result of the call with this id.
+    pub fn tool_result(call_id: impl Into<String>, text: impl Into<String>) -> Self {
+        let json = json!({"role": "tool", "tool_call_id": call_id.into(), "content": text.into()});
+        Self::from_wire(Envelope::new(Dialect::OpenAiChat), &json)
+    }
+
+    fn plain(role: Role, text: String) -> Self {
+        let json = json!({"role": role, "content": text});
+        Self::from_wire(Envelope::new(Dialect::OpenAiChat), &json)
+    }
+
+    pub(crate) fn from_wire(envelope: Envelope, json: &Value) -> Self {
+        let view = wire::view(envelope.dialect, json);
+        let texts = || view.parts.iter().filter_map(Part::as_text);
+        let joined_text = match texts().count() {
+            0 | 1 => Box::default(),
+            _ => texts().collect::<Vec<_>>().join("\n").into(),
+        };
+        Self(Arc::new(Inner {
+            envelope,
+            json: wire::compact(json).as_str().into(),
+            view,
+            joined_text,
+            fingerprint: OnceLock::new(),
+        }))
+    }
+
+    /// Names the speaker. Only OpenAI Chat has a field for it; other dialects do not write it.
+    #[must_use]
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        let name = name.into();
+        match self.dialect() {
+            Dialect::OpenAiChat => self.edited(|json| wire::set(json, "name", name.into())),
+            _ => self.with_envelope(|envelope| envelope.name = Some(name.into())),
+        }
+    }
+
+    /// Says when the message was written.
+    #[must_use]
+    pub fn with_timestamp(self, timestamp: Timestamp) -> Self {
+        self.with_envelope(|envelope| envelope.timestamp = Some(timestamp))
+    }
+
+    /// Says whether the message must stay in every context.
+    #[must_use]
+    pub fn with_pinned(self, pinned: bool) -> Self {
+        self.with_envelope(|envelope| envelope.pinned = pinned)
+    }
+
+    /// Replaces the tool calls of an assistant message. Other roles make none and stay as they are.
+    #[must_use]
+    pub fn with_tool_calls(self, calls: Vec<ToolCall>) -> Self {
+        if self.role() != Role::Assistant {
+            return self;
+        }
+        self.edited(|json| wire::set_calls(self.dialect(), json, &calls))
+    }
+
+    fn with_envelope(mut self, change: impl FnOnce(&mut Envelope)) -> Self {
+        if let Some(inner) = Arc::get_mut(&mut self.0) {
+            change(&mut inner.envelope);
+            inner.fingerprint = OnceLock::new();
+            return self;
+        }
+        let mut envelope = self.envelope().clone();
+        change(&mut envelope);
+        Self::from_wire(envelope, &self.to_json())
+    }
+
+    pub(crate) fn edited(&self, change: impl FnOnce(&mut Value)) -> Self {
+        let mut json = self.to_json();
+        change(&mut json);
+        Self::from_wire(self.envelope().clone(), &json)
+    }
+
+    /// Who the message is from.
+    pub fn role(&self) -> Role {
+        self.0.view.role
+    }
+
+    /// The speaker's name or, on some tool results, the tool's.
+    pub fn name(&self) -> Option<&str> {
+        self.0
+            .envelope
+            .name
+            .as_deref()
+            .or(self.0.view.name.as_deref())
+    }
+
+    /// When the message was written.
+    pub fn timestamp(&self) -> Option<Timestamp> {
+        self.0.envelope.timestamp
+    }
+
+    /// Whether the message must stay in every context.
+    pub fn is_pinned(&self) -> bool {
+        self.0.envelope.pinned
+    }
+
+    /// All text parts, joined by `"\n"`. Thinking and calls are not text.
+    pub fn text(&self) -> &str {
+        match &*self.0.joined_text {
+            "" => self.parts().iter().find_map(Part::as_text).unwrap_or(""),
+            joined => joined,
+        }
+    }
+
+    /// The content in order. Empty text makes no part.
+    pub fn parts(&self) -> &[Part] {
+        &self.0.view.parts
+    }
+
+    /// The calls that an assistant message makes.
+    pub fn tool_calls(&self) -> &[ToolCall] {
+        &self.0.view.calls
+    }
+
+    /// The id of the call that a tool message answers.
+    pub fn tool_call_id(&self) -> Option<&str> {
+        self.0.view.call_id.as_deref()
+    }
+
+    /// Whether this is a tool result flagged as an error.
+    pub fn is_error(&self) -> bool {
+        self.0.view.is_error
+    }
+
+    /// Whether the message holds Anthropic `thinking` or `redacted_thinking` blocks.
+    pub fn has_signed_thinking(&self) -> bool {
+        self.parts()
+            .iter()
+            .any(|part| matches!(part, Part::Thinking(thinking) if thinking.is_signed()))
+    }
+
+    /// The dialect it was read in. Constructed messages are OpenAI Chat, and can be written in any.
+    pub fn dialect(&self) -> Dialect {
+        self.0.envelope.dialect
+    }
+
+    /// A hash of role, name, parts, calls, call id and timestamp, the same in every version and on
+    /// every platform.
+    ///
+    /// It ignores what clients change when they resend a history: cache marks, `pinned`, key order,
+    /// and whether text is a string or a single part. It is not a cryptographic hash.
+    pub fn fingerprint(&self) -> u128 {
+        *self.0.fingerprint.get_or_init(|| fingerprint::of(self))
+    }
+
+    /// The wire form in the message's own dialect, without `timestamp` and `pinned`.
+    ///
+    /// This is one object, except that a Responses reply of several items is an array of them. An
+    /// Anthropic tool result is a user message with that one block, and a top-level `system` or
+    /// `instructions` is a message with the role `system`.
+    pub fn to_json(&self) -> Value {
+        wire::reparse(&self.0.json)
+    }
+
+    pub(crate) fn json_text(&self) -> &str {
+        &self.0.json
+    }
+
+    pub(crate) fn envelope(&self) -> &Envelope {
+        &self.0.envelope
+    }
+
+    pub(crate) fn view(&self) -> &View {
+        &self.0.view
+    }
+}
+
+impl PartialEq for Message {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+            || (self.0.envelope == other.0.envelope && self.0.json == other.0.json)
+    }
+}
+
+impl Eq for Message {}
+
+impl fmt::Debug for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Message")
+            .field("json", &format_args!("{}", self.json_text()))
+            .field("envelope", self.envelope())
+            .finish()
+    }
+}

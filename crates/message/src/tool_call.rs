@@ -1,0 +1,52 @@
+/// A model's request to run a tool.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ToolCall {
+    pub(crate) id: String,
+    pub(crate) name: String,
+    pub(crate) arguments: String,
+    pub(crate) kind: CallKind,
+}
+
+/// How a call is written, which decides how its result must be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CallKind {
+    /// Arguments are JSON inside a string.
+    Function,
+    /// Arguments are a JSON value, so their key order means nothing.
+    Structured,
+    /// Arguments are free text.
+    Custom,
+    /// OpenAI's `function_call` field, which has no id.
+    Legacy,
+}
+
+impl ToolCall {
+    /// A function call whose `arguments` are JSON text.
+    pub fn new(
+        id: impl Into<String>,
+        name: impl Into<String>,
+        arguments: impl Into<String>,
+    ) -> Self {
+        Self {
+            id: id.into(),
+            name: name.into(),
+            arguments: arguments.into(),
+            kind: CallKind::Function,
+        }
+    }
+
+    /// The id that the result repeats. For a legacy `function_call`, the function's name.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The tool's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// JSON text, or free text for a custom tool. Models also write JSON that does not parse.
+    pub fn arguments(&self) -> &str {
+        &self.arguments
+    }
+}

@@ -1,0 +1,194 @@
+//! OpenAI Responses: a message is one item, or an array of the items of one reply.
+
+use serde_json::{Value, json};
+
+use super::{View, content, list, slot, string, tool_call};
+use crate::tool_call::CallKind;
+use crate::{Part, Role, Thinking, ToolCall};
+
+/// What an item is to the conversation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Item {
+    Message,
+    Reasoning,
+    /// A call that the client runs.
+    Call,
+    Output,
+    /// A hosted tool's work, or a type that is newer than this code.
+    Other,
+}
+
+impl Item {
+    /// Goes by the pattern of the names, since new kinds of tool keep coming.
+    pub(crate) fn of(item: &Value) -> Self {
+        let has_call_id = item["call_id"].is_string();
+        match string(item, "type") {
+            "message" => Self::Message,
+            "" if item.get("role").is_some() => Self::Message,
+            "reasoning" => Self::Reasoning,
+            "function_call" | "custom_tool_call" => Self::Call,
+            name if name.ends_with("_call") && has_call_id => Self::Call,
+            name if name.ends_with("_call_output") => Self::Output,
+            name if name.ends_with("_output") && has_call_id => Self::Output,
+            _ => Self::Other,
+        }
+    }
+}
+
+pub(crate) fn role(item: &Value) -> Role {
+    match Item::of(item) {
+        Item::Output => Role::Tool,
+        Item::Other if item["type"] == "mcp_approval_response" => Role::User,
+        _ => Role::from_wire(string(item, "role")).unwrap_or(Role::Assistant),
+    }
+}
+
+pub(crate) fn output_call_id(item: &Value) -> Option<&str> {
+    item["call_id"].as_str().or(item["id"].as_str())
+}
+
+pub(super) fn view(json: &Value) -> View {
+    let items = list(json);
+    let mut view = View::new(items.first().map_or(Role::Assistant, role));
+    for item in items {
+        match Item::of(item) {
+            Item::Message => {
+                view.name = item["name"].as_str().map(Box::from);
+                view.push_content(&item["content"]);
+            }
+            Item::Reasoning => view.parts.push(reasoning(item)),
+            Item::Call => view.calls.push(call(item)),
+            Item::Output => {
+                view.call_id = Some(output_call_id(item).unwrap_or("").into());
+                view.is_error = item["status"] == "failed";
+                view.push_content(item.get("output").unwrap_or(item));
+            }
+            Item::Other => view.parts.push(content::other(item)),
+        }
+    }
+    view
+}
+
+fn reasoning(item: &Value) -> Part {
+    let blocks = list(&item["summary"]).iter().chain(list(&item["content"]));
+    let texts: Vec<&str> = blocks.filter_map(|block| block["text"].as_str()).collect();
+    Part::Thinking(Thinking::new(
+        &texts.join("\n"),
+        string(item, "encrypted_content"),
+        false,
+    ))
+}
+
+fn arguments_field(item: &Value) -> &'static str {
+    ["input", "action", "actions", "operation"]
+        .into_iter()
+        .find(|field| item.get(field).is_some())
+        .unwrap_or("arguments")
+}
+
+fn call(item: &Value) -> ToolCall {
+    let item_type = string(item, "type");
+    let name = item["name"]
+        .as_str()
+        .unwrap_or(item_type.trim_end_matches("_call"));
+    let kind = match item_type {
+        "custom_tool_call" => CallKind::Custom,
+        _ => CallKind::Function,
+    };
+    tool_call(
+        string(item, "call_id"),
+        name,
+        &item[arguments_field(item)],
+        kind,
+    )
+}
+
+pub(crate) fn arguments_mut(json: &mut Value, index: usize) -> Option<&mut Value> {
+    let items = match json {
+        Value::Array(items) => items.as_mut_slice(),
+        single => std::slice::from_mut(single),
+    };
+    let item = items
+        .iter_mut()
+        .filter(|item| Item::of(item) == Item::Call)
+        .nth(index)?;
+    let field = arguments_field(item);
+    slot(item, field)
+}
+
+pub(crate) fn into_items(json: Value) -> Vec<Value> {
+    match json {
+        Value::Array(items) => items,
+        single => vec![single],
+    }
+}
+
+pub(crate) fn from_items(items: Vec<Value>) -> Value {
+    match <[Value; 1]>::try_from(items) {
+        Ok([single]) => single,
+        Err(items) => Value::Array(items),
+    }
+}
+
+/// Runs `change` on the content of each message item and on the output of a result.
+pub(crate) fn edit_contents(json: &mut Value, role: Role, change: impl FnOnce(Vec<&mut Value>)) {
+    let mut items = into_items(json.take());
+    if role == Role::Assistant && !items.iter().any(|item| Item::of(item) == Item::Message) {
+        // In front, so that it does not come between a reasoning item and what that led to.
+        items.insert(0, json!({"role": "assistant", "content": ""}));
+    }
+    change(items.iter_mut().filter_map(content_mut).collect());
+    drop_empty_messages(&mut items);
+    *json = from_items(items);
+}
+
+fn content_mut(item: &mut Value) -> Option<&mut Value> {
+    let has_fixed_shape = matches!(
+        string(item, "type"),
+        "computer_call_output" | "shell_call_output" | "tool_search_output"
+    );
+    match Item::of(item) {
+        Item::Message => slot(item, "content"),
+        Item::Output if !has_fixed_shape => slot(item, "output"),
+        _ => None,
+    }
+}
+
+/// Keeps the last item of all, and one that a reasoning item needs after it.
+fn drop_empty_messages(items: &mut Vec<Value>) {
+    let mut left = items.len();
+    let mut previous = Item::Other;
+    items.retain(|item| {
+        let kind = Item::of(item);
+        let is_empty = kind == Item::Message
+            && list(&item["content"])
+                .iter()
+                .all(|block| content::text_of(block) == Some(""));
+        let goes = is_empty && left > 1 && previous != Item::Reasoning;
+        left -= usize::from(goes);
+        previous = kind;
+        !goes
+    });
+}
+
+pub(crate) fn set_calls(json: &mut Value, calls: &[ToolCall]) {
+    let mut items = into_items(json.take());
+    items.retain(|item| Item::of(item) != Item::Call);
+    items.extend(calls.iter().map(|call| {
+        let (item_type, field) = match call.kind {
+            CallKind::Custom => ("custom_tool_call", "input"),
+            _ => ("function_call", "arguments"),
+        };
+        json!({"type": item_type, "call_id": call.id, "name": call.name, field: call.arguments})
+    }));
+    // The API refuses reasoning whose call is gone.
+    while items
+        .pop_if(|item| Item::of(item) == Item::Reasoning)
+        .is_some()
+    {}
+    if items.is_empty() {
+        items.push(json!({"role": "assistant", "content": ""}));
+    }
+    drop_empty_messages(&mut items);
+    *json = from_items(items);
+}
