@@ -1,0 +1,70 @@
+//! Finds the rank of a token in the embedded tables.
+
+use super::layout::{self, EMPTY_SLOT, LENGTH_SHIFT, LONGEST_INLINE, LONGEST_TOKEN, NO_RANK};
+
+pub(super) struct Vocabulary {
+    slots: &'static [[u8; 4]],
+    keys: &'static [[u8; 16]],
+    long: &'static [u8],
+    pairs: &'static [[u8; 4]],
+}
+
+macro_rules! embedded {
+    ($name:literal) => {
+        Vocabulary {
+            slots: embedded!($name, "slots").as_chunks().0,
+            keys: embedded!($name, "keys").as_chunks().0,
+            long: embedded!($name, "long"),
+            pairs: embedded!($name, "pairs").as_chunks().0,
+        }
+    };
+    ($name:literal, $table:literal) => {
+        include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".", $table))
+    };
+}
+
+pub(super) static O200K: Vocabulary = embedded!("o200k");
+pub(super) static CL100K: Vocabulary = embedded!("cl100k");
+
+impl Vocabulary {
+    /// The rank of `text[start..end]`, or `NO_RANK`.
+    #[inline]
+    pub(super) fn rank(&self, text: &[u8], start: usize, end: usize) -> u32 {
+        if end - start > LONGEST_INLINE {
+            return self.long_rank(&text[start..end]);
+        }
+        let wanted = layout::inline_key(text, start, end - start);
+        self.find(layout::hash_inline(wanted), |key| key == wanted)
+    }
+
+    #[inline]
+    pub(super) fn pair_rank(&self, first: u8, second: u8) -> u32 {
+        u32::from_le_bytes(self.pairs[layout::pair_index(first, second)])
+    }
+
+    fn long_rank(&self, token: &[u8]) -> u32 {
+        if token.len() > LONGEST_TOKEN {
+            return NO_RANK;
+        }
+        self.find(layout::hash_long(token), |key| {
+            (key >> LENGTH_SHIFT) as usize == token.len()
+                && self.long[key as u32 as usize..].starts_with(token)
+        })
+    }
+
+    #[inline]
+    fn find(&self, hash: u64, is_wanted: impl Fn(u128) -> bool) -> u32 {
+        let mut index = hash as usize;
+        loop {
+            let slot = u32::from_le_bytes(self.slots[index & (self.slots.len() - 1)]);
+            if slot == EMPTY_SLOT {
+                return NO_RANK;
+            }
+            let rank = slot ^ layout::tag(hash);
+            if rank < NO_RANK && is_wanted(u128::from_le_bytes(self.keys[rank as usize])) {
+                return rank;
+            }
+            index = index.wrapping_add(1);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! What a model's name says about how its requests are counted.
+
+use std::cmp::Reverse;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::images::ImageRule;
+use crate::tools::ToolRule;
+
+static TABLE: LazyLock<Table> =
+    LazyLock::new(|| toml::from_str(include_str!("../data/models.toml")).unwrap_or_default());
+
+#[derive(Default, Deserialize)]
+struct Table {
+    family: Vec<Family>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Family {
+    names: Vec<String>,
+    pub(crate) text: Text,
+    #[serde(default)]
+    pub(crate) images: ImageRule,
+    #[serde(default)]
+    pub(crate) tools: ToolRule,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Text {
+    O200kBase,
+    O200kHarmony,
+    Cl100kBase,
+    MarginPercent(usize),
+}
+
+impl Family {
+    pub(crate) const UNKNOWN: Self = Self {
+        names: Vec::new(),
+        text: Text::MarginPercent(40),
+        images: ImageRule::UNKNOWN,
+        tools: ToolRule::UNKNOWN,
+    };
+
+    /// The family named earliest in `model`, and of those the one with the longest name.
+    pub(crate) fn of(model: &str) -> &'static Self {
+        static UNKNOWN: Family = Family::UNKNOWN;
+        let model = model.trim().to_lowercase().replace(['.', '_', ' '], "-");
+        let families = TABLE.family.iter();
+        families
+            .flat_map(|family| family.names.iter().map(move |name| (family, name)))
+            .filter_map(|(family, name)| {
+                Some((family, (family.find(name, &model)?, Reverse(name.len()))))
+            })
+            .min_by_key(|&(_, order)| order)
+            .map_or(&UNKNOWN, |(family, _)| family)
+    }
+
+    fn find(&self, name: &str, model: &str) -> Option<usize> {
+        let is_estimate = matches!(self.text, Text::MarginPercent(_));
+        model.match_indices(name).map(|(at, _)| at).find(|&at| {
+            let (before, after) = (&model[..at], &model[at + name.len()..]);
+            // `marco-o1` is no OpenAI model, so an exact count needs more than a word in common.
+            let starts = before.is_empty()
+                || before.ends_with(['/', ':'])
+                || before.ends_with("openai-")
+                || before.ends_with("azure-")
+                || (is_estimate && before.ends_with('-'));
+            // A version may follow a word, as in `qwen3`, but `gpt-4-1` is not in `gpt-4-1106`.
+            let ends = !after.starts_with(char::is_alphanumeric)
+                || (name.ends_with(char::is_alphabetic) && after.starts_with(char::is_numeric));
+            starts && ends
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_name_in_the_table_finds_its_own_family() {
+        let parsed: Table = toml::from_str(include_str!("../data/models.toml")).unwrap();
+        assert!(!parsed.family.is_empty());
+        for family in &TABLE.family {
+            for name in &family.names {
+                assert!(std::ptr::eq(Family::of(name), family), "{name}");
+            }
+        }
+    }
+}
