@@ -48,11 +48,13 @@ impl Family {
     pub(crate) fn of(model: &str) -> &'static Self {
         static UNKNOWN: Family = Family::UNKNOWN;
         let model = model.trim().to_lowercase().replace(['.', '_', ' '], "-");
+        // What comes before a slash is a publisher, whose name says less than the model's.
+        let model = model.rsplit('/').next().unwrap_or(&model);
         let families = TABLE.family.iter();
         families
             .flat_map(|family| family.names.iter().map(move |name| (family, name)))
             .filter_map(|(family, name)| {
-                Some((family, (family.find(name, &model)?, Reverse(name.len()))))
+                Some((family, (family.find(name, model)?, Reverse(name.len()))))
             })
             .min_by_key(|&(_, order)| order)
             .map_or(&UNKNOWN, |(family, _)| family)
@@ -64,7 +66,7 @@ impl Family {
             let (before, after) = (&model[..at], &model[at + name.len()..]);
             // `marco-o1` is no OpenAI model, so an exact count needs more than a word in common.
             let starts = before.is_empty()
-                || before.ends_with(['/', ':'])
+                || before.ends_with(':')
                 || before.ends_with("openai-")
                 || before.ends_with("azure-")
                 || (is_estimate && before.ends_with('-'));
