@@ -25,3 +25,22 @@ impl fmt::Display for Dialect {
         })
     }
 }
+
+impl Dialect {
+    /// The field of a request body that holds the conversation.
+    pub(crate) fn list_field(self) -> &'static str {
+        match self {
+            Self::OpenAiChat | Self::Anthropic => "messages",
+            Self::OpenAiResponses => "input",
+        }
+    }
+
+    /// The field of a request body that holds the opening prompt.
+    pub(crate) fn prompt_field(self) -> Option<&'static str> {
+        match self {
+            Self::OpenAiChat => None,
+            Self::OpenAiResponses => Some("instructions"),
+            Self::Anthropic => Some("system"),
+        }
+    }
+}

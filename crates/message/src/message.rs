@@ -34,6 +34,8 @@ pub(crate) struct Envelope {
     pub(crate) name: Option<Box<str>>,
     pub(crate) timestamp: Option<Timestamp>,
     pub(crate) pinned: bool,
+    /// A log says that the call failed; OpenAI Chat has no field for that.
+    pub(crate) failed: bool,
 }
 
 impl Envelope {
@@ -44,6 +46,7 @@ impl Envelope {
             name: None,
             timestamp: None,
             pinned: false,
+            failed: false,
         }
     }
 }
@@ -201,7 +204,7 @@ impl Message {
 
     /// Whether this is a tool result flagged as an error.
     pub fn is_error(&self) -> bool {
-        self.0.view.is_error
+        self.0.view.is_error || self.0.envelope.failed
     }
 
     /// Whether the message holds Anthropic `thinking` or `redacted_thinking` blocks.

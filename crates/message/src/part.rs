@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 /// One piece of a message's content.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -18,6 +20,17 @@ impl Part {
         match self {
             Self::Text(text) => Some(text),
             _ => None,
+        }
+    }
+
+    /// The text, or a marker for content that must go where only text can; `None` for thinking.
+    pub(crate) fn text_or_marker(&self) -> Option<Cow<'_, str>> {
+        match self {
+            Self::Text(text) => Some(text.into()),
+            Self::Image(_) => Some("[image]".into()),
+            Self::Other(block) if block.kind.is_empty() => Some(block.json().into()),
+            Self::Other(block) => Some(format!("[{}]", block.kind).into()),
+            Self::Thinking(_) => None,
         }
     }
 }

@@ -18,6 +18,8 @@ struct Stored {
     timestamp: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "is_default")]
     pinned: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    failed: bool,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -34,6 +36,7 @@ impl Serialize for Message {
             name: envelope.name.clone(),
             timestamp: envelope.timestamp,
             pinned: envelope.pinned,
+            failed: envelope.failed,
         };
         stored.serialize(serializer)
     }
@@ -51,6 +54,7 @@ impl<'de> Deserialize<'de> for Message {
             name: stored.name,
             timestamp: stored.timestamp,
             pinned: stored.pinned,
+            failed: stored.failed,
         };
         Ok(Self::from_wire(envelope, &stored.wire))
     }

@@ -53,7 +53,7 @@ fn calls(json: &Value) -> Vec<ToolCall> {
 }
 
 /// The field that holds a call's tool, and the field of that which holds the arguments.
-pub(crate) fn layout(call: &Value) -> (&'static str, &'static str, CallKind) {
+fn layout(call: &Value) -> (&'static str, &'static str, CallKind) {
     if call["custom"].is_object() {
         ("custom", "input", CallKind::Custom)
     } else {

@@ -1,0 +1,124 @@
+//! Codex CLI rollouts: Responses items, among events that repeat them for the screen.
+
+use serde_json::Value;
+
+use super::dialogue::{Dialogue, Outcome};
+use super::{opening_tag, parse_record, parts_of};
+use crate::read::source::Piece;
+use crate::read::{ReadError, note_count};
+use crate::wire::responses::{self, Item};
+use crate::wire::{self, string};
+use crate::{Dialect, Format, Part, Role, Timestamp, ToolCall, Transcript};
+
+pub(in crate::read) fn read(pieces: &[Piece<'_>]) -> Result<Transcript, ReadError> {
+    let mut rollout = Rollout::default();
+    for &piece in pieces {
+        let (record, time) = parse_record(piece)?;
+        let payload = &record["payload"];
+        match string(&record, "type") {
+            "response_item" => rollout.add_item(payload, time),
+            "turn_context" if payload["model"].is_string() => {
+                rollout.dialogue.model = Some(string(payload, "model").into());
+            }
+            "event_msg" if payload["type"] == "thread_rolled_back" => {
+                rollout
+                    .dialogue
+                    .roll_back(payload["num_turns"].as_u64().unwrap_or(0));
+            }
+            // Early versions wrote the items bare.
+            _ if payload.is_null() => rollout.add_item(&record, time),
+            _ => {}
+        }
+    }
+    let Rollout {
+        mut dialogue,
+        set_up,
+        ..
+    } = rollout;
+    note_count(
+        &mut dialogue.notes,
+        "set-up messages of the client left out",
+        set_up,
+    );
+    dialogue.finish(Format::Codex)
+}
+
+#[derive(Default)]
+struct Rollout {
+    dialogue: Dialogue,
+    set_up: usize,
+    searches: usize,
+}
+
+impl Rollout {
+    fn add_item(&mut self, item: &Value, time: Option<Timestamp>) {
+        let outcome = |parts, failed| Outcome {
+            parts,
+            failed,
+            time,
+        };
+        match (Item::of(item), responses::role(item)) {
+            (Item::Message, Role::Assistant) => {
+                for part in parts_of(&item["content"]) {
+                    self.dialogue.say(part, time);
+                }
+            }
+            (Item::Message, Role::User) => self.add_words(parts_of(&item["content"]), time),
+            (Item::Message, _) => self.set_up += 1,
+            (Item::Call, _) => {
+                for call in wire::view(Dialect::OpenAiResponses, item).calls {
+                    self.dialogue.call(call, time);
+                }
+            }
+            (Item::Output, _) => {
+                let output = &item["output"];
+                let parts = parts_of(output.get("content").unwrap_or(output));
+                let id = responses::output_call_id(item).unwrap_or("");
+                self.dialogue
+                    .answer(id, outcome(parts, output["success"] == false));
+                self.dialogue.end_reply();
+            }
+            // The provider runs these, and keeps what they find to itself.
+            (Item::Other, _) if item["type"] == "web_search_call" => {
+                self.searches += 1;
+                let id = format!("call_search_{}", self.searches);
+                self.dialogue.call(
+                    ToolCall::new(&id, "web_search", wire::compact(&item["action"])),
+                    time,
+                );
+                self.dialogue
+                    .answer(&id, outcome(parts_of(&item["status"]), false));
+                self.dialogue.end_reply();
+            }
+            (Item::Reasoning | Item::Other, _) => {}
+        }
+    }
+
+    /// The client files its own notices, and the output of programs, under the role `user`.
+    fn add_words(&mut self, parts: Vec<Part>, time: Option<Timestamp>) {
+        let mut words = Vec::new();
+        for part in parts {
+            let tool = match part.as_text().and_then(opening_tag) {
+                Some("environment_context" | "turn_aborted") => {
+                    self.set_up += 1;
+                    continue;
+                }
+                Some("user_shell_command") => "user_shell",
+                Some("subagent_notification") => "task_notification",
+                _ => {
+                    words.push(part);
+                    continue;
+                }
+            };
+            self.dialogue.unasked_output(
+                tool,
+                Outcome {
+                    parts: vec![part],
+                    failed: false,
+                    time,
+                },
+            );
+        }
+        self.dialogue.hear(Role::User, words, time);
+    }
+}

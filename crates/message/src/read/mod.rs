@@ -1,0 +1,114 @@
+//! Reading a conversation from bytes.
+
+mod body;
+mod clean;
+mod decode;
+mod detect;
+mod error;
+mod list;
+mod logs;
+mod source;
+
+pub use self::error::{ChatSummary, ReadError};
+use self::source::Piece;
+use crate::transcript::Shape;
+use crate::{Format, MAX_INPUT_BYTES, Transcript};
+
+/// Choices for [`Transcript::parse_with`].
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    chat: Option<String>,
+    format: Option<Format>,
+}
+
+impl ReadOptions {
+    /// Picks one chat of an export by its number (from 1), its id, its title or a part of that.
+    #[must_use]
+    pub fn chat(mut self, selector: impl Into<String>) -> Self {
+        self.chat = Some(selector.into());
+        self
+    }
+
+    /// Reads the input as this format or dialect, whatever it looks like.
+    #[must_use]
+    pub fn format(mut self, format: impl Into<Format>) -> Self {
+        self.format = Some(format.into());
+        self
+    }
+}
+
+pub(crate) fn transcript(bytes: &[u8], options: &ReadOptions) -> Result<Transcript, ReadError> {
+    if bytes.len() > MAX_INPUT_BYTES {
+        return Err(ReadError::TooLarge { bytes: bytes.len() });
+    }
+    if bytes.starts_with(b"PK\x03\x04") {
+        let advice = "this is a ZIP archive; unpack it first (a ChatGPT export has conversations.json inside)";
+        return Err(ReadError::Unrecognised(advice.into()));
+    }
+    let mut notes = Vec::new();
+    let mut text = decode::text(bytes)?;
+    let mended = decode::mend_surrogates(&mut text);
+    note_count(
+        &mut notes,
+        "halves of a surrogate pair replaced with U+FFFD",
+        mended,
+    );
+
+    let mut transcript = document(Piece::top_level(&text, &mut notes)?, options)?;
+    if options.chat.is_some() && transcript.format != Format::ChatGpt {
+        notes.push("the input is one conversation, so the choice of a chat has no effect".into());
+    }
+    transcript.notes.splice(0..0, notes);
+    Ok(transcript)
+}
+
+fn document(pieces: Vec<Piece<'_>>, options: &ReadOptions) -> Result<Transcript, ReadError> {
+    match pieces[..] {
+        [] => Err(ReadError::Empty),
+        [only] if only.is_array() => records(&only.items()?, Shape::Array, options),
+        [only] if only.is_object() => {
+            let fields = only.fields()?;
+            if detect::is_body(&fields, options.format) {
+                body::read(fields, options.format)
+            } else {
+                records(&pieces, Shape::Lines, options)
+            }
+        }
+        [first, ..] if first.is_object() => records(&pieces, Shape::Lines, options),
+        _ => Err(ReadError::Unrecognised(
+            "expected one array of messages, one request body, or JSON Lines with an object on each line".into(),
+        )),
+    }
+}
+
+fn records(
+    records: &[Piece<'_>],
+    shape: Shape,
+    options: &ReadOptions,
+) -> Result<Transcript, ReadError> {
+    let format = options
+        .format
+        .unwrap_or_else(|| detect::format_of_records(records));
+    match format {
+        Format::ClaudeCode => logs::claude_code::read(records),
+        Format::Codex => logs::codex::read(records),
+        Format::ChatGpt => logs::chatgpt::read(records, options.chat.as_deref()),
+        Format::OpenAiChat | Format::OpenAiResponses | Format::Anthropic => {
+            let mut notes = Vec::new();
+            let messages = list::read(records, format.dialect(), &mut notes)?;
+            Ok(Transcript {
+                format,
+                shape,
+                messages,
+                model: None,
+                notes,
+            })
+        }
+    }
+}
+
+fn note_count(notes: &mut Vec<String>, what: &str, count: usize) {
+    if count > 0 {
+        notes.push(format!("{what}: {count}"));
+    }
+}
