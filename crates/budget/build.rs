@@ -58,7 +58,21 @@ fn write_vocabulary(source: &CoreBPE, stem: &Path) -> Result<()> {
     fs::write(stem.with_extension("pairs"), little_endian(&pairs))?;
     fs::write(stem.with_extension("keys"), keys)?;
     fs::write(stem.with_extension("long"), long_tokens)?;
+    fs::write(stem.with_extension("joints"), joints(&tokens))?;
     Ok(())
+}
+
+fn joints(tokens: &[Vec<u8>]) -> Vec<u8> {
+    let mut bits = vec![0; layout::JOINT_BITS / 8];
+    for token in tokens {
+        for at in (1..token.len()).filter(|&at| token[at] >= layout::WIDE) {
+            let has_room = at.min(token.len() - at) >= layout::JOINT_REACH;
+            let reach = if has_room { layout::JOINT_REACH } else { 1 };
+            let bit = layout::joint_bit(token, at, reach);
+            bits[bit / 8] |= 1 << (bit % 8);
+        }
+    }
+    bits
 }
 
 fn little_endian(words: &[u32]) -> Vec<u8> {

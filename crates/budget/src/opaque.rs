@@ -9,7 +9,7 @@ use crate::images::{ImageRule, Size, decode_start};
 const PAGE: usize = 3000;
 /// For a document whose pages cannot be counted.
 const BYTES_IN_A_PAGE: usize = 50_000;
-/// The base64 of a PDF that is searched for pages: twice what providers accept.
+/// How much of the base64 of a PDF is searched for pages.
 const LONGEST_SEARCHED: usize = 128 << 20;
 /// 32 tokens a second at 128 kbit/s.
 const AUDIO_BYTES_IN_A_TOKEN: usize = 500;

@@ -102,7 +102,8 @@ impl Tokenizer {
     /// The longest start of `text` that counts at most `max_tokens`.
     ///
     /// It ends between characters, and between graphemes unless one is dozens of bytes long.
-    /// The time taken follows the size of the result, not of `text`.
+    /// Where counts do not grow with length, as in a long run of spaces, it is the longest within
+    /// dozens of bytes. The time taken follows the size of the result, not of `text`.
     pub fn head<'a>(&self, text: &'a str, max_tokens: usize) -> &'a str {
         self.cut(text, Keep::Head, max_tokens)
     }

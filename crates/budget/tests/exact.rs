@@ -77,17 +77,20 @@ fn characters_from_all_of_unicode_count_exactly() {
 }
 
 #[test]
-fn the_tokens_of_the_vocabularies_count_exactly() {
-    for (tokenizer, reference) in encodings() {
-        let tokens = (0..).map_while(|rank| reference.decode_bytes(&[rank]).ok());
-        let mut checked = 0;
-        for text in tokens.filter_map(|bytes| String::from_utf8(bytes).ok()) {
-            if tokenizer.count(&text) != 1 {
-                assert_exact(&text);
-            }
-            checked += 1;
+fn tokens_of_any_script_count_exactly_when_run_together() {
+    let mut random = Rng::with_seed(6);
+    for (_, reference) in encodings() {
+        let tokens: Vec<String> = (0..)
+            .map_while(|rank| reference.decode_bytes(&[rank]).ok())
+            .filter_map(|bytes| String::from_utf8(bytes).ok())
+            .filter(|token| !token.is_ascii())
+            .collect();
+        for _ in 0..3_000 {
+            let text: String = (0..6)
+                .map(|_| tokens[random.usize(..tokens.len())].trim())
+                .collect();
+            assert_exact(&text);
         }
-        assert!(checked > 99_000);
     }
 }
 

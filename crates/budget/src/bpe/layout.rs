@@ -1,12 +1,13 @@
 //! The format of the embedded tables, shared by the build script and the code that reads them.
 //!
-//! A vocabulary is four little-endian arrays:
+//! A vocabulary is five little-endian arrays:
 //!
 //! - `slots`, an open-addressed hash table of `u32`: a tag from the hash above a rank;
 //! - `keys`, a `u128` for each rank: the token's length in the top byte, and below it the token
 //!   itself or, if it is too long for that, its offset in `long`;
 //! - `long`, the bytes of those long tokens;
-//! - `pairs`, the rank of every two-byte string.
+//! - `pairs`, the rank of every two-byte string;
+//! - `joints`, a bit for each hash of the bytes around a wide character's start inside a token.
 //!
 //! Character classes are `blocks` of flags, with an `index` from a code point to its block.
 
@@ -17,6 +18,12 @@ pub(crate) const EMPTY_SLOT: u32 = u32::MAX;
 pub(crate) const LONGEST_INLINE: usize = 15;
 pub(crate) const LONGEST_TOKEN: usize = 128;
 pub(crate) const LENGTH_SHIFT: u32 = 120;
+
+pub(crate) const JOINT_BITS: usize = 1 << 20;
+/// The lowest first byte of a wide character, one of three bytes or more.
+pub(crate) const WIDE: u8 = 0xe0;
+/// The bytes on each side that describe a joint. Where a token has fewer, one on each side does.
+pub(crate) const JOINT_REACH: usize = 3;
 
 pub(crate) const BLOCK: usize = 256;
 /// Capitals, and also caseless letters and marks.
@@ -78,4 +85,10 @@ pub(crate) fn tag(hash: u64) -> u32 {
 #[inline]
 pub(crate) fn pair_index(first: u8, second: u8) -> usize {
     usize::from(first) << 8 | usize::from(second)
+}
+
+/// The bit for the `reach` bytes on each side of `at`.
+#[inline]
+pub(crate) fn joint_bit(text: &[u8], at: usize, reach: usize) -> usize {
+    hash_inline(inline_key(text, at - reach, 2 * reach)) as usize % JOINT_BITS
 }

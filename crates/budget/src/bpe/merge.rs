@@ -10,7 +10,27 @@ use super::vocabulary::Vocabulary;
 const WINDOW: usize = 16 * LONGEST_TOKEN;
 
 /// The tokens in `text[start..end]`, a piece that is not itself a token.
+///
+/// A piece of Chinese is a whole clause. No merge crosses a seam, so the parts between seams are
+/// counted apart, and most of them are single tokens.
+#[inline(never)]
 pub(super) fn count(vocabulary: &Vocabulary, text: &[u8], start: usize, end: usize) -> usize {
+    let count_part = |from, to| match vocabulary.rank(text, from, to) {
+        NO_RANK => count_merged(vocabulary, text, from, to),
+        _ => 1,
+    };
+    let (mut from, mut tokens) = (start, 0);
+    for seam in (start + 1..end).filter(|&at| vocabulary.is_seam(text, at)) {
+        tokens += count_part(from, seam);
+        from = seam;
+    }
+    if from == start {
+        return count_merged(vocabulary, text, start, end);
+    }
+    tokens + count_part(from, end)
+}
+
+fn count_merged(vocabulary: &Vocabulary, text: &[u8], start: usize, end: usize) -> usize {
     let rest = &text[start..];
     match end - start {
         length @ ..=16 => count_short::<16>(vocabulary, rest, length),
@@ -124,8 +144,24 @@ fn token_ends(vocabulary: &Vocabulary, piece: &[u8]) -> Vec<usize> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::vocabulary::O200K;
+    use super::super::vocabulary::{CL100K, O200K};
     use super::*;
+
+    /// Counting a part that is a token as one, without merging it, relies on this.
+    #[test]
+    fn merging_the_bytes_of_any_token_gives_that_token() {
+        for (vocabulary, source) in [
+            (&O200K, tiktoken_rs::o200k_base_singleton()),
+            (&CL100K, tiktoken_rs::cl100k_base_singleton()),
+        ] {
+            let tokens = (0..).map_while(|rank| Some((rank, source.decode_bytes(&[rank]).ok()?)));
+            for (rank, token) in tokens {
+                assert_eq!(vocabulary.rank(&token, 0, token.len()), rank);
+                assert_eq!(count_merged(vocabulary, &token, 0, token.len()), 1);
+                assert!((1..token.len()).all(|at| !vocabulary.is_seam(&token, at)));
+            }
+        }
+    }
 
     #[test]
     fn windows_that_are_too_narrow_still_give_the_count_of_the_whole() {

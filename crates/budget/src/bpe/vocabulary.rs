@@ -7,6 +7,7 @@ pub(super) struct Vocabulary {
     keys: &'static [[u8; 16]],
     long: &'static [u8],
     pairs: &'static [[u8; 4]],
+    joints: &'static [u8],
 }
 
 macro_rules! embedded {
@@ -16,6 +17,7 @@ macro_rules! embedded {
             keys: embedded!($name, "keys").as_chunks().0,
             long: embedded!($name, "long"),
             pairs: embedded!($name, "pairs").as_chunks().0,
+            joints: embedded!($name, "joints"),
         }
     };
     ($name:literal, $table:literal) => {
@@ -40,6 +42,18 @@ impl Vocabulary {
     #[inline]
     pub(super) fn pair_rank(&self, first: u8, second: u8) -> u32 {
         u32::from_le_bytes(self.pairs[layout::pair_index(first, second)])
+    }
+
+    /// Whether `at` is the start of a wide character that no token joins to what is before it.
+    #[inline]
+    pub(super) fn is_seam(&self, text: &[u8], at: usize) -> bool {
+        let may_join = |reach| {
+            let bit = layout::joint_bit(text, at, reach);
+            self.joints[bit / 8] & 1 << (bit % 8) != 0
+        };
+        text[at] >= layout::WIDE
+            && at >= layout::JOINT_REACH
+            && !(may_join(layout::JOINT_REACH) | may_join(1))
     }
 
     fn long_rank(&self, token: &[u8]) -> u32 {
