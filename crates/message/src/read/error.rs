@@ -87,10 +87,11 @@ pub struct ChatSummary {
 
 fn table(chats: &[ChatSummary]) -> String {
     chats.iter().fold(String::new(), |mut table, chat| {
+        let plural = if chat.messages == 1 { "" } else { "s" };
         // Quoted, so that control characters in a title do not reach a terminal.
         let _ = write!(
             table,
-            "\n{:>4}  {:?} ({} messages)",
+            "\n{:>4}  {:?} ({} message{plural})",
             chat.number, chat.title, chat.messages
         );
         table
