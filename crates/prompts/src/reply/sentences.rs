@@ -7,7 +7,7 @@ const ABBREVIATIONS: &str = include_str!("../../patterns/abbreviations.txt");
 // Quoted spans match first, so that a stop inside one is passed over.
 pattern!(
     QUOTE_OR_END,
-    r#"`[^`]*`|“[^”]*”|"[^"]*"|(?<end>(?:[。！？]+|[.!?]+)[)）]*(?:\s*\[m\d+[^\[\]]*\])*)"#
+    r#"`[^`]*`|“[^“”]*”|"[^"]*"|(?<end>(?:[。！？]+|[.!?]+)[)）]*(?:\s*\[m\d+[^\[\]]*\])*)"#
 );
 
 pub(super) fn split(text: &str) -> Vec<&str> {
