@@ -1,0 +1,82 @@
+use std::fmt;
+use std::sync::Arc;
+
+use crate::remote::Remote;
+use crate::{Config, Reply, Request, Result, offline};
+
+/// A model to call: one behind an endpoint, or the offline one. Clones share their connections.
+///
+/// Calls need a tokio runtime with I/O and timers. Dropping a call's future cancels the call.
+#[derive(Clone)]
+pub struct Client {
+    remote: Option<Arc<Remote>>,
+}
+
+impl Client {
+    /// The client for `config`: the offline model if it has no base URL, key or model, and an
+    /// error if it is half made. No connection is opened until the first call.
+    pub fn new(config: Config) -> Result<Self> {
+        if config.is_offline() {
+            return Ok(Self::offline());
+        }
+        Ok(Self {
+            remote: Some(Arc::new(Remote::new(&config)?)),
+        })
+    }
+
+    /// A deterministic stand-in that opens no connection. It answers the last user message by
+    /// quoting the lines of its context that match best, and never calls a tool.
+    pub fn offline() -> Self {
+        Self { remote: None }
+    }
+
+    /// Whether this is the offline model.
+    pub fn is_offline(&self) -> bool {
+        self.remote.is_none()
+    }
+
+    /// The name of the model that is asked for, or `offline`.
+    pub fn model(&self) -> &str {
+        self.remote.as_deref().map_or(offline::NAME, Remote::model)
+    }
+
+    /// The base URL without credentials or query, which is safe to print, or `offline`.
+    pub fn endpoint(&self) -> &str {
+        self.remote
+            .as_deref()
+            .map_or(offline::NAME, Remote::endpoint)
+    }
+
+    /// Waits for the whole reply, and retries failures that may pass.
+    pub async fn complete(&self, request: &Request) -> Result<Reply> {
+        match &self.remote {
+            Some(remote) => remote.call(request, None::<fn(&str)>).await,
+            None => Ok(offline::answer(request)),
+        }
+    }
+
+    /// Hands each piece of text to `on_text` as it arrives, then returns the whole reply.
+    ///
+    /// Nothing is retried once a piece has been handed over, so after an error the pieces are
+    /// only part of a reply. The future is `Send` if `on_text` is.
+    pub async fn stream(&self, request: &Request, mut on_text: impl FnMut(&str)) -> Result<Reply> {
+        if let Some(remote) = &self.remote {
+            return remote.call(request, Some(on_text)).await;
+        }
+        let reply = offline::answer(request);
+        for piece in offline::pieces(&reply.text) {
+            on_text(piece);
+            tokio::task::yield_now().await;
+        }
+        Ok(reply)
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client")
+            .field("endpoint", &self.endpoint())
+            .field("model", &self.model())
+            .finish()
+    }
+}
