@@ -26,6 +26,7 @@
 //! The `huggingface` feature adds `Tokenizer::from_json`, which reads a `tokenizer.json`.
 
 mod bpe;
+mod breakdown;
 mod budget;
 mod cost;
 mod counter;
@@ -40,6 +41,7 @@ mod shares;
 mod tokenizer;
 mod tools;
 
+pub use breakdown::{Breakdown, Share};
 pub use budget::{Budget, Reserve};
 pub use cost::Cost;
 pub use counter::Counter;

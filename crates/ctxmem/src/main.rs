@@ -1,3 +1,56 @@
-//! The `ctxmem` command.
+//! The `ctxmem` command: flags in, one call, output out.
 
-fn main() {}
+mod commands;
+mod files;
+mod flags;
+mod terminal;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::{ArgAction, Parser};
+use tracing::Level;
+
+use crate::commands::Command;
+
+/// Fit any conversation into a token budget, and keep what matters.
+#[derive(Parser)]
+#[command(version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Log progress to standard error; twice for more
+    #[arg(short, long, action = ArgAction::Count, global = true)]
+    verbose: u8,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    start_logging(cli.verbose);
+    match cli.command.run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::report(format_args!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Only ctxmem's own events are logged, since an HTTP library's could hold a key.
+fn start_logging(verbose: u8) {
+    use tracing_subscriber::prelude::*;
+    let level = [Level::WARN, Level::INFO, Level::DEBUG][usize::from(verbose).min(2)];
+    let own = tracing_subscriber::filter::Targets::new().with_target("ctxmem", level);
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .without_time()
+        .with_target(false);
+    tracing_subscriber::registry().with(lines).with(own).init();
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+}

@@ -48,7 +48,7 @@ pub use format::{Format, UnknownFormat};
 pub use jiff::Timestamp;
 pub use message::Message;
 pub use part::{Block, Image, Part, Thinking};
-pub use read::{ChatSummary, ReadError, ReadOptions};
+pub use read::{ChatSummary, ReadError, ReadOptions, decode_text};
 pub use role::Role;
 pub use timestamp::{TimestampError, parse_timestamp};
 pub use tool_call::ToolCall;

@@ -4,9 +4,11 @@ use std::borrow::Cow;
 
 use super::ReadError;
 
+/// The text of a file in UTF-8 or UTF-16, with or without a byte-order mark.
+///
 /// Clean UTF-8 is borrowed. A character cut off by the end of the file goes, like the rest of a
 /// half-written line.
-pub(super) fn text(bytes: &[u8]) -> Result<Cow<'_, str>, ReadError> {
+pub fn text(bytes: &[u8]) -> Result<Cow<'_, str>, ReadError> {
     // JSON starts with an ASCII character, so a zero byte gives UTF-16 away.
     match bytes {
         [0xEF, 0xBB, 0xBF, rest @ ..] => utf8(rest),

@@ -13,6 +13,7 @@ pub use self::error::{ChatSummary, ReadError};
 use self::source::Piece;
 use crate::transcript::Shape;
 use crate::{Format, MAX_INPUT_BYTES, Transcript};
+pub use decode::text as decode_text;
 
 /// Choices for [`Transcript::parse_with`].
 #[derive(Clone, Debug, Default)]

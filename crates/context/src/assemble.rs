@@ -1,0 +1,241 @@
+//! From a draft to a context. Whatever the strategy chose, the result is valid and within the
+//! budget, or it is an error.
+
+use std::collections::BTreeSet;
+
+use ctxmem_message::{Dialect, Message, Role};
+
+use crate::account::{self, Placed};
+use crate::draft::{Draft, Form};
+use crate::frame::{FrameKind, SEPARATOR};
+use crate::history::History;
+use crate::receipt::{Fate, Thinking};
+use crate::shelf_life::Action;
+use crate::{Context, Error, View, shorten};
+
+pub(crate) fn assemble(view: &View, draft: Draft) -> Result<Context, Error> {
+    let history = view.history;
+    let kept = kept(history, &draft)?;
+    let mut placed = place(history, &draft, &kept);
+    let front = front(view, &draft, &kept);
+    let is_edited = !front.is_empty()
+        || draft.recalled.frame.is_some()
+        || placed.len() != history.len()
+        || placed
+            .iter()
+            .enumerate()
+            .any(|(place, p)| p.index != Some(place) || p.fate != Fate::Kept)
+        || !draft.untouched && kept.iter().any(|&index| history[index].framed.is_some());
+    let thinking = if is_edited {
+        remove_stale_thinking(history, &mut placed)
+    } else {
+        Thinking::default()
+    };
+
+    let mut messages: Vec<Message> = placed.iter().map(|placed| placed.message.clone()).collect();
+    let mut tokens: Vec<usize> = placed.iter().map(|placed| placed.tokens).collect();
+    let mut prepend = |place: usize, text: &str| {
+        messages[place] = messages[place].with_leading_text(text);
+        tokens[place] = history.counter.message(&messages[place]).total();
+    };
+    let question = history[history.len() - 1].turn;
+    let question = placed
+        .iter()
+        .position(|placed| placed.index.is_some() && placed.index == question);
+    if let (Some(place), Some(frame)) = (question, &draft.recalled.frame) {
+        prepend(place, frame);
+    }
+    let mut stable_messages = question
+        .filter(|_| draft.recalled.frame.is_some())
+        .unwrap_or(placed.len());
+    let first = placed
+        .iter()
+        .position(|placed| !placed.message.role().is_instruction())
+        .unwrap_or(placed.len());
+    let frames = front
+        .iter()
+        .map(|(_, frame)| frame.as_str())
+        .collect::<Vec<_>>()
+        .join(SEPARATOR);
+    if placed
+        .get(first)
+        .is_some_and(|placed| placed.message.role() == Role::User)
+        && !front.is_empty()
+    {
+        prepend(first, &frames);
+    } else if !front.is_empty() {
+        let own = Message::user(frames);
+        tokens.insert(first, history.counter.message(&own).total());
+        messages.insert(first, own);
+        stable_messages += 1;
+    }
+
+    let tokens = view.overheads.priming + view.overheads.tools + tokens.iter().sum::<usize>();
+    if tokens > view.settings.budget {
+        return Err(account::over_budget(view, tokens));
+    }
+    let mut receipt = account::receipt(view, draft, &placed, &front, tokens);
+    receipt.thinking = thinking;
+    receipt.stable_messages = stable_messages;
+    Ok(Context { messages, receipt })
+}
+
+/// The draft's messages, with all that has to stand beside them.
+fn kept(history: &History, draft: &Draft) -> Result<BTreeSet<usize>, Error> {
+    let len = history.len();
+    let newest = history.newest_group()..len;
+    let mut kept = BTreeSet::new();
+    for range in draft
+        .kept
+        .iter()
+        .chain([&newest])
+        .filter(|range| !range.is_empty())
+    {
+        if range.end > len {
+            return Err(Error::NoSuchMessage {
+                number: range.end,
+                len,
+            });
+        }
+        let start = history[range.start].opener;
+        kept.extend(history.anchor(start));
+        kept.extend(start..history.group(range.end - 1).end);
+    }
+    kept.extend(
+        history
+            .staying
+            .iter()
+            .filter(|&&index| history[index].is_instruction()),
+    );
+    Ok(kept)
+}
+
+/// Each kept message in the form that it takes, with made-up results where calls have none.
+fn place(history: &History, draft: &Draft, kept: &BTreeSet<usize>) -> Vec<Placed> {
+    let len = history.len();
+    let measured = |index, message: Message, fate| Placed {
+        tokens: history.counter.message(&message).total(),
+        index,
+        message,
+        fate,
+    };
+    let mut placed = Vec::with_capacity(kept.len());
+    for &index in kept {
+        let row = &history[index];
+        let is_newest_request = index + 1 == len && row.message.role() == Role::User;
+        let shorter = match draft
+            .forms
+            .get(&index)
+            .filter(|_| !row.always_stays() && !is_newest_request)
+        {
+            Some(Form::Ready(message, fate)) => Some((message.clone(), *fate)),
+            Some(Form::Capped(cap)) => {
+                shorten::to_fit(history, index, *cap).map(|form| (form, Fate::Shortened))
+            }
+            None => None,
+        };
+        match (shorter, row.framed.as_ref().filter(|_| draft.untouched)) {
+            _ if row.is_orphan() => {}
+            (Some((message, fate)), _) => placed.push(measured(Some(index), message, fate)),
+            (None, Some((framed, _))) => {
+                placed.push(measured(Some(index), framed.clone(), Fate::Kept))
+            }
+            (None, None) => {
+                let is_isolated = row.action == Action::Isolate && !row.always_stays();
+                let fate = if is_isolated {
+                    Fate::Masked
+                } else {
+                    Fate::Kept
+                };
+                let tokens = row.tokens + row.thinking;
+                placed.push(Placed {
+                    index: Some(index),
+                    message: row.message.clone(),
+                    tokens,
+                    fate,
+                });
+            }
+        }
+        if index + 1 < len && history[index + 1].opener != row.opener {
+            let made_up = history.made_up_results(row.opener, len);
+            placed.extend(made_up.map(|result| measured(None, result, Fate::Kept)));
+        }
+    }
+    move_stranded_instructions(history, &mut placed);
+    placed
+}
+
+/// Anthropic takes a system message inside the conversation only after a user turn. One whose
+/// neighbours are gone follows the first user message that stays.
+fn move_stranded_instructions(history: &History, placed: &mut Vec<Placed>) {
+    let Some(first) = placed
+        .iter()
+        .position(|placed| !placed.message.role().is_instruction())
+    else {
+        return;
+    };
+    let is_inner = |placed: &Placed| {
+        placed.message.dialect() == Dialect::Anthropic
+            && placed
+                .index
+                .is_some_and(|index| history[index].turn.is_some())
+    };
+    if let Some(stranded) = placed[..first].iter().position(is_inner) {
+        let users = placed[first..]
+            .iter()
+            .take_while(|placed| placed.message.role() == Role::User)
+            .count();
+        let moved: Vec<Placed> = placed.drain(stranded..first).collect();
+        placed.splice(stranded + users..stranded + users, moved);
+    }
+}
+
+/// The frames that stand before the first kept user message.
+fn front(view: &View, draft: &Draft, kept: &BTreeSet<usize>) -> Vec<(FrameKind, String)> {
+    let history = view.history;
+    let mut frames: Vec<(FrameKind, String)> = Vec::new();
+    frames.extend(
+        view.overheads
+            .state
+            .iter()
+            .map(|(frame, _)| (FrameKind::State, frame.clone())),
+    );
+    if !draft.untouched {
+        frames.extend(history.carried.frames.iter().cloned());
+    }
+    let moved = history
+        .staying
+        .iter()
+        .filter(|&&index| !kept.contains(&index) || history[index].is_orphan());
+    let pins = moved.filter_map(|&index| history[index].pin.as_ref());
+    frames.extend(pins.map(|(frame, _)| (FrameKind::Pinned, frame.clone())));
+    frames.extend(draft.notes.frame().map(|frame| (FrameKind::Notes, frame)));
+    frames
+}
+
+/// Removes the signed thinking of finished turns, and the same on every later request. The open
+/// turn keeps its blocks, since its tool calls may still be waiting on them.
+fn remove_stale_thinking(history: &History, placed: &mut Vec<Placed>) -> Thinking {
+    let open_turn = history[history.len() - 1].turn;
+    let mut thinking = Thinking::default();
+    placed.retain_mut(|placed| {
+        let Some(index) = placed
+            .index
+            .filter(|_| placed.message.has_signed_thinking())
+        else {
+            return true;
+        };
+        if history[index].turn == open_turn {
+            thinking.needs_drop_block = true;
+            return true;
+        }
+        thinking.removed += 1;
+        let Some(rest) = placed.message.without_signed_thinking() else {
+            return false;
+        };
+        placed.tokens = history.counter.message(&rest).total();
+        placed.message = rest;
+        true
+    });
+    thinking
+}

@@ -1,0 +1,216 @@
+//! Compaction in batches: the machinery behind `summary`, `mask`, `tiered` and `managed`.
+
+mod cut_points;
+mod index;
+mod slots;
+mod stand_ins;
+mod tiers;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ctxmem_message::Message;
+
+use self::cut_points::Plan;
+use crate::draft::{Form, Notes, Recalled};
+use crate::facts::{self, Ledger};
+use crate::memo::Bookmark;
+use crate::need::Stop;
+use crate::receipt::Fate;
+use crate::search::SearchRequest;
+use crate::summary::Summary;
+use crate::{Draft, View, quotes};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Recipe {
+    Summary,
+    Mask,
+    Tiered,
+    Managed,
+}
+
+impl Recipe {
+    fn masks(self) -> bool {
+        matches!(self, Self::Mask | Self::Managed)
+    }
+}
+
+/// Where the last fit got to.
+#[derive(Default)]
+pub(crate) struct Progress {
+    recipe: Option<(Recipe, bool)>,
+    /// The plan before the newest group, which may still grow or be replaced.
+    settled: (Bookmark, Plan),
+    ledger: (Bookmark, Ledger),
+    /// The rolling summary up to a settled block, and where that block ends.
+    rolled: Option<(usize, Arc<Summary>)>,
+    compacted: Option<(Bookmark, Arc<Compacted>)>,
+}
+
+/// All that one compaction wrote. It stays the same until the next.
+struct Compacted {
+    notes: Arc<Notes>,
+    notes_tokens: usize,
+    forms: BTreeMap<usize, (Message, Fate)>,
+    stand_in_summaries: Vec<Arc<Summary>>,
+}
+
+pub(crate) fn draft(view: &mut View, recipe: Recipe) -> Result<Draft, Stop> {
+    let history = view.history;
+    let mode = Some((recipe, view.self_sufficient));
+    if view.memo.progress.recipe != mode {
+        view.memo.progress = Progress {
+            recipe: mode,
+            ..Progress::default()
+        };
+    }
+    let plan = plan(view, recipe);
+    if plan.compactions == 0 {
+        return Ok(Draft::untouched(history.len()));
+    }
+    let at = Bookmark::at(history, plan.at);
+    let compacted = match &view.memo.progress.compacted {
+        Some((made_at, compacted)) if *made_at == at => compacted.clone(),
+        _ => Arc::new(compact(view, &plan, recipe)?),
+    };
+    view.memo.progress.compacted = Some((at, compacted.clone()));
+
+    let ready = |(&index, (message, fate)): (&usize, &(Message, Fate))| {
+        (index, Form::Ready(message.clone(), *fate))
+    };
+    Ok(Draft {
+        forms: compacted.forms.iter().map(ready).collect(),
+        recalled: recall(view, &plan, recipe, &compacted)?,
+        notes: compacted.notes.clone(),
+        stand_in_summaries: compacted.stand_in_summaries.clone(),
+        compactions: plan.compactions,
+        ..Draft::new().keep(plan.cut..history.len())
+    })
+}
+
+fn plan(view: &mut View, recipe: Recipe) -> Plan {
+    let history = view.history;
+    let newest = history[history.len() - 1].opener;
+    let (mut settled, mut plan) = std::mem::take(&mut view.memo.progress.settled);
+    if !settled.leads_to(history, newest) {
+        view.memo.progress.rolled = None;
+        (settled, plan) = Default::default();
+    }
+    let mut next = settled.len;
+    while next < newest {
+        let group = history.group(next);
+        next = group.end;
+        plan.admit(view, recipe, group);
+    }
+    view.memo.progress.settled = (Bookmark::at(history, newest), plan.clone());
+    plan.admit(view, recipe, newest..history.len());
+    plan
+}
+
+fn compact(view: &mut View, plan: &Plan, recipe: Recipe) -> Result<Compacted, Stop> {
+    let history = view.history;
+    let mut forms = BTreeMap::new();
+    let mut stand_in_summaries = Vec::new();
+    for index in plan.tail(history, plan.at) {
+        let Some(cap) = plan.cap(view, index) else {
+            continue;
+        };
+        let (form, summary) = stand_ins::write(view, plan, index, cap)?;
+        let is_old_round = (plan.cut..plan.masked).contains(&index);
+        let fate = if is_old_round {
+            Fate::Masked
+        } else {
+            Fate::Shortened
+        };
+        forms.extend(form.map(|form| (index, (form, fate))));
+        stand_in_summaries.extend(summary);
+    }
+
+    let summaries = tiers::summaries(view, plan, recipe)?;
+    let mut notes = Notes {
+        index: index::section(history, plan.cut, plan.slots.index),
+        ..Notes::default()
+    };
+    let mut kept = facts::Selection::default();
+    if recipe == Recipe::Managed {
+        let shown = |index| (index, forms.get(&index).map(|(form, _)| form));
+        let visible = facts::Visible::new(history, plan.tail(history, plan.at).map(shown));
+        let room = facts::Room {
+            all: plan.slots.facts,
+            details: plan.slots.details,
+        };
+        kept = ledger(view, plan).select(history, &visible, room);
+    }
+    notes.summary = tiers::section(view, &summaries, plan.slots.summary, |point| {
+        kept.covers(point)
+    });
+    notes.summaries = summaries;
+    kept.write_into(&mut notes);
+
+    let notes_tokens = notes
+        .frame()
+        .map_or(0, |frame| history.counter.text(&frame));
+    Ok(Compacted {
+        notes: Arc::new(notes),
+        notes_tokens,
+        forms,
+        stand_in_summaries,
+    })
+}
+
+/// The facts of all that the compaction saw.
+fn ledger(view: &mut View, plan: &Plan) -> Ledger {
+    let (history, shelf_life) = (view.history, &view.settings.shelf_life);
+    // The copy that is kept stays one compaction behind, so that a fit with another newest
+    // message can resume from it too.
+    let (mark, settled) = &mut view.memo.progress.ledger;
+    if !mark.leads_to(history, plan.at) {
+        (*mark, *settled) = Default::default();
+    }
+    let start = mark.len.max(plan.previous_at);
+    settled.absorb(history, shelf_life, mark.len..start);
+    *mark = Bookmark::at(history, start);
+    let mut ledger = settled.clone();
+    ledger.absorb(history, shelf_life, start..plan.at);
+    ledger
+}
+
+/// Quotes for the newest user message. They stay the same through its tool rounds.
+fn recall(
+    view: &mut View,
+    plan: &Plan,
+    recipe: Recipe,
+    compacted: &Compacted,
+) -> Result<Recalled, Stop> {
+    let history = view.history;
+    let len = history.len();
+    let Some(question) = history[len - 1].turn else {
+        return Ok(Recalled::default());
+    };
+    let notes = compacted.notes_tokens + crate::view::JOIN;
+    let mut room = (plan.slots.total() + view.overheads.notes_frame).saturating_sub(notes);
+    if view.settings.tools.is_empty() && history.totals(len).tool_use == 0 {
+        // No tool round can follow, so recall may also have what the recent turns leave.
+        room += cut_points::room(view, len).saturating_sub(plan.slots.total() + plan.spent);
+    }
+    let room = room.min(plan.slots.recall.max(slots::MOST_RECALL));
+
+    let mut hits = Arc::default();
+    if recipe == Recipe::Managed && view.settings.shares.recall != Some(0.0) {
+        let (before, latest) = (question.max(plan.masked), question.max(plan.at));
+        hits = view.hits(SearchRequest::new(
+            history,
+            view.settings,
+            question,
+            before,
+            latest,
+        ))?;
+    }
+    let scene = quotes::Scene {
+        question,
+        cut: plan.cut,
+        forms: &compacted.forms,
+        notes: &compacted.notes,
+    };
+    Ok(quotes::choose(view, &scene, &hits, room))
+}

@@ -1,0 +1,105 @@
+//! How the room is divided. Slots follow from raw counts and settings, never from what a model wrote.
+
+use super::Recipe;
+use crate::Shares;
+use crate::history::Totals;
+
+/// Recall gains little beyond this, and is paid for afresh on every user turn.
+pub(super) const MOST_RECALL: usize = 4_000;
+const MOST_FACTS: usize = 12_000;
+const MOST_SUMMARY: usize = 12_000;
+const MOST_INDEX: usize = 1_500;
+/// One line with the handle of everything that was put aside.
+const LEAST_INDEX: usize = 48;
+
+const SMALL_ROOM: f64 = 3_000.0;
+const LARGE_ROOM: f64 = 24_000.0;
+/// A conversation is all agent work once this share of it is tool use.
+const AGENT_TOOL_SHARE: f64 = 0.4;
+
+/// Recall, facts, summary and index for `managed`: chat and agent work, each small and large.
+const MANAGED: [[[f64; 4]; 2]; 2] = [
+    [[0.50, 0.25, 0.04, 0.01], [0.12, 0.08, 0.15, 0.02]],
+    [[0.04, 0.42, 0.06, 0.01], [0.05, 0.14, 0.08, 0.02]],
+];
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Slots {
+    /// Held back for recall, which may also use what the others leave.
+    pub recall: usize,
+    pub facts: usize,
+    /// The part of `facts` that anything but the user's rules may take. In a small chat, room
+    /// does more good as recall.
+    pub details: usize,
+    pub summary: usize,
+    pub index: usize,
+}
+
+impl Slots {
+    pub(super) fn new(recipe: Recipe, given: &Shares, room: usize, seen: Totals) -> Self {
+        let large = ((room as f64 - SMALL_ROOM) / (LARGE_ROOM - SMALL_ROOM)).clamp(0.0, 1.0);
+        let agent = (seen.tool_use as f64 / seen.talk.max(1) as f64 / AGENT_TOOL_SHARE).min(1.0);
+        let defaults = match recipe {
+            Recipe::Summary => [0.0, 0.0, 0.3, 0.01],
+            Recipe::Mask => [0.0, 0.0, 0.0, 0.02],
+            Recipe::Tiered => [0.0, 0.0, 0.4, 0.05],
+            Recipe::Managed => {
+                let [chat, work] = MANAGED.map(|[small, big]| blend(small, big, large));
+                blend(chat, work, agent)
+            }
+        };
+        let given = [given.recall, given.facts, given.summary, given.index];
+        let given: [_; 4] =
+            std::array::from_fn(|part| given[part].filter(|_| defaults[part] > 0.0));
+        let of_defaults: f64 = (0..4)
+            .filter(|&part| given[part].is_none())
+            .map(|part| defaults[part])
+            .sum();
+        let left = Shares::MOST - given.iter().flatten().sum::<f64>();
+        let scale = (left / of_defaults).clamp(0.0, 1.0);
+        let slot = |part: usize, least: usize, most: usize| match given[part] {
+            Some(share) => portion(room, share),
+            None => portion(room, defaults[part] * scale).clamp(least, most),
+        };
+        let facts = slot(1, 0, MOST_FACTS);
+        Self {
+            recall: slot(0, 0, MOST_RECALL),
+            facts,
+            details: portion(facts, 0.25 + 0.75 * agent.max(large)),
+            summary: slot(2, 0, MOST_SUMMARY),
+            index: slot(3, LEAST_INDEX.min(room / 8), MOST_INDEX),
+        }
+    }
+
+    pub(super) fn front(&self) -> usize {
+        self.facts + self.summary + self.index
+    }
+
+    pub(super) fn total(&self) -> usize {
+        self.front() + self.recall
+    }
+
+    /// Gives up room, from the part that is easiest to do without to the part that is hardest.
+    pub(super) fn squeeze_to(&mut self, room: usize) {
+        let mut excess = self.total().saturating_sub(room);
+        let spare_facts = self.facts / 2;
+        let mut take = |slot: &mut usize, most: usize| {
+            let taken = excess.min(*slot).min(most);
+            *slot -= taken;
+            excess -= taken;
+        };
+        take(&mut self.recall, usize::MAX);
+        take(&mut self.summary, usize::MAX);
+        take(&mut self.facts, spare_facts);
+        take(&mut self.index, usize::MAX);
+        take(&mut self.facts, usize::MAX);
+    }
+}
+
+pub(crate) fn portion(tokens: usize, share: f64) -> usize {
+    (tokens as f64 * share) as usize
+}
+
+fn blend(from: [f64; 4], to: [f64; 4], way: f64) -> [f64; 4] {
+    std::array::from_fn(|part| from[part] + (to[part] - from[part]) * way)
+}

@@ -1,0 +1,180 @@
+//! Names that must be exact to be of any use: paths, URLs, ids, hashes and code symbols.
+
+use std::ops::Range;
+
+const SHORTEST: usize = 4;
+/// Anything longer is a blob, not something that a model would type again.
+const LONGEST: usize = 240;
+const LONGEST_SEGMENT: usize = 80;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum NameKind {
+    /// A path or a URL.
+    Place,
+    /// An id, a hash or an address.
+    Id,
+    /// A name in code: `snake_case`, `camelCase` or dotted.
+    Symbol,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Name {
+    pub span: Range<usize>,
+    pub kind: NameKind,
+}
+
+pub(super) fn name_key(name: &str) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(name.as_bytes())
+}
+
+fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric()
+        || matches!(byte, b'_' | b'-' | b'.' | b'/' | b'\\' | b'@' | b'~' | b'#')
+}
+
+fn is_url_byte(byte: u8) -> bool {
+    is_name_byte(byte) || matches!(byte, b':' | b'?' | b'=' | b'&' | b'%' | b'+')
+}
+
+/// The names in `text`, in order.
+pub(crate) fn names(text: &str) -> impl Iterator<Item = Name> {
+    let bytes = text.as_bytes();
+    let run = move |from: usize, belongs: fn(u8) -> bool| {
+        from + bytes[from..]
+            .iter()
+            .take_while(|&&byte| belongs(byte))
+            .count()
+    };
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        while at < bytes.len() {
+            let start = run(at, |byte| !is_name_byte(byte));
+            at = run(start, is_name_byte);
+            let is_url = bytes[at..].starts_with(b"://");
+            let is_drive = at - start == 1 && bytes[at..].starts_with(b":\\");
+            if is_url || is_drive {
+                at = run(at, is_url_byte);
+            }
+            // Most words are plain, and this spares them the checks below.
+            if at - start < SHORTEST || bytes[start + 1..at].iter().all(u8::is_ascii_lowercase) {
+                continue;
+            }
+            let word = text[start..at].trim_end_matches(['.', '-', ':', '?', '\\', '/', '#']);
+            let trimmed = word.trim_start_matches('-');
+            let start = start + word.len() - trimmed.len();
+            let kind = if is_url || is_drive {
+                Some(NameKind::Place)
+            } else {
+                classify(trimmed)
+            };
+            if let Some(kind) = kind.filter(|_| (SHORTEST..=LONGEST).contains(&trimmed.len())) {
+                return Some(Name {
+                    span: start..start + trimmed.len(),
+                    kind,
+                });
+            }
+        }
+        None
+    })
+}
+
+fn classify(word: &str) -> Option<NameKind> {
+    let has = |test: fn(&u8) -> bool| word.as_bytes().iter().any(test);
+    if word
+        .split(['/', '\\'])
+        .any(|segment| segment.len() > LONGEST_SEGMENT)
+        || word.contains("..") && !word.contains("../")
+    {
+        return None;
+    }
+    if !has(u8::is_ascii_alphabetic) {
+        return is_numeric_id(word).then_some(NameKind::Id);
+    }
+    let extension = word.rsplit_once('.').map_or("", |(_, after)| after);
+    let is_file = (1..=5).contains(&extension.len())
+        && extension.starts_with(|c: char| c.is_ascii_lowercase())
+        && extension
+            .bytes()
+            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+        && word.split('.').any(|piece| piece.len() > 2);
+    if word.contains(['/', '\\']) {
+        // `and/or` and `hiking/camping/fishing` are prose.
+        let rooted = word.starts_with(['/', '.', '~']);
+        let is_code = word.contains('_') || word.matches('/').count() > 2;
+        return (rooted || is_file || is_code).then_some(NameKind::Place);
+    }
+    if word.contains('@') && word.contains('.') {
+        return Some(NameKind::Id);
+    }
+    if is_file {
+        return Some(NameKind::Place);
+    }
+    if has(u8::is_ascii_digit) {
+        return (!is_quantity(word)).then_some(NameKind::Id);
+    }
+    let humps = word.as_bytes().windows(3).any(|three| {
+        three[0].is_ascii_lowercase()
+            && three[1].is_ascii_uppercase()
+            && three[2].is_ascii_lowercase()
+    });
+    (word.contains('_') || humps && word.len() >= 8).then_some(NameKind::Symbol)
+}
+
+/// `#1234`, a long number, a version or an IP address; not a date or an amount.
+fn is_numeric_id(word: &str) -> bool {
+    let digits = word.bytes().filter(u8::is_ascii_digit).count();
+    let only_digits = digits == word.len() && digits >= 6 && !word.ends_with("000");
+    only_digits
+        || word.starts_with('#') && digits >= 3
+        || word.matches('.').count() >= 2 && digits >= 3
+}
+
+/// `20th`, `10am`, `30-minute`, `mid-1990s`, or a date with its time.
+fn is_quantity(word: &str) -> bool {
+    let is_number = |c: char| c.is_ascii_digit() || matches!(c, '.' | '-');
+    let unit = word.trim_start_matches(is_number);
+    let is_date = word.len() > 10 && word.len() - unit.len() == 10 && unit.starts_with('T');
+    let is_word = |text: &str| {
+        !text
+            .bytes()
+            .any(|byte| byte.is_ascii_digit() || byte == b'_')
+    };
+    let is_unit = unit.len() < word.len()
+        && is_word(unit)
+        && (unit.len() <= 3 && word.len() < 7 || word.contains('-'));
+    is_date || is_unit || word.ends_with("0s")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(text: &str) -> Vec<&str> {
+        names(text).map(|name| &text[name.span]).collect()
+    }
+
+    #[test]
+    fn finds_paths_urls_ids_and_symbols() {
+        let text = "See src/db/pool.rs, https://a.example/x?id=7. Order QX81ZP, commit 9f3c2ab, \
+                    issue #4821, parse_header(), 改一下config.yaml里的maxRetries。C:\\app\\x.ini";
+        let expected = [
+            "src/db/pool.rs",
+            "https://a.example/x?id=7",
+            "QX81ZP",
+            "9f3c2ab",
+            "#4821",
+            "parse_header",
+            "config.yaml",
+            "maxRetries",
+            "C:\\app\\x.ini",
+        ];
+        assert_eq!(found(text), expected);
+    }
+
+    #[test]
+    fn leaves_prose_alone() {
+        let text = "On the 20th at 10am, a 30-minute walk and/or swim, e.g. in the 1990s... \
+                    It cost 12.50 or 250000 on 2024-05-15T10.";
+        assert_eq!(found(text), [""; 0]);
+    }
+}

@@ -1,0 +1,241 @@
+//! Facts that someone stated in a sentence, and which later ones amend them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ctxmem_message::Role;
+
+use super::FactKind;
+use super::names::name_key;
+use crate::frame;
+use crate::history::History;
+use crate::statements::{self, Speaker, StatementKind, Topic};
+
+const POOL: usize = 600;
+
+pub(super) struct Said {
+    pub kind: FactKind,
+    /// For the kinds that can amend one another.
+    pub statement: Option<(StatementKind, Topic)>,
+    pub message: usize,
+    pub span: Range<usize>,
+    pub by_user: bool,
+    pub label: String,
+    pub text: String,
+    pub confidence: f32,
+}
+
+impl Said {
+    pub(super) fn new(
+        history: &History,
+        message: usize,
+        kind: FactKind,
+        span: Range<usize>,
+        confidence: f32,
+    ) -> Self {
+        let row = &history[message];
+        Self {
+            kind,
+            statement: None,
+            message,
+            by_user: row.message.role() == Role::User,
+            label: format!("{} ({kind})", history.speaker(message)),
+            text: frame::entry(&row.message.text()[span.clone()]),
+            span,
+            confidence,
+        }
+    }
+
+    /// An entry that an earlier fit wrote, such as `user (rule): …`.
+    pub(super) fn carried(message: usize, entry: &str) -> Option<Self> {
+        let (label, text) = entry.split_once("): ")?;
+        let (speaker, kind) = label.rsplit_once(" (")?;
+        let is_done = kind == "done";
+        let kind = FactKind::SAID
+            .into_iter()
+            .find(|known| known.as_str() == kind)
+            .or(is_done.then_some(FactKind::Todo))?;
+        let by_user = speaker != "assistant" && !speaker.starts_with("tool ");
+        let found = statements::find(
+            text,
+            if by_user {
+                Speaker::User
+            } else {
+                Speaker::Assistant
+            },
+        );
+        let found = found.first().filter(|_| kind != FactKind::Task);
+        Some(Self {
+            kind,
+            statement: found.map(|statement| (statement.kind, Topic::of(text))),
+            message,
+            span: 0..0,
+            by_user,
+            label: format!("{label})"),
+            text: text.to_owned(),
+            // It has won its place once already.
+            confidence: found.map_or(0.8, |statement| statement.confidence.max(0.5)),
+        })
+    }
+
+    pub(super) fn entry(&self) -> String {
+        format!("{}: {}", self.label, self.text)
+    }
+
+    /// Word that work is finished matters only beside the to-do that it closes.
+    pub(super) fn only_amends(&self) -> bool {
+        matches!(self.statement, Some((StatementKind::Done, _)))
+    }
+
+    fn is_amended_by(&self, later: &Self) -> bool {
+        let (Some((kind, topic)), Some((later_kind, later_topic))) =
+            (&self.statement, &later.statement)
+        else {
+            return false;
+        };
+        // The assistant cannot lift what the user has laid down.
+        (later.by_user || !self.kind.binds())
+            && statements::amends((*kind, topic), (*later_kind, later_topic))
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Entry {
+    pub id: usize,
+    pub said: Arc<Said>,
+    /// The ids of later entries that lift, change or close this one.
+    pub amended_by: Vec<usize>,
+    key: u64,
+}
+
+/// Stated facts in the order they were said, without repeats.
+#[derive(Clone, Default)]
+pub(super) struct Statements {
+    pub entries: Vec<Entry>,
+    next_id: usize,
+}
+
+impl Statements {
+    pub(super) fn add(&mut self, said: Said) {
+        let id = self.next_id;
+        self.next_id += 1;
+        let words = said.text.to_lowercase();
+        let key =
+            name_key(words.trim_matches(|c: char| !c.is_alphanumeric())) ^ u64::from(said.by_user);
+        // The later of two equal sentences stays, since a rule may have been lifted in between.
+        let repeats = |entry: &Entry| entry.key == key && entry.said.kind == said.kind;
+        let repeated = self
+            .entries
+            .iter()
+            .position(repeats)
+            .map(|place| self.entries.remove(place).id);
+        for entry in &mut self.entries {
+            let before = entry.amended_by.len();
+            entry
+                .amended_by
+                .retain(|&amender| Some(amender) != repeated);
+            if entry.amended_by.len() < before || entry.said.is_amended_by(&said) {
+                entry.amended_by.push(id);
+            }
+        }
+        if said.kind == FactKind::Permission && statements::retracts_last(&said.text) {
+            let last = self
+                .entries
+                .iter()
+                .rfind(|e| e.said.by_user && e.said.statement.is_some());
+            let last_message = last.map(|entry| entry.said.message);
+            let retracted = self
+                .entries
+                .iter_mut()
+                .filter(|entry| Some(entry.said.message) == last_message);
+            retracted.for_each(|entry| entry.amended_by.push(id));
+        }
+        self.entries.push(Entry {
+            id,
+            said: Arc::new(said),
+            amended_by: Vec::new(),
+            key,
+        });
+        if self.entries.len() > POOL + POOL / 4 {
+            self.prune();
+        }
+    }
+
+    /// Keeps the most valuable entries. One whose amendment is lost goes too.
+    fn prune(&mut self) {
+        let worth = |entry: &Entry| {
+            let lasting = entry.said.kind.binds() || entry.said.kind == FactKind::Task;
+            let age = (self.next_id - entry.id) as f32 / POOL as f32;
+            if lasting {
+                1.0 + entry.said.confidence
+            } else {
+                entry.said.confidence / (1.0 + age)
+            }
+        };
+        let mut ranked: Vec<(f32, usize)> = self
+            .entries
+            .iter()
+            .map(|entry| (worth(entry), entry.id))
+            .collect();
+        // Of equals, the task and the first rules are as likely to matter as the newest.
+        let from_an_end = |id: usize| id.min(self.next_id - id);
+        ranked.sort_by(|a, b| {
+            b.0.total_cmp(&a.0)
+                .then(from_an_end(a.1).cmp(&from_an_end(b.1)))
+        });
+        let mut kept: rustc_hash::FxHashSet<usize> =
+            ranked.iter().take(POOL).map(|(_, id)| *id).collect();
+        for entry in self.entries.iter().rev() {
+            if entry
+                .amended_by
+                .iter()
+                .any(|amender| !kept.contains(amender))
+            {
+                kept.remove(&entry.id);
+            }
+        }
+        self.entries.retain(|entry| kept.contains(&entry.id));
+    }
+
+    /// The place of entry `place` and of all that amend it, directly or not.
+    pub(super) fn with_amendments(&self, place: usize) -> Vec<usize> {
+        let mut places = vec![place];
+        let mut next = 0;
+        while let Some(&current) = places.get(next) {
+            for id in &self.entries[current].amended_by {
+                let found = self.entries.binary_search_by_key(id, |entry| entry.id).ok();
+                let new = found.filter(|found| !places.contains(found));
+                places.extend(new);
+            }
+            next += 1;
+        }
+        places
+    }
+}
+
+pub(crate) fn speaker_of(role: Role) -> Option<Speaker> {
+    match role {
+        Role::User => Some(Speaker::User),
+        Role::Assistant => Some(Speaker::Assistant),
+        _ => None,
+    }
+}
+
+/// The part of a message after the blocks that a client puts in front, such as `<environment>`.
+pub(crate) fn own_words(text: &str) -> Range<usize> {
+    let mut rest = text.trim();
+    while let Some((tag, after)) = rest
+        .strip_prefix('<')
+        .and_then(|tagged| tagged.split_once('>'))
+        && tag.len() < 40
+        && tag.contains(['-', '_'])
+        && !["task", "request", "query", "description", "instruction"]
+            .iter()
+            .any(|word| tag.ends_with(word))
+        && let Some((_, after)) = after.split_once(&format!("</{tag}>"))
+    {
+        rest = after.trim_start();
+    }
+    let end = text.trim_end().len();
+    end - rest.len()..end
+}

@@ -1,0 +1,156 @@
+//! Handles: short names for what was left out, and the way back to the original.
+
+use std::fmt;
+use std::ops::Range;
+use std::str::FromStr;
+
+use ctxmem_message::Message;
+use serde_json::{Value, json};
+
+use crate::Error;
+
+/// The name of the tool that [`expand_tool`] defines.
+pub const EXPAND_TOOL: &str = "ctxmem_expand";
+
+/// Names one message (`m12.kqa`) or a run of them (`m3-40.xbe`), counted from 1.
+///
+/// The three letters come from the first and last message's content, so a handle used on the wrong
+/// conversation is an error, not the wrong text. People may leave them out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Handle {
+    start: usize,
+    end: usize,
+    check: Option<[u8; 3]>,
+}
+
+impl Handle {
+    pub(crate) fn new(range: Range<usize>, first: u128, last: u128) -> Self {
+        let mixed = first ^ last.rotate_left(17);
+        let letter = |place: u32| b'a' + (mixed / 26u128.pow(place) % 26) as u8;
+        Self {
+            start: range.start,
+            end: range.end,
+            check: Some([0, 1, 2].map(letter)),
+        }
+    }
+
+    /// The indices of the messages, counted from 0.
+    pub fn range(&self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    /// The exact originals, from the conversation that the handle was made from.
+    pub fn expand<'a>(&self, conversation: &'a [Message]) -> Result<&'a [Message], Error> {
+        let originals = conversation.get(self.range()).unwrap_or_default();
+        let (Some(first), Some(last)) = (originals.first(), originals.last()) else {
+            return Err(Error::NoSuchMessage {
+                number: self.end,
+                len: conversation.len(),
+            });
+        };
+        let actual = Self::new(self.range(), first.fingerprint(), last.fingerprint());
+        if self.check.is_some() && self.check != actual.check {
+            return Err(Error::ForeignHandle(*self));
+        }
+        Ok(originals)
+    }
+
+    /// The originals as text: one plain message exactly as it was, several under a heading each.
+    pub fn expand_to_text(&self, conversation: &[Message]) -> Result<String, Error> {
+        let originals = self.expand(conversation)?;
+        if let [only] = originals
+            && only.tool_calls().is_empty()
+        {
+            return Ok(only.text().to_owned());
+        }
+        let mut text = String::new();
+        for (number, message) in (self.start + 1..).zip(originals) {
+            text += &format!("--- m{number} {}\n", message.role());
+            if !message.text().is_empty() {
+                text += &format!("{}\n", message.text());
+            }
+            for call in message.tool_calls() {
+                text += &format!("call {} {}\n", call.name(), call.arguments());
+            }
+        }
+        Ok(text)
+    }
+
+    /// Reads the arguments of a model's call to the [`expand_tool`].
+    pub fn from_tool_arguments(arguments: &str) -> Result<Self, Error> {
+        let parsed: Value = serde_json::from_str(arguments).unwrap_or_default();
+        parsed["handle"].as_str().unwrap_or(arguments).parse()
+    }
+}
+
+impl fmt::Display for Handle {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "m{}", self.start + 1)?;
+        if self.end > self.start + 1 {
+            write!(out, "-{}", self.end)?;
+        }
+        match self.check {
+            Some(letters) => write!(out, ".{}", letters.escape_ascii()),
+            None => Ok(()),
+        }
+    }
+}
+
+impl FromStr for Handle {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        parse(text).ok_or_else(|| Error::MalformedHandle(text.chars().take(60).collect()))
+    }
+}
+
+fn parse(text: &str) -> Option<Handle> {
+    let text = text
+        .trim_matches(|c: char| c.is_whitespace() || "[]()`'\".,:".contains(c))
+        .to_ascii_lowercase();
+    let (numbers, check) = match text.split_once('.') {
+        Some((numbers, letters)) => (numbers, Some(<[u8; 3]>::try_from(letters.as_bytes()).ok()?)),
+        None => (text.as_str(), None),
+    };
+    let numbers = numbers.strip_prefix('m')?;
+    let (first, last) = numbers.split_once('-').unwrap_or((numbers, numbers));
+    let start = first.parse::<usize>().ok()?.checked_sub(1)?;
+    let end = last.trim_start_matches('m').parse().ok()?;
+    let letters_only = check.is_none_or(|letters| letters.iter().all(u8::is_ascii_lowercase));
+    (start < end && letters_only).then_some(Handle { start, end, check })
+}
+
+impl serde::Serialize for Handle {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// A tool definition with which a model can expand a handle itself, in the given API's shape.
+///
+/// Answer its calls with [`Handle::from_tool_arguments`] and [`Handle::expand_to_text`].
+pub fn expand_tool(dialect: ctxmem_message::Dialect) -> Value {
+    use ctxmem_message::Dialect;
+    let description = "Returns the exact original of messages that were shortened or put aside.";
+    let schema = json!({
+        "type": "object",
+        "properties": {"handle": {
+            "type": "string",
+            "description": "A handle from the conversation, such as m12.kqa. \
+                            For one message of a range, give its number alone, such as m15.",
+        }},
+        "required": ["handle"],
+    });
+    match dialect {
+        Dialect::Anthropic => {
+            json!({"name": EXPAND_TOOL, "description": description, "input_schema": schema})
+        }
+        Dialect::OpenAiResponses => json!({
+            "type": "function", "name": EXPAND_TOOL, "description": description, "parameters": schema,
+        }),
+        _ => json!({
+            "type": "function",
+            "function": {"name": EXPAND_TOOL, "description": description, "parameters": schema},
+        }),
+    }
+}

@@ -1,0 +1,41 @@
+//! What a fit waits for. This crate does no I/O, so it returns its needs as values.
+
+use crate::search::SearchRequest;
+use crate::summary::SummaryRequest;
+use crate::{Context, Error};
+
+/// The outcome of one [`Fitter::step`](crate::Fitter::step).
+#[derive(Debug)]
+pub enum Step {
+    /// The context is ready.
+    Done(Box<Context>),
+    /// Supply this, then step again.
+    Need(Need),
+}
+
+/// Something that the caller has to fetch. Only needs that the [`Settings`](crate::Settings) ask
+/// for arise.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Need {
+    /// Answer with [`Fitter::supply_summary`](crate::Fitter::supply_summary).
+    Summary(Box<SummaryRequest>),
+    /// Answer with [`Fitter::supply_hits`](crate::Fitter::supply_hits).
+    Search(SearchRequest),
+}
+
+/// Why a strategy returned early: it waits for something, or it failed.
+#[derive(Debug)]
+pub struct Stop(pub(crate) Result<Need, Error>);
+
+impl From<Need> for Stop {
+    fn from(need: Need) -> Self {
+        Self(Ok(need))
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self(Err(error))
+    }
+}

@@ -1,0 +1,114 @@
+//! Searching the history for the newest user message.
+
+use ctxmem_message::{Role, Timestamp};
+use ctxmem_recall::{Hit, Index, Query, Source, Turn};
+
+use crate::Settings;
+use crate::history::History;
+use crate::memo::{self, Bookmark};
+
+/// A pasted document is no better a query for being longer than this.
+const QUERY_BYTES: usize = 4_000;
+const CONTEXT_BYTES: usize = 600;
+const HITS: usize = 600;
+
+/// A search that a fit needs. In its hits, `turn` is a message's index.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct SearchRequest {
+    /// The newest user message, or the two ends of a very long one.
+    pub query: String,
+    /// What was said last, for a query that is too thin alone.
+    pub context: String,
+    /// Only messages before this one may be hits.
+    pub before: usize,
+    /// The time that relative dates in the query count from.
+    pub now: Option<Timestamp>,
+    pub(crate) key: u128,
+}
+
+impl SearchRequest {
+    /// A search for message `question`, with what the assistant last said before `latest`.
+    pub(crate) fn new(
+        history: &History,
+        settings: &Settings,
+        question: usize,
+        before: usize,
+        latest: usize,
+    ) -> Self {
+        let recent = (0..latest)
+            .rev()
+            .take(8)
+            .map(|index| &history[index].message);
+        let mut said = recent.filter(|m| m.role() == Role::Assistant && !m.text().is_empty());
+        let seen = history.totals(latest.max(before).max(question + 1)).hash;
+        Self {
+            query: ends(history[question].message.text(), QUERY_BYTES),
+            context: said
+                .next()
+                .map(|m| ends(m.text(), CONTEXT_BYTES))
+                .unwrap_or_default(),
+            before,
+            now: settings.now.or(history[question].time),
+            key: memo::key(&[seen, question as u128, before as u128, latest as u128]),
+        }
+    }
+}
+
+fn ends(text: &str, max_bytes: usize) -> String {
+    if text.len() <= max_bytes {
+        return text.to_owned();
+    }
+    let head = &text[..text.floor_char_boundary(max_bytes / 2)];
+    let tail = &text[text.ceil_char_boundary(text.len() - max_bytes / 2)..];
+    format!("{head}\n{tail}")
+}
+
+/// The keyword index, kept up as the history grows.
+#[derive(Default)]
+pub(crate) struct Keywords {
+    index: Index,
+    covers: Bookmark,
+}
+
+impl Keywords {
+    pub(crate) fn search(&mut self, history: &History, request: &SearchRequest) -> Vec<Hit> {
+        let end = request.before.min(history.len());
+        if !self.covers.leads_to(history, end) {
+            *self = Self::default();
+        }
+        for index in self.covers.len..end {
+            self.index.push(turn(history, index));
+        }
+        self.covers = Bookmark::at(history, end);
+        let mut query = Query::new(&request.query)
+            .context(&request.context)
+            .limit(HITS);
+        if let Some(now) = request.now {
+            query = query.now(now);
+        }
+        self.index.search(&query)
+    }
+}
+
+fn turn(history: &History, index: usize) -> Turn<'_> {
+    let row = &history[index];
+    let text = if row.is_quotable() {
+        row.message.text()
+    } else {
+        ""
+    };
+    let source = match row.message.role() {
+        Role::User => Source::User,
+        Role::Assistant => Source::Assistant,
+        _ => Source::Tool,
+    };
+    let mut turn = Turn::new(text, source);
+    if let Some(name) = row.message.name().filter(|_| source != Source::Tool) {
+        turn = turn.speaker(name);
+    }
+    match row.message.timestamp() {
+        Some(time) => turn.at(time),
+        None => turn,
+    }
+}

@@ -1,0 +1,124 @@
+//! Strategies that only leave messages out. They add no text, so their handles are on the receipt.
+
+use crate::{Draft, Stop, Strategy, View, shorten};
+
+/// `none`: the system prompt and the newest message.
+#[derive(Debug, Clone, Copy)]
+pub struct Floor;
+
+impl Strategy for Floor {
+    fn name(&self) -> &str {
+        "none"
+    }
+
+    fn draft(&self, view: &mut View) -> Result<Draft, Stop> {
+        Ok(newest_that_fit(view, view.history.newest_group()))
+    }
+}
+
+/// `buffer`: everything, and an error once that no longer fits.
+#[derive(Debug, Clone, Copy)]
+pub struct Buffer;
+
+impl Strategy for Buffer {
+    fn name(&self) -> &str {
+        "buffer"
+    }
+
+    fn draft(&self, view: &mut View) -> Result<Draft, Stop> {
+        Ok(Draft::untouched(view.message_count()))
+    }
+}
+
+/// `window`: the last turns, or as much of them as fits. A turn starts at a user message.
+#[derive(Debug, Clone, Copy)]
+pub struct Window {
+    turns: usize,
+}
+
+impl Window {
+    /// Keeps this many turns, the current one included.
+    pub fn new(turns: usize) -> Self {
+        Self {
+            turns: turns.max(1),
+        }
+    }
+}
+
+impl Default for Window {
+    fn default() -> Self {
+        Self::new(8)
+    }
+}
+
+impl Strategy for Window {
+    fn name(&self) -> &str {
+        "window"
+    }
+
+    fn draft(&self, view: &mut View) -> Result<Draft, Stop> {
+        let turn_before = |end: &usize| view.turn_start(end.checked_sub(1)?);
+        let mut starts = std::iter::successors(turn_before(&view.message_count()), turn_before);
+        match (starts.nth(self.turns - 1), starts.next()) {
+            (Some(start), Some(_)) => Ok(newest_that_fit(view, start)),
+            _ => Truncate.draft(view),
+        }
+    }
+}
+
+/// `truncate`: newest to oldest until the budget is full.
+#[derive(Debug, Clone, Copy)]
+pub struct Truncate;
+
+impl Strategy for Truncate {
+    fn name(&self) -> &str {
+        "truncate"
+    }
+
+    fn draft(&self, view: &mut View) -> Result<Draft, Stop> {
+        if view.all_fits() {
+            return Ok(Draft::untouched(view.message_count()));
+        }
+        Ok(newest_that_fit(view, 0))
+    }
+}
+
+fn newest_that_fit(view: &View, earliest: usize) -> Draft {
+    let history = view.history;
+    let (len, newest, room) = (history.len(), history.newest_group(), view.room());
+    if view.cost(newest..len) > room {
+        let kept: Vec<usize> = history
+            .anchor(newest)
+            .into_iter()
+            .chain(newest..len)
+            .collect();
+        let surcharges: usize = kept
+            .iter()
+            .map(|&index| history.surcharge(index, len))
+            .sum();
+        let caps = shorten::caps(history, &kept, room.saturating_sub(surcharges));
+        return caps.into_iter().fold(Draft::new(), |draft, (index, cap)| {
+            draft.shorten(index, cap)
+        });
+    }
+    let mut start = newest;
+    let mut spent: usize = (newest..len).map(|index| history.cost(index, len)).sum();
+    while let Some(earlier) = history
+        .group_before(start)
+        .filter(|&group| group >= earliest)
+    {
+        spent += (earlier..start)
+            .map(|index| history.cost(index, len))
+            .sum::<usize>();
+        if spent
+            + history
+                .anchor(earlier)
+                .map_or(0, |user| history.cost(user, len))
+            > room
+        {
+            break;
+        }
+        start = earlier;
+    }
+    Draft::new().keep(start..len)
+}

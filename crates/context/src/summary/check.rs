@@ -1,0 +1,165 @@
+//! Checking a model's claims against their source: every path, id and number must be there.
+
+use rustc_hash::FxHashSet;
+
+use crate::facts::{NameKind, names};
+
+const NUMBER_WORDS: [&[&str]; 13] = [
+    &["zero", "零"],
+    &["one", "first", "once", "jan", "一"],
+    &["two", "second", "twice", "both", "feb", "二", "两"],
+    &["three", "third", "march", "三"],
+    &["four", "april", "四"],
+    &["five", "fifth", "may", "五"],
+    &["six", "june", "六"],
+    &["seven", "july", "七"],
+    &["eight", "august", "八"],
+    &["nine", "ninth", "september", "九"],
+    &["ten", "october", "十"],
+    &["eleven", "november", "十一"],
+    &["twelve", "december", "十二"],
+];
+
+pub(super) struct Evidence {
+    text: String,
+    numbers: FxHashSet<String>,
+}
+
+impl Evidence {
+    pub(super) fn new<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
+        let text = texts.collect::<Vec<_>>().join("\n").to_lowercase();
+        let mut known = FxHashSet::default();
+        // The marks that number the entries are no evidence for a number in a claim.
+        for number in numbers(&without_citations(&text)) {
+            known.extend(number.split([',', '.']).map(canonical));
+            known.insert(canonical(number));
+        }
+        let words: FxHashSet<&str> = text.split(|c: char| !c.is_ascii_alphabetic()).collect();
+        let is_said = |word: &&str| {
+            if word.is_ascii() {
+                words.contains(word)
+            } else {
+                text.contains(word)
+            }
+        };
+        let spelled = (0..)
+            .zip(NUMBER_WORDS)
+            .filter(|(_, spellings)| spellings.iter().any(is_said));
+        known.extend(spelled.map(|(number, _): (u8, _)| number.to_string()));
+        Self {
+            text,
+            numbers: known,
+        }
+    }
+
+    /// The first citation, name or number in `claim` that the source does not have.
+    pub(super) fn lacks(&self, claim: &str) -> Option<String> {
+        let citation = citations(claim)
+            .find(|cited| !self.text.contains(&format!("[{}]", cited.to_lowercase())));
+        if let Some(cited) = citation {
+            return Some(cited.to_owned());
+        }
+        let mut rest = without_citations(claim);
+        for name in names(&rest.clone()).collect::<Vec<_>>().into_iter().rev() {
+            let word = &rest[name.span.clone()];
+            if !self.has_name(&word.to_lowercase(), name.kind) {
+                return Some(word.to_owned());
+            }
+            rest.replace_range(name.span, " ");
+        }
+        let invented = numbers(&rest).find(|number| !self.numbers.contains(&canonical(number)));
+        invented.map(String::from)
+    }
+
+    /// `ord-77` is not borne out by `ord-771`, but a path is by a longer one that ends with it.
+    fn has_name(&self, name: &str, kind: NameKind) -> bool {
+        let continues = |c: Option<char>| c.is_some_and(|c| c.is_ascii_alphanumeric());
+        self.text.match_indices(name).any(|(at, _)| {
+            let starts_inside =
+                continues(self.text[..at].chars().next_back()) && continues(name.chars().next());
+            !continues(self.text[at + name.len()..].chars().next())
+                && (!starts_inside || kind == NameKind::Symbol)
+        })
+    }
+}
+
+fn is_citation(inside: &str) -> bool {
+    let is_mark = |mark: &str| {
+        mark.strip_prefix(['m', 'M'])
+            .is_some_and(|n| n.parse::<usize>().is_ok())
+    };
+    inside.len() < 100 && inside.split([',', '-', '–']).map(str::trim).all(is_mark)
+}
+
+fn citations(claim: &str) -> impl Iterator<Item = &str> {
+    let bracketed = claim
+        .split('[')
+        .skip(1)
+        .filter_map(|rest| Some(rest.split_once(']')?.0));
+    bracketed
+        .filter(|inside| is_citation(inside))
+        .flat_map(|inside| inside.split([',', '-', '–']).map(str::trim))
+}
+
+fn without_citations(text: &str) -> String {
+    let mut kept = String::with_capacity(text.len());
+    for (place, piece) in text.split('[').enumerate() {
+        match piece
+            .split_once(']')
+            .filter(|(inside, _)| place > 0 && is_citation(inside))
+        {
+            Some((_, after)) => kept += after,
+            None => kept += piece,
+        }
+        kept.push(' ');
+    }
+    kept
+}
+
+fn numbers(text: &str) -> impl Iterator<Item = &str> {
+    let runs = text.split(|c: char| !c.is_ascii_digit() && c != ',' && c != '.');
+    runs.map(|run| run.trim_matches([',', '.']))
+        .filter(|run| !run.is_empty())
+}
+
+/// `1,200.50`, `1200.5` and `01200.5` are one number.
+fn canonical(number: &str) -> String {
+    let plain = number.replace(',', "");
+    let plain = if plain.contains('.') {
+        plain.trim_end_matches('0').trim_end_matches('.')
+    } else {
+        &plain
+    };
+    match plain.trim_start_matches('0') {
+        "" => "0".into(),
+        trimmed => trimmed.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_claim_may_respell_but_not_invent() {
+        let source = [
+            "[m7] user: Refund ORD-7712 for $1,200.50, see /srv/app/pay.py. It failed three times.",
+        ];
+        let evidence = Evidence::new(source.into_iter());
+        for claim in [
+            "Refund 1200.5 for ord-7712 [m7]",
+            "app/pay.py failed 3 times",
+        ] {
+            assert_eq!(evidence.lacks(claim), None, "{claim}");
+        }
+        for (claim, invented) in [
+            ("Refund ORD-771", "ORD-771"),
+            ("Refund $1,300", "1,300"),
+            ("See /srv/app/bill.py", "/srv/app/bill.py"),
+            ("It failed [m9]", "m9"),
+            ("It failed 7 times", "7"),
+        ] {
+            assert_eq!(evidence.lacks(claim).as_deref(), Some(invented));
+        }
+    }
+}

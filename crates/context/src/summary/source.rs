@@ -1,0 +1,82 @@
+//! What a summary is made from.
+
+use std::borrow::Cow;
+
+use ctxmem_message::Role;
+
+use super::{Depth, Order};
+use crate::facts::{FactKind, describe_call, own_words, speaker_of};
+use crate::history::History;
+use crate::shelf_life::{Action, ShelfLife};
+use crate::{shorten, statements};
+
+/// One message's part in a summary.
+pub(super) struct Passage<'a> {
+    pub message: usize,
+    pub role: Role,
+    /// The speaker, or for a tool result the call that it answers.
+    pub label: String,
+    pub text: Cow<'a, str>,
+    pub tokens: usize,
+    /// An assistant message that calls no tool: an answer, not a step on the way.
+    pub is_reply: bool,
+}
+
+pub(super) fn passages<'a>(
+    history: &'a History,
+    shelf_life: &ShelfLife,
+    order: &Order,
+) -> Vec<Passage<'a>> {
+    let mut passages = Vec::new();
+    for index in order
+        .messages
+        .clone()
+        .filter(|&index| history[index].is_quotable())
+    {
+        let message = &history[index].message;
+        let role = message.role();
+        let mut text = message.text();
+        if shorten::is_shortened(message) {
+            text = text
+                .split_once('\n')
+                .map_or("", |(_, under_the_marker)| under_the_marker);
+        }
+        let call = history.call_answered_by(index);
+        let text = match role {
+            Role::Tool => Cow::Borrowed(text),
+            _ if order.depth == Depth::ToolOutput => continue,
+            _ => without_withheld(&text[own_words(text)], role, shelf_life),
+        };
+        if call.is_some() || !text.trim().is_empty() {
+            passages.push(Passage {
+                message: index,
+                role,
+                label: call.map_or_else(
+                    || history.speaker(index),
+                    |call| format!("tool {}", describe_call(call)),
+                ),
+                text,
+                tokens: history[index].tokens,
+                is_reply: role == Role::Assistant && message.tool_calls().is_empty(),
+            });
+        }
+    }
+    passages
+}
+
+/// `text` without the statements whose kind the shelf-life table puts aside or drops.
+fn without_withheld<'a>(text: &'a str, role: Role, shelf_life: &ShelfLife) -> Cow<'a, str> {
+    let Some(speaker) = speaker_of(role).filter(|_| shelf_life.withholds_kinds()) else {
+        return Cow::Borrowed(text);
+    };
+    let mut kept = text.to_owned();
+    for statement in statements::find(text, speaker).into_iter().rev() {
+        if !matches!(
+            shelf_life.for_kind(FactKind::of(statement.kind)),
+            Action::Keep | Action::Summarise
+        ) {
+            kept.replace_range(statement.span, "");
+        }
+    }
+    Cow::Owned(kept)
+}

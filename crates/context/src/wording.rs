@@ -1,0 +1,91 @@
+//! Small pieces of text that markers, notes and reports share.
+
+use std::ops::Range;
+
+/// `12345` as `12,345`.
+pub(crate) fn thousands(number: usize) -> String {
+    let digits = number.to_string();
+    let mut text = String::new();
+    for (place, digit) in digits.chars().enumerate() {
+        if place > 0 && (digits.len() - place).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// `1 rule`, `2 rules`.
+pub(crate) fn counted(number: usize, noun: &str) -> String {
+    let plural = if number == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", thousands(number))
+}
+
+/// The start of `text` on one line, at most about `max_bytes` long.
+pub(crate) fn opening(text: &str, max_bytes: usize) -> String {
+    let text = text.trim();
+    around(text, 0..0, max_bytes)
+}
+
+/// The part of `text` around `focus` on one line, cut between words where it has any.
+pub(crate) fn around(text: &str, focus: Range<usize>, max_bytes: usize) -> String {
+    let spare = max_bytes.saturating_sub(focus.len());
+    let before = (spare * 2 / 3).max(spare.saturating_sub(text.len() - focus.end));
+    let mut start = text.ceil_char_boundary(focus.start.saturating_sub(before));
+    let mut end = text.floor_char_boundary((start + max_bytes).max(focus.end));
+    if start > 0 {
+        start += text[start..focus.start]
+            .find(char::is_whitespace)
+            .unwrap_or(0);
+    }
+    if end < text.len() {
+        // A word is dropped whole, since half a path would read as another path.
+        let kept = text[focus.end..end].rfind(|c: char| c.is_whitespace() || !c.is_ascii());
+        end = match kept {
+            Some(at) => focus.end + at,
+            None if focus.is_empty() => end,
+            None => focus.end,
+        };
+    }
+    let words: Vec<&str> = text[start..end].split_whitespace().collect();
+    let mark = |cut: bool| if cut { "…" } else { "" };
+    format!(
+        "{}{}{}",
+        mark(start > 0),
+        words.join(" "),
+        mark(end < text.len())
+    )
+}
+
+/// The day of a timestamp, in UTC.
+pub(crate) fn day(time: jiff::Timestamp) -> jiff::civil::Date {
+    jiff::tz::Offset::UTC.to_datetime(time).date()
+}
+
+/// `2024-05-01`, or `2024-05-01 to 2024-06-02`.
+pub(crate) fn days(first: jiff::Timestamp, last: jiff::Timestamp) -> String {
+    match (day(first), day(last)) {
+        (first, last) if first == last => first.to_string(),
+        (first, last) => format!("{first} to {last}"),
+    }
+}
+
+/// The entries of a word-list file: one a line, with `#` for comments.
+pub(crate) fn listed(file: &'static str) -> impl Iterator<Item = &'static str> {
+    file.lines()
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clipping_keeps_the_focus_and_whole_words() {
+        let text = "one two three src/lib.rs four five six seven";
+        assert_eq!(around(text, 14..24, 24), "…three src/lib.rs four…");
+        assert_eq!(opening(text, 20), "one two three…");
+        assert_eq!(opening("预算是一万两千", 10), "预算…");
+        assert_eq!(opening(" a\n b ", 10), "a b");
+    }
+}

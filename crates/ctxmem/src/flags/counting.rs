@@ -1,0 +1,48 @@
+//! Which tokenizer counts.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use ctxmem_budget::{Counter, Tokenizer};
+use ctxmem_message::Transcript;
+
+use crate::files;
+
+const MAX_TOKENIZER_BYTES: usize = 256 << 20;
+
+#[derive(Args)]
+#[command(next_help_heading = "Counting")]
+pub(crate) struct Counting {
+    /// The model that the context is for [default: the transcript's own]
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// o200k_base, cl100k_base, estimate, or the path of a tokenizer.json [default: the model's,
+    /// else o200k_base]
+    #[arg(long, value_name = "NAME")]
+    tokenizer: Option<String>,
+}
+
+impl Counting {
+    pub(crate) fn counter(&self, transcript: &Transcript) -> Result<Counter> {
+        let model = self.model.as_deref().or(transcript.model());
+        let counter = model.map_or_else(Counter::default, Counter::for_model);
+        let Some(name) = &self.tokenizer else {
+            return Ok(counter);
+        };
+        let path = Path::new(name);
+        let tokenizer = match Tokenizer::by_name(name) {
+            Err(_) if name.ends_with(".json") || path.exists() => {
+                let path = if path.is_dir() {
+                    &path.join("tokenizer.json")
+                } else {
+                    path
+                };
+                Tokenizer::from_json(name, &files::bytes(path, MAX_TOKENIZER_BYTES)?)
+                    .with_context(|| files::name(path))?
+            }
+            named => named?,
+        };
+        Ok(counter.with_tokenizer(tokenizer))
+    }
+}

@@ -1,0 +1,141 @@
+//! The budget, and what has to stay within it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{ArgGroup, Args};
+use ctxmem_budget::{Budget, Reserve};
+use ctxmem_context::strategy::{self, Window};
+use ctxmem_context::{Settings, Shares, StandIn, Strategy};
+use ctxmem_message::{Message, Timestamp, Transcript, parse_timestamp};
+
+use super::Counting;
+use crate::files;
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("size").required(true).args(["budget", "window"])))]
+pub(crate) struct Fitting {
+    /// The most tokens that the prompt may have, such as 3000 or 32k
+    #[arg(short, long, value_name = "TOKENS", help_heading = "Budget")]
+    budget: Option<Budget>,
+    /// The model's whole window: the budget is this less the reserve
+    #[arg(long, value_name = "TOKENS", help_heading = "Budget")]
+    window: Option<Budget>,
+    /// Room in the window for the reply, as tokens or a share [default: 12%]
+    #[arg(long, conflicts_with = "budget", help_heading = "Budget")]
+    reserve: Option<Reserve>,
+
+    /// A file with the working state, which every context starts with
+    #[arg(long, value_name = "FILE", help_heading = "Keeping")]
+    state: Option<PathBuf>,
+    /// Messages that always stay, counted from 1, such as 3,17
+    #[arg(
+        long,
+        value_name = "NUMBERS",
+        value_delimiter = ',',
+        help_heading = "Keeping"
+    )]
+    pin: Vec<usize>,
+    /// A TOML table of what to keep, summarise, put aside, drop or isolate
+    #[arg(long, value_name = "FILE", help_heading = "Keeping")]
+    shelf_life: Option<PathBuf>,
+    /// Today's date [default: the newest message's timestamp]
+    #[arg(long, value_name = "TIME", value_parser = parse_timestamp, help_heading = "Keeping")]
+    now: Option<Timestamp>,
+
+    /// Compact once the prompt passes this share of the budget [default: 1]
+    #[arg(long, value_name = "SHARE", help_heading = "Compacting")]
+    compact_at: Option<f64>,
+    /// Compact the recent turns down to this share of their room [default: 0.45]
+    #[arg(long, value_name = "SHARE", help_heading = "Compacting")]
+    compact_to: Option<f64>,
+    /// Shares of the room, such as recall=0.5,facts=0.2,summary=0.1,index=0.02
+    #[arg(long, help_heading = "Compacting")]
+    shares: Option<Shares>,
+    /// What stands in for old tool results: stub, excerpt, summary or batch-summary
+    #[arg(
+        long,
+        value_name = "KIND",
+        default_value = "excerpt",
+        help_heading = "Compacting"
+    )]
+    stand_in: StandIn,
+    /// How many turns the window strategy keeps [default: 8]
+    #[arg(long, value_name = "K", help_heading = "Compacting")]
+    turns: Option<std::num::NonZeroUsize>,
+
+    #[command(flatten)]
+    counting: Counting,
+}
+
+impl Fitting {
+    pub(crate) fn settings(&self, transcript: &Transcript) -> Result<Settings> {
+        let budget = match (self.budget, self.window) {
+            (Some(budget), _) => budget,
+            (None, Some(window)) => {
+                Budget::from_window(window.tokens(), self.reserve.unwrap_or_default())?
+            }
+            (None, None) => bail!("give --budget or --window"),
+        };
+        let mut settings = Settings::new(budget.tokens())
+            .with_counter(self.counting.counter(transcript)?)
+            .with_tools(transcript.tools().to_vec())
+            .with_shares(self.shares.unwrap_or_default())
+            .with_stand_in(self.stand_in);
+        settings = self.now.into_iter().fold(settings, Settings::with_now);
+        settings = self
+            .compact_at
+            .into_iter()
+            .fold(settings, Settings::with_compact_at);
+        settings = self
+            .compact_to
+            .into_iter()
+            .fold(settings, Settings::with_compact_to);
+        if let Some(path) = &self.state {
+            settings = settings.with_state(&files::text(path)?);
+        }
+        if let Some(path) = &self.shelf_life {
+            settings = settings.with_shelf_life(
+                files::text(path)?
+                    .parse()
+                    .with_context(|| files::name(path))?,
+            );
+        }
+        Ok(settings)
+    }
+
+    pub(crate) fn strategies(&self, names: &[String]) -> Result<Vec<Arc<dyn Strategy>>> {
+        let is_window = |name: &String| name.eq_ignore_ascii_case("window");
+        ensure!(
+            self.turns.is_none() || names.iter().any(is_window),
+            "--turns is for the window strategy"
+        );
+        let strategy = |name: &String| match self.turns {
+            Some(turns) if is_window(name) => Ok(Arc::new(Window::new(turns.get())) as _),
+            _ => Ok(strategy::by_name(name)?),
+        };
+        names.iter().map(strategy).collect()
+    }
+
+    /// The transcript's messages, with the pins set.
+    pub(crate) fn messages(&self, transcript: &Transcript) -> Result<Vec<Message>> {
+        let mut messages = transcript.messages().to_vec();
+        let len = messages.len();
+        for &number in &self.pin {
+            let message = number
+                .checked_sub(1)
+                .and_then(|index| messages.get_mut(index));
+            let message = message.with_context(|| {
+                format!("cannot pin message {number}: they run from 1 to {len}")
+            })?;
+            *message = message.clone().with_pinned(true);
+        }
+        Ok(messages)
+    }
+
+    /// The other files that are read.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.state.iter().chain(&self.shelf_life)
+    }
+}

@@ -1,0 +1,36 @@
+//! A context in its transcript's own shape.
+
+use ctxmem_context::Context;
+use ctxmem_message::{Rendered, THINKING_BINDING_BETA, Transcript};
+
+/// A request that is ready to send.
+#[non_exhaustive]
+pub struct Output {
+    /// The messages, in the shape that the transcript came in.
+    pub request: Rendered,
+    /// What the sender has to do that the request itself cannot say.
+    pub notice: Option<String>,
+}
+
+/// Writes `context` as `transcript` was written. Where the open turn's signed thinking follows an
+/// edit, an Anthropic request body is set to have stale blocks dropped.
+pub fn render(transcript: &Transcript, context: &Context) -> Output {
+    let request = transcript.render(&context.messages);
+    if !context.receipt.thinking.needs_drop_block {
+        return Output {
+            request,
+            notice: None,
+        };
+    }
+    let request = request.drop_stale_thinking();
+    let header = format!("send the header `anthropic-beta: {THINKING_BINDING_BETA}`");
+    let setting = "`thinking.block_binding.prefix_mismatch_behavior`";
+    let remedy = match request.drops_stale_thinking() {
+        true => format!("{setting} is set, so {header}"),
+        false => format!("with thinking on, set {setting} to \"drop_block\" and {header}"),
+    };
+    Output {
+        request,
+        notice: Some(format!("signed thinking follows an edit: {remedy}")),
+    }
+}

@@ -1,0 +1,223 @@
+//! Having a model write a summary, in pieces if its window is too small.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use ctxmem_context::{Counter, Depth, Fitter, Message, SummaryRequest, Written};
+use ctxmem_llm::{Client, Finish, Reply, Request};
+use ctxmem_prompts::{Language, SummaryInput, SummaryPrompt, parse_summary};
+use serde::Serialize;
+
+use crate::breaker::Breaker;
+use crate::offline_summary;
+use crate::pieces::Remaining;
+
+const DEFAULT_WINDOW: usize = 16_000;
+const SMALLEST_PIECE: usize = 100;
+/// Reasoning counts against the reply limit, and a reply that is cut off is worth nothing.
+const ROOM_TO_THINK: usize = 1_024;
+
+/// What the summariser's own calls have cost.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Spending {
+    /// Calls made, failed ones included.
+    pub calls: usize,
+    /// Tokens sent, as reported or else as counted.
+    pub prompt_tokens: usize,
+    /// Tokens received, likewise.
+    pub completion_tokens: usize,
+}
+
+pub(crate) struct Summariser {
+    pub prompt: SummaryPrompt,
+    state: Mutex<State>,
+}
+
+struct State {
+    /// Shrinks when the model says that a request was too long.
+    window: usize,
+    breaker: Breaker,
+    spending: Spending,
+}
+
+enum Failure {
+    TooLong { limit: Option<usize>, sent: usize },
+    Other(String),
+}
+
+impl<E: std::error::Error> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Other(error.to_string())
+    }
+}
+
+impl Summariser {
+    pub(crate) fn new(prompt: SummaryPrompt, window: Option<usize>) -> Self {
+        let window = window.unwrap_or(DEFAULT_WINDOW);
+        let state = State {
+            window,
+            breaker: Breaker::default(),
+            spending: Spending::default(),
+        };
+        Self {
+            prompt,
+            state: Mutex::new(state),
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn spending(&self) -> Spending {
+        self.state().spending
+    }
+
+    /// Meets the request one way or another: a failure leaves the extractive summary in its place.
+    pub(crate) async fn supply(
+        &self,
+        client: &Client,
+        fitter: &mut Fitter,
+        request: &SummaryRequest,
+    ) {
+        if client.is_offline() {
+            fitter.supply_summary(request, offline_summary::write(&self.prompt, request));
+            return;
+        }
+        let version = self.prompt.version();
+        let refusal = self.state().breaker.refusal(Instant::now());
+        if let Some(refusal) = refusal {
+            fitter.supply_summary(request, Written::failed(version, refusal));
+            return;
+        }
+        let language = language(fitter.messages());
+        let written = match self.in_pieces(client, request, language).await {
+            Ok(claims) => Written::claims(version, claims),
+            Err(reason) => Written::failed(version, reason),
+        };
+        let summary = fitter.supply_summary(request, written);
+        tracing::info!(source = %summary.source, tokens = summary.tokens, degraded = summary.degraded, "summarised");
+        self.state()
+            .breaker
+            .record(summary.degraded.as_deref(), Instant::now());
+    }
+
+    /// Each piece is rolled into the summary of those before it.
+    async fn in_pieces(
+        &self,
+        client: &Client,
+        request: &SummaryRequest,
+        language: Language,
+    ) -> Result<Vec<String>, String> {
+        let mut remaining = Remaining::new(&request.source);
+        let mut previous = request.previous.clone();
+        let mut claims = Vec::new();
+        while !remaining.is_empty() {
+            match self
+                .next_piece(client, request, language, previous.as_deref(), remaining)
+                .await
+            {
+                Ok((new, rest)) => {
+                    previous = Some(new.iter().map(|claim| format!("- {claim}\n")).collect());
+                    (claims, remaining) = (new, rest);
+                }
+                // The window falls by a third or more each time, so this ends.
+                Err(Failure::TooLong { limit, sent }) => {
+                    let mut state = self.state();
+                    let told = limit.filter(|&limit| limit < state.window * 2 / 3);
+                    state.window = told.unwrap_or(sent.min(state.window) * 2 / 3);
+                }
+                Err(Failure::Other(reason)) => return Err(reason),
+            }
+        }
+        Ok(claims)
+    }
+
+    async fn next_piece<'a>(
+        &self,
+        client: &Client,
+        request: &SummaryRequest,
+        language: Language,
+        previous: Option<&str>,
+        remaining: Remaining<'a>,
+    ) -> Result<(Vec<String>, Remaining<'a>), Failure> {
+        let window = self.state().window;
+        let counter = Counter::for_model(client.model());
+        let max_tokens = request.max_tokens.min(window / 5);
+        let reply_limit = (2 * max_tokens + ROOM_TO_THINK).min(window / 3);
+        let messages = |source: &str| {
+            let mut input = SummaryInput::new(source, max_tokens)
+                .depth(depth(request.depth))
+                .language(language);
+            input = previous.into_iter().fold(input, SummaryInput::previous);
+            input = request
+                .query
+                .as_deref()
+                .into_iter()
+                .fold(input, SummaryInput::query);
+            let prompt = self.prompt.render(&input)?;
+            Ok::<_, Failure>(vec![
+                Message::system(prompt.system),
+                Message::user(prompt.user),
+            ])
+        };
+        let room = window.saturating_sub(counter.request(&messages("")?, &[]) + reply_limit);
+        if room < SMALLEST_PIECE {
+            return Err(Failure::Other(format!(
+                "the summariser's window of {window} tokens leaves no room for the source"
+            )));
+        }
+        // The rest is slack for a label, and for escapes in the quoted source.
+        let (piece, rest) = remaining.split(counter.tokenizer(), room * 9 / 10);
+        let messages = messages(&piece)?;
+        let sent = counter.request(&messages, &[]);
+        self.state().spending.calls += 1;
+        let reply = match client
+            .complete(&Request::new(messages).max_tokens(reply_limit))
+            .await
+        {
+            Err(ctxmem_llm::Error::ContextTooLong { limit, .. }) => {
+                return Err(Failure::TooLong {
+                    limit,
+                    sent: sent + reply_limit,
+                });
+            }
+            reply => reply?,
+        };
+        let spending = &mut self.state().spending;
+        spending.prompt_tokens += reply.usage.map_or(sent, |usage| usage.prompt);
+        spending.completion_tokens += reply
+            .usage
+            .map_or_else(|| counter.text(&reply.text), |usage| usage.completion);
+        Ok((claims(&reply).map_err(Failure::Other)?, rest))
+    }
+}
+
+fn claims(reply: &Reply) -> Result<Vec<String>, String> {
+    match reply.finish {
+        Finish::Length => Err("the reply was cut off".into()),
+        Finish::ContentFilter => Err("the reply was filtered".into()),
+        _ if reply.refusal.is_some() => Err("the reply is a refusal".into()),
+        _ => parse_summary(&reply.text).map_err(|rejection| rejection.to_string()),
+    }
+}
+
+/// The language that the user began in. Tool output and the summary's own source may be in another.
+fn language(messages: &[Message]) -> Language {
+    let from_user = messages
+        .iter()
+        .filter(|message| message.role() == ctxmem_message::Role::User);
+    let openings = from_user
+        .take(8)
+        .map(|message| &message.text()[..message.text().floor_char_boundary(1_000)]);
+    Language::detect(&openings.collect::<Vec<_>>().join("\n"))
+}
+
+fn depth(depth: Depth) -> ctxmem_prompts::Depth {
+    match depth {
+        Depth::Conclusions => ctxmem_prompts::Depth::Conclusions,
+        Depth::ToolOutput => ctxmem_prompts::Depth::ToolOutput,
+        _ => ctxmem_prompts::Depth::Points,
+    }
+}
