@@ -58,6 +58,10 @@ pub enum Reason {
     Date,
     /// It states a preference, and the query asks for advice.
     Preference,
+    /// The query names its speaker.
+    Speaker,
+    /// Nothing ties it to the query, but a person said it and it may fill spare room.
+    Background,
 }
 
 impl fmt::Display for Reason {
@@ -69,6 +73,8 @@ impl fmt::Display for Reason {
             Self::Sitting => "same sitting as a match",
             Self::Date => "date in the query",
             Self::Preference => "stated preference",
+            Self::Speaker => "speaker in the query",
+            Self::Background => "background",
         })
     }
 }

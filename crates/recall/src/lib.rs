@@ -1,5 +1,9 @@
 //! Finds the passages of a conversation that bear on a new message, in English and Chinese.
 //!
+//! An [`Index`] scores passages with BM25, then applies priors: what stands next to a match, who
+//! spoke, and when. [`fuse`] merges its hits with those of other searches. There is no I/O and no
+//! model.
+//!
 //! ```
 //! use ctxmem_recall::{Index, Query, Source, Turn};
 //!
@@ -14,12 +18,20 @@
 //! assert_eq!(index.search(&Query::new("预算"))[0].turn, 2);
 //! ```
 
+mod dates;
 mod fuse;
 mod hit;
 mod index;
+mod intent;
+mod layout;
+mod lexical;
 mod passages;
 mod postings;
+mod priors;
 mod query;
+mod relevance;
+mod speakers;
+mod style;
 pub mod text;
 mod turn;
 

@@ -3,11 +3,13 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::text::Term;
+use crate::text::{Term, Token};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Postings {
     lists: FxHashMap<Term, List>,
+    /// The terms that share each root.
+    families: FxHashMap<Term, SmallVec<[Term; 2]>>,
 }
 
 /// One gap for each occurrence, in LEB128: most take a byte, and most lists need no allocation.
@@ -19,14 +21,27 @@ struct List {
 
 impl Postings {
     /// Records one occurrence. Passages arrive in ascending order.
-    pub(crate) fn add(&mut self, term: Term, passage: usize) {
-        let list = self.lists.entry(term).or_default();
+    pub(crate) fn add(&mut self, token: Token, passage: usize) {
+        let list = self.lists.entry(token.term).or_insert_with(|| {
+            if let Some(root) = token.root {
+                self.families.entry(root).or_default().push(token.term);
+            }
+            List::default()
+        });
         let mut gap = passage - std::mem::replace(&mut list.last, passage);
         while gap >= 0x80 {
             list.gaps.push(gap as u8 | 0x80);
             gap >>= 7;
         }
         list.gaps.push(gap as u8);
+    }
+
+    /// The passage of each occurrence of any term with this root, in ascending order.
+    pub(crate) fn family_occurrences(&self, root: Term) -> Vec<usize> {
+        let family = self.families.get(&root).into_iter().flatten();
+        let mut all: Vec<_> = family.flat_map(|term| self.occurrences(*term)).collect();
+        all.sort_unstable();
+        all
     }
 
     /// The passage of each occurrence of `term`, in ascending order.

@@ -4,11 +4,12 @@ use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::lexicon;
+use super::lexicon::{self, Kinds};
 use super::words::{self, Piece};
 
 /// The cache starts afresh at this many words, which bounds its memory.
 const CACHED_WORDS: usize = 100_000;
+const ROOT_LENGTH: usize = 4;
 const LONGEST_STEMMED: usize = 32;
 
 /// A word as search sees it: the hash of its lower-cased stem, the same on every platform.
@@ -26,10 +27,44 @@ impl Term {
     }
 }
 
+/// A word with what the lists know about it. Stop words are tokens too.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Token {
+    pub(crate) term: Term,
+    /// The start of the stem, which ties "photo" to "photography" and survives many a typo.
+    pub(crate) root: Option<Term>,
+    pub(crate) kinds: Kinds,
+    pub(crate) shape: Shape,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Shape {
+    Word,
+    /// One CJK character.
+    Character,
+    /// Two CJK characters.
+    Pair,
+}
+
+impl Token {
+    fn new(stem: &str, kinds: Kinds, shape: Shape) -> Self {
+        Self {
+            term: Term::of(stem),
+            root: None,
+            kinds,
+            shape,
+        }
+    }
+
+    pub(crate) fn is_stop(self) -> bool {
+        self.kinds.has(Kinds::STOP)
+    }
+}
+
 /// Turns text into [`Term`]s. Reuse one: it caches stems.
 #[derive(Clone, Debug, Default)]
 pub struct Analyzer {
-    known: FxHashMap<Term, Option<Term>>,
+    known: FxHashMap<Term, Token>,
 }
 
 impl Analyzer {
@@ -38,29 +73,68 @@ impl Analyzer {
     /// Stop words give nothing. Identifiers and paths give the whole and their parts. Chinese,
     /// Japanese and Korean give characters and pairs of characters.
     pub fn terms(&mut self, text: &str, mut emit: impl FnMut(Term)) {
-        words::split(text, |piece| match piece {
-            Piece::Word(word) => self.word(word).into_iter().for_each(&mut emit),
-            Piece::Compound(whole) => emit(Term::of(&whole.to_lowercase())),
-            Piece::Gram(gram) if lexicon::is_stop(gram) => {}
-            Piece::Gram(gram) => emit(Term::of(gram)),
+        self.tokens(text, |token| {
+            if !token.is_stop() {
+                emit(token.term);
+            }
         });
     }
 
-    fn word(&mut self, word: &str) -> Option<Term> {
+    pub(crate) fn tokens(&mut self, text: &str, mut emit: impl FnMut(Token)) {
+        words::split(text, |piece| {
+            emit(match piece {
+                Piece::Word(word) => self.word(word),
+                Piece::Compound(whole) => {
+                    Token::new(&whole.to_lowercase(), Kinds::default(), Shape::Word)
+                }
+                Piece::Character(one) => Token::new(one, lexicon::kinds(one), Shape::Character),
+                Piece::Pair(two) => Token::new(two, lexicon::kinds(two), Shape::Pair),
+            });
+        });
+    }
+
+    fn word(&mut self, word: &str) -> Token {
         if self.known.len() >= CACHED_WORDS {
             self.known.clear();
         }
-        *self.known.entry(Term::of(word)).or_insert_with(|| {
-            let lower = word.to_lowercase();
-            let head = lower.split('\'').next().unwrap_or(&lower);
-            if lexicon::is_stop(&lower) || lexicon::is_stop(head) {
-                return None;
-            }
-            if head.len() > LONGEST_STEMMED {
-                return Some(Term::of(head));
-            }
-            let base = lexicon::base_form(head);
-            Some(Term::of(&Stemmer::create(Algorithm::English).stem(base)))
-        })
+        *self
+            .known
+            .entry(Term::of(word))
+            .or_insert_with(|| read_word(word))
+    }
+}
+
+fn read_word(word: &str) -> Token {
+    let lower = word.to_lowercase();
+    let mut kinds = lexicon::kinds(&lower);
+    let bare = match lower.rsplit_once('\'') {
+        Some((head, "s" | "m" | "d" | "re" | "ve" | "ll")) => {
+            kinds = lexicon::kinds(head);
+            head
+        }
+        _ => &lower,
+    };
+    if kinds.has(Kinds::STOP) || bare.len() > LONGEST_STEMMED {
+        return Token::new(bare, kinds, Shape::Word);
+    }
+    let base = lexicon::base_form(bare);
+    // Stemming is most of the cost of a new word, and few last letters can end a suffix.
+    let stem = match base.as_bytes() {
+        [
+            ..,
+            b's' | b'd' | b'g' | b'y' | b'e' | b'l' | b'i' | b'c' | b'm',
+        ]
+        | [.., b'e' | b'o', b'r']
+        | [.., b'i', b'o', b'n']
+        | [.., b'a' | b'e', b'n', b't'] => Stemmer::create(Algorithm::English).stem(base),
+        _ => base.into(),
+    };
+    let root = stem
+        .get(..ROOT_LENGTH)
+        .filter(|root| root.bytes().all(|b| b.is_ascii_lowercase()));
+    let root = root.map(Term::of);
+    Token {
+        root,
+        ..Token::new(&stem, kinds, Shape::Word)
     }
 }

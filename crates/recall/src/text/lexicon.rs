@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-fn lines(file: &'static str) -> impl Iterator<Item = &'static str> {
+/// The lines of a word list, without its comments.
+pub(crate) fn lines(file: &'static str) -> impl Iterator<Item = &'static str> {
     file.lines().filter(|line| !line.starts_with('#'))
 }
 
@@ -12,10 +13,50 @@ fn words(file: &'static str) -> impl Iterator<Item = &'static str> {
     lines(file).flat_map(str::split_whitespace)
 }
 
-pub(super) fn is_stop(word: &str) -> bool {
-    static STOP: LazyLock<FxHashSet<&str>> =
-        LazyLock::new(|| words(include_str!("../../words/stop.txt")).collect());
-    STOP.contains(word)
+/// The lists that a word is on, as a set.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Kinds(u8);
+
+impl Kinds {
+    pub(crate) const STOP: Self = Self(1);
+    /// "I", "my" and the like.
+    pub(crate) const SPEAKER: Self = Self(1 << 1);
+    /// Liking, disliking or ruling out.
+    pub(crate) const STANCE: Self = Self(1 << 2);
+    pub(crate) const TIME: Self = Self(1 << 3);
+    /// Part of asking, more often than the thing asked about.
+    pub(crate) const FRAMING: Self = Self(1 << 4);
+
+    pub(crate) fn has(self, kind: Self) -> bool {
+        self.0 & kind.0 != 0
+    }
+
+    fn with(self, kind: Self) -> Self {
+        Self(self.0 | kind.0)
+    }
+}
+
+pub(super) fn kinds(word: &str) -> Kinds {
+    static KINDS: LazyLock<FxHashMap<&str, Kinds>> = LazyLock::new(|| {
+        let mut all: FxHashMap<_, _> = words(include_str!("../../words/stop.txt"))
+            .map(|word| (word, Kinds::STOP))
+            .collect();
+        for (name, kind) in [
+            ("speaker", Kinds::SPEAKER),
+            ("stance", Kinds::STANCE),
+            ("time", Kinds::TIME),
+            ("framing", Kinds::FRAMING),
+        ] {
+            let listed = lines(include_str!("../../words/cues.txt"))
+                .filter_map(|line| line.strip_prefix(name));
+            for word in listed.flat_map(str::split_whitespace) {
+                let kinds = all.entry(word).or_default();
+                *kinds = kinds.with(kind);
+            }
+        }
+        all
+    });
+    KINDS.get(word).copied().unwrap_or_default()
 }
 
 pub(super) fn base_form(word: &str) -> &str {

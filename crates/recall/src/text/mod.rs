@@ -6,7 +6,10 @@ mod sentences;
 mod words;
 
 pub use analyzer::{Analyzer, Term};
+pub(crate) use analyzer::{Shape, Token};
+pub(crate) use lexicon::{Kinds, lines};
 pub use sentences::sentences;
+pub(crate) use words::fold_forms;
 
 /// Whether `c` is a Han, kana or Hangul character. Punctuation is not.
 pub fn is_cjk(c: char) -> bool {

@@ -7,6 +7,17 @@ use super::lexicon;
 /// No abbreviation or list number is longer, so looking back from a full stop is constant work.
 const LOOK_BACK: usize = 8;
 
+/// The first bytes of the marks that can end a sentence. The last two start the full-width ones.
+const MAY_END: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut marks: &[u8] = b"\n\r.!?\xE3\xEF";
+    while let [mark, rest @ ..] = marks {
+        table[*mark as usize] = true;
+        marks = rest;
+    }
+    table
+};
+
 /// The sentences of `text`, as trimmed, non-empty byte ranges.
 ///
 /// A sentence ends at a line break, at `。！？`, and at `.!?` before white space, unless the full
@@ -30,8 +41,7 @@ pub fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 fn first_sentence_length(text: &str) -> usize {
-    // 0xE3 and 0xEF are the first bytes of the full-width marks.
-    let may_end = |byte: &u8| matches!(byte, b'\n' | b'\r' | b'.' | b'!' | b'?' | 0xE3 | 0xEF);
+    let may_end = |byte: &u8| MAY_END[usize::from(*byte)];
     let mut from = 0;
     while let Some(offset) = text.as_bytes()[from..].iter().position(may_end) {
         let (before, rest) = text.split_at(from + offset);
@@ -60,7 +70,10 @@ fn is_wide_stop(c: char) -> bool {
 }
 
 fn is_closing(c: char) -> bool {
-    "\"')]”’»」』）】》".contains(c)
+    matches!(
+        c,
+        '"' | '\'' | ')' | ']' | '”' | '’' | '»' | '」' | '』' | '）' | '】' | '》'
+    )
 }
 
 /// Whether a full stop after `before`, the sentence so far, is part of its last word.
@@ -83,6 +96,7 @@ fn expects_more(before: &str) -> bool {
     match word.as_bytes() {
         [] | b"I" => false,
         [initial] => initial.is_ascii_uppercase(),
+        // Dotted forms such as "e.g." go on, but "p.m." and file names such as "a.c" often end one.
         [_, b'.', _] | [_, b'.', _, b'.', _] => !word.ends_with(['m', 'M', 'c', 'h']),
         _ => lexicon::is_abbreviation(word),
     }

@@ -14,8 +14,10 @@ pub(super) enum Piece<'a> {
     Word(&'a str),
     /// A whole identifier, path or number, which is matched as it is written.
     Compound(&'a str),
-    /// One CJK character, or two that are adjacent.
-    Gram(&'a str),
+    /// One CJK character.
+    Character(&'a str),
+    /// Two adjacent CJK characters.
+    Pair(&'a str),
 }
 
 pub(super) fn split(text: &str, mut emit: impl FnMut(Piece<'_>)) {
@@ -57,7 +59,12 @@ fn plain_word_length(text: &str) -> usize {
         return 0;
     };
     let lower = rest.iter().take_while(|b| b.is_ascii_lowercase()).count();
-    let ends = matches!(rest.get(lower), None | Some(b' ' | b',' | b'\n'));
+    let ends = matches!(
+        rest[lower..],
+        [] | [b' ' | b',' | b'\n' | b'*' | b')' | b'?' | b'!' | b'"', ..]
+            | [b'.' | b':']
+            | [b'.' | b':', b' ' | b'\n', ..]
+    );
     if first.is_ascii_alphabetic() && ends && lower < LONGEST_COMPOUND {
         lower + 1
     } else {
@@ -70,9 +77,9 @@ fn split_cjk(text: &str, emit: &mut impl FnMut(Piece<'_>)) -> usize {
     for (start, c) in text.char_indices().take_while(|&(_, c)| is_cjk(c)) {
         end = start + c.len_utf8();
         if let Some(previous) = previous.replace(start) {
-            emit(Piece::Gram(&text[previous..end]));
+            emit(Piece::Pair(&text[previous..end]));
         }
-        emit(Piece::Gram(&text[start..end]));
+        emit(Piece::Character(&text[start..end]));
     }
     end
 }
@@ -109,7 +116,7 @@ fn split_compound(compound: &str, emit: &mut impl FnMut(Piece<'_>)) {
     }
     let is_separator = |c| is_joiner(c) && c != '\'';
     let is_decimal = compound.bytes().all(|b| b.is_ascii_digit() || b == b'.');
-    if compound.contains(is_separator) || is_decimal {
+    if compound.trim_end_matches('+').contains(is_separator) || is_decimal {
         emit(Piece::Compound(compound));
         if is_decimal {
             return;
@@ -124,9 +131,7 @@ fn split_compound(compound: &str, emit: &mut impl FnMut(Piece<'_>)) {
     while !rest.is_empty() {
         let length = rest.find(is_separator).unwrap_or(rest.len());
         let length = length + language_suffix(&rest[..length], &rest[length..]);
-        if length < compound.len() || !compound.ends_with('+') {
-            split_humps(&rest[..length], emit);
-        }
+        split_humps(&rest[..length], emit);
         rest = rest[length..].trim_start_matches(is_joiner);
     }
 }

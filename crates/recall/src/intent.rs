@@ -1,0 +1,47 @@
+//! What a query is after, beyond its words.
+
+use jiff::Timestamp;
+
+use crate::dates::{self, Period};
+use crate::layout::day_of;
+use crate::text::{fold_forms, lines};
+
+#[derive(Debug)]
+pub(crate) struct Intent {
+    /// It asks what the assistant said or did.
+    pub(crate) wants_assistant: bool,
+    pub(crate) wants_advice: bool,
+    /// The user speaks of themselves.
+    pub(crate) is_personal: bool,
+    /// The speakers that it names, in ascending order.
+    pub(crate) speakers: Vec<usize>,
+    pub(crate) periods: Vec<Period>,
+}
+
+impl Intent {
+    pub(crate) fn read(text: &str, speakers: Vec<usize>, now: Option<Timestamp>) -> Self {
+        let text = fold_forms(text).to_lowercase();
+        let has = |kind: &str| {
+            lines(include_str!("../words/asks.txt"))
+                .filter_map(|line| line.strip_prefix(kind))
+                .flat_map(|phrases| phrases.split(','))
+                .any(|phrase| holds_phrase(&text, phrase.trim()))
+        };
+        let wants_assistant = has("assistant");
+        Self {
+            wants_assistant,
+            wants_advice: !wants_assistant && has("advice"),
+            is_personal: has("personal"),
+            speakers,
+            periods: now.map_or_else(Vec::new, |now| dates::periods(&text, day_of(now))),
+        }
+    }
+}
+
+fn holds_phrase(text: &str, phrase: &str) -> bool {
+    let is_letter = |c: char| c.is_ascii_alphanumeric();
+    text.match_indices(phrase).any(|(at, _)| {
+        !phrase.is_ascii()
+            || !text[..at].ends_with(is_letter) && !text[at + phrase.len()..].starts_with(is_letter)
+    })
+}

@@ -1,0 +1,50 @@
+//! Base scores: what a search hands to the priors, however it found them.
+
+use crate::layout::Layout;
+
+/// A score for every passage and every sitting of a [`Layout`]. No match is 0.
+#[derive(Debug)]
+pub(crate) struct Relevance {
+    pub(crate) passages: Vec<f32>,
+    pub(crate) sittings: Vec<f32>,
+}
+
+impl Relevance {
+    /// The best score of a passage before `turn`.
+    pub(crate) fn best_before(&self, layout: &Layout, turn: usize) -> f32 {
+        best(&self.passages[..layout.passages_before(turn)])
+    }
+
+    /// Scales scores so that the best before `turn` is 1. Later turns, which may hold the query
+    /// itself, are capped there and do not flatten the rest.
+    pub(crate) fn normalised(mut self, layout: &Layout, turn: usize) -> Self {
+        normalise(&mut self.passages, layout.passages_before(turn));
+        let whole = layout
+            .turns
+            .get(turn)
+            .map_or(layout.sittings.len(), |turn| turn.sitting);
+        normalise(&mut self.sittings, whole);
+        self
+    }
+
+    /// Moves each score towards that of `other`, by a `share` between 0 and 1.
+    pub(crate) fn blend(&mut self, other: &Self, share: f32) {
+        let passages = self.passages.iter_mut().zip(&other.passages);
+        for (own, other) in passages.chain(self.sittings.iter_mut().zip(&other.sittings)) {
+            *own += share * (other - *own);
+        }
+    }
+}
+
+pub(crate) fn best(scores: &[f32]) -> f32 {
+    scores.iter().copied().fold(0.0, f32::max)
+}
+
+fn normalise(scores: &mut [f32], counted: usize) {
+    let tops = [best(&scores[..counted]), best(&scores[counted..])];
+    if let Some(top) = tops.into_iter().find(|top| *top > 0.0) {
+        for score in scores {
+            *score = (*score / top).min(1.0);
+        }
+    }
+}
