@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lexicon::{Class, Cues, Entry, LEXICON, either};
+use super::lexicon::{Class, Cues, Entry, LEXICON, Signal, either};
 use super::tokens::{BREAK_KEY, Shape, Token, tokens};
 
 /// Only this much of a sentence is read, which bounds the memory that one takes.
@@ -51,9 +51,14 @@ pub(super) struct Clause {
     pub(super) generic: bool,
     /// The object of the verb is one thing: "write a poem".
     pub(super) particular: bool,
+    /// No article or pronoun opens that noun: "wrap prose".
+    pub(super) bare: bool,
     /// In the present passive: "invoices are sent".
     pub(super) passive: bool,
-    pub(super) asked: bool,
+    /// It says what holds if or when something happens.
+    pub(super) conditional: bool,
+    pub(super) chinese: bool,
+    asked: bool,
     pub(super) reported: bool,
 }
 
@@ -124,9 +129,12 @@ impl Reading {
             let rest = &self.tokens[self.classes.len()..];
             let found = LEXICON.longest(rest, |entry| entry.class != Class::NONE);
             let (mut class, length) = found.map_or((Class::NONE, 1), |(e, n)| (e.class, n));
-            // "That is" and "this one" still open with a pronoun.
-            if class == Class::ANAPHOR {
-                class = class | Class::POINTING;
+            // "I think" and "that one" still open with their pronoun.
+            if length > 1 && rest[0].shape.is_word() && !class.any(Class::SPEAKER) {
+                let pronoun = LEXICON.longest(&rest[..1], |entry| {
+                    entry.class.any(Class::SPEAKER | Class::POINTING)
+                });
+                class = pronoun.map_or(class, |(entry, _)| class | entry.class);
             }
             self.classes.extend((0..length).map(|_| class));
             self.continued.extend((0..length).map(|offset| offset > 0));
@@ -135,7 +143,7 @@ impl Reading {
 
     /// Whether a clause ends before the token at `index`, and how the next is tied to it.
     fn boundary(&self, text: &str, index: usize) -> Option<Tie> {
-        let (token, class) = (&self.tokens[index], self.classes[index]);
+        let token = &self.tokens[index];
         match token.shape {
             Shape::Pause => return Some(Tie::Close),
             Shape::Stop => return Some(Tie::Loose),
@@ -146,18 +154,7 @@ impl Reading {
         let word = &text[token.span.clone()];
         let starts_sentence = match token.shape {
             Shape::Han => previous.span.end < token.span.start && self.follows_english(index),
-            Shape::Capitalised => {
-                let shouted = word.len() > 1 && !word.contains(char::is_lowercase);
-                let is_i = word.split(['\'', '’']).next() == Some("I");
-                let next = self.tokens.get(index + 1).map(|next| next.shape);
-                let in_title = next == Some(Shape::Capitalised) && class.any(Class::VERB);
-                let opens = class != Class::NONE && !class.any(Class::DATE | Class::UNIT)
-                    || is_plural(word) && next == Some(Shape::Word);
-                let is_expected = self.classes[index - 1].any(
-                    Class::DETERMINER | Class::MANNER | Class::FILLER | Class::VERB | Class::GROUP,
-                );
-                opens && !(shouted || is_i || in_title || is_expected || self.continued[index])
-            }
+            Shape::Capitalised => !self.continued[index] && self.opens_sentence(text, index),
             _ => false,
         };
         if starts_sentence && previous.shape != Shape::Pause {
@@ -172,6 +169,24 @@ impl Reading {
             .is_some_and(|next| next.any(opens));
         (joins && (next_opens || word == "but") && !self.classes[index - 1].any(Class::FILLER))
             .then_some(Tie::Close)
+    }
+
+    /// Whether the capitalised word at `index` starts a sentence, though no full stop precedes it.
+    fn opens_sentence(&self, text: &str, index: usize) -> bool {
+        let [previous, token, next] = [index - 1, index, index + 1].map(|i| &self.tokens[i]);
+        let (word, class) = (&text[token.span.clone()], self.classes[index]);
+        let shouted = word.len() > 1 && !word.contains(char::is_lowercase);
+        let is_i = word.split(['\'', '’']).next() == Some("I");
+        let joined = text[..token.span.start].ends_with('-');
+        let expects_noun =
+            Class::DETERMINER | Class::MANNER | Class::FILLER | Class::VERB | Class::GROUP;
+        if shouted || is_i || joined || self.classes[index - 1].any(expects_noun) {
+            return false;
+        }
+        let in_name = previous.shape == Shape::Capitalised || next.shape == Shape::Capitalised;
+        class.any(Class::CONDUCT | Class::NEGATION | Class::APPEAL)
+            || !in_name && class != Class::NONE && !class.any(Class::DATE | Class::UNIT)
+            || !in_name && is_plural(word) && self.classes[index + 1].any(Class::FINITE)
     }
 
     /// A word or two of English are at home in a Chinese sentence. More are another sentence.
@@ -201,7 +216,12 @@ impl Reading {
             cues: self.cues(range.clone(), head.unwrap_or(range.end)),
             generic: false,
             particular: false,
+            bare: false,
             passive: false,
+            conditional: false,
+            chinese: self.tokens[range.clone()]
+                .iter()
+                .any(|token| token.shape == Shape::Han),
             asked: self.tokens[range.end].shape == Shape::Question,
             reported: false,
         };
@@ -243,9 +263,7 @@ impl Reading {
         let head = body.start;
         let second = (head + 1..body.end).find(|&index| !self.continued[index]);
         let second_class = second.map_or(Class::NONE, |index| self.classes[index]);
-        let chinese = body
-            .clone()
-            .any(|index| self.tokens[index].shape == Shape::Han);
+        let chinese = clause.chinese;
 
         let compound =
             second.is_some_and(|second| text[..self.tokens[second].span.start].ends_with('-'));
@@ -265,18 +283,26 @@ impl Reading {
         let tensed = body
             .clone()
             .find(|&i| self.classes[i].any(Class::FINITE | Class::PAST));
-        let past = match tensed {
-            Some(index) => self.classes[index].any(Class::PAST),
-            None => (head..body.end - 1).any(|index| {
-                word(index).ends_with("ed")
-                    && (index == head || self.classes[index + 1].any(Class::DETERMINER))
-            }),
-        };
-        let asks = if chinese { clause.classes } else { clause.head }.any(Class::ASKING)
-            || clause.asked && clause.head.any(Class::FINITE);
+        // 了 marks what has happened, except at the end of a clause, where it marks any change.
+        let completed =
+            (head..body.end - 1).any(|i| word(i) == "了" && !self.classes[i].any(Class::PLAIN));
+        let past = completed
+            || match tensed {
+                Some(index) => self.classes[index].any(Class::PAST),
+                None => (head..body.end - 1).any(|index| {
+                    word(index).ends_with("ed")
+                        && !word(index).ends_with("eed")
+                        && (index == head || self.classes[index + 1].any(Class::DETERMINER))
+                }),
+            };
+        let asks = if chinese { clause.classes } else { clause.head }.any(Class::ASKING);
+        let is_last = body.end + 2 >= self.tokens.len();
+        // "If in doubt ask me" and 遇到问题先问 have no comma between the condition and the rest.
+        clause.conditional =
+            clause.head.any(Class::SUBORDINATOR) && is_last && clause.tie != Tie::Close;
         clause.mood = if clause.opening.any(Class::POLITE) {
             Mood::Question
-        } else if clause.head.any(Class::SUBORDINATOR) && !clause.asked {
+        } else if clause.head.any(Class::SUBORDINATOR) && !clause.asked && !clause.conditional {
             Mood::Condition
         } else if clause.asked || asks && !clause.classes.any(Class::NEGATION) {
             Mood::Question
@@ -287,7 +313,7 @@ impl Reading {
             Mood::Narrative
         } else if listed_verb || unlisted_verb {
             Mood::Imperative
-        } else if past {
+        } else if past || clause.classes.any(Class::REMARK) && clause.cues[Signal::Policy] < 0.7 {
             Mood::Narrative
         } else if clause.head.any(Class::ADDRESSEE | Class::GROUP) {
             Mood::Shared
@@ -308,7 +334,12 @@ impl Reading {
                 .take_while(|&i| {
                     !self.classes[i].any(Class::DETERMINER | Class::SINGLE | Class::FINITE)
                 })
-                .any(|index| self.tokens[index].shape.is_word() && is_plural(word(index)));
+                .any(|index| {
+                    (index == head || self.tokens[index].shape == Shape::Word)
+                        && is_plural(word(index))
+                });
+            clause.bare =
+                !self.classes[noun].any(Class::DETERMINER | Class::SINGLE | Class::POINTING);
         }
         clause.passive = (head..body.end - 1)
             .any(|index| self.classes[index].any(Class::COPULA) && is_participle(word(index + 1)));
@@ -317,12 +348,23 @@ impl Reading {
     /// A clause with no subject of its own goes on in the mood of the one it is tied to: the verbs
     /// of "I like to swim, run and read" give no orders.
     fn carry_mood(&self, clause: &mut Clause) {
-        let Some(previous) = self.clauses.last().filter(|_| clause.tie == Tie::Close) else {
+        let Some(previous) = self.clauses.last().filter(|_| clause.tie != Tie::None) else {
             return;
         };
+        clause.conditional |= previous.mood == Mood::Condition;
         let carries = matches!(previous.mood, Mood::Narrative | Mood::Question)
             && !previous.head.any(Class::FILLER | Class::IDIOM);
-        let independent = clause.opening.any(Class::APPEAL) || clause.mood == Mood::Question;
+        // Chinese drops subjects freely, so only a story about the past runs on.
+        let is_whole = clause.mood == Mood::Imperative
+            || clause.classes.any(Class::FINITE)
+            || clause.cues[Signal::Policy] >= 0.4;
+        let independent = clause.opening.any(Class::APPEAL)
+            || clause.tie == Tie::Loose && is_whole
+            || clause.mood == Mood::Question
+            || clause.chinese
+                && (previous.head.any(Class::SPEAKER | Class::GROUP)
+                    && !previous.classes.any(Class::PAST)
+                    || previous.classes.any(Class::REMARK) && clause.cues[Signal::Policy] >= 0.4);
         if carries && !independent {
             clause.mood = previous.mood;
         }

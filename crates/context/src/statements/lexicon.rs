@@ -1,14 +1,14 @@
 //! The word lists of `words/`, as one trie over tokens.
 //!
 //! A section opens with `[class …]` or `[signal weight]` and lists phrases, separated by commas or
-//! line breaks. In a phrase, `{a|b|}` is a choice, `#` any number, `@` any code or quotation, `.`
+//! line breaks. In a phrase, `{a|b|}` is a choice, `#` any number, `@` any code or path, `.`
 //! the end of a clause, and a leading `^` the start of one. The longest phrase wins, so listing 别人
 //! under `[plain]` hides the 别 in it.
 
 use std::ops::{BitOr, Index, IndexMut};
 use std::sync::LazyLock;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::tokens::{Token, tokens};
 
@@ -75,6 +75,8 @@ classes! {
     PLAIN = 28,
     /// Says how binding a statement is, and nothing of its topic: "use", "必须".
     LIGHT = 29,
+/// Praises, describes or guesses, which rules seldom do: "lovely", "seems", 觉得.
+REMARK = 30,
 }
 
 impl Class {
@@ -190,7 +192,31 @@ pub(super) struct Lexicon {
     /// Keyed by the hash of a phrase's tokens. Every prefix of a phrase is present.
     entries: FxHashMap<u64, Entry>,
     /// The phrases that an assistant's statement can rest on, cut to their first three tokens.
-    report_openings: FxHashSet<u64>,
+    report_openings: Filter,
+}
+
+/// A Bloom filter of hashes. Text seldom hits, so it beats a hash set on branches and cache.
+struct Filter(Vec<u64>);
+
+const FILTER_WORDS: usize = 2_048;
+
+impl Filter {
+    fn place(hash: u64) -> (usize, u64) {
+        (
+            (hash >> 32) as usize % FILTER_WORDS,
+            1 << (hash & 63) | 1 << (hash >> 6 & 63),
+        )
+    }
+
+    fn insert(&mut self, hash: u64) {
+        let (word, bits) = Self::place(hash);
+        self.0[word] |= bits;
+    }
+
+    fn may_hold(&self, hash: u64) -> bool {
+        let (word, bits) = Self::place(hash);
+        self.0[word] & bits == bits
+    }
 }
 
 const ROOT: u64 = 0;
@@ -212,7 +238,7 @@ impl Lexicon {
     fn load() -> Self {
         let mut lexicon = Self {
             entries: FxHashMap::with_capacity_and_hasher(14_000, Default::default()),
-            report_openings: FxHashSet::default(),
+            report_openings: Filter(vec![0; FILTER_WORDS]),
         };
         let mut section = Entry::default();
         let root = Prefix {
@@ -301,7 +327,7 @@ impl Lexicon {
             states = [ROOT, states[0], states[1]].map(|state| step(state, key));
             states
                 .iter()
-                .any(|state| self.report_openings.contains(state))
+                .any(|state| self.report_openings.may_hold(*state))
         })
     }
 }

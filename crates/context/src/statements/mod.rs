@@ -17,7 +17,7 @@ mod topic;
 use std::ops::Range;
 
 use clause::Reading;
-use lexicon::{Class, Signal};
+use lexicon::{Class, LEXICON, Signal};
 pub(crate) use topic::{Topic, amends};
 
 /// Who wrote a message. Only the user makes rules, permissions and preferences.
@@ -62,7 +62,10 @@ pub(crate) fn find(text: &str, speaker: Speaker) -> Vec<Statement> {
     let mut reading = Reading::default();
     for (index, sentence) in sentences.iter().enumerate() {
         let taken = found.last().map_or(0, |last| last.span.end);
-        if sentence.span.start < taken {
+        let silent = speaker == Speaker::Assistant
+            && sentence.listed_as.is_none()
+            && !LEXICON.may_report(&text[sentence.span.clone()]);
+        if silent || sentence.span.start < taken {
             continue;
         }
         reading.read(text, sentence.span.clone());

@@ -21,6 +21,8 @@ pub(super) struct Sentence {
     /// The kind and confidence that a check box or the lead-in of its list gives it.
     pub(super) listed_as: Option<(StatementKind, f32)>,
     pub(super) pasted: bool,
+    /// It ends in a full stop, as headings, labels and exclamations do not.
+    pub(super) sober: bool,
 }
 
 pub(super) fn sentences(text: &str, speaker: Speaker) -> Vec<Sentence> {
@@ -51,8 +53,12 @@ pub(super) fn sentences(text: &str, speaker: Speaker) -> Vec<Sentence> {
                 && text.len() > LONGEST_TYPED
                 && span.end > FRAMING
                 && span.start < text.len() - FRAMING;
+            let sober = text[span.clone()]
+                .trim_end_matches(['"', '”', ')', '*'])
+                .ends_with(['.', '。', ';', '；']);
             found.push(Sentence {
                 span,
+                sober,
                 listed_as,
                 pasted,
             });
@@ -227,9 +233,13 @@ fn is_machine_text(line: &str) -> bool {
     let first_word = unbracketed.split([' ', ']']).next().unwrap_or_default();
     let is_level = first_word.ends_with(':') || first_word.bytes().all(|b| b.is_ascii_uppercase());
     let level = first_word.trim_end_matches(':');
+    let settings = line
+        .split(' ')
+        .filter(|word| word.contains('=') && word.len() > 3);
     digits >= 6 && colons > 0
+        || line.len() < 1_000 && settings.count() >= 4
         || is_level && (level.ends_with("Error") || layout("log").any(|known| known == level))
-        || ["|", "$ ", "//", "/*", "{\"", "@@", "+++"]
+        || ["|", "$ ", "//", "/*", "{\"", "@@", "+++", "⏺", "⎿"]
             .iter()
             .any(|start| line.starts_with(start))
         || line.len() < 200

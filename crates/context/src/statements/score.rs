@@ -12,6 +12,10 @@ const LIKELY: f32 = 0.4;
 const FLOOR: f32 = 0.25;
 /// The confidence of an amount or date that binds nothing.
 const PASSING_FIGURE: f32 = 0.15;
+/// Few clauses that state a rule are longer.
+const USUAL_WORDS: f32 = 14.0;
+/// An assistant's longer clauses are exposition rather than reports of its work.
+const LONGEST_REPORT: usize = 40;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Verdict {
@@ -50,7 +54,7 @@ pub(super) fn judge(reading: &Reading, sentence: &Sentence, speaker: Speaker) ->
     let has_figure = reading.has(Class::DATE)
         || reading.has(Class::UNIT)
             && (reading.has_shape(Shape::Number) || reading.has_shape(Shape::Han));
-    if has_figure || reading.has_shape(Shape::Number) {
+    if has_figure || speaker == Speaker::User && reading.has_shape(Shape::Number) {
         let binding = |clause: &Clause| stated(clause, Signal::Binding);
         candidates.push(strongest(StatementKind::Figure, &binding));
     }
@@ -61,7 +65,7 @@ pub(super) fn judge(reading: &Reading, sentence: &Sentence, speaker: Speaker) ->
         candidates.push(strongest(StatementKind::Permission, &|clause| {
             stated(clause, Signal::Permission).max(stated(clause, Signal::Retraction))
         }));
-        candidates.push(rule(clauses, sentence.pasted));
+        candidates.push(rule(clauses, sentence));
     }
     if let Some((kind, confidence)) = sentence.listed_as.filter(|_| !clauses.is_empty()) {
         candidates.push(Verdict {
@@ -100,6 +104,7 @@ pub(super) fn judge(reading: &Reading, sentence: &Sentence, speaker: Speaker) ->
 fn assertion(clause: &Clause, speaker: Speaker) -> f32 {
     let advice = speaker == Speaker::Assistant
         && (clause.mood == Mood::Imperative
+            || clause.tokens.len() > LONGEST_REPORT
             || clause.head.any(Class::ADDRESSEE) && clause.cues[Signal::Done] == 0.0);
     if advice || clause.reported || matches!(clause.mood, Mood::Question | Mood::Condition) {
         0.3
@@ -111,85 +116,120 @@ fn assertion(clause: &Clause, speaker: Speaker) -> f32 {
 }
 
 /// The best clause counts in full and the runner-up in part, so length alone makes no rule.
-fn rule(clauses: &[Clause], pasted: bool) -> Verdict {
+fn rule(clauses: &[Clause], sentence: &Sentence) -> Verdict {
     let mut best = Verdict {
         kind: StatementKind::Rule,
         confidence: 0.0,
         clause: 0,
     };
     let mut runner_up = 0.0_f32;
+    let mut in_request = false;
     for (index, clause) in clauses.iter().enumerate() {
-        let previous = clauses[..index].last().filter(|_| clause.tie != Tie::None);
-        let weight = rule_weight(clause, previous, pasted);
+        // What follows "write a poem" in the same breath is about that poem.
+        in_request &= clause.tie != Tie::None;
+        let weight = rule_weight(clause, sentence, in_request);
+        in_request |= clause.head.any(Class::REQUEST) && clause.particular && weight < LIKELY;
         runner_up = runner_up.max(weight.min(best.confidence));
         if weight > best.confidence {
             (best.confidence, best.clause) = (weight, index);
         }
     }
-    best.confidence = either(best.confidence, runner_up * if pasted { 0.2 } else { 0.5 });
+    best.confidence = either(
+        best.confidence,
+        runner_up * if sentence.pasted { 0.15 } else { 0.4 },
+    );
     best
 }
 
-fn rule_weight(clause: &Clause, previous: Option<&Clause>, pasted: bool) -> f32 {
-    let when = |holds: bool, weight: f32| if holds { weight } else { 0.0 };
-    let conditional = previous.is_some_and(|previous| previous.mood == Mood::Condition);
-    let conduct = clause.head.any(Class::CONDUCT);
-    let request = clause.head.any(Class::REQUEST);
-    let manner = clause.classes.any(Class::MANNER);
-
-    // What the grammar alone says, and how far it lets policy cues count.
-    let (grammar, policy): (&[f32], f32) = match clause.mood {
-        Mood::Imperative => (
-            &[
-                when(conduct, 0.45),
-                when(
-                    !conduct && !request,
-                    if clause.particular { 0.2 } else { 0.3 },
-                ),
-                when(clause.generic, if manner { 0.3 } else { 0.15 }),
-                when(conditional, 0.4),
-            ],
-            if request && clause.particular {
-                0.55
-            } else {
-                1.0
-            },
-        ),
-        Mood::General | Mood::Shared => (
-            &[
-                when(clause.tokens.len() > 2, 0.15),
-                when(clause.generic, 0.12),
-                when(clause.passive, 0.2),
-                when(conditional, 0.15),
-            ],
-            1.0,
-        ),
-        Mood::Condition => (&[], 0.6),
-        Mood::Question if clause.opening.any(Class::POLITE) && conduct => (&[0.35], 0.7),
-        Mood::Question if clause.opening.any(Class::POLITE) && !request => (&[], 0.5),
-        Mood::Question => (&[], 0.1),
-        Mood::Narrative if clause.head.any(Class::POINTING) && !clause.classes.any(Class::PAST) => {
-            (&[], 0.55)
+fn rule_weight(clause: &Clause, sentence: &Sentence, in_request: bool) -> f32 {
+    let asked = clause.mood == Mood::Question && !clause.opening.any(Class::POLITE);
+    let mut explicit = clause.cues[Signal::Rule] * if asked { 0.45 } else { 1.0 };
+    let mut implied = either(
+        grammar(clause),
+        clause.cues[Signal::Policy] * policy_share(clause),
+    );
+    if !clause.chinese {
+        // Weak cues pile up in a long clause by chance.
+        implied *= (USUAL_WORDS / clause.tokens.len() as f32).clamp(0.55, 1.0);
+        if !sentence.sober && !matches!(clause.mood, Mood::Imperative | Mood::Question) {
+            implied *= 0.7;
         }
-        Mood::Narrative => (&[], 0.25),
-    };
-    let implied = grammar
-        .iter()
-        .copied()
-        .fold(clause.cues[Signal::Policy] * policy, either);
-    let explicit = clause.cues[Signal::Rule]
-        * if clause.mood == Mood::Question && !clause.opening.any(Class::POLITE) {
-            0.45
+    }
+    if in_request {
+        implied *= 0.5;
+    }
+    if sentence.pasted {
+        // Documents are full of general statements, but seldom give their reader orders.
+        explicit *= 0.75;
+        implied *= if clause.mood == Mood::Imperative {
+            0.75
         } else {
-            1.0
+            0.55
         };
+    }
+    either(explicit, implied) * if clause.reported { 0.25 } else { 1.0 }
+}
 
-    // Documents are full of general statements, but seldom address their reader.
-    let (explicit_trust, implied_trust) = match (pasted, clause.mood) {
-        (false, _) => (1.0, 1.0),
-        (true, Mood::Imperative) => (0.75, 0.75),
-        (true, _) => (0.75, 0.5),
+/// The evidence for a rule in the form of a clause alone.
+fn grammar(clause: &Clause) -> f32 {
+    let conduct = clause.head.any(Class::CONDUCT);
+    // "Dialogue takes single quotes" says how things are done, where "is" only describes.
+    let states_practice = (4..=if clause.chinese { 20 } else { 10 }).contains(&clause.tokens.len())
+        && clause.tie != Tie::Close
+        && !clause
+            .classes
+            .any(Class::COPULA | Class::SPEAKER | Class::HEDGE | Class::POINTING);
+    let features: &[(bool, f32)] = match clause.mood {
+        Mood::Imperative => &[
+            (conduct, 0.3),
+            (!clause.head.any(Class::REQUEST), 0.22),
+            (!clause.particular, 0.13),
+            (clause.generic, 0.25),
+            (
+                clause.bare && (clause.chinese || clause.classes.any(Class::MANNER)),
+                0.15,
+            ),
+            (clause.conditional, 0.4),
+        ],
+        Mood::General | Mood::Shared => &[
+            (clause.tokens.len() > 2, 0.17),
+            (
+                clause.tokens.len() > 2 && clause.mood == Mood::General,
+                0.13,
+            ),
+            (states_practice && clause.mood == Mood::General, 0.2),
+            (clause.generic && clause.mood == Mood::General, 0.17),
+            (
+                clause.head.any(Class::GROUP)
+                    && clause.classes.any(Class::NEGATION | Class::COPULA),
+                0.1,
+            ),
+            (clause.passive, 0.2),
+            (clause.conditional, 0.25),
+        ],
+        Mood::Question => &[(
+            clause.opening.any(Class::POLITE) && clause.head.any(Class::CONDUCT | Class::NEGATION),
+            if clause.particular { 0.3 } else { 0.42 },
+        )],
+        Mood::Condition | Mood::Narrative => &[],
     };
-    let weight = either(explicit * explicit_trust, implied * implied_trust);
-    weight * if clause.reported { 0.25 } else { 1.0 }
+    let present = features.iter().filter(|(holds, _)| *holds);
+    present.fold(0.0, |sum, &(_, weight)| either(sum, weight))
+}
+
+/// How much of a clause's policy cues count: "every" says more in an order than in a story.
+fn policy_share(clause: &Clause) -> f32 {
+    let request = clause.head.any(Class::REQUEST);
+    let polite = clause.opening.any(Class::POLITE);
+    let tells = clause.classes.any(Class::PAST | Class::REMARK);
+    match clause.mood {
+        Mood::Imperative if request && clause.particular => 0.45,
+        Mood::Imperative | Mood::General | Mood::Shared => 1.0,
+        Mood::Condition => 0.5,
+        Mood::Question if polite && !request => 0.55,
+        Mood::Question => 0.1,
+        Mood::Narrative if clause.cues[Signal::Rule] > 0.0 && !tells => 0.7,
+        Mood::Narrative if clause.head.any(Class::POINTING) && !tells => 0.6,
+        Mood::Narrative => 0.25,
+    }
 }

@@ -35,12 +35,13 @@ impl Shape {
 pub(super) struct Token {
     pub(super) span: Range<usize>,
     pub(super) shape: Shape,
-    /// Ignores case. All numbers share one key, as do all literals and all breaks.
+    /// Ignores case. All numbers share one key, as do all code, all quotations and all breaks.
     pub(super) key: u64,
 }
 
 const NUMBER_KEY: u64 = '#' as u64;
-const LITERAL_KEY: u64 = '@' as u64;
+const CODE_KEY: u64 = '@' as u64;
+const QUOTATION_KEY: u64 = '"' as u64;
 pub(super) const BREAK_KEY: u64 = '.' as u64;
 const QUOTES: [(char, char); 5] = [
     ('`', '`'),
@@ -117,7 +118,7 @@ impl Tokens<'_> {
                     shape = Shape::Literal;
                     self.at += 1;
                 }
-                _ if shape == Shape::Literal => return (shape, LITERAL_KEY),
+                _ if shape == Shape::Literal => return (shape, CODE_KEY),
                 _ => return (shape, key),
             }
         }
@@ -166,6 +167,9 @@ impl Tokens<'_> {
             return None;
         };
         self.at += length + close.len_utf8();
-        Some((Shape::Literal, LITERAL_KEY))
+        Some((
+            Shape::Literal,
+            if mark == '`' { CODE_KEY } else { QUOTATION_KEY },
+        ))
     }
 }
