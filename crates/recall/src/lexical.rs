@@ -6,7 +6,7 @@ use crate::layout::Layout;
 use crate::postings::Postings;
 use crate::relevance::Relevance;
 use crate::speakers::Speakers;
-use crate::text::{Kinds, Shape, Term, Token};
+use crate::text::{Kinds, Root, Shape, Term, Token};
 
 /// BM25's k1.
 const SATURATION: f32 = 1.0;
@@ -30,7 +30,7 @@ const MOST_REPEATS: f32 = 8.0;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Key {
     Term(Term),
-    Root(Term),
+    Root(Root),
 }
 
 /// Scores every passage and sitting against `tokens`, in units of one word that occurs only once.

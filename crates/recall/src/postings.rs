@@ -3,13 +3,13 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::text::{Term, Token};
+use crate::text::{Root, Term, Token};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Postings {
     lists: FxHashMap<Term, List>,
     /// The terms that share each root.
-    families: FxHashMap<Term, SmallVec<[Term; 2]>>,
+    families: FxHashMap<Root, SmallVec<[Term; 2]>>,
 }
 
 /// One gap for each occurrence, in LEB128: most take a byte, and most lists need no allocation.
@@ -21,6 +21,7 @@ struct List {
 
 impl Postings {
     /// Records one occurrence. Passages arrive in ascending order.
+    #[inline]
     pub(crate) fn add(&mut self, token: Token, passage: usize) {
         let list = self.lists.entry(token.term).or_insert_with(|| {
             if let Some(root) = token.root {
@@ -37,7 +38,7 @@ impl Postings {
     }
 
     /// The passage of each occurrence of any term with this root, in ascending order.
-    pub(crate) fn family_occurrences(&self, root: Term) -> Vec<usize> {
+    pub(crate) fn family_occurrences(&self, root: Root) -> Vec<usize> {
         let family = self.families.get(&root).into_iter().flatten();
         let mut all: Vec<_> = family.flat_map(|term| self.occurrences(*term)).collect();
         all.sort_unstable();

@@ -33,6 +33,8 @@ const COST_POWER: f32 = 0.3;
 /// The cost of quoting anything at all, and the length that leaves a score as it is, in bytes.
 const QUOTE_OVERHEAD: f32 = 40.0;
 const USUAL_QUOTE: f32 = 200.0;
+/// Being shorter than this gains nothing: such a passage is cheap, but says little.
+const SHORTEST_QUOTE: usize = 80;
 
 /// The hits in turns before `before`, in no order. `relevance` is normalised.
 pub(crate) fn apply(
@@ -91,7 +93,7 @@ impl Priors<'_> {
         }
         let sum: f32 = parts.iter().map(|part| part.0).sum();
         let value = sum * (1.0 + date) * self.speaker(turn) * self.style(passage, turn);
-        let cost = (passage.span.len() as f32 + QUOTE_OVERHEAD) / USUAL_QUOTE;
+        let cost = (passage.span.len().max(SHORTEST_QUOTE) as f32 + QUOTE_OVERHEAD) / USUAL_QUOTE;
         Some(Hit {
             turn: passage.turn,
             span: passage.span.clone(),

@@ -9,7 +9,6 @@ use super::words::{self, Piece};
 
 /// The cache starts afresh at this many words, which bounds its memory.
 const CACHED_WORDS: usize = 100_000;
-const ROOT_LENGTH: usize = 4;
 const LONGEST_STEMMED: usize = 32;
 
 /// A word as search sees it: the hash of its lower-cased stem, the same on every platform.
@@ -27,12 +26,14 @@ impl Term {
     }
 }
 
+/// The first letters of a stem. They tie "photo" to "photography", and survive many a typo.
+pub(crate) type Root = [u8; 4];
+
 /// A word with what the lists know about it. Stop words are tokens too.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Token {
     pub(crate) term: Term,
-    /// The start of the stem, which ties "photo" to "photography" and survives many a typo.
-    pub(crate) root: Option<Term>,
+    pub(crate) root: Option<Root>,
     pub(crate) kinds: Kinds,
     pub(crate) shape: Shape,
 }
@@ -93,10 +94,28 @@ impl Analyzer {
         });
     }
 
+    #[inline]
     fn word(&mut self, word: &str) -> Token {
+        match self.known.get(&Term::of(word)) {
+            Some(token) => *token,
+            None => self.new_word(word),
+        }
+    }
+
+    #[cold]
+    fn new_word(&mut self, word: &str) -> Token {
         if self.known.len() >= CACHED_WORDS {
             self.known.clear();
         }
+        if word.bytes().all(|b| b.is_ascii_lowercase()) {
+            return self.lower_case_word(word);
+        }
+        let token = self.lower_case_word(&word.to_lowercase());
+        self.known.insert(Term::of(word), token);
+        token
+    }
+
+    fn lower_case_word(&mut self, word: &str) -> Token {
         *self
             .known
             .entry(Term::of(word))
@@ -104,15 +123,14 @@ impl Analyzer {
     }
 }
 
-fn read_word(word: &str) -> Token {
-    let lower = word.to_lowercase();
-    let mut kinds = lexicon::kinds(&lower);
+fn read_word(lower: &str) -> Token {
+    let mut kinds = lexicon::kinds(lower);
     let bare = match lower.rsplit_once('\'') {
         Some((head, "s" | "m" | "d" | "re" | "ve" | "ll")) => {
             kinds = lexicon::kinds(head);
             head
         }
-        _ => &lower,
+        _ => lower,
     };
     if kinds.has(Kinds::STOP) || bare.len() > LONGEST_STEMMED {
         return Token::new(bare, kinds, Shape::Word);
@@ -130,9 +148,10 @@ fn read_word(word: &str) -> Token {
         _ => base.into(),
     };
     let root = stem
-        .get(..ROOT_LENGTH)
-        .filter(|root| root.bytes().all(|b| b.is_ascii_lowercase()));
-    let root = root.map(Term::of);
+        .as_bytes()
+        .first_chunk()
+        .copied()
+        .filter(|root: &Root| root.iter().all(u8::is_ascii_lowercase));
     Token {
         root,
         ..Token::new(&stem, kinds, Shape::Word)

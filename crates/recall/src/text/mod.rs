@@ -6,7 +6,7 @@ mod sentences;
 mod words;
 
 pub use analyzer::{Analyzer, Term};
-pub(crate) use analyzer::{Shape, Token};
+pub(crate) use analyzer::{Root, Shape, Token};
 pub(crate) use lexicon::{Kinds, lines};
 pub use sentences::sentences;
 pub(crate) use words::fold_forms;
