@@ -1,14 +1,11 @@
-//! Divides a sentence into clauses, and reads the mood, tense and cue phrases of each.
+//! Reads the mood, tense and cue phrases of one clause.
 
 use std::ops::Range;
 
 use super::lexicon::{Class, Cues, Entry, LEXICON, Signal, either};
-use super::tokens::{BREAK_KEY, Shape, Token, tokens};
-
-/// Only this much of a sentence is read, which bounds the memory that one takes.
-const MOST_TOKENS: usize = 20_000;
-/// A longer rule has enough words of its own to stand alone.
-const LONGEST_LEANING: usize = 9;
+use super::reading::Reading;
+use super::tokens::Shape;
+use super::word_forms::{is_inflected, is_participle, is_plural};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Mood {
@@ -53,6 +50,8 @@ pub(super) struct Clause {
     pub(super) particular: bool,
     /// No article or pronoun opens that noun: "wrap prose".
     pub(super) bare: bool,
+    /// "We" and a verb in the simple present: "we indent with tabs".
+    pub(super) custom: bool,
     /// In the present passive: "invoices are sent".
     pub(super) passive: bool,
     /// It says what holds if or when something happens.
@@ -62,140 +61,9 @@ pub(super) struct Clause {
     pub(super) reported: bool,
 }
 
-/// One sentence, parsed. Reuse it to spare allocations.
-#[derive(Debug, Default)]
-pub(super) struct Reading {
-    pub(super) tokens: Vec<Token>,
-    /// For each token, the classes of the phrase that covers it.
-    pub(super) classes: Vec<Class>,
-    /// For each token, whether it continues the phrase of the token before.
-    continued: Vec<bool>,
-    pub(super) clauses: Vec<Clause>,
-}
-
 impl Reading {
-    pub(super) fn of(text: &str) -> Self {
-        let mut reading = Self::default();
-        reading.read(text, 0..text.len());
-        reading
-    }
-
-    pub(super) fn read(&mut self, text: &str, sentence: Range<usize>) {
-        self.tokens.clear();
-        self.tokens.extend(tokens(text, sentence).take(MOST_TOKENS));
-        let end = self.tokens.last().map_or(0, |last| last.span.end);
-        self.tokens.push(Token {
-            span: end..end,
-            shape: Shape::Stop,
-            key: BREAK_KEY,
-        });
-        self.classify();
-        self.clauses.clear();
-        let (mut start, mut tie) = (0, Tie::None);
-        for index in 0..self.tokens.len() {
-            let Some(next_tie) = self.boundary(text, index) else {
-                continue;
-            };
-            if let Some(clause) = self.clause(text, start..index, tie) {
-                self.clauses.push(clause);
-                tie = next_tie;
-            } else if next_tie == Tie::None {
-                tie = next_tie;
-            }
-            start = index + usize::from(self.tokens[index].shape.is_break());
-        }
-    }
-
-    pub(super) fn has(&self, class: Class) -> bool {
-        self.classes.iter().any(|found| found.any(class))
-    }
-
-    pub(super) fn has_shape(&self, shape: Shape) -> bool {
-        self.tokens.iter().any(|token| token.shape == shape)
-    }
-
-    /// Whether the sentence is short and points back for its object, as "Don't touch it" does.
-    pub(super) fn leans_on_previous(&self) -> bool {
-        self.clauses.first().is_some_and(|first| {
-            first.tokens.len() <= LONGEST_LEANING
-                && (first.classes.any(Class::ANAPHOR) || first.head.any(Class::POINTING))
-        })
-    }
-
-    fn classify(&mut self) {
-        self.classes.clear();
-        self.continued.clear();
-        while self.classes.len() < self.tokens.len() {
-            let rest = &self.tokens[self.classes.len()..];
-            let found = LEXICON.longest(rest, |entry| entry.class != Class::NONE);
-            let (mut class, length) = found.map_or((Class::NONE, 1), |(e, n)| (e.class, n));
-            // "I think" and "that one" still open with their pronoun.
-            if length > 1 && rest[0].shape.is_word() && !class.any(Class::SPEAKER) {
-                let pronoun = LEXICON.longest(&rest[..1], |entry| {
-                    entry.class.any(Class::SPEAKER | Class::POINTING)
-                });
-                class = pronoun.map_or(class, |(entry, _)| class | entry.class);
-            }
-            self.classes.extend((0..length).map(|_| class));
-            self.continued.extend((0..length).map(|offset| offset > 0));
-        }
-    }
-
-    /// Whether a clause ends before the token at `index`, and how the next is tied to it.
-    fn boundary(&self, text: &str, index: usize) -> Option<Tie> {
-        let token = &self.tokens[index];
-        match token.shape {
-            Shape::Pause => return Some(Tie::Close),
-            Shape::Stop => return Some(Tie::Loose),
-            Shape::Question => return Some(Tie::None),
-            _ => {}
-        }
-        let previous = &self.tokens[index.checked_sub(1)?];
-        let word = &text[token.span.clone()];
-        let starts_sentence = match token.shape {
-            Shape::Han => previous.span.end < token.span.start && self.follows_english(index),
-            Shape::Capitalised => !self.continued[index] && self.opens_sentence(text, index),
-            _ => false,
-        };
-        if starts_sentence && previous.shape != Shape::Pause {
-            return Some(Tie::None);
-        }
-        let joins = matches!(word, "and" | "but" | "so" | "please") && !self.continued[index];
-        let opens =
-            Class::VERB | Class::NEGATION | Class::APPEAL | Class::SPEAKER | Class::ADDRESSEE;
-        let next_opens = self
-            .classes
-            .get(index + 1)
-            .is_some_and(|next| next.any(opens));
-        (joins && (next_opens || word == "but") && !self.classes[index - 1].any(Class::FILLER))
-            .then_some(Tie::Close)
-    }
-
-    /// Whether the capitalised word at `index` starts a sentence, though no full stop precedes it.
-    fn opens_sentence(&self, text: &str, index: usize) -> bool {
-        let [previous, token, next] = [index - 1, index, index + 1].map(|i| &self.tokens[i]);
-        let (word, class) = (&text[token.span.clone()], self.classes[index]);
-        let shouted = word.len() > 1 && !word.contains(char::is_lowercase);
-        let is_i = word.split(['\'', '’']).next() == Some("I");
-        let joined = text[..token.span.start].ends_with('-');
-        let expects_noun =
-            Class::DETERMINER | Class::MANNER | Class::FILLER | Class::VERB | Class::GROUP;
-        if shouted || is_i || joined || self.classes[index - 1].any(expects_noun) {
-            return false;
-        }
-        let in_name = previous.shape == Shape::Capitalised || next.shape == Shape::Capitalised;
-        class.any(Class::CONDUCT | Class::NEGATION | Class::APPEAL)
-            || !in_name && class != Class::NONE && !class.any(Class::DATE | Class::UNIT)
-            || !in_name && is_plural(word) && self.classes[index + 1].any(Class::FINITE)
-    }
-
-    /// A word or two of English are at home in a Chinese sentence. More are another sentence.
-    fn follows_english(&self, index: usize) -> bool {
-        let before = self.tokens[..index].iter().rev().take(4);
-        before.filter(|token| token.shape.is_word()).count() == 4
-    }
-
-    fn clause(&self, text: &str, range: Range<usize>, tie: Tie) -> Option<Clause> {
+    /// The clause made of the tokens in `range`, unless there are none.
+    pub(super) fn clause(&self, text: &str, range: Range<usize>, tie: Tie) -> Option<Clause> {
         let first = range.clone().next()?;
         let is_filler = |index: usize| {
             self.classes[index].any(Class::FILLER) || self.tokens[index].shape == Shape::Symbol
@@ -217,6 +85,7 @@ impl Reading {
             generic: false,
             particular: false,
             bare: false,
+            custom: false,
             passive: false,
             conditional: false,
             chinese: self.tokens[range.clone()]
@@ -232,6 +101,13 @@ impl Reading {
             self.read_grammar(text, head..range.end, &mut clause);
         }
         self.carry_mood(&mut clause);
+        // In "I work late and never cook", the subject of "never cook" is "I".
+        let shares_subject = &text[self.tokens[first].span.clone()] == "and"
+            && first > 0
+            && !self.tokens[first - 1].shape.is_break();
+        if shares_subject && clause.mood == Mood::Narrative && !clause.head.any(Class::SPEAKER) {
+            clause.cues[Signal::Rule] *= 0.45;
+        }
         Some(clause)
     }
 
@@ -295,7 +171,17 @@ impl Reading {
                         && (index == head || self.classes[index + 1].any(Class::DETERMINER))
                 }),
             };
-        let asks = if chinese { clause.classes } else { clause.head }.any(Class::ASKING);
+        // A Chinese question word may stand anywhere, in a statement too: 写清楚为什么。
+        let stated = self
+            .tokens
+            .last()
+            .is_some_and(|last| text[..last.span.end].ends_with('。'));
+        let asks = if chinese && !stated {
+            clause.classes
+        } else {
+            clause.head
+        }
+        .any(Class::ASKING);
         let is_last = body.end + 2 >= self.tokens.len();
         // "If in doubt ask me" and 遇到问题先问 have no comma between the condition and the rest.
         clause.conditional =
@@ -313,7 +199,7 @@ impl Reading {
             Mood::Narrative
         } else if listed_verb || unlisted_verb {
             Mood::Imperative
-        } else if past || clause.classes.any(Class::REMARK) && clause.cues[Signal::Policy] < 0.7 {
+        } else if past || clause.classes.any(Class::REMARK) && clause.cues[Signal::Policy] < 0.58 {
             Mood::Narrative
         } else if clause.head.any(Class::ADDRESSEE | Class::GROUP) {
             Mood::Shared
@@ -341,6 +227,9 @@ impl Reading {
             clause.bare =
                 !self.classes[noun].any(Class::DETERMINER | Class::SINGLE | Class::POINTING);
         }
+        clause.custom = word(head).eq_ignore_ascii_case("we")
+            && second_class.any(Class::VERB)
+            && second.map(word) != Some("have");
         clause.passive = (head..body.end - 1)
             .any(|index| self.classes[index].any(Class::COPULA) && is_participle(word(index + 1)));
     }
@@ -362,32 +251,11 @@ impl Reading {
             || clause.tie == Tie::Loose && is_whole
             || clause.mood == Mood::Question
             || clause.chinese
+                && !previous.classes.any(Class::PAST)
                 && (previous.head.any(Class::SPEAKER | Class::GROUP)
-                    && !previous.classes.any(Class::PAST)
-                    || previous.classes.any(Class::REMARK) && clause.cues[Signal::Policy] >= 0.4);
+                    || clause.cues[Signal::Policy] >= 0.25);
         if carries && !independent {
             clause.mood = previous.mood;
         }
     }
-}
-
-fn is_plural(word: &str) -> bool {
-    word.len() > 3
-        && word.ends_with('s')
-        && !["ss", "us", "is", "'s", "’s", "ays"]
-            .iter()
-            .any(|end| word.ends_with(end))
-}
-
-fn is_inflected(word: &str) -> bool {
-    is_plural(word)
-        || ["ing", "ed", "ly", "'s"]
-            .iter()
-            .any(|end| word.ends_with(end))
-}
-
-fn is_participle(word: &str) -> bool {
-    ["ed", "en", "wn", "pt", "nt", "lt", "id", "ade", "one"]
-        .iter()
-        .any(|end| word.ends_with(end))
 }

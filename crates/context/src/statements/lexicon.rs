@@ -113,6 +113,15 @@ pub(super) enum Signal {
     Binding,
 }
 
+impl Signal {
+    fn needs_user(self) -> bool {
+        matches!(
+            self,
+            Self::Rule | Self::Policy | Self::Permission | Self::Retraction | Self::Preference
+        )
+    }
+}
+
 const SIGNALS: [(&str, Signal); 11] = [
     ("rule", Signal::Rule),
     ("policy", Signal::Policy),
@@ -279,7 +288,7 @@ impl Lexicon {
         entry.cues = [0, 1].map(|place| entry.cues[place].or(new.cues[place]));
         if new
             .cue(true)
-            .is_some_and(|(signal, _)| signal as u8 >= Signal::Decision as u8)
+            .is_some_and(|(signal, _)| !signal.needs_user())
         {
             self.report_openings.insert(prefix.opening);
         }

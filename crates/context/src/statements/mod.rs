@@ -5,19 +5,24 @@
 //! statement amends an earlier one.
 
 mod clause;
+mod layout;
 mod lexicon;
+mod lists;
 mod prose;
+mod quoted;
+mod reading;
 mod score;
 mod span;
 #[cfg(test)]
 mod tests;
 mod tokens;
 mod topic;
+mod word_forms;
 
 use std::ops::Range;
 
-use clause::Reading;
 use lexicon::{Class, LEXICON, Signal};
+use reading::Reading;
 pub(crate) use topic::{Topic, amends};
 
 /// Who wrote a message. Only the user makes rules, permissions and preferences.

@@ -1,13 +1,14 @@
 //! Weighs the clauses of a sentence, and decides what kind of statement it is.
 
-use super::clause::{Clause, Mood, Reading, Tie};
+use super::clause::{Clause, Mood, Tie};
 use super::lexicon::{Class, Signal, either};
 use super::prose::Sentence;
+use super::reading::Reading;
 use super::tokens::Shape;
 use super::{Speaker, StatementKind};
 
 pub(super) const SURE: f32 = 0.7;
-const LIKELY: f32 = 0.4;
+pub(super) const LIKELY: f32 = 0.4;
 /// A sentence with less evidence than this is no statement.
 const FLOOR: f32 = 0.25;
 /// The confidence of an amount or date that binds nothing.
@@ -173,12 +174,13 @@ fn rule_weight(clause: &Clause, sentence: &Sentence, in_request: bool) -> f32 {
 /// The evidence for a rule in the form of a clause alone.
 fn grammar(clause: &Clause) -> f32 {
     let conduct = clause.head.any(Class::CONDUCT);
-    // "Dialogue takes single quotes" says how things are done, where "is" only describes.
+    // "Dialogue takes single quotes" says how things are done. "The sky is blue" only describes.
     let states_practice = (4..=if clause.chinese { 20 } else { 10 }).contains(&clause.tokens.len())
-        && clause.tie != Tie::Close
+        && (clause.tie != Tie::Close || clause.chinese)
+        && (!clause.classes.any(Class::COPULA) || clause.bare && !clause.chinese)
         && !clause
             .classes
-            .any(Class::COPULA | Class::SPEAKER | Class::HEDGE | Class::POINTING);
+            .any(Class::SPEAKER | Class::HEDGE | Class::POINTING);
     let features: &[(bool, f32)] = match clause.mood {
         Mood::Imperative => &[
             (conduct, 0.3),
@@ -186,10 +188,14 @@ fn grammar(clause: &Clause) -> f32 {
             (!clause.particular, 0.13),
             (clause.generic, 0.25),
             (
-                clause.bare && (clause.chinese || clause.classes.any(Class::MANNER)),
+                clause.bare
+                    && (clause.chinese
+                        || clause.classes.any(Class::MANNER)
+                        || clause.head.any(Class::VERB) && !conduct && clause.tokens.len() > 2),
                 0.15,
             ),
             (clause.conditional, 0.4),
+            (clause.classes.any(Class::SUBORDINATOR), 0.2),
         ],
         Mood::General | Mood::Shared => &[
             (clause.tokens.len() > 2, 0.17),
@@ -204,6 +210,7 @@ fn grammar(clause: &Clause) -> f32 {
                     && clause.classes.any(Class::NEGATION | Class::COPULA),
                 0.1,
             ),
+            (clause.custom, 0.35),
             (clause.passive, 0.2),
             (clause.conditional, 0.25),
         ],

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::clause::{Reading, Tie};
+use super::clause::Tie;
+use super::reading::Reading;
+use super::score::LIKELY;
 use super::{Statement, StatementKind};
 
 pub(super) const LONGEST_SPAN: usize = 500;
@@ -75,7 +77,7 @@ pub(super) fn take_in_previous(
     let before = overlapping.map_or(previous, |last| &last.span).clone();
     // Any other kind keeps its own place, so that it can amend or be amended.
     let absorbable = overlapping.is_none_or(|last| {
-        last.kind == StatementKind::Rule || last.confidence < statement.confidence.min(0.4)
+        last.kind == StatementKind::Rule || last.confidence < statement.confidence.min(LIKELY)
     });
     if absorbable && can_join(text, &before, &statement.span) {
         statement.span.start = before.start;

@@ -164,7 +164,12 @@ impl Tokens<'_> {
         let close = QUOTES[kind].1;
         let Some(length) = self.text[self.at..].find(close) else {
             self.never_closed[kind] = true;
-            return None;
+            // A quotation may run on into the next sentence.
+            let runs_on = mark != '`' && self.text[self.at..].starts_with(char::is_alphabetic);
+            if runs_on {
+                self.at = self.text.len();
+            }
+            return runs_on.then_some((Shape::Literal, QUOTATION_KEY));
         };
         self.at += length + close.len_utf8();
         Some((

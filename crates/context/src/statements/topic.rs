@@ -3,8 +3,8 @@
 use ctxmem_recall::text::Analyzer;
 
 use super::StatementKind;
-use super::clause::Reading;
 use super::lexicon::{Class, LEXICON, Signal};
+use super::reading::Reading;
 use super::tokens::Shape;
 
 /// The content words of a statement. Its numbers are stable across runs and platforms.
@@ -45,6 +45,7 @@ impl Topic {
             | Class::GROUP
             | Class::ADDRESSEE
             | Class::POINTING
+            | Class::ANAPHOR
             | Class::LIGHT;
         let (mut content, mut figures) = (String::new(), String::new());
         let mut previous_end = 0;
@@ -118,6 +119,8 @@ pub(crate) fn amends(earlier: (StatementKind, &Topic), later: (StatementKind, &T
         (Todo | Done | Failure, _) | (_, Todo | Done | Failure) => false,
         (Rule | Preference | Rejected, Permission) | (Permission, Rule) => touches,
         (Decision, Rejected) | (Rejected, Decision) => touches,
+        // "Actually, make it 800" names nothing but the new figure.
+        _ if later.changes && new_figure && later.terms.is_empty() => true,
         _ if later.changes || new_figure => touches,
         _ => matches && (earlier.terms != later.terms || earlier.negated != later.negated),
     }
