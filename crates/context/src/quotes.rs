@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ctxmem_message::{Message, Role};
-use ctxmem_recall::Hit;
+use ctxmem_recall::{Hit, Reason};
 use jiff::civil::Date;
 use rustc_hash::FxHashSet;
 
@@ -23,11 +23,17 @@ const INTRODUCTION: &str =
 /// After this many hits in a row that do not fit, the room is as good as full.
 const MOST_MISSES: usize = 40;
 const SMALLEST_QUOTE: usize = 8;
+/// Up to this many tokens, a weak hit is worth the chance that it is the evidence.
+const ROOM_FOR_WEAK_HITS: usize = 2_500;
+/// Past that, and in all tool work, a hit needs this part of the best one's score.
+const STRONG: f32 = 0.45;
 
 /// What the context holds apart from the quotes.
 pub(crate) struct Scene<'a> {
     pub question: usize,
     pub cut: usize,
+    /// Whether most of the conversation is tool use.
+    pub is_work: bool,
     pub forms: &'a BTreeMap<usize, (Message, Fate)>,
     pub notes: &'a Notes,
 }
@@ -45,6 +51,7 @@ pub(crate) fn choose(view: &View, scene: &Scene, hits: &[Hit], room: usize) -> R
     let mut dates = FxHashSet::default();
     let mut said = FxHashSet::default();
     let mut misses = 0;
+    let best = hits.first().map_or(0.0, |hit| hit.score);
     for hit in hits {
         if left < SMALLEST_QUOTE || misses == MOST_MISSES {
             break;
@@ -52,6 +59,12 @@ pub(crate) fn choose(view: &View, scene: &Scene, hits: &[Hit], room: usize) -> R
         let Some(text) = quotable(view, scene, hit) else {
             continue;
         };
+        let is_work = scene.is_work || history[hit.turn].message.role() == Role::Tool;
+        let is_matched = matches!(hit.reason, Reason::Words | Reason::Similar | Reason::Date);
+        let is_strong = is_matched && hit.score >= best * STRONG;
+        if !is_strong && (is_work || room - left > ROOM_FOR_WEAK_HITS) {
+            continue;
+        }
         let date = history[hit.turn].time.map(day);
         let same_message = || chosen.iter().filter(|other| other.turn == hit.turn);
         let overlaps = same_message().any(|other| overlap(&other.span, &hit.span));
@@ -128,8 +141,8 @@ fn quotable<'a>(view: &'a View, scene: &Scene, hit: &Hit) -> Option<&'a str> {
         Some((form, _)) => form.text().contains(text),
         None => is_kept,
     };
-    // A quote of a kept fact still adds its date.
-    let is_fact = row.time.is_none() && scene.notes.facts.contains(text);
+    // In a chat, a quote of a kept fact still adds its date.
+    let is_fact = (row.time.is_none() || scene.is_work) && scene.notes.facts.contains(text);
     let is_stale = scene
         .notes
         .stale

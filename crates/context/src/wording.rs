@@ -1,6 +1,7 @@
 //! Small pieces of text that markers, notes and reports share.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 /// `12345` as `12,345`.
 pub(crate) fn thousands(number: usize) -> String {
@@ -76,6 +77,18 @@ pub(crate) fn listed(file: &'static str) -> impl Iterator<Item = &'static str> {
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
 }
 
+/// Whether a sentence opens as courtesy or narration does.
+pub(crate) fn is_filler(sentence: &str) -> bool {
+    static OPENERS: LazyLock<Vec<&str>> =
+        LazyLock::new(|| listed(include_str!("filler.txt")).collect());
+    let opens_with = |opener: &&str| {
+        sentence
+            .get(..opener.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(opener))
+    };
+    OPENERS.iter().any(opens_with)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -83,7 +96,7 @@ mod tests {
     #[test]
     fn clipping_keeps_the_focus_and_whole_words() {
         let text = "one two three src/lib.rs four five six seven";
-        assert_eq!(around(text, 14..24, 24), "…three src/lib.rs four…");
+        assert_eq!(around(text, 14..24, 26), "…three src/lib.rs four…");
         assert_eq!(opening(text, 20), "one two three…");
         assert_eq!(opening("预算是一万两千", 10), "预算…");
         assert_eq!(opening(" a\n b ", 10), "a b");

@@ -19,6 +19,8 @@ const REQUEST_SHARE: f64 = 0.45;
 const NEWEST_SHARE: f64 = 0.55;
 /// The most of the room that the exchange before a new user message may take.
 const LAST_EXCHANGE_SHARE: f64 = 0.2;
+/// What the front keeps for facts from the very messages that are shortened.
+const LEAST_FRONT_SHARE: f64 = 0.2;
 /// The part of the low mark that goes to rounds with their results whole.
 const UNMASKED_SHARE: f64 = 0.6;
 const TURNS_WORTH_KEEPING: usize = 6;
@@ -110,14 +112,18 @@ impl Plan {
         if recipe.masks() {
             self.mask(view, latest_cut, end, portion(low_mark, UNMASKED_SHARE));
         }
-        self.cut = self.earliest_cut(view, latest_cut, end, low_mark, tail_room);
-
         let share = if request_is_newest {
             LAST_EXCHANGE_SHARE
         } else {
             NEWEST_SHARE
         };
-        self.shorten_tail(view, end, tail_room.max(portion(shared, share)));
+        // While little has been said, the front has little to hold.
+        let for_front = history.talk_in(0..latest_cut) + portion(shared, LEAST_FRONT_SHARE);
+        let allowed = tail_room
+            .max(portion(shared, share))
+            .max(shared.saturating_sub(for_front));
+        self.cut = self.earliest_cut(view, latest_cut, end, low_mark, tail_room, allowed);
+        self.shorten_tail(view, end, allowed);
         let hard_room = view.settings.budget.saturating_sub(view.fixed(end));
         if self.tail_cost(view, end) > hard_room {
             // Not even markers fit: only the newest group and its request are left.
@@ -180,7 +186,8 @@ impl Plan {
         self.masked = self.masked.max(boundary);
     }
 
-    /// The earliest cut that leaves the low mark, or somewhat more while few turns are kept.
+    /// The earliest cut that leaves the low mark, or somewhat more while few turns are kept or
+    /// the newest round alone is over it.
     fn earliest_cut(
         &self,
         view: &View,
@@ -188,6 +195,7 @@ impl Plan {
         end: usize,
         low: usize,
         high: usize,
+        most: usize,
     ) -> usize {
         let history = view.history;
         let request = history[end - 1].turn;
@@ -200,13 +208,14 @@ impl Plan {
         };
         let (mut cut, mut turns) = (latest, 1);
         let mut spent: usize = (latest..end).map(cost).sum();
+        let for_rounds = low.max(most.min(spent + high / 5));
         while let Some(earlier) = history.group_before(cut).filter(|&g| g >= self.cut) {
             spent += (earlier..cut).map(cost).sum::<usize>();
             let is_chat = history[earlier].message.tool_calls().is_empty();
-            let limit = if is_chat && turns < TURNS_WORTH_KEEPING {
-                low.midpoint(high)
-            } else {
-                low
+            let limit = match is_chat {
+                true if turns < TURNS_WORTH_KEEPING => low.midpoint(high),
+                true => low,
+                false => for_rounds,
             };
             if spent + history.anchor(earlier).map_or(0, cost) > limit {
                 break;

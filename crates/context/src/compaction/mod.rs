@@ -18,7 +18,7 @@ use crate::memo::Bookmark;
 use crate::need::Stop;
 use crate::receipt::Fate;
 use crate::search::SearchRequest;
-use crate::summary::Summary;
+use crate::summary::{Summary, words_of};
 use crate::{Draft, View, quotes};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -134,16 +134,19 @@ fn compact(view: &mut View, plan: &Plan, recipe: Recipe) -> Result<Compacted, St
     let mut kept = facts::Selection::default();
     if recipe == Recipe::Managed {
         let shown = |index| (index, forms.get(&index).map(|(form, _)| form));
-        let visible = facts::Visible::new(history, plan.tail(history, plan.at).map(shown));
+        let visible = facts::Visible::new(history, plan.at, plan.tail(history, plan.at).map(shown));
         let room = facts::Room {
             all: plan.slots.facts,
             details: plan.slots.details,
         };
         kept = ledger(view, plan).select(history, &visible, room);
     }
-    notes.summary = tiers::section(view, &summaries, plan.slots.summary, |point| {
-        kept.covers(point)
-    });
+    let anchor = history
+        .anchor(plan.cut)
+        .filter(|anchor| !forms.contains_key(anchor));
+    let anchor = anchor.map_or("", |anchor| history[anchor].message.text());
+    let is_known = |point: &str| kept.covers(point) || anchor.contains(words_of(point));
+    notes.summary = tiers::section(view, &summaries, plan.slots.summary, is_known);
     notes.summaries = summaries;
     kept.write_into(&mut notes);
 
@@ -206,8 +209,10 @@ fn recall(
             latest,
         ))?;
     }
+    let seen = history.totals(plan.at);
     let scene = quotes::Scene {
         question,
+        is_work: seen.tool_use * 2 > seen.talk,
         cut: plan.cut,
         forms: &compacted.forms,
         notes: &compacted.notes,

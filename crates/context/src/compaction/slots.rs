@@ -20,7 +20,7 @@ const AGENT_TOOL_SHARE: f64 = 0.4;
 /// Recall, facts, summary and index for `managed`: chat and agent work, each small and large.
 const MANAGED: [[[f64; 4]; 2]; 2] = [
     [[0.50, 0.25, 0.04, 0.01], [0.12, 0.08, 0.15, 0.02]],
-    [[0.04, 0.42, 0.06, 0.01], [0.05, 0.14, 0.08, 0.02]],
+    [[0.03, 0.45, 0.10, 0.01], [0.05, 0.14, 0.08, 0.02]],
 ];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

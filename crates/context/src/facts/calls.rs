@@ -14,6 +14,10 @@ const CHANGES: [&str; 12] = [
     "move", "rename",
 ];
 const READS: [&str; 4] = ["read", "view", "open", "cat"];
+const LOOKS: [&str; 12] = [
+    "get", "list", "search", "find", "fetch", "query", "lookup", "grep", "glob", "ls", "think",
+    "calc",
+];
 const PATCH_HEADERS: [&str; 5] = [
     "*** Add File: ",
     "*** Update File: ",
@@ -92,6 +96,17 @@ impl<'a> Call<'a> {
                 .as_str()
                 .filter(|path| !path.contains('\n') && path.len() < 500)
         })
+    }
+
+    /// Whether the call may have changed something other than a file, such as a booking. To forget
+    /// that is to do it twice.
+    pub(super) fn acts(&self) -> bool {
+        let name = self.name.to_lowercase();
+        self.path().is_none()
+            && !LOOKS.iter().chain(&READS).any(|verb| {
+                name.split(['_', '-', '.'])
+                    .any(|word| word.starts_with(verb) || word.ends_with(verb) && verb.len() > 4)
+            })
     }
 
     pub(super) fn describe(&self) -> String {

@@ -193,8 +193,17 @@ impl Details {
             .iter()
             .chain(of_header)
             .filter(|key| !known.contains(key));
-        detail.worth * self.freshness(detail.message)
-            + unknown.map(|&key| self.name_value(key)).sum::<f32>()
+        let values = unknown.map(|&key| self.name_value(key));
+        let (sum, best) = values.fold((0.0, 0.0), |(sum, best), value| {
+            (sum + value, value.max(best))
+        });
+        // A line is there for one name. Counting all in full would favour dense lines of code.
+        let of_names = if detail.layout == Layout::Line {
+            best + (sum - best) / 3.0
+        } else {
+            sum
+        };
+        detail.worth * self.freshness(detail.message) + of_names
     }
 
     /// Keeps the pool and the names within their bounds.

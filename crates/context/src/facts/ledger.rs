@@ -15,11 +15,12 @@ use super::errors::{error_lines, line_around, without_line_number};
 use super::names::{NameKind, name_key, names};
 use super::records::Walk;
 use super::said::{Said, Statements, own_words, speaker_of};
+use super::select::LIKELY;
 use crate::frame::{self, Heading};
 use crate::history::History;
 use crate::shelf_life::{Action, ShelfLife};
 use crate::statements::{self, StatementKind, Topic};
-use crate::wording::{around, opening};
+use crate::wording::{around, is_filler, opening};
 
 /// How much a mention says about a name being needed again.
 const TYPED: f32 = 3.0;
@@ -30,6 +31,7 @@ const MOST_LINES: usize = 150;
 const MOST_ERRORS: usize = 6;
 const MOST_STATEMENTS: usize = 200;
 const LONGEST_LINE: usize = 150;
+const LONGEST_BARE: usize = 80;
 const LONGEST_ERROR: usize = 300;
 const LONGEST_TASK: usize = 4_000;
 /// Larger results are read as text, which needs no tree in memory.
@@ -175,7 +177,9 @@ impl Reader<'_> {
                 found.span,
                 found.confidence,
             );
-            if found.kind == StatementKind::Done {
+            if said.kind.binds() && said.confidence < LIKELY {
+                said.label = format!("{} (note)", self.history.speaker(index));
+            } else if found.kind == StatementKind::Done {
                 said.label = format!("{} (done)", self.history.speaker(index));
             }
             self.say(Said {
@@ -201,14 +205,24 @@ impl Reader<'_> {
             RETURNED / 4.0
         };
         self.ledger.details.mention(text, weight);
-        let mut spans = sentences(text).peekable();
+        let spans: Vec<Range<usize>> = sentences(text).collect();
+        let is_bare = |span: &Range<usize>| {
+            span.len() < LONGEST_BARE && text[span.clone()].split_whitespace().count() < 4
+        };
         self.lines_with_names(index, &origin, text, |name| {
-            while spans.next_if(|sentence| sentence.end < name.end).is_some() {}
-            spans
-                .peek()
-                .filter(|sentence| sentence.start <= name.start)
-                .cloned()
-                .unwrap_or(name)
+            let place = spans.partition_point(|sentence| sentence.end < name.end);
+            let own = spans
+                .get(place)
+                .filter(|sentence| sentence.start <= name.start)?;
+            // An id alone on its line needs the words that lead in to it.
+            let start = spans[..=place]
+                .iter()
+                .rev()
+                .take(8)
+                .find(|span| !is_bare(span))
+                .unwrap_or(own)
+                .start;
+            (by_user || !is_filler(&text[own.clone()])).then_some(start..own.end)
         });
     }
 
@@ -249,10 +263,12 @@ impl Reader<'_> {
         let typed: Vec<&str> = values.chain(arguments.texts.iter().copied()).collect();
         self.ledger.details.mention(&typed.join("\n"), TYPED);
 
-        let (kind, worth) = if call.command().is_some() {
-            (FactKind::Command, 1.0)
-        } else {
-            (FactKind::Identifier, 0.0)
+        let (kind, worth) = match call.command() {
+            Some(_) => (FactKind::Command, 1.0),
+            None if worked && call.acts() && call.open_steps().is_none() => {
+                (FactKind::Command, 5.0)
+            }
+            None => (FactKind::Identifier, 0.0),
         };
         self.add(Detail::new(kind, origin, index, Layout::Header, "").worth(worth));
         if let Some(steps) = call.open_steps() {
@@ -313,7 +329,8 @@ impl Reader<'_> {
         }
         let Some(json) = json else {
             self.ledger.details.mention(text, RETURNED);
-            return self.lines_with_names(index, origin, text, |name| line_around(text, name));
+            return self
+                .lines_with_names(index, origin, text, |name| Some(line_around(text, name)));
         };
         let walk = Walk::over(&json);
         let values = walk.records.iter().map(|record| record.value.as_str());
@@ -338,7 +355,7 @@ impl Reader<'_> {
             }
         }
         for text in walk.texts.into_iter().take(MOST_LINES / 10) {
-            self.lines_with_names(index, origin, text, |name| line_around(text, name));
+            self.lines_with_names(index, origin, text, |name| Some(line_around(text, name)));
         }
     }
 
@@ -348,7 +365,7 @@ impl Reader<'_> {
         index: usize,
         origin: &Arc<Origin>,
         text: &str,
-        mut line_of: impl FnMut(Range<usize>) -> Range<usize>,
+        mut line_of: impl FnMut(Range<usize>) -> Option<Range<usize>>,
     ) {
         let mut seen: FxHashSet<u64> = origin.names.iter().copied().collect();
         let (mut lines, mut done) = (0, 0);
@@ -357,7 +374,9 @@ impl Reader<'_> {
             if !is_new && (name.kind != NameKind::Symbol || name.span.start < done) {
                 continue;
             }
-            let mut line = line_of(name.span.clone());
+            let Some(mut line) = line_of(name.span.clone()) else {
+                continue;
+            };
             line = line.start.min(name.span.start)..line.end.max(name.span.end);
             let code = without_line_number(&text[line.clone()]).unwrap_or(&text[line.clone()]);
             line.start = (line.end - code.len()).min(name.span.start);

@@ -1,6 +1,11 @@
 //! Names that must be exact to be of any use: paths, URLs, ids, hashes and code symbols.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
+use crate::wording::listed;
 
 const SHORTEST: usize = 4;
 /// Anything longer is a blob, not something that a model would type again.
@@ -13,7 +18,7 @@ pub(crate) enum NameKind {
     Place,
     /// An id, a hash or an address.
     Id,
-    /// A name in code: `snake_case`, `camelCase` or dotted.
+    /// A name in code: `snake_case` or `camelCase`.
     Symbol,
 }
 
@@ -60,8 +65,11 @@ pub(crate) fn names(text: &str) -> impl Iterator<Item = Name> {
                 continue;
             }
             let word = text[start..at].trim_end_matches(['.', '-', ':', '?', '\\', '/', '#']);
-            let trimmed = word.trim_start_matches('-');
+            let mut trimmed = word.trim_start_matches('-');
             let start = start + word.len() - trimmed.len();
+            if !is_url && let Some(member) = first_member(trimmed) {
+                (trimmed, at) = (member, start + member.len() + 1);
+            }
             let kind = if is_url || is_drive {
                 Some(NameKind::Place)
             } else {
@@ -78,6 +86,30 @@ pub(crate) fn names(text: &str) -> impl Iterator<Item = Name> {
     })
 }
 
+fn is_file(word: &str) -> bool {
+    static EXTENSIONS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+        listed(include_str!("extensions.txt"))
+            .flat_map(str::split_whitespace)
+            .collect()
+    });
+    let is_dotfile =
+        word.starts_with('.') && word[1..].starts_with(|c: char| c.is_ascii_lowercase());
+    let is_known = word
+        .rsplit_once('.')
+        .is_some_and(|(_, ending)| EXTENSIONS.contains(ending));
+    is_known
+        || is_dotfile && word.len() > 5 && word.ends_with("rc")
+        || word.ends_with("ignore") && is_dotfile
+}
+
+/// `self` of `self.retry_count`, so that each member is judged by itself.
+fn first_member(word: &str) -> Option<&str> {
+    let (first, rest) = word.split_once('.')?;
+    let is_access = rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
+    (is_access && word.len() <= LONGEST && !word.contains(['/', '\\', '@']) && !is_file(word))
+        .then_some(first)
+}
+
 fn classify(word: &str) -> Option<NameKind> {
     let has = |test: fn(&u8) -> bool| word.as_bytes().iter().any(test);
     if word
@@ -90,13 +122,7 @@ fn classify(word: &str) -> Option<NameKind> {
     if !has(u8::is_ascii_alphabetic) {
         return is_numeric_id(word).then_some(NameKind::Id);
     }
-    let extension = word.rsplit_once('.').map_or("", |(_, after)| after);
-    let is_file = (1..=5).contains(&extension.len())
-        && extension.starts_with(|c: char| c.is_ascii_lowercase())
-        && extension
-            .bytes()
-            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
-        && word.split('.').any(|piece| piece.len() > 2);
+    let is_file = is_file(word);
     if word.contains(['/', '\\']) {
         // `and/or` and `hiking/camping/fishing` are prose.
         let rooted = word.starts_with(['/', '.', '~']);
@@ -109,8 +135,12 @@ fn classify(word: &str) -> Option<NameKind> {
     if is_file {
         return Some(NameKind::Place);
     }
+    // `utf8`, `int64` and `stdout2` are words with a number, not ids.
+    let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_numbered_word =
+        word.len() - stem.len() <= 2 && stem.bytes().all(|byte| byte.is_ascii_lowercase());
     if has(u8::is_ascii_digit) {
-        return (!is_quantity(word)).then_some(NameKind::Id);
+        return (!is_quantity(word) && !is_numbered_word).then_some(NameKind::Id);
     }
     let humps = word.as_bytes().windows(3).any(|three| {
         three[0].is_ascii_lowercase()
@@ -156,7 +186,7 @@ mod tests {
     #[test]
     fn finds_paths_urls_ids_and_symbols() {
         let text = "See src/db/pool.rs, https://a.example/x?id=7. Order QX81ZP, commit 9f3c2ab, \
-                    issue #4821, parse_header(), 改一下config.yaml里的maxRetries。C:\\app\\x.ini";
+                    issue #4821, self.parse_header(),  改一下config.yaml里的maxRetries。C:\\app\\x.ini";
         let expected = [
             "src/db/pool.rs",
             "https://a.example/x?id=7",

@@ -49,12 +49,14 @@ impl Said {
     /// An entry that an earlier fit wrote, such as `user (rule): …`.
     pub(super) fn carried(message: usize, entry: &str) -> Option<Self> {
         let (label, text) = entry.split_once("): ")?;
-        let (speaker, kind) = label.rsplit_once(" (")?;
-        let is_done = kind == "done";
-        let kind = FactKind::SAID
-            .into_iter()
-            .find(|known| known.as_str() == kind)
-            .or(is_done.then_some(FactKind::Todo))?;
+        let (speaker, kind) = label.rsplit_once(" (").filter(|_| !label.contains(':'))?;
+        let kind = match kind {
+            "done" => FactKind::Todo,
+            "note" => FactKind::Rule,
+            _ => FactKind::SAID
+                .into_iter()
+                .find(|known| known.as_str() == kind)?,
+        };
         let by_user = speaker != "assistant" && !speaker.starts_with("tool ");
         let found = statements::find(
             text,

@@ -16,6 +16,7 @@ use crate::draft::Notes;
 use crate::frame::Heading;
 use crate::history::History;
 use crate::receipt::Fact;
+use crate::summary::words_of;
 
 const SURE: f32 = 0.7;
 pub(super) const LIKELY: f32 = 0.4;
@@ -39,9 +40,10 @@ pub(crate) struct Visible {
 }
 
 impl Visible {
-    /// From the kept messages, each with its shorter form if it has one.
+    /// From the kept messages before `end`, each with its shorter form if it has one.
     pub(crate) fn new<'a>(
         history: &History,
+        end: usize,
         kept: impl Iterator<Item = (usize, Option<&'a Message>)>,
     ) -> Self {
         let mut visible = Self {
@@ -49,7 +51,11 @@ impl Visible {
             shortened: FxHashMap::default(),
             names: FxHashSet::default(),
         };
-        let staying = history.staying.iter().map(|&index| (index, None));
+        let staying = history
+            .staying
+            .iter()
+            .filter(|&&index| index < end)
+            .map(|&index| (index, None));
         for (index, form) in kept
             .filter(|(index, _)| !history[*index].is_orphan())
             .chain(staying)
@@ -92,10 +98,7 @@ pub(crate) struct Selection {
 impl Selection {
     /// Whether a summary's point repeats a kept fact, or a rule that no longer holds as it stands.
     pub(crate) fn covers(&self, point: &str) -> bool {
-        let words = point
-            .split_once(": ")
-            .map_or(point, |(_, words)| words)
-            .trim_matches('…');
+        let words = words_of(point);
         self.text.contains(words)
             || self
                 .stale

@@ -3,6 +3,9 @@
 //! A term weighs more the more messages use it, and nothing once it is covered. A sentence's gain
 //! is the weight of its terms for its length, scaled by who said it and what kind of sentence it is.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
 use ctxmem_budget::Counter;
 use ctxmem_message::Role;
 use ctxmem_recall::text::{Analyzer, Term, sentences};
@@ -13,7 +16,7 @@ use super::{Depth, Order, Point, Summary, line_cost};
 use crate::facts::{error_lines, speaker_of};
 use crate::frame;
 use crate::statements;
-use crate::wording::{listed, opening};
+use crate::wording::{is_filler, listed, opening};
 
 const LONGEST_SENTENCE: usize = 280;
 const LONGEST_RESULT: usize = 160;
@@ -22,6 +25,16 @@ const FIRST_SENTENCES: usize = 10;
 const LAST_SENTENCES: usize = 3;
 const MOST_CANDIDATES: usize = 2_000;
 const LEAST_TERMS: usize = 2;
+
+/// A sentence that gains less than this part of what the best one did is padding.
+const LEAST_GAIN: f32 = 0.15;
+
+static FINDINGS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .build(listed(include_str!("findings.txt")))
+        .ok()
+});
 
 struct Candidate<'a> {
     passage: usize,
@@ -102,7 +115,11 @@ fn pick(counter: &Counter, passages: &[Passage], depth: Depth, mut room: usize) 
     queue.sort_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)));
     let mut picked: Vec<(usize, Point)> = Vec::new();
     let mut misses = 0;
-    while let Some((hoped, place)) = queue.pop().filter(|(hoped, _)| *hoped > 0.0 && misses < 12) {
+    let least = queue.last().map_or(0.0, |(best, _)| best * LEAST_GAIN);
+    while let Some((hoped, place)) = queue
+        .pop()
+        .filter(|(hoped, _)| *hoped > least && misses < 12)
+    {
         let candidate = &candidates[place];
         // Gains only fall, so one that still holds is the best.
         let now = gain(candidate, &weights);
@@ -136,7 +153,10 @@ fn pick(counter: &Counter, passages: &[Passage], depth: Depth, mut room: usize) 
 }
 
 fn point(passage: &Passage, sentence: &str, depth: Depth) -> String {
-    let words = sentence.trim_start_matches(['-', '*', '#', '•', ' ']);
+    let unlisted = ["- ", "* ", "• "]
+        .iter()
+        .find_map(|bullet| sentence.strip_prefix(bullet));
+    let words = unlisted.unwrap_or(sentence).trim_start_matches(['#', ' ']);
     frame::entry(&match passage.role {
         Role::Tool if depth == Depth::ToolOutput => opening(sentence, LONGEST_RESULT),
         Role::Tool => format!("{}: {}", passage.label, opening(sentence, LONGEST_RESULT)),
@@ -170,7 +190,10 @@ fn candidates<'a>(passages: &'a [Passage], depth: Depth) -> Vec<Candidate<'a>> {
             Role::Tool => result_lines(&passage.text, depth),
             _ => spoken_sentences(passage, depth),
         };
+        // Later messages build on earlier ones, and say where things stand.
+        let lateness = 0.75 + 0.25 * (place + 1) as f32 / passages.len() as f32;
         for (text, prior) in scored {
+            let prior = prior * lateness;
             let mut terms = Vec::new();
             analyzer.terms(
                 &text[..text.floor_char_boundary(LONGEST_SENTENCE)],
@@ -201,7 +224,7 @@ fn result_lines(text: &str, depth: Depth) -> Vec<(&str, f32)> {
     let mut lines: Vec<(&str, f32)> = error_lines(text)
         .into_iter()
         .take(4)
-        .map(|line| (&text[line], 1.2))
+        .map(|line| (&text[line], 0.8))
         .collect();
     let is_informative = |line: &&str| line.len() > 16;
     if depth == Depth::ToolOutput {
@@ -213,7 +236,7 @@ fn result_lines(text: &str, depth: Depth) -> Vec<(&str, f32)> {
             text.lines()
                 .map(str::trim)
                 .find(is_informative)
-                .map(|line| (line, 0.3)),
+                .map(|line| (line, 0.15)),
         );
     }
     lines
@@ -259,8 +282,19 @@ fn spoken_sentences<'a>(passage: &'a Passage, depth: Depth) -> Vec<(&'a str, f32
             (true, _) => 0.3,
             _ => 1.0,
         };
-        let leads_in = if sentence.ends_with([':', '：']) || is_filler(sentence) {
-            0.4
+        let leads_in = match (
+            sentence.ends_with([':', '：']),
+            is_filler(sentence) && passage.role != Role::User,
+        ) {
+            (true, true) => 0.1,
+            (false, false) => 1.0,
+            _ => 0.3,
+        };
+        let explains = if FINDINGS
+            .as_ref()
+            .is_some_and(|cues| cues.is_match(sentence))
+        {
+            1.6
         } else {
             1.0
         };
@@ -272,6 +306,7 @@ fn spoken_sentences<'a>(passage: &'a Passage, depth: Depth) -> Vec<(&'a str, f32
             * position
             * asks
             * leads_in
+            * explains
             * (1.0 + confidence(start))
             * if is_specific { 1.2 } else { 1.0 }
     };
@@ -284,15 +319,4 @@ fn spoken_sentences<'a>(passage: &'a Passage, depth: Depth) -> Vec<(&'a str, f32
             )
         })
         .collect()
-}
-
-fn is_filler(sentence: &str) -> bool {
-    let starts_with = |opener: &str| {
-        sentence
-            .get(..opener.len())
-            .is_some_and(|start| start.eq_ignore_ascii_case(opener))
-    };
-    static OPENERS: std::sync::LazyLock<Vec<&str>> =
-        std::sync::LazyLock::new(|| listed(include_str!("filler.txt")).collect());
-    OPENERS.iter().any(|opener| starts_with(opener))
 }

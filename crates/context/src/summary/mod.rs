@@ -112,6 +112,14 @@ impl Summary {
     }
 }
 
+/// A point without the speaker that an extractive one starts with.
+pub(crate) fn words_of(point: &str) -> &str {
+    let labelled = point
+        .split_once(": ")
+        .filter(|(label, words)| label.len() < words.len() || label.len() < 16);
+    labelled.map_or(point, |(_, words)| words).trim_matches('…')
+}
+
 /// What a point costs as an entry of a list.
 pub(crate) fn line_cost(counter: &Counter, text: &str) -> usize {
     counter.text(text) + 2

@@ -1,0 +1,12 @@
+//! The seven promises, seen through the public interface.
+
+#![cfg(test)]
+
+mod conversations;
+mod cutting;
+mod facts;
+mod promises;
+mod recall;
+mod refitting;
+mod strategies;
+mod summaries;

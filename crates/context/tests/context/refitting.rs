@@ -1,0 +1,76 @@
+//! A fitted context that is fitted again, as an app that keeps only the output would do.
+
+use ctxmem_context::{Message, Settings, strategy};
+
+use crate::conversations::*;
+
+#[test]
+fn fitting_twice_changes_nothing() {
+    let messages = [buried(&["Never push to main."], "Build it"), busywork(20)].concat();
+    for strategy in strategy::all()
+        .into_iter()
+        .filter(|strategy| strategy.name() != "buffer")
+    {
+        let settings = Settings::new(1_500)
+            .with_strategy(strategy)
+            .with_state("Goal: ship");
+        let once = fit(settings.clone(), &messages);
+        assert_eq!(text(&fit(settings, &once.messages)), text(&once));
+    }
+}
+
+#[test]
+fn facts_are_carried_through_ten_refits_and_frames_do_not_nest() {
+    let rule = "Never push to the release branch.";
+    let mut messages = buried(&[rule], "What about the release branch?");
+    for _ in 0..10 {
+        let context = fit(Settings::new(1_200), &messages);
+        let seen = text(&context);
+        assert_eq!(
+            context.messages[0]
+                .text()
+                .matches(&format!("\n- user (rule): {rule}\n"))
+                .count(),
+            1,
+            "{seen}"
+        );
+        assert!(
+            seen.contains("- user (task): Help me get through a long week."),
+            "{seen}"
+        );
+        assert_eq!(
+            seen.matches("<ctxmem earlier-conversation>").count(),
+            1,
+            "{seen}"
+        );
+        assert!(
+            !seen.contains("&lt;") && seen.matches("<ctxmem recalled>").count() <= 1,
+            "{seen}"
+        );
+        messages = [
+            context.messages,
+            vec![Message::assistant("Fine.")],
+            small_talk(40),
+            vec![Message::user("And the owls?")],
+        ]
+        .concat();
+    }
+}
+
+#[test]
+fn a_masked_result_keeps_its_marker_and_handle() {
+    let original = [vec![Message::user("Build every part")], busywork(14)].concat();
+    let settings = Settings::new(3_000)
+        .with_strategy(strategy::Mask)
+        .with_compact_to(0.9);
+    let once = fit(settings.clone(), &original).messages;
+    let twice = fit(settings, &[once.clone(), busywork(6)].concat()).messages;
+    let masked_before =
+        |message: &&Message| message.text().starts_with("[COMPRESSED]") && once.contains(message);
+    assert!(twice.iter().filter(masked_before).count() > 0);
+    assert!(
+        twice
+            .iter()
+            .all(|message| message.text().matches("[COMPRESSED]").count() <= 1)
+    );
+}

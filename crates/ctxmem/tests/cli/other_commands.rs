@@ -1,0 +1,82 @@
+//! `expand`, `count` and `compare`, and the samples that the README uses.
+
+use serde_json::{Value, json};
+
+use crate::{Desk, Ran, chat};
+
+#[test]
+fn expand_prints_the_exact_original() {
+    let desk = Desk::new();
+    assert_eq!(
+        json!(desk.run("expand chat.json m3").out),
+        chat()[2]["content"]
+    );
+
+    desk.run("fit chat.json -b 400 --receipt r.json");
+    let receipt: Value = serde_json::from_str(&desk.read("r.json")).unwrap();
+    let handle = receipt["messages"][1]["handle"].as_str().unwrap();
+    let originals = desk
+        .run(&format!("expand chat.json {handle} --json"))
+        .json();
+    assert_eq!(
+        originals.as_array().unwrap()[..2],
+        chat().as_array().unwrap()[1..3]
+    );
+
+    desk.write(
+        "other.json",
+        chat().to_string().replace("my garden", "my roof"),
+    );
+    assert!(
+        desk.run(&format!("expand other.json {handle}"))
+            .err
+            .contains("belongs to another conversation")
+    );
+}
+
+#[test]
+fn count_shows_where_the_tokens_go() {
+    let desk = Desk::new();
+    let body = json!({
+        "model": "gpt-4",
+        "tools": [{"type": "function", "function": {"name": "weather", "description": "The forecast."}}],
+        "messages": [
+            {"role": "user", "content": [
+                {"type": "text", "text": "这里会下雨吗？"},
+                {"type": "image_url", "image_url": {"url": "https://example.com/sky.png", "detail": "low"}},
+            ]},
+            {"role": "assistant", "tool_calls": [{"id": "a", "type": "function", "function": {"name": "weather", "arguments": "{}"}}]},
+            {"role": "tool", "tool_call_id": "a", "content": "Rain from noon."},
+        ],
+    });
+    desk.write("body.json", body.to_string());
+    insta::assert_snapshot!(desk.run("count body.json").out);
+    assert!(
+        desk.run("count body.json --model claude-next")
+            .out
+            .contains("estimated with a")
+    );
+    assert_eq!(
+        desk.run("count body.json --tokenizer o200k_base --json")
+            .json()["tokenizer"],
+        "o200k_base"
+    );
+}
+
+#[test]
+fn on_the_readme_sample_truncation_loses_the_rule_that_managed_keeps() {
+    let sample = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../data/samples/orders-bug.json"
+    );
+    let ran = Ran::of(Desk::new().command("compare --budget 2000").arg(sample), "");
+    let row = ran
+        .out
+        .lines()
+        .find(|row| row.starts_with("rule") && row.contains("touch the migrations"))
+        .unwrap();
+    assert_eq!(
+        row.split_whitespace().rev().take(2).collect::<Vec<_>>(),
+        ["kept", "LOST"]
+    );
+}
