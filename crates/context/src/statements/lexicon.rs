@@ -75,8 +75,8 @@ classes! {
     PLAIN = 28,
     /// Says how binding a statement is, and nothing of its topic: "use", "必须".
     LIGHT = 29,
-/// Praises, describes or guesses, which rules seldom do: "lovely", "seems", 觉得.
-REMARK = 30,
+    /// Praises, describes or guesses, which rules seldom do: "lovely", "seems", 觉得.
+    REMARK = 30,
 }
 
 impl Class {
@@ -230,7 +230,7 @@ impl Filter {
 
 const ROOT: u64 = 0;
 
-fn step(state: u64, key: u64) -> u64 {
+pub(super) fn step(state: u64, key: u64) -> u64 {
     let mixed = (state.rotate_left(23) ^ key).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     mixed ^ (mixed >> 29)
 }

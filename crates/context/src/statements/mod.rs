@@ -1,9 +1,11 @@
 //! Finds the sentences that must outlive a compaction, in English and Chinese prose.
 //!
 //! [`prose`] picks out the sentences that the speaker says in their own voice, [`clause`] reads
-//! the grammar and the cue phrases of each, and [`score`] weighs them. [`Topic`] tells when a later
-//! statement amends an earlier one.
+//! the grammar and the cue phrases of each, and [`score`] weighs them, with the help of
+//! [`classifier`] for rules and permissions. [`Topic`] tells when a later statement amends an
+//! earlier one.
 
+mod classifier;
 mod clause;
 mod layout;
 mod lexicon;
@@ -74,7 +76,7 @@ pub(crate) fn find(text: &str, speaker: Speaker) -> Vec<Statement> {
             continue;
         }
         reading.read(text, sentence.span.clone());
-        let Some(verdict) = score::judge(&reading, sentence, speaker) else {
+        let Some(verdict) = score::judge(text, &reading, sentence, speaker) else {
             continue;
         };
         let mut statement = Statement {
@@ -91,7 +93,7 @@ pub(crate) fn find(text: &str, speaker: Speaker) -> Vec<Statement> {
             && span::can_join(text, &statement.span, &next.span)
         {
             reading.read(text, next.span.clone());
-            let stands_alone = score::judge(&reading, next, speaker).is_some_and(|next| {
+            let stands_alone = score::judge(text, &reading, next, speaker).is_some_and(|next| {
                 next.confidence >= score::SURE && next.kind != StatementKind::Failure
             });
             if reading.has(Class::REASON) && !stands_alone {

@@ -13,21 +13,33 @@ use super::{Speaker, StatementKind};
 const LONGEST_TYPED: usize = 1_500;
 /// What stands this near to either end of such a message is the user's own framing of the paste.
 const FRAMING: usize = 250;
+/// A message of more lines than this is laid out as a document.
+const MOST_TYPED_LINES: usize = 5;
 
 #[derive(Clone, Debug)]
 pub(super) struct Sentence {
     pub(super) span: Range<usize>,
     /// The kind and confidence that a check box or the lead-in of its list gives it.
     pub(super) listed_as: Option<(StatementKind, f32)>,
-    pub(super) pasted: bool,
-    /// It ends in a full stop, as headings, labels and exclamations do not.
-    pub(super) sober: bool,
+    pub(super) setting: Setting,
+}
+
+/// What the layout of a user's message tells of who wrote a sentence, and for whom.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Setting {
+    Typed,
+    /// A heading, or a line among many.
+    Document,
+    /// In the middle of a very long message.
+    Pasted,
 }
 
 pub(super) fn sentences(text: &str, speaker: Speaker) -> Vec<Sentence> {
     let mut found = Vec::new();
     let mut list = List::default();
-    for line in own_lines(text) {
+    let lines = own_lines(text);
+    let count = lines.len();
+    for (number, line) in lines.into_iter().enumerate() {
         let content = &text[line.clone()];
         let (marker, checked) = list_marker(content);
         let listed_as = list.line(content, marker > 0, speaker);
@@ -42,6 +54,8 @@ pub(super) fn sentences(text: &str, speaker: Speaker) -> Vec<Sentence> {
         if silent || list.just_opened || is_machine_text(content) {
             continue;
         }
+        let is_inner = count > MOST_TYPED_LINES && (1..count - 1).contains(&number);
+        let in_document = is_inner || content.starts_with('#');
         let mut quotes = Quotes::new(content);
         for span in text::sentences(content) {
             if quotes.is_open_at(span.start) {
@@ -52,14 +66,15 @@ pub(super) fn sentences(text: &str, speaker: Speaker) -> Vec<Sentence> {
                 && text.len() > LONGEST_TYPED
                 && span.end > FRAMING
                 && span.start < text.len() - FRAMING;
-            let sober = text[span.clone()]
-                .trim_end_matches(['"', '”', ')', '*'])
-                .ends_with(['.', '。', ';', '；']);
+            let setting = match (pasted, in_document) {
+                (true, _) => Setting::Pasted,
+                (_, true) => Setting::Document,
+                _ => Setting::Typed,
+            };
             found.push(Sentence {
                 span,
-                sober,
                 listed_as,
-                pasted,
+                setting,
             });
         }
     }

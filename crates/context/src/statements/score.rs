@@ -1,8 +1,9 @@
 //! Weighs the clauses of a sentence, and decides what kind of statement it is.
 
-use super::clause::{Clause, Mood, Tie};
-use super::lexicon::{Class, Signal, either};
-use super::prose::Sentence;
+use super::classifier;
+use super::clause::{Clause, Mood};
+use super::lexicon::{Class, Signal};
+use super::prose::{Sentence, Setting};
 use super::reading::Reading;
 use super::tokens::Shape;
 use super::{Speaker, StatementKind};
@@ -13,8 +14,11 @@ pub(super) const LIKELY: f32 = 0.4;
 const FLOOR: f32 = 0.25;
 /// The confidence of an amount or date that binds nothing.
 const PASSING_FIGURE: f32 = 0.15;
-/// Few clauses that state a rule are longer.
-const USUAL_WORDS: f32 = 14.0;
+/// Scales the odds of a rule in a document, whose orders are seldom meant for the assistant.
+const DOCUMENT_ODDS: f32 = 0.25;
+const PASTE_ODDS: f32 = 0.1;
+/// No rule in the middle of a paste is sure.
+const MOST_IN_PASTE: f32 = 0.68;
 /// An assistant's longer clauses are exposition rather than reports of its work.
 const LONGEST_REPORT: usize = 40;
 
@@ -34,7 +38,12 @@ const REPORTS: [(Signal, StatementKind); 5] = [
     (Signal::Done, StatementKind::Done),
 ];
 
-pub(super) fn judge(reading: &Reading, sentence: &Sentence, speaker: Speaker) -> Option<Verdict> {
+pub(super) fn judge(
+    text: &str,
+    reading: &Reading,
+    sentence: &Sentence,
+    speaker: Speaker,
+) -> Option<Verdict> {
     let clauses = &reading.clauses;
     let strongest = |kind, weigh: &dyn Fn(&Clause) -> f32| {
         let weights = clauses.iter().map(weigh).enumerate();
@@ -45,7 +54,8 @@ pub(super) fn judge(reading: &Reading, sentence: &Sentence, speaker: Speaker) ->
             clause,
         }
     };
-    let trust = if sentence.pasted { 0.55 } else { 1.0 };
+    let pasted = sentence.setting == Setting::Pasted;
+    let trust = if pasted { 0.55 } else { 1.0 };
     let stated = |clause: &Clause, signal| clause.cues[signal] * assertion(clause, speaker) * trust;
 
     let mut candidates = Vec::new();
@@ -64,9 +74,9 @@ pub(super) fn judge(reading: &Reading, sentence: &Sentence, speaker: Speaker) ->
             stated(clause, Signal::Preference)
         }));
         candidates.push(strongest(StatementKind::Permission, &|clause| {
-            stated(clause, Signal::Permission).max(stated(clause, Signal::Retraction))
+            stated(clause, Signal::Retraction)
         }));
-        candidates.push(rule(clauses, sentence));
+        candidates.push(instruction(text, reading, sentence));
     }
     if let Some((kind, confidence)) = sentence.listed_as.filter(|_| !clauses.is_empty()) {
         candidates.push(Verdict {
@@ -76,14 +86,12 @@ pub(super) fn judge(reading: &Reading, sentence: &Sentence, speaker: Speaker) ->
         });
     }
 
-    // Rules gather weak evidence from many words, so a clear cue for another kind outranks it.
+    // A budget or a taste binds as a rule does, but a clear cue names its kind better.
     let rank = |verdict: &Verdict| match verdict.kind {
         _ if sentence.listed_as == Some((verdict.kind, verdict.confidence)) => {
             verdict.confidence + 0.1
         }
-        StatementKind::Rule if verdict.confidence >= LIKELY => {
-            (verdict.confidence - 0.15).max(LIKELY)
-        }
+        StatementKind::Rule if !clauses.iter().any(commands) => verdict.confidence.min(SURE - 0.05),
         _ => verdict.confidence,
     };
     let best = candidates
@@ -94,7 +102,7 @@ pub(super) fn judge(reading: &Reading, sentence: &Sentence, speaker: Speaker) ->
         let confidence = candidates.iter().map(|c| c.confidence).fold(0.0, f32::max);
         return Some(Verdict { confidence, ..best });
     }
-    (has_figure && speaker == Speaker::User && !sentence.pasted).then_some(Verdict {
+    (has_figure && speaker == Speaker::User && !pasted).then_some(Verdict {
         kind: StatementKind::Figure,
         confidence: PASSING_FIGURE,
         clause: 0,
@@ -116,127 +124,32 @@ fn assertion(clause: &Clause, speaker: Speaker) -> f32 {
     }
 }
 
-/// The best clause counts in full and the runner-up in part, so length alone makes no rule.
-fn rule(clauses: &[Clause], sentence: &Sentence) -> Verdict {
-    let mut best = Verdict {
-        kind: StatementKind::Rule,
-        confidence: 0.0,
-        clause: 0,
+/// A rule or a permission, whichever the sentence is more likely to be.
+fn instruction(text: &str, reading: &Reading, sentence: &Sentence) -> Verdict {
+    let (chances, clause) = classifier::classify(text, reading);
+    let mut clauses = reading.clauses.iter();
+    let permits = clauses.any(|clause| clause.cues[Signal::Permission] >= LIKELY);
+    // A permission can lift a rule, so it takes a cue phrase or clear odds.
+    let margin = if permits { 0.5 } else { 3.0 };
+    let kind = if chances.permission > chances.rule * margin {
+        StatementKind::Permission
+    } else {
+        StatementKind::Rule
     };
-    let mut runner_up = 0.0_f32;
-    let mut in_request = false;
-    for (index, clause) in clauses.iter().enumerate() {
-        // What follows "write a poem" in the same breath is about that poem.
-        in_request &= clause.tie != Tie::None;
-        let weight = rule_weight(clause, sentence, in_request);
-        in_request |= clause.head.any(Class::REQUEST) && clause.particular && weight < LIKELY;
-        runner_up = runner_up.max(weight.min(best.confidence));
-        if weight > best.confidence {
-            (best.confidence, best.clause) = (weight, index);
-        }
-    }
-    best.confidence = either(
-        best.confidence,
-        runner_up * if sentence.pasted { 0.15 } else { 0.4 },
-    );
-    best
-}
-
-fn rule_weight(clause: &Clause, sentence: &Sentence, in_request: bool) -> f32 {
-    let asked = clause.mood == Mood::Question && !clause.opening.any(Class::POLITE);
-    let mut explicit = clause.cues[Signal::Rule] * if asked { 0.45 } else { 1.0 };
-    let mut implied = either(
-        grammar(clause),
-        clause.cues[Signal::Policy] * policy_share(clause),
-    );
-    if !clause.chinese {
-        // Weak cues pile up in a long clause by chance.
-        implied *= (USUAL_WORDS / clause.tokens.len() as f32).clamp(0.55, 1.0);
-        if !sentence.sober && !matches!(clause.mood, Mood::Imperative | Mood::Question) {
-            implied *= 0.7;
-        }
-    }
-    if in_request {
-        implied *= 0.5;
-    }
-    if sentence.pasted {
-        // Documents are full of general statements, but seldom give their reader orders.
-        explicit *= 0.75;
-        implied *= if clause.mood == Mood::Imperative {
-            0.75
-        } else {
-            0.55
-        };
-    }
-    either(explicit, implied) * if clause.reported { 0.25 } else { 1.0 }
-}
-
-/// The evidence for a rule in the form of a clause alone.
-fn grammar(clause: &Clause) -> f32 {
-    let conduct = clause.head.any(Class::CONDUCT);
-    // "Dialogue takes single quotes" says how things are done. "The sky is blue" only describes.
-    let states_practice = (4..=if clause.chinese { 20 } else { 10 }).contains(&clause.tokens.len())
-        && (clause.tie != Tie::Close || clause.chinese)
-        && (!clause.classes.any(Class::COPULA) || clause.bare && !clause.chinese)
-        && !clause
-            .classes
-            .any(Class::SPEAKER | Class::HEDGE | Class::POINTING);
-    let features: &[(bool, f32)] = match clause.mood {
-        Mood::Imperative => &[
-            (conduct, 0.3),
-            (!clause.head.any(Class::REQUEST), 0.22),
-            (!clause.particular, 0.13),
-            (clause.generic, 0.25),
-            (
-                clause.bare
-                    && (clause.chinese
-                        || clause.classes.any(Class::MANNER)
-                        || clause.head.any(Class::VERB) && !conduct && clause.tokens.len() > 2),
-                0.15,
-            ),
-            (clause.conditional, 0.4),
-            (clause.classes.any(Class::SUBORDINATOR), 0.2),
-        ],
-        Mood::General | Mood::Shared => &[
-            (clause.tokens.len() > 2, 0.17),
-            (
-                clause.tokens.len() > 2 && clause.mood == Mood::General,
-                0.13,
-            ),
-            (states_practice && clause.mood == Mood::General, 0.2),
-            (clause.generic && clause.mood == Mood::General, 0.17),
-            (
-                clause.head.any(Class::GROUP)
-                    && clause.classes.any(Class::NEGATION | Class::COPULA),
-                0.1,
-            ),
-            (clause.custom, 0.35),
-            (clause.passive, 0.2),
-            (clause.conditional, 0.25),
-        ],
-        Mood::Question => &[(
-            clause.opening.any(Class::POLITE) && clause.head.any(Class::CONDUCT | Class::NEGATION),
-            if clause.particular { 0.3 } else { 0.42 },
-        )],
-        Mood::Condition | Mood::Narrative => &[],
+    let chance = chances.either().min(1.0);
+    let (odds, ceiling) = match sentence.setting {
+        Setting::Typed => (1.0, 1.0),
+        Setting::Document => (DOCUMENT_ODDS, 1.0),
+        Setting::Pasted => (PASTE_ODDS, MOST_IN_PASTE),
     };
-    let present = features.iter().filter(|(holds, _)| *holds);
-    present.fold(0.0, |sum, &(_, weight)| either(sum, weight))
+    Verdict {
+        kind,
+        confidence: ceiling * chance * odds / (chance * odds + 1.0 - chance),
+        clause,
+    }
 }
 
-/// How much of a clause's policy cues count: "every" says more in an order than in a story.
-fn policy_share(clause: &Clause) -> f32 {
-    let request = clause.head.any(Class::REQUEST);
-    let polite = clause.opening.any(Class::POLITE);
-    let tells = clause.classes.any(Class::PAST | Class::REMARK);
-    match clause.mood {
-        Mood::Imperative if request && clause.particular => 0.45,
-        Mood::Imperative | Mood::General | Mood::Shared => 1.0,
-        Mood::Condition => 0.5,
-        Mood::Question if polite && !request => 0.55,
-        Mood::Question => 0.1,
-        Mood::Narrative if clause.cues[Signal::Rule] > 0.0 && !tells => 0.7,
-        Mood::Narrative if clause.head.any(Class::POINTING) && !tells => 0.6,
-        Mood::Narrative => 0.25,
-    }
+/// Whether a clause is worded as an order, whatever else it reports.
+fn commands(clause: &Clause) -> bool {
+    clause.mood == Mood::Imperative || classifier::cue_strength(clause) >= SURE
 }

@@ -1,6 +1,6 @@
 use super::StatementKind::*;
 use super::lexicon::{Entry, WORD_LISTS};
-use super::score::LIKELY;
+use super::score::{LIKELY, SURE};
 use super::span::LONGEST_SPAN;
 use super::*;
 
@@ -42,7 +42,7 @@ fn check(text: &str, expected: &[(StatementKind, &str)]) {
 fn labelled_sentences_get_their_kind() {
     let wrong: Vec<_> = labelled()
         .into_iter()
-        .filter(|&(_, label, _)| label != "Standing")
+        .filter(|&(_, label, _)| !matches!(label, "Standing" | "Passing"))
         .filter_map(|(speaker, label, text)| {
             let found = likely(text, speaker)
                 .first()
@@ -53,21 +53,55 @@ fn labelled_sentences_get_their_kind() {
     assert!(wrong.is_empty(), "{wrong:?}");
 }
 
+/// The confidence with which `sentence` is kept when it stands among small talk.
+fn confidence_among_small_talk(sentence: &str) -> f32 {
+    let text = format!("I got back from the coast on Sunday. {sentence} What would you cook?");
+    let found = find(&text, Speaker::User).into_iter();
+    let covering = found.filter(|found| text[found.span.clone()].contains(sentence));
+    covering.map(|found| found.confidence).fold(0.0, f32::max)
+}
+
 #[test]
-fn standing_rules_are_found_among_small_talk() {
-    let rules: Vec<_> = labelled()
-        .into_iter()
-        .filter(|row| row.1 == "Standing")
-        .collect();
-    let is_missed = |rule: &&str| {
-        let text = format!("I got back from the coast on Sunday. {rule} What would you cook?");
-        !likely(&text, Speaker::User)
-            .iter()
-            .any(|(_, span)| span.contains(rule))
+fn rules_are_found_with_precision_and_recall() {
+    let confidences = |wanted: &str| -> Vec<f32> {
+        let rows = labelled().into_iter();
+        rows.filter(|&(speaker, label, _)| speaker == Speaker::User && label == wanted)
+            .map(|(_, _, text)| confidence_among_small_talk(text))
+            .collect()
     };
-    let missed: Vec<_> = rules.iter().map(|row| row.2).filter(is_missed).collect();
-    assert!(rules.len() > 300);
-    assert!(missed.len() * 100 <= rules.len() * 3, "{missed:#?}");
+    let rules = confidences("Standing");
+    let others = [confidences("Nothing"), confidences("Passing")].concat();
+    assert!(rules.len() > 600 && others.len() > 100);
+    for (least, recall, precision) in [(LIKELY, 0.96, 0.86), (SURE, 0.9, 0.9)] {
+        // Shares rather than counts, so precision is that of a set with as many of each.
+        let [found, false_alarms] = [&rules, &others].map(|all| {
+            all.iter()
+                .filter(|&&confidence| confidence >= least)
+                .count() as f32
+                / all.len() as f32
+        });
+        assert!(found >= recall, "recall at {least} is {found}");
+        let measured = found / (found + false_alarms);
+        assert!(measured >= precision, "precision at {least} is {measured}");
+    }
+}
+
+#[test]
+fn a_line_of_a_document_is_less_sure() {
+    let (rule, lines) = (
+        "Visitors sign in at the desk.",
+        "It was a long day.\n".repeat(4),
+    );
+    let confidence = |text: &str| {
+        find(text, Speaker::User)
+            .first()
+            .map_or(0.0, |found| found.confidence)
+    };
+    assert!(confidence(&format!("{lines}{rule}\n{lines}")) < confidence(rule));
+    assert_eq!(
+        confidence(&format!("{lines}{lines}{rule}")),
+        confidence(rule)
+    );
 }
 
 #[test]
