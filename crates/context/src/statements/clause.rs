@@ -114,6 +114,7 @@ impl Reading {
     fn cues(&self, range: Range<usize>, head: usize) -> Cues {
         let mut cues = Cues::default();
         let mut index = range.start;
+        let mut embedded = false;
         while index < range.end {
             // In Chinese, only a word's first character can start a phrase.
             let hidden =
@@ -126,8 +127,11 @@ impl Reading {
                 .longest(&self.tokens[index..], wanted)
                 .filter(|_| !hidden);
             if let Some((signal, weight)) = found.and_then(|(entry, _)| entry.cue(opens)) {
-                cues[signal] = either(cues[signal], weight);
+                // "Wait until it is fixed" reports no fix.
+                let supposed = embedded && !signal.needs_user() && signal != Signal::Binding;
+                cues[signal] = either(cues[signal], if supposed { weight * 0.4 } else { weight });
             }
+            embedded |= self.classes[index].any(Class::SUBORDINATOR) && index > head;
             index += found.map_or(1, |(_, length)| length);
         }
         cues

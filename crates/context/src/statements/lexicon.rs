@@ -114,7 +114,7 @@ pub(super) enum Signal {
 }
 
 impl Signal {
-    fn needs_user(self) -> bool {
+    pub(super) fn needs_user(self) -> bool {
         matches!(
             self,
             Self::Rule | Self::Policy | Self::Permission | Self::Retraction | Self::Preference

@@ -17,10 +17,13 @@ const PASSING_FIGURE: f32 = 0.15;
 /// Scales the odds of a rule in a document, whose orders are seldom meant for the assistant.
 const DOCUMENT_ODDS: f32 = 0.25;
 const PASTE_ODDS: f32 = 0.1;
+/// What someone else said has no authority, however much it sounds like a rule.
+const RELAYED_ODDS: f32 = 0.2;
 /// No rule in the middle of a paste is sure.
 const MOST_IN_PASTE: f32 = 0.68;
 /// An assistant's longer clauses are exposition rather than reports of its work.
 const LONGEST_REPORT: usize = 40;
+const LONGEST_IMPERSONAL: usize = 18;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Verdict {
@@ -55,7 +58,8 @@ pub(super) fn judge(
         }
     };
     let pasted = sentence.setting == Setting::Pasted;
-    let trust = if pasted { 0.55 } else { 1.0 };
+    let expounds = speaker == Speaker::Assistant && is_exposition(reading);
+    let trust = if pasted || expounds { 0.55 } else { 1.0 };
     let stated = |clause: &Clause, signal| clause.cues[signal] * assertion(clause, speaker) * trust;
 
     let mut candidates = Vec::new();
@@ -109,6 +113,16 @@ pub(super) fn judge(
     })
 }
 
+/// Whether a long sentence names neither party, nor any code or amount, as a report of work would.
+fn is_exposition(reading: &Reading) -> bool {
+    let words = reading.tokens.iter().filter(|token| token.shape.is_word());
+    words.count() > LONGEST_IMPERSONAL
+        && !reading.has(Class::SPEAKER | Class::GROUP | Class::ADDRESSEE)
+        && ![Shape::Literal, Shape::Number, Shape::Han]
+            .into_iter()
+            .any(|shape| reading.has_shape(shape))
+}
+
 /// How far a clause asserts what it says, as opposed to asking, supposing, relaying or advising it.
 fn assertion(clause: &Clause, speaker: Speaker) -> f32 {
     let advice = speaker == Speaker::Assistant
@@ -142,6 +156,8 @@ fn instruction(text: &str, reading: &Reading, sentence: &Sentence) -> Verdict {
         Setting::Document => (DOCUMENT_ODDS, 1.0),
         Setting::Pasted => (PASTE_ODDS, MOST_IN_PASTE),
     };
+    let relayed = reading.clauses.iter().all(|clause| clause.reported);
+    let odds = if relayed { odds * RELAYED_ODDS } else { odds };
     Verdict {
         kind,
         confidence: ceiling * chance * odds / (chance * odds + 1.0 - chance),

@@ -11,7 +11,7 @@ use super::wording::rule_evidence;
 #[derive(Clone, Copy)]
 pub(super) struct Term<'a> {
     key: u64,
-    /// How the weights file spells it, but for case and the brackets around a label.
+    /// Training spells the term from this text and its shape, which a label lacks.
     #[cfg(test)]
     pub(super) spelling: (&'a str, Option<Shape>),
     #[cfg(not(test))]

@@ -19,7 +19,7 @@ use features::{Term, describe, key};
 
 const WEIGHTS: &str = include_str!("weights.tsv");
 /// In a longer sentence, the words of one clause are drowned by the rest.
-const LONGEST_WHOLE: usize = 45;
+const LONGEST_WHOLE: usize = 22;
 /// A shorter part of a sentence is a fragment.
 const SHORTEST_PART: usize = 3;
 /// A clause with cues this strong is judged apart from a long sentence.

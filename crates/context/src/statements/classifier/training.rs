@@ -18,6 +18,8 @@ const FEWEST_SENTENCES: usize = 2;
 const PENALTY: f32 = 8.0;
 /// A false alarm costs its length, so other sentences count once for each this many bytes.
 const USUAL_BYTES: f32 = 55.0;
+/// Permissions are few, and a lost one leaves a lifted rule in force.
+const PERMISSION_IMPORTANCE: f32 = 2.5;
 /// The penalty ranks well but leaves all log-odds timid, so they are stretched by this.
 const STRETCH: f32 = 2.0;
 /// Added to the log-odds, since a lost rule costs more than a false alarm.
@@ -121,10 +123,10 @@ impl Corpus {
 
 impl Example {
     fn importance(&self) -> f32 {
-        if self.target == [0.0; 2] {
-            (self.text.len() as f32 / USUAL_BYTES).max(0.5)
-        } else {
-            1.0
+        match self.target {
+            [0.0, 0.0] => (self.text.len() as f32 / USUAL_BYTES).max(0.5),
+            [0.0, _] => PERMISSION_IMPORTANCE,
+            _ => 1.0,
         }
     }
 
