@@ -86,6 +86,19 @@ impl Message {
         Self::from_wire(Envelope::new(Dialect::OpenAiChat), &json)
     }
 
+    /// A stand-in result for this message's call at index `call`, of the type that the call needs.
+    ///
+    /// A Responses computer call gets a blank screenshot and a tool search gets no tools, since
+    /// their results have no place for `text`. With no such call, the result's id is empty.
+    pub fn result_for(&self, call: usize, text: &str) -> Self {
+        match (self.tool_calls().get(call), self.dialect()) {
+            (Some(call), dialect @ Dialect::OpenAiResponses) => {
+                Self::from_wire(Envelope::new(dialect), &wire::outputs::made_up(call, text))
+            }
+            (call, _) => Self::tool_result(call.map_or("", ToolCall::id), text),
+        }
+    }
+
     fn plain(role: Role, text: String) -> Self {
         let json = json!({"role": role, "content": text});
         Self::from_wire(Envelope::new(Dialect::OpenAiChat), &json)

@@ -39,17 +39,15 @@ pub enum OrderError {
 }
 
 /// How a run of results answers the calls before it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Pairing {
+struct Pairing {
     /// For each result, the index of the call it answers; `None` for an orphan or a duplicate.
-    pub answers: Vec<Option<usize>>,
+    answers: Vec<Option<usize>>,
     /// The indices of the calls with no result, in order.
-    pub unanswered: Vec<usize>,
+    unanswered: Vec<usize>,
 }
 
 /// Pairs `results` with the calls of `opener`. Calls that share an id are answered in order.
-pub fn pair(opener: &Message, results: &[Message]) -> Pairing {
+fn pair(opener: &Message, results: &[Message]) -> Pairing {
     let mut open: HashMap<&str, Vec<usize>> = HashMap::new();
     for (index, call) in opener.tool_calls().iter().enumerate().rev() {
         open.entry(call.id()).or_default().push(index);

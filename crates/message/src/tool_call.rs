@@ -5,6 +5,8 @@ pub struct ToolCall {
     pub(crate) name: String,
     pub(crate) arguments: String,
     pub(crate) kind: CallKind,
+    /// The item type of a Responses built-in call, such as `shell_call`.
+    pub(crate) built_in: Option<Box<str>>,
 }
 
 /// How a call is written, which decides how its result must be.
@@ -32,6 +34,7 @@ impl ToolCall {
             name: name.into(),
             arguments: arguments.into(),
             kind: CallKind::Function,
+            built_in: None,
         }
     }
 
@@ -48,5 +51,10 @@ impl ToolCall {
     /// JSON text, or free text for a custom tool. Models also write JSON that does not parse.
     pub fn arguments(&self) -> &str {
         &self.arguments
+    }
+
+    /// Whether the provider refuses arguments of another shape, as for the Responses built-in tools.
+    pub fn has_fixed_shape(&self) -> bool {
+        self.built_in.is_some()
     }
 }

@@ -5,6 +5,7 @@
 pub(crate) mod anthropic;
 pub(crate) mod chat;
 pub(crate) mod content;
+pub(crate) mod outputs;
 pub(crate) mod responses;
 
 use serde_json::{Value, json};

@@ -95,12 +95,12 @@ fn call(item: &Value) -> ToolCall {
         "custom_tool_call" => CallKind::Custom,
         _ => CallKind::Function,
     };
-    tool_call(
-        string(item, "call_id"),
-        name,
-        &item[arguments_field(item)],
-        kind,
-    )
+    let is_built_in = !matches!(item_type, "function_call" | "custom_tool_call");
+    let arguments = &item[arguments_field(item)];
+    ToolCall {
+        built_in: is_built_in.then(|| item_type.into()),
+        ..tool_call(string(item, "call_id"), name, arguments, kind)
+    }
 }
 
 pub(crate) fn arguments_mut(json: &mut Value, index: usize) -> Option<&mut Value> {

@@ -1,4 +1,4 @@
-use ctxmem_message::order::{OrderError, check, pair};
+use ctxmem_message::order::{OrderError, check};
 use ctxmem_message::{Dialect, Message, ToolCall};
 use serde_json::json;
 
@@ -27,6 +27,8 @@ fn results_pair_with_the_calls_just_before_them() {
         ("u +ab =b =a u +a =a", Ok(())),
         ("u +ab", Ok(())),
         ("u +ab =b", Ok(())),
+        ("u +aba =a =b =a u", Ok(())),
+        ("u +aba =a =a =a", orphan(4, "a")),
         ("=a", orphan(0, "a")),
         ("u +a =a =a", orphan(3, "a")),
         ("u +a =a +b =a", orphan(4, "a")),
@@ -44,14 +46,6 @@ fn results_pair_with_the_calls_just_before_them() {
             "{script}"
         );
     }
-}
-
-#[test]
-fn a_pairing_names_orphans_duplicates_and_open_calls() {
-    let messages = conversation("+abac =a =x =a =a");
-    let pairing = pair(&messages[0], &messages[1..]);
-    assert_eq!(pairing.answers, [Some(0), None, Some(2), None]);
-    assert_eq!(pairing.unanswered, [1, 3]);
 }
 
 #[test]
