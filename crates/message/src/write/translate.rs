@@ -16,7 +16,7 @@ pub(super) fn needs_legacy_form(message: &Message, answered: Option<&ToolCall>) 
 }
 
 /// `answered` is the call that a tool message answers, if it is known.
-pub(super) fn message(message: &Message, dialect: Dialect, answered: Option<&ToolCall>) -> Value {
+pub(crate) fn message(message: &Message, dialect: Dialect, answered: Option<&ToolCall>) -> Value {
     let content = content_json(message.parts(), message.role(), dialect);
     if message.role() == Role::Tool {
         return result(message, content, dialect, answered.map(|call| call.kind));
