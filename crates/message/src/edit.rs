@@ -3,17 +3,28 @@
 use serde_json::Value;
 
 use crate::wire::content::{self, CACHE_MARKS};
-use crate::wire::{self, anthropic, chat, responses};
-use crate::{Dialect, Message, Role};
+use crate::wire::{self, anthropic, chat, hosted, responses};
+use crate::{Dialect, Message, Part, Role};
 
 impl Message {
     /// Replaces all content, images too, with `text`.
     ///
     /// Calls and thinking stay, and a cache mark on replaced content moves to the new text. The
-    /// results of the Responses computer and shell tools have no place for text and do not change.
+    /// finished work of hosted tools goes, with the Responses reasoning that led to it. A shell
+    /// result keeps its outcomes. A computer or tool search result has no place for text and does
+    /// not change.
     #[must_use]
     pub fn with_text(&self, text: impl AsRef<str>) -> Self {
-        self.with_contents(|contents| {
+        let is_reply = self.dialect() == Dialect::OpenAiResponses && self.role() == Role::Assistant;
+        let has_other = self
+            .parts()
+            .iter()
+            .any(|part| matches!(part, Part::Other(_)));
+        let bare = match is_reply && has_other {
+            true => self.edited(hosted::remove_finished_calls),
+            false => self.clone(),
+        };
+        bare.with_contents(|contents| {
             let mut text = text.as_ref();
             for content in contents {
                 replace(content, std::mem::take(&mut text), self.text_block_type());
@@ -58,19 +69,29 @@ impl Message {
     /// a field named `input`.
     #[must_use]
     pub fn with_call_arguments(&self, index: usize, json_text: impl AsRef<str>) -> Self {
-        let text = json_text.as_ref();
+        self.with_arguments_of_calls([(index, json_text)])
+    }
+
+    /// As [`with_call_arguments`](Self::with_call_arguments) for each pair, in one pass.
+    #[must_use]
+    pub fn with_arguments_of_calls(
+        &self,
+        changes: impl IntoIterator<Item = (usize, impl AsRef<str>)>,
+    ) -> Self {
+        let mut changes = changes.into_iter().peekable();
+        if changes.peek().is_none() {
+            return self.clone();
+        }
         self.edited(|json| {
-            let arguments = match self.dialect() {
-                Dialect::OpenAiChat => chat::arguments_mut(json, index),
-                Dialect::OpenAiResponses => responses::arguments_mut(json, index),
-                Dialect::Anthropic => anthropic::arguments_mut(json, index),
+            let mut slots = match self.dialect() {
+                Dialect::OpenAiChat => chat::arguments_mut(json),
+                Dialect::OpenAiResponses => responses::arguments_mut(json),
+                Dialect::Anthropic => anthropic::arguments_mut(json),
             };
-            match arguments {
-                Some(slot) if slot.is_object() || self.dialect() == Dialect::Anthropic => {
-                    *slot = wire::arguments_object(text);
+            for (index, text) in changes {
+                if let Some(Some(slot)) = slots.get_mut(index) {
+                    **slot = arguments_like(slot, text.as_ref(), self.dialect());
                 }
-                Some(slot) => *slot = text.into(),
-                None => {}
             }
         })
     }
@@ -88,7 +109,7 @@ impl Message {
         (!bare.parts().is_empty() || !bare.tool_calls().is_empty()).then_some(bare)
     }
 
-    /// Runs `change` on the values that hold content. Only a Responses reply has more than one.
+    /// Runs `change` on the values that hold content. A Responses reply or shell result has several.
     fn with_contents(&self, change: impl FnOnce(Vec<&mut Value>)) -> Self {
         self.edited(|json| match self.dialect() {
             Dialect::OpenAiChat => change(Vec::from_iter(wire::slot(json, "content"))),
@@ -106,12 +127,26 @@ impl Message {
     }
 }
 
+/// `text` as the kind of value that the `old` arguments were.
+fn arguments_like(old: &Value, text: &str, dialect: Dialect) -> Value {
+    if old.is_object() || dialect == Dialect::Anthropic {
+        return wire::arguments_object(text);
+    }
+    let parsed = old.is_array().then(|| wire::reparse(text));
+    parsed
+        .filter(|new| new.is_array() && wire::depth(new) <= crate::MAX_DEPTH)
+        .unwrap_or_else(|| text.into())
+}
+
 fn replace(content: &mut Value, text: &str, block_type: &str) {
     let Value::Array(blocks) = content else {
         *content = text.into();
         return;
     };
-    let stays = |block: &Value| content::is_signed_thinking(block) || anthropic::is_call(block);
+    let is_unpaired = hosted::unpaired(blocks);
+    let stays = |block: &Value| {
+        content::is_signed_thinking(block) || anthropic::is_call(block) || is_unpaired(block)
+    };
     let position = blocks.iter().position(|block| !stays(block));
     let position = position.unwrap_or_else(|| after_thinking(blocks));
     let (kept, replaced): (Vec<Value>, Vec<Value>) = blocks.drain(..).partition(stays);

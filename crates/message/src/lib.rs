@@ -28,6 +28,7 @@
 //! ```
 
 mod attachments;
+mod cache_marks;
 mod dialect;
 mod edit;
 mod fingerprint;

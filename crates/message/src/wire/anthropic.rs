@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{View, arguments_object, content, list, set, slot, string, tool_call};
+use super::{View, arguments_object, content, list, list_mut, set, slot, string, tool_call};
 use crate::tool_call::CallKind;
 use crate::{Role, ToolCall};
 
@@ -45,15 +45,13 @@ pub(crate) fn content_mut(json: &mut Value) -> Option<&mut Value> {
     }
 }
 
-pub(crate) fn arguments_mut(json: &mut Value, index: usize) -> Option<&mut Value> {
-    let blocks = json.get_mut("content")?.as_array_mut()?;
-    slot(
-        blocks
-            .iter_mut()
-            .filter(|block| is_call(block))
-            .nth(index)?,
-        "input",
-    )
+/// The arguments of each call, in order.
+pub(crate) fn arguments_mut(json: &mut Value) -> Vec<Option<&mut Value>> {
+    let blocks = json.get_mut("content").into_iter().flat_map(list_mut);
+    blocks
+        .filter(|block| is_call(block))
+        .map(|block| slot(block, "input"))
+        .collect()
 }
 
 /// Takes a message's content out as a list of blocks.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{View, content, list, remove, set, slot, string, tool_call};
+use super::{View, content, list, list_mut, remove, set, slot, string, tool_call};
 use crate::tool_call::CallKind;
 use crate::{Part, Role, Thinking, ToolCall};
 
@@ -61,13 +61,22 @@ fn layout(call: &Value) -> (&'static str, &'static str, CallKind) {
     }
 }
 
-pub(crate) fn arguments_mut(json: &mut Value, index: usize) -> Option<&mut Value> {
-    if index == list(&json["tool_calls"]).len() {
-        return slot(json.get_mut("function_call")?, "arguments");
+/// The arguments of each call, in order.
+pub(crate) fn arguments_mut(json: &mut Value) -> Vec<Option<&mut Value>> {
+    let (mut listed, mut legacy) = (Vec::new(), Vec::new());
+    for (key, calls) in json.as_object_mut().into_iter().flatten() {
+        let calls = list_mut(calls).iter_mut();
+        match key.as_str() {
+            "tool_calls" => listed.extend(calls.map(|call| {
+                let (tool, field, _) = layout(call);
+                slot(call.get_mut(tool)?, field)
+            })),
+            "function_call" => legacy.extend(calls.map(|call| slot(call, "arguments"))),
+            _ => {}
+        }
     }
-    let call = json.get_mut("tool_calls")?.get_mut(index)?;
-    let (tool, field, _) = layout(call);
-    slot(call.get_mut(tool)?, field)
+    listed.append(&mut legacy);
+    listed
 }
 
 pub(crate) fn set_calls(json: &mut Value, calls: &[ToolCall]) {

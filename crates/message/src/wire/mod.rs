@@ -5,6 +5,7 @@
 pub(crate) mod anthropic;
 pub(crate) mod chat;
 pub(crate) mod content;
+pub(crate) mod hosted;
 pub(crate) mod outputs;
 pub(crate) mod responses;
 
@@ -117,6 +118,14 @@ pub(crate) fn list(json: &Value) -> &[Value] {
         Value::Array(items) => items,
         Value::Null => &[],
         single => std::slice::from_ref(single),
+    }
+}
+
+pub(crate) fn list_mut(json: &mut Value) -> &mut [Value] {
+    match json {
+        Value::Array(items) => items,
+        Value::Null => &mut [],
+        single => std::slice::from_mut(single),
     }
 }
 

@@ -2,11 +2,59 @@
 
 use serde_json::{Value, json};
 
+use super::{View, content, list};
 use crate::ToolCall;
 use crate::tool_call::CallKind;
 
 /// One white pixel, since the computer tool can answer with nothing but a picture.
 const BLANK_SCREENSHOT: &str = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGP4DwABAQEAsTj2FAAAAABJRU5ErkJggg==";
+
+const STREAMS: [&str; 2] = ["stdout", "stderr"];
+
+/// Whether the output is a list of commands that ran, each with its streams and its outcome.
+fn holds_runs(item: &Value) -> bool {
+    let are_runs = |runs: &Vec<Value>| runs.iter().all(|run| run["stdout"].is_string());
+    item["type"] == "shell_call_output" && item["output"].as_array().is_some_and(are_runs)
+}
+
+pub(super) fn read(item: &Value, view: &mut View) {
+    view.is_error = item["status"] == "failed";
+    if !holds_runs(item) {
+        return view.push_content(item.get("output").unwrap_or(item));
+    }
+    for run in list(&item["output"]) {
+        for stream in STREAMS {
+            view.push_content(&run[stream]);
+        }
+        let outcome = &run["outcome"];
+        if outcome.is_object() && outcome["exit_code"] != 0 {
+            view.is_error = true;
+            view.parts.push(content::other(outcome));
+        }
+    }
+}
+
+/// The values that hold an output's text. A screenshot and a list of tools have none.
+pub(super) fn contents_mut(item: &mut Value) -> Vec<&mut Value> {
+    if item["type"] == "computer_call_output" || item["type"] == "tool_search_output" {
+        return Vec::new();
+    }
+    if !holds_runs(item) {
+        return Vec::from_iter(super::slot(item, "output"));
+    }
+    let runs = item["output"].as_array_mut().into_iter().flatten();
+    let mut streams = Vec::new();
+    for run in runs.filter_map(Value::as_object_mut) {
+        let mut own: Vec<_> = run
+            .iter_mut()
+            .filter(|(key, _)| STREAMS.contains(&key.as_str()))
+            .collect();
+        // In the order in which they are read, whatever the order of the keys.
+        own.sort_by_key(|(key, _)| *key != "stdout");
+        streams.extend(own.into_iter().map(|(_, stream)| stream));
+    }
+    streams
+}
 
 /// The item that answers `call`, which never ran, with `text` if it has a place for text.
 pub(crate) fn made_up(call: &ToolCall, text: &str) -> Value {

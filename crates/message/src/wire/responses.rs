@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{View, content, list, slot, string, tool_call};
+use super::{View, content, list, list_mut, outputs, slot, string, tool_call};
 use crate::tool_call::CallKind;
 use crate::{Part, Role, Thinking, ToolCall};
 
@@ -60,8 +60,7 @@ pub(super) fn view(json: &Value) -> View {
             Item::Call => view.calls.push(call(item)),
             Item::Output => {
                 view.call_id = Some(output_call_id(item).unwrap_or("").into());
-                view.is_error = item["status"] == "failed";
-                view.push_content(item.get("output").unwrap_or(item));
+                outputs::read(item, &mut view);
             }
             Item::Other => view.parts.push(content::other(item)),
         }
@@ -103,17 +102,17 @@ fn call(item: &Value) -> ToolCall {
     }
 }
 
-pub(crate) fn arguments_mut(json: &mut Value, index: usize) -> Option<&mut Value> {
-    let items = match json {
-        Value::Array(items) => items.as_mut_slice(),
-        single => std::slice::from_mut(single),
-    };
-    let item = items
+/// The arguments of each call, in order.
+pub(crate) fn arguments_mut(json: &mut Value) -> Vec<Option<&mut Value>> {
+    let calls = list_mut(json)
         .iter_mut()
-        .filter(|item| Item::of(item) == Item::Call)
-        .nth(index)?;
-    let field = arguments_field(item);
-    slot(item, field)
+        .filter(|item| Item::of(item) == Item::Call);
+    calls
+        .map(|item| {
+            let field = arguments_field(item);
+            slot(item, field)
+        })
+        .collect()
 }
 
 pub(crate) fn into_items(json: Value) -> Vec<Value> {
@@ -137,20 +136,16 @@ pub(crate) fn edit_contents(json: &mut Value, role: Role, change: impl FnOnce(Ve
         // In front, so that it does not come between a reasoning item and what that led to.
         items.insert(0, json!({"role": "assistant", "content": ""}));
     }
-    change(items.iter_mut().filter_map(content_mut).collect());
+    change(items.iter_mut().flat_map(contents_mut).collect());
     drop_empty_messages(&mut items);
     *json = from_items(items);
 }
 
-fn content_mut(item: &mut Value) -> Option<&mut Value> {
-    let has_fixed_shape = matches!(
-        string(item, "type"),
-        "computer_call_output" | "shell_call_output" | "tool_search_output"
-    );
+fn contents_mut(item: &mut Value) -> Vec<&mut Value> {
     match Item::of(item) {
-        Item::Message => slot(item, "content"),
-        Item::Output if !has_fixed_shape => slot(item, "output"),
-        _ => None,
+        Item::Message => Vec::from_iter(slot(item, "content")),
+        Item::Output => outputs::contents_mut(item),
+        _ => Vec::new(),
     }
 }
 

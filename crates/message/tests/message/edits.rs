@@ -44,9 +44,11 @@ fn new_text_takes_over_the_cache_mark_of_an_image() {
 }
 
 #[test]
-fn new_text_in_a_responses_reply_keeps_its_items_and_ids() {
+fn new_text_in_a_responses_reply_keeps_its_ids_and_all_but_hosted_items() {
     let mut expected = message(RESPONSES, 2).to_json();
     expected[1]["content"] = json!([{"type": "output_text", "text": "new", "annotations": []}]);
+    let items = expected.as_array_mut().unwrap();
+    items.retain(|item| item["type"] != "web_search_call");
     assert_eq!(message(RESPONSES, 2).with_text("new").to_json(), expected);
 }
 

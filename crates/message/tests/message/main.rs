@@ -1,6 +1,7 @@
 //! Tests of the public interface, in one binary so that they link once.
 #![allow(clippy::unwrap_used)]
 
+mod built_in_tools;
 mod edits;
 mod logs;
 mod model;
