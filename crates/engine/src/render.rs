@@ -13,9 +13,14 @@ pub struct Output {
 }
 
 /// Writes `context` as `transcript` was written. Where the open turn's signed thinking follows an
-/// edit, an Anthropic request body is set to have stale blocks dropped.
+/// edit, an Anthropic request body is set to have stale blocks dropped. An Anthropic request that
+/// uses cache marks gets one before the recalled quotes, which change with every turn.
 pub fn render(transcript: &Transcript, context: &Context) -> Output {
-    let request = transcript.render(&context.messages);
+    let (messages, stable) = (&context.messages, context.receipt.stable_messages);
+    let request = match stable < messages.len() {
+        true => transcript.render(&transcript.with_cache_mark_before(messages, stable)),
+        false => transcript.render(messages),
+    };
     if !context.receipt.thinking.needs_drop_block {
         return Output {
             request,

@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod answering;
+mod rendering;
 mod summarising;
 
 use ctxmem_context::{Fitter, Message, Settings};
