@@ -4,13 +4,16 @@ use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
-use ctxmem_message::Message;
+use ctxmem_message::{Message, Part};
 use serde_json::{Value, json};
 
 use crate::Error;
 
 /// The name of the tool that [`expand_tool`] defines.
 pub const EXPAND_TOOL: &str = "ctxmem_expand";
+
+/// Ids and hashes are shorter than this, and are shown.
+const SHORTEST_PAYLOAD: usize = 256;
 
 /// Names one message (`m12.kqa`) or a run of them (`m3-40.xbe`), counted from 1.
 ///
@@ -56,18 +59,21 @@ impl Handle {
     }
 
     /// The originals as text: one plain message exactly as it was, several under a heading each.
+    ///
+    /// Parts that are not text are named and shown, except for the bytes of files and encrypted data.
     pub fn expand_to_text(&self, conversation: &[Message]) -> Result<String, Error> {
         let originals = self.expand(conversation)?;
         if let [only] = originals
             && only.tool_calls().is_empty()
+            && only.parts().iter().all(|part| part.as_text().is_some())
         {
             return Ok(only.text().to_owned());
         }
         let mut text = String::new();
         for (number, message) in (self.start + 1..).zip(originals) {
             text += &format!("--- m{number} {}\n", message.role());
-            if !message.text().is_empty() {
-                text += &format!("{}\n", message.text());
+            for part in message.parts() {
+                text += &format!("{}\n", shown(part));
             }
             for call in message.tool_calls() {
                 text += &format!("call {} {}\n", call.name(), call.arguments());
@@ -80,6 +86,44 @@ impl Handle {
     pub fn from_tool_arguments(arguments: &str) -> Result<Self, Error> {
         let parsed: Value = serde_json::from_str(arguments).unwrap_or_default();
         parsed["handle"].as_str().unwrap_or(arguments).parse()
+    }
+}
+
+fn shown(part: &Part) -> String {
+    let (name, detail) = match part {
+        Part::Text(text) => return text.clone(),
+        Part::Thinking(thinking) => ("thinking", thinking.text().to_owned()),
+        Part::Image(image) => {
+            let source = image.media_type().or(image.url());
+            ("image", source.unwrap_or_default().to_owned())
+        }
+        Part::Other(block) => {
+            let mut json: Value = serde_json::from_str(block.json()).unwrap_or_default();
+            name_payloads(&mut json);
+            let kind = Some(block.kind()).filter(|kind| !kind.is_empty());
+            (kind.unwrap_or("data"), json.to_string())
+        }
+        _ => ("other content", String::new()),
+    };
+    format!("[{name}] {detail}").trim_end().to_owned()
+}
+
+/// Puts its size in place of each long run of base64, which no reader can use.
+fn name_payloads(json: &mut Value) {
+    match json {
+        Value::Array(items) => items.iter_mut().for_each(name_payloads),
+        Value::Object(fields) => fields.values_mut().for_each(name_payloads),
+        Value::String(text) => {
+            let data = text
+                .strip_prefix("data:")
+                .and_then(|url| url.split_once(";base64,"));
+            let data = data.map_or(text.as_str(), |(_, data)| data);
+            let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=-_".contains(&byte);
+            if data.len() >= SHORTEST_PAYLOAD && data.bytes().all(is_base64) {
+                *text = format!("[{} characters of encoded data]", data.len());
+            }
+        }
+        _ => {}
     }
 }
 

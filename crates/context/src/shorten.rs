@@ -1,59 +1,97 @@
 //! Making one message smaller: a `[COMPRESSED]` marker, and what fits of the original under it.
 
-use ctxmem_budget::{Tokenizer, fair_shares};
-use ctxmem_message::{Message, Role};
-use serde_json::{Value, json};
+mod arguments;
 
+use ctxmem_budget::fair_shares;
+use ctxmem_message::{Message, Part, Role};
+
+use self::arguments::Clipper;
+use crate::Handle;
 use crate::excerpt::excerpt;
 use crate::history::History;
+use crate::shelf_life::Action;
 use crate::wording::thousands;
 
 const MARK: &str = "[COMPRESSED]";
-/// Arguments up to this size cost no more than their marker would.
-const SMALL_ARGUMENTS_BYTES: usize = 160;
 /// Text up to this size beside a tool call costs no more than its marker would.
 const SMALL_TEXT_BYTES: usize = 80;
 
 /// The marker of message `index` and the text under it. A message that an earlier fit shortened
 /// keeps its marker, which names the true original.
 fn marker_and_body(history: &History, index: usize) -> (String, &str) {
-    let row = &history[index];
-    let text = row.message.text();
-    let (first_line, rest) = text.split_once('\n').unwrap_or((text, ""));
-    if is_marker(first_line) {
-        return (first_line.to_owned(), rest);
+    if let Some((marker, body)) = earlier_marker(history, index) {
+        return (marker.to_owned(), body);
     }
-    let source = match history.call_answered_by(index) {
-        Some(call) => format!("{} result", call.name()),
-        None => format!("{} message", row.message.role()),
-    };
+    let (row, source) = (&history[index], source(history, index));
     let (size, handle) = (thousands(row.tokens), history.handle_of(index));
-    (
-        format!("{MARK} {source}, {size} tokens, handle {handle}"),
-        text,
-    )
+    let marker = format!("{MARK} {source}, {size} tokens, handle {handle}");
+    (marker, row.message.text())
 }
 
-fn is_marker(line: &str) -> bool {
-    line.starts_with(MARK) && line.len() < 200 && line.contains(" tokens, handle m")
+fn source(history: &History, index: usize) -> String {
+    match history.call_answered_by(index) {
+        Some(call) => format!("{} result", call.name()),
+        None => format!("{} message", history[index].message.role()),
+    }
 }
 
-/// Whether an earlier fit has already shortened this message's text.
-pub(crate) fn is_shortened(message: &Message) -> bool {
-    message.text().lines().next().is_some_and(is_marker)
+/// Anyone can write a marker, so one counts only if a fit could have put it on this message.
+fn earlier_marker(history: &History, index: usize) -> Option<(&str, &str)> {
+    let row = &history[index];
+    let text = Some(row.message.text()).filter(|text| text.starts_with(MARK))?;
+    let (marker, body) = text.split_once('\n').unwrap_or((text, ""));
+    let (size, handle) = marker
+        .strip_prefix(&format!("{MARK} {}, ", source(history, index)))?
+        .split_once(" tokens, handle ")?;
+    let stated: usize = size.replace(',', "").parse().ok()?;
+    // Only isolation puts a marker in place of something smaller.
+    let is_isolated = row.action == Action::Isolate && body.is_empty();
+    let is_plausible = stated > row.tokens || is_isolated;
+    (is_plausible && size == thousands(stated) && is_handle(handle)).then_some((marker, body))
+}
+
+/// Whether `text` is exactly the handle of one message.
+fn is_handle(text: &str) -> bool {
+    text.parse::<Handle>()
+        .is_ok_and(|handle| handle.range().len() == 1 && handle.to_string() == text)
+}
+
+/// Whether an earlier fit has already shortened the text of message `index`.
+pub(crate) fn is_shortened(history: &History, index: usize) -> bool {
+    earlier_marker(history, index).is_some()
 }
 
 /// The marker alone, with no trace of the content.
 pub(crate) fn stub(history: &History, index: usize) -> Message {
-    let original = &history[index].message;
-    let mut stub = original.clone();
-    if original.tool_calls().is_empty() || !original.text().is_empty() {
-        stub = stub.with_text(marker_and_body(history, index).0);
+    let row = &history[index];
+    let (original, calls) = (&row.message, row.message.tool_calls());
+    let (marker, _) = marker_and_body(history, index);
+    let clipper = Clipper::new(history.counter.tokenizer(), history.handle_of(index));
+    let blanks = calls.iter().map(|call| clipper.blank(call));
+    let stub = original.with_arguments_of_calls(blanks.enumerate());
+    if !calls.is_empty() && original.text().is_empty() && !sheds_parts(original) {
+        return stub;
     }
-    for call in 0..original.tool_calls().len() {
-        stub = stub.with_call_arguments(call, put_aside_arguments(history, index));
+    let stub = stub.with_text(&marker);
+    match row.answers {
+        // A screenshot has no place for the marker, and must go all the same.
+        Some(call) if stub.text() != marker => {
+            history[row.opener].message.result_for(call, &marker)
+        }
+        _ => stub,
     }
-    stub
+}
+
+/// Whether new text would also replace parts that are not text, such as a hosted tool's work.
+fn sheds_parts(message: &Message) -> bool {
+    let size = |message: &Message| -> usize {
+        let sizes = message.parts().iter().map(|part| match part {
+            Part::Other(block) => block.json().len(),
+            part => usize::from(matches!(part, Part::Image(_))),
+        });
+        sizes.sum()
+    };
+    size(message) > 0 && size(&message.with_text("")) < size(message)
 }
 
 /// The least that message `index` can be made to cost.
@@ -113,14 +151,15 @@ fn largest_within(
     }
     // Escapes and joins make a form dearer than its pieces, so the allowance is found by trying.
     let mut spare = max_tokens - floor;
-    loop {
+    while spare > 0 {
         let form = form_with(spare);
         let over = tokens(history, index, &form).saturating_sub(max_tokens);
-        if over == 0 || spare == 0 {
+        if over == 0 {
             return Some(form);
         }
         spare = spare.saturating_sub(over.max(spare / 16));
     }
+    Some(excerpted(history, index, 0))
 }
 
 /// The message with about `spare` tokens of its text and long arguments under the markers.
@@ -129,25 +168,23 @@ fn excerpted(history: &History, index: usize, spare: usize) -> Message {
     let tokenizer = history.counter.tokenizer();
     let (marker, body) = marker_and_body(history, index);
     let calls = original.tool_calls();
-    let is_long = |call: &usize| calls[*call].arguments().len() > SMALL_ARGUMENTS_BYTES;
+    let is_long = |call: &usize| calls[*call].arguments().len() > arguments::SMALL_BYTES;
     let long_calls: Vec<usize> = (0..calls.len()).filter(is_long).collect();
     let want = |text: &str| tokenizer.count(tokenizer.head(text, spare + 1));
     let pieces = long_calls.iter().map(|&call| calls[call].arguments());
-    let wants: Vec<usize> = pieces.chain([body]).map(want).collect();
+    // The body also pays for the line break under the marker.
+    let wants: Vec<usize> = pieces.map(want).chain([want(body) + 1]).collect();
     let shares = fair_shares(spare, &wants);
 
-    let mut form = original.clone();
-    for (&call, &share) in long_calls.iter().zip(&shares) {
-        let arguments = calls[call].arguments();
-        if tokenizer.head(arguments, share).len() < arguments.len() {
-            let shorter = shorter_arguments(history, index, arguments, share);
-            form = form.with_call_arguments(call, shorter);
-        }
-    }
+    let clipper = Clipper::new(tokenizer, history.handle_of(index));
+    let shorter =
+        |(&call, &share): (&usize, &usize)| Some((call, clipper.shorter(&calls[call], share)?));
+    let form = original.with_arguments_of_calls(long_calls.iter().zip(&shares).filter_map(shorter));
     let share = shares.last().copied().unwrap_or_default();
     let text_stays = original.role() == Role::Assistant
         && !calls.is_empty()
-        && (body.len() <= SMALL_TEXT_BYTES || tokenizer.head(body, share).len() == body.len());
+        && (body.len() <= SMALL_TEXT_BYTES || tokenizer.head(body, share).len() == body.len())
+        && !sheds_parts(original);
     if text_stays {
         return form;
     }
@@ -155,51 +192,6 @@ fn excerpted(history: &History, index: usize, spare: usize) -> Message {
         kept if kept.is_empty() => form.with_text(marker),
         kept => form.with_text(format!("{marker}\n{kept}")),
     }
-}
-
-fn put_aside_arguments(history: &History, index: usize) -> String {
-    json!({"arguments": format!("{MARK} handle {}", history.handle_of(index))}).to_string()
-}
-
-/// Valid JSON that keeps the short values, such as a path, and the start of the long ones.
-fn shorter_arguments(history: &History, index: usize, arguments: &str, spare: usize) -> String {
-    let tokenizer = history.counter.tokenizer();
-    let put_aside = put_aside_arguments(history, index);
-    let mark = format!("… {MARK} handle {}", history.handle_of(index));
-    let Ok(Value::Object(fields)) = serde_json::from_str(arguments) else {
-        return match tokenizer.head(arguments, spare) {
-            "" => put_aside,
-            _ if arguments.starts_with(['{', '[']) => put_aside,
-            head => format!("{head}{mark}"),
-        };
-    };
-    let allowed = spare + tokenizer.count(&put_aside);
-    let mut each = spare;
-    while each > 0 {
-        let clip =
-            |(key, value): (&String, &Value)| (key.clone(), clip(tokenizer, value, each, &mark));
-        let text = Value::Object(fields.iter().map(clip).collect()).to_string();
-        if tokenizer.count(&text) <= allowed {
-            return text;
-        }
-        each = each * 2 / 3;
-    }
-    put_aside
-}
-
-fn clip(tokenizer: &Tokenizer, value: &Value, max_tokens: usize, mark: &str) -> Value {
-    let text = value
-        .as_str()
-        .map_or_else(|| value.to_string(), str::to_owned);
-    let (text, mark) = match text.rfind(&format!("… {MARK} handle m")) {
-        Some(at) => text.split_at(at),
-        None => (text.as_str(), mark),
-    };
-    let head = tokenizer.head(text, max_tokens);
-    if text.len() <= SMALL_ARGUMENTS_BYTES || head.len() == text.len() {
-        return value.clone();
-    }
-    Value::String(format!("{head}{mark}"))
 }
 
 /// Caps under which `messages` together cost at most `allowed`, or their floors if that is more.

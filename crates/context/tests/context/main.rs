@@ -4,6 +4,7 @@
 
 mod conversations;
 mod cutting;
+mod dialects;
 mod facts;
 mod promises;
 mod recall;
