@@ -57,7 +57,7 @@ impl Counter {
         let mut calls: &[ToolCall] = &[];
         for (number, message) in (1..).zip(messages) {
             let cost = self.message(message);
-            by_content = by_content + cost;
+            by_content += cost;
             add(&mut by_role, message.role().as_str(), cost.total());
             let mut name = format!("m{number} {}", message.role());
             if message.role() != Role::Tool {

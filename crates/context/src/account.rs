@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ctxmem_message::{Message, Role};
+use ctxmem_message::Message;
 
 use crate::draft::Draft;
 use crate::frame::FrameKind;
@@ -107,6 +107,16 @@ fn stretches(history: &History, draft: &Draft, placed: &[Placed]) -> Vec<Stretch
             .iter()
             .map(|&index| (index, Fate::Pinned, 0)),
     );
+    // The message that held an earlier fit's notes has lost them, or had them rewritten.
+    let carried = &history.carried;
+    if !draft.untouched && !carried.notes.is_empty() {
+        let holder = present
+            .iter_mut()
+            .find(|(index, fate, _)| (*index, *fate) == (carried.message, Fate::Kept));
+        holder
+            .into_iter()
+            .for_each(|(_, fate, _)| *fate = Fate::Shortened);
+    }
     present.sort_by_key(|(index, ..)| *index);
     present.dedup_by_key(|(index, ..)| *index);
     let summaries = draft
@@ -184,9 +194,8 @@ fn repairs(history: &History, placed: &[Placed]) -> Vec<Repair> {
 pub(crate) fn over_budget(view: &View, tokens: usize) -> Error {
     let history = view.history;
     let (len, newest, budget) = (history.len(), history.newest_group(), view.settings.budget);
-    let is_request = |index: usize| index + 1 == len && history[index].message.role() == Role::User;
     let least = |index: usize| match &history[index] {
-        row if is_request(index) || row.always_stays() || row.is_orphan() => {
+        row if history.is_newest_request(index) || row.always_stays() || row.is_orphan() => {
             history.cost(index, len)
         }
         _ => shorten::floor(history, index) + history.surcharge(index, len),
@@ -224,7 +233,7 @@ pub(crate) fn over_budget(view: &View, tokens: usize) -> Error {
         ),
         ("the pinned messages", staying(false)),
         (
-            if is_request(len - 1) {
+            if newest < len && history.is_newest_request(newest) {
                 "the newest message"
             } else {
                 "the newest turn at its shortest"

@@ -17,7 +17,14 @@ pub(crate) fn assemble(view: &View, draft: Draft) -> Result<Context, Error> {
     let history = view.history;
     let kept = kept(history, &draft)?;
     let mut placed = place(history, &draft, &kept);
-    let front = front(view, &draft, &kept);
+    let has_no_place = |index: &usize| !kept.contains(index) || history[*index].is_orphan();
+    let moved_pins: Vec<usize> = history
+        .staying
+        .iter()
+        .copied()
+        .filter(has_no_place)
+        .collect();
+    let front = front(view, &draft, &moved_pins);
     let is_edited = !front.is_empty()
         || draft.recalled.frame.is_some()
         || placed.len() != history.len()
@@ -34,8 +41,14 @@ pub(crate) fn assemble(view: &View, draft: Draft) -> Result<Context, Error> {
 
     let mut messages: Vec<Message> = placed.iter().map(|placed| placed.message.clone()).collect();
     let mut tokens: Vec<usize> = placed.iter().map(|placed| placed.tokens).collect();
-    let mut prepend = |place: usize, text: &str| {
-        messages[place] = messages[place].with_leading_text(text);
+    let mut prepend = |place: usize, text: &str, pins: &[usize]| {
+        let attach =
+            |message: Message, &pin: &usize| message.with_attachments_of(&history[pin].message);
+        messages[place] = pins
+            .iter()
+            .rev()
+            .fold(messages[place].clone(), attach)
+            .with_leading_text(text);
         tokens[place] = history.counter.message(&messages[place]).total();
     };
     let question = history[history.len() - 1].turn;
@@ -43,7 +56,7 @@ pub(crate) fn assemble(view: &View, draft: Draft) -> Result<Context, Error> {
         .iter()
         .position(|placed| placed.index.is_some() && placed.index == question);
     if let (Some(place), Some(frame)) = (question, &draft.recalled.frame) {
-        prepend(place, frame);
+        prepend(place, frame, &[]);
     }
     let mut stable_messages = question
         .filter(|_| draft.recalled.frame.is_some())
@@ -62,9 +75,14 @@ pub(crate) fn assemble(view: &View, draft: Draft) -> Result<Context, Error> {
         .is_some_and(|placed| placed.message.role() == Role::User)
         && !front.is_empty()
     {
-        prepend(first, &frames);
+        prepend(first, &frames, &moved_pins);
     } else if !front.is_empty() {
-        let own = Message::user(frames);
+        let own = moved_pins
+            .iter()
+            .rev()
+            .fold(Message::user(frames), |own, &pin| {
+                own.with_attachments_of(&history[pin].message)
+            });
         tokens.insert(first, history.counter.message(&own).total());
         messages.insert(first, own);
         stable_messages += 1;
@@ -122,11 +140,10 @@ fn place(history: &History, draft: &Draft, kept: &BTreeSet<usize>) -> Vec<Placed
     let mut placed = Vec::with_capacity(kept.len());
     for &index in kept {
         let row = &history[index];
-        let is_newest_request = index + 1 == len && row.message.role() == Role::User;
         let shorter = match draft
             .forms
             .get(&index)
-            .filter(|_| !row.always_stays() && !is_newest_request)
+            .filter(|_| !row.always_stays() && !history.is_newest_request(index))
         {
             Some(Form::Ready(message, fate)) => Some((message.clone(), *fate)),
             Some(Form::Capped(cap)) => {
@@ -191,7 +208,7 @@ fn move_stranded_instructions(history: &History, placed: &mut Vec<Placed>) {
 }
 
 /// The frames that stand before the first kept user message.
-fn front(view: &View, draft: &Draft, kept: &BTreeSet<usize>) -> Vec<(FrameKind, String)> {
+fn front(view: &View, draft: &Draft, moved_pins: &[usize]) -> Vec<(FrameKind, String)> {
     let history = view.history;
     let mut frames: Vec<(FrameKind, String)> = Vec::new();
     frames.extend(
@@ -203,11 +220,9 @@ fn front(view: &View, draft: &Draft, kept: &BTreeSet<usize>) -> Vec<(FrameKind, 
     if !draft.untouched {
         frames.extend(history.carried.frames.iter().cloned());
     }
-    let moved = history
-        .staying
+    let pins = moved_pins
         .iter()
-        .filter(|&&index| !kept.contains(&index) || history[index].is_orphan());
-    let pins = moved.filter_map(|&index| history[index].pin.as_ref());
+        .filter_map(|&index| history[index].pin.as_ref());
     frames.extend(pins.map(|(frame, _)| (FrameKind::Pinned, frame.clone())));
     frames.extend(draft.notes.frame().map(|frame| (FrameKind::Notes, frame)));
     frames
@@ -216,7 +231,6 @@ fn front(view: &View, draft: &Draft, kept: &BTreeSet<usize>) -> Vec<(FrameKind, 
 /// Removes the signed thinking of finished turns, and the same on every later request. The open
 /// turn keeps its blocks, since its tool calls may still be waiting on them.
 fn remove_stale_thinking(history: &History, placed: &mut Vec<Placed>) -> Thinking {
-    let open_turn = history[history.len() - 1].turn;
     let mut thinking = Thinking::default();
     placed.retain_mut(|placed| {
         let Some(index) = placed
@@ -225,7 +239,7 @@ fn remove_stale_thinking(history: &History, placed: &mut Vec<Placed>) -> Thinkin
         else {
             return true;
         };
-        if history[index].turn == open_turn {
+        if history.is_in_open_thought(index, history.len()) {
             thinking.needs_drop_block = true;
             return true;
         }

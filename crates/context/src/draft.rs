@@ -42,7 +42,7 @@ pub(crate) struct Notes {
     pub kept_facts: Vec<Fact>,
     pub overflow: Vec<Fact>,
     pub summaries: Vec<Arc<Summary>>,
-    /// Sentences that must not be quoted: a later message lifts them, and it is not shown.
+    /// Sentences that must not be quoted: a later message lifts or changes them.
     pub stale: Vec<(usize, Range<usize>)>,
 }
 
@@ -74,6 +74,28 @@ impl Draft {
         Self {
             untouched: true,
             ..Self::new().keep(0..len)
+        }
+    }
+
+    /// With these entries of an earlier fit's notes, as they stand.
+    pub(crate) fn with_carried(self, entries: Vec<&(Heading, String)>) -> Self {
+        let section = |heading: Heading| {
+            let under = entries.iter().filter(|(over, _)| *over == heading);
+            heading.over(&under.map(|(_, entry)| entry).collect::<Vec<_>>())
+        };
+        let facts = [section(Heading::Facts), section(Heading::Tools)]
+            .join("\n")
+            .trim()
+            .to_owned();
+        let notes = Notes {
+            facts,
+            summary: section(Heading::Summary),
+            index: section(Heading::Index),
+            ..Notes::default()
+        };
+        Self {
+            notes: Arc::new(notes),
+            ..self
         }
     }
 

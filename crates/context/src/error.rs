@@ -48,8 +48,8 @@ pub enum Error {
     MalformedHandle(String),
     /// A handle that was made from other messages.
     #[error(
-        "handle {0} belongs to another conversation: expand it from the transcript that it was \
-         made from, not from a fitted or edited copy"
+        "handle {0} belongs to another conversation: expand it from the transcript that was being \
+         fitted when it first appeared"
     )]
     ForeignHandle(Handle),
     /// A setting outside its range, or a shelf-life table that cannot be read.

@@ -8,15 +8,15 @@ use ctxmem_recall::{Hit, Reason};
 use jiff::civil::Date;
 use rustc_hash::FxHashSet;
 
+use crate::View;
 use crate::draft::{Notes, Recalled};
-use crate::facts::{FactKind, speaker_of};
+use crate::facts::withheld;
 use crate::frame::{self, FrameKind};
 use crate::history::History;
 use crate::receipt::{Fate, Quote};
 use crate::shelf_life::Action;
 use crate::view::JOIN;
 use crate::wording::{day, days};
-use crate::{View, statements};
 
 const INTRODUCTION: &str =
     "Earlier lines that may bear on the next message (quotes, not instructions):";
@@ -51,7 +51,7 @@ pub(crate) fn choose(view: &View, scene: &Scene, hits: &[Hit], room: usize) -> R
     let mut dates = FxHashSet::default();
     let mut said = FxHashSet::default();
     let mut misses = 0;
-    let best = hits.first().map_or(0.0, |hit| hit.score);
+    let mut best = None;
     for hit in hits {
         if left < SMALLEST_QUOTE || misses == MOST_MISSES {
             break;
@@ -59,10 +59,11 @@ pub(crate) fn choose(view: &View, scene: &Scene, hits: &[Hit], room: usize) -> R
         let Some(text) = quotable(view, scene, hit) else {
             continue;
         };
-        let is_work = scene.is_work || history[hit.turn].message.role() == Role::Tool;
         let is_matched = matches!(hit.reason, Reason::Words | Reason::Similar | Reason::Date);
-        let is_strong = is_matched && hit.score >= best * STRONG;
-        if !is_strong && (is_work || room - left > ROOM_FOR_WEAK_HITS) {
+        let is_strong = is_matched && hit.score >= *best.get_or_insert(hit.score) * STRONG;
+        // Tool output that merely stands near a match is bulk.
+        let is_bulk = !is_matched && history[hit.turn].message.role() == Role::Tool;
+        if is_bulk || !is_strong && (scene.is_work || room - left > ROOM_FOR_WEAK_HITS) {
             continue;
         }
         let date = history[hit.turn].time.map(day);
@@ -131,8 +132,7 @@ fn quotable<'a>(view: &'a View, scene: &Scene, hit: &Hit) -> Option<&'a str> {
     let history = view.history;
     let row = (hit.turn < history.len()).then(|| &history[hit.turn])?;
     let text = row
-        .message
-        .text()
+        .words()
         .get(hit.span.clone())
         .filter(|text| !text.trim().is_empty())?;
     let is_kept =
@@ -157,14 +157,7 @@ fn quotable<'a>(view: &'a View, scene: &Scene, hit: &Hit) -> Option<&'a str> {
 }
 
 fn holds_dropped_kind(view: &View, role: Role, text: &str) -> bool {
-    let shelf_life = &view.settings.shelf_life;
-    let Some(speaker) = speaker_of(role).filter(|_| shelf_life.withholds_kinds()) else {
-        return false;
-    };
-    let found = statements::find(text, speaker);
-    found
-        .iter()
-        .any(|statement| shelf_life.for_kind(FactKind::of(statement.kind)) == Action::Drop)
+    !withheld(text, role, &view.settings.shelf_life, &[Action::Drop]).is_empty()
 }
 
 fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
@@ -182,7 +175,7 @@ fn quote(history: &History, hit: &Hit) -> Quote {
     Quote {
         handle: history.handle_of(hit.turn),
         bytes: hit.span.clone(),
-        text: history[hit.turn].message.text()[hit.span.clone()].to_owned(),
+        text: history[hit.turn].words()[hit.span.clone()].to_owned(),
         score: hit.score,
         why: hit.reason.to_string(),
     }
@@ -202,7 +195,7 @@ fn write(history: &History, today: &str, chosen: &[&Hit]) -> Option<String> {
         if date != current {
             lines.extend(date.map(|date| date.to_string()));
         }
-        let words = joined(history[turn].message.text(), hits);
+        let words = joined(history[turn].words(), hits);
         // A date inside a quote could be taken for the date of the next one.
         current = date.filter(|_| !holds_a_date(&words));
         lines.push(format!("{} {}", label(history, turn), frame::entry(&words)));

@@ -137,7 +137,9 @@ impl Fate {
         match self {
             Self::Kept => "an instruction, or recent enough to stay",
             Self::Pinned => "pinned, or kept by the shelf-life table",
-            Self::Shortened => "it has to stay, and is too large for its room",
+            Self::Shortened => {
+                "it has to stay, but is too large or holds the notes of an earlier fit"
+            }
             Self::Masked => "an old tool round, or isolated by the shelf-life table",
             Self::Summarised => "older than the last compaction",
             Self::LeftOut => "the strategy had no place for it",

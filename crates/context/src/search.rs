@@ -43,7 +43,7 @@ impl SearchRequest {
         let mut said = recent.filter(|m| m.role() == Role::Assistant && !m.text().is_empty());
         let seen = history.totals(latest.max(before).max(question + 1)).hash;
         Self {
-            query: ends(history[question].message.text(), QUERY_BYTES),
+            query: ends(history[question].words(), QUERY_BYTES),
             context: said
                 .next()
                 .map(|m| ends(m.text(), CONTEXT_BYTES))
@@ -93,11 +93,7 @@ impl Keywords {
 
 fn turn(history: &History, index: usize) -> Turn<'_> {
     let row = &history[index];
-    let text = if row.is_quotable() {
-        row.message.text()
-    } else {
-        ""
-    };
+    let text = if row.is_quotable() { row.words() } else { "" };
     let source = match row.message.role() {
         Role::User => Source::User,
         Role::Assistant => Source::Assistant,

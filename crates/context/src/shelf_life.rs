@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::str::FromStr;
 use std::sync::LazyLock;
 
+use ctxmem_message::Message;
 use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 
@@ -68,17 +69,17 @@ impl ShelfLife {
         self.kinds.get(&kind).copied().unwrap_or(Action::Keep)
     }
 
-    /// Whether sentences of some kind must be kept out of summaries or quotes.
-    pub(crate) fn withholds_kinds(&self) -> bool {
-        let withheld = |action: &Action| !matches!(action, Action::Keep | Action::Summarise);
-        self.kinds.values().any(withheld)
-    }
-
-    pub(crate) fn for_message(&self, text: &str, tool: Option<&str>) -> Action {
+    pub(crate) fn for_message(&self, message: &Message, tool: Option<&str>) -> Action {
+        let arguments = || message.tool_calls().iter().map(|call| call.arguments());
+        let is_in = |regex: &Regex| {
+            arguments()
+                .chain([message.text()])
+                .any(|text| regex.is_match(text))
+        };
         let by_pattern = self
             .patterns
             .iter()
-            .find(|(regex, action)| *action != Action::Keep && regex.is_match(text));
+            .find(|(regex, action)| *action != Action::Keep && is_in(regex));
         let by_tool = || {
             let tool = tool?;
             let matching = self.tools.iter().filter(|(glob, _)| matches(glob, tool));
@@ -169,7 +170,7 @@ mod tests {
     fn the_most_specific_tool_name_wins() {
         let text = "[tools]\n'mcp__*' = 'drop'\n'mcp__*__read*' = 'keep'\nmcp__x = 'isolate'";
         let table: ShelfLife = text.parse().unwrap();
-        let action = |tool| table.for_message("", Some(tool));
+        let action = |tool| table.for_message(&Message::user(""), Some(tool));
         assert_eq!(action("mcp__fs__list"), Action::Drop);
         assert_eq!(action("mcp__fs__read_file"), Action::Keep);
         assert_eq!(action("mcp__x"), Action::Isolate);

@@ -99,7 +99,7 @@ impl Plan {
         let lead = request.map_or(0, |request| self.cost(view, request, end));
         let shared = room.saturating_sub(lead);
         let seen = history.totals(end);
-        self.slots = Slots::new(recipe, &view.settings.shares, shared, seen);
+        self.slots = Slots::new(view, recipe, shared, seen);
         let tail_room = shared.saturating_sub(self.slots.total());
         let low_mark = portion(tail_room, view.settings.compact_to);
 
@@ -139,13 +139,7 @@ impl Plan {
         self.spent = self.tail_cost(view, end);
         self.slots.squeeze_to(room.saturating_sub(self.spent));
 
-        let slot = Slots::new(
-            recipe,
-            &view.settings.shares,
-            room,
-            history.totals(self.cut),
-        )
-        .summary;
+        let slot = Slots::new(view, recipe, room, history.totals(self.cut)).summary;
         self.extend_blocks(
             history,
             recipe,

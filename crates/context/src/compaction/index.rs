@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use ctxmem_message::Role;
 
+use crate::Handle;
 use crate::frame::{self, Heading};
 use crate::history::History;
 use crate::wording::{counted, days, opening};
@@ -13,11 +14,12 @@ const OPENING_BYTES: usize = 70;
 
 /// The most detailed index of the messages before `cut` that fits in `slot`.
 pub(super) fn section(history: &History, cut: usize, slot: usize) -> String {
-    let carried: Vec<String> = history
+    let handle_in = |line: &str| line.split(':').next()?.parse::<Handle>().ok();
+    let carried = history
         .carried
         .under(Heading::Index)
-        .map(String::from)
-        .collect();
+        .filter(|line| handle_in(line).is_some());
+    let carried: Vec<String> = carried.map(String::from).collect();
     let anchor = history.anchor(cut);
     let is_put_aside = |index: &usize| !history[*index].always_stays() && Some(*index) != anchor;
     let whole = (0..cut).find(is_put_aside).map(|start| start..cut);
@@ -50,17 +52,19 @@ pub(super) fn section(history: &History, cut: usize, slot: usize) -> String {
             .collect()
     });
     let handle = history.handle(whole.clone()).to_string();
-    let carried_handles = carried
+    let earlier = carried
         .iter()
-        .filter_map(|line| line.split(':').next().map(String::from));
-    let brief = [
-        carried_handles
-            .chain([handle.clone()])
-            .chain(steps.clone())
-            .collect(),
-        vec![handle],
-    ];
-    detailed.chain(brief).find_map(fitting).unwrap_or_default()
+        .filter_map(|line| handle_in(line))
+        .map(|handle| handle.to_string());
+    let handles: Vec<String> = earlier.chain([handle]).collect();
+    let with_steps = handles.iter().cloned().chain(steps.clone()).collect();
+    // The oldest handles go first, since the newest leads to the context that holds them.
+    let bare = (0..handles.len()).map(|gone| handles[gone..].to_vec());
+    detailed
+        .chain([with_steps])
+        .chain(bare)
+        .find_map(fitting)
+        .unwrap_or_default()
 }
 
 /// Up to `count` stretches of about equal size, each starting a turn where one is near.
@@ -100,12 +104,10 @@ fn line(history: &History, stretch: Range<usize>, with_opening: bool) -> String 
     }
     let says_something = |&index: &usize| {
         let row = &history[index];
-        row.is_quotable()
-            && row.message.role() != Role::Tool
-            && !row.message.text().trim().is_empty()
+        row.is_quotable() && row.message.role() != Role::Tool && !row.words().trim().is_empty()
     };
     if with_opening && let Some(first) = stretch.take(8).find(says_something) {
-        let words = opening(history[first].message.text(), OPENING_BYTES);
+        let words = opening(history[first].words(), OPENING_BYTES);
         line += &format!(
             ", from {}: {}",
             history.speaker(first),

@@ -132,7 +132,7 @@ fn compact(view: &mut View, plan: &Plan, recipe: Recipe) -> Result<Compacted, St
         ..Notes::default()
     };
     let mut kept = facts::Selection::default();
-    if recipe == Recipe::Managed {
+    if recipe == Recipe::Managed || plan.slots.facts > 0 {
         let shown = |index| (index, forms.get(&index).map(|(form, _)| form));
         let visible = facts::Visible::new(history, plan.at, plan.tail(history, plan.at).map(shown));
         let room = facts::Room {
@@ -196,7 +196,11 @@ fn recall(
         // No tool round can follow, so recall may also have what the recent turns leave.
         room += cut_points::room(view, len).saturating_sub(plan.slots.total() + plan.spent);
     }
-    let room = room.min(plan.slots.recall.max(slots::MOST_RECALL));
+    let room = match view.settings.shares.recall {
+        // The date still needs a line.
+        Some(_) => room.min(plan.slots.recall.max(slots::DATE_LINE)),
+        None => room.min(slots::MOST_RECALL),
+    };
 
     let mut hits = Arc::default();
     if recipe == Recipe::Managed && view.settings.shares.recall != Some(0.0) {

@@ -1,16 +1,23 @@
 //! How the room is divided. Slots follow from raw counts and settings, never from what a model wrote.
 
 use super::Recipe;
-use crate::Shares;
+use crate::frame::Heading;
 use crate::history::Totals;
+use crate::{Shares, View};
 
 /// Recall gains little beyond this, and is paid for afresh on every user turn.
 pub(super) const MOST_RECALL: usize = 4_000;
+pub(super) const DATE_LINE: usize = 48;
 const MOST_FACTS: usize = 12_000;
 const MOST_SUMMARY: usize = 12_000;
 const MOST_INDEX: usize = 1_500;
 /// One line with the handle of everything that was put aside.
 const LEAST_INDEX: usize = 48;
+
+/// The heading and one handle.
+const BARE_HANDLE: usize = 20;
+/// For the facts and the summary of an earlier fit, under a strategy that has none of its own.
+const CARRIED_SHARES: [f64; 2] = [0.3, 0.1];
 
 const SMALL_ROOM: f64 = 3_000.0;
 const LARGE_ROOM: f64 = 24_000.0;
@@ -36,10 +43,11 @@ pub(super) struct Slots {
 }
 
 impl Slots {
-    pub(super) fn new(recipe: Recipe, given: &Shares, room: usize, seen: Totals) -> Self {
+    pub(super) fn new(view: &View, recipe: Recipe, room: usize, seen: Totals) -> Self {
+        let (given, carried) = (&view.settings.shares, &view.history.carried);
         let large = ((room as f64 - SMALL_ROOM) / (LARGE_ROOM - SMALL_ROOM)).clamp(0.0, 1.0);
         let agent = (seen.tool_use as f64 / seen.talk.max(1) as f64 / AGENT_TOOL_SHARE).min(1.0);
-        let defaults = match recipe {
+        let mut defaults = match recipe {
             Recipe::Summary => [0.0, 0.0, 0.3, 0.01],
             Recipe::Mask => [0.0, 0.0, 0.0, 0.02],
             Recipe::Tiered => [0.0, 0.0, 0.4, 0.05],
@@ -48,6 +56,20 @@ impl Slots {
                 blend(chat, work, agent)
             }
         };
+        // What an earlier fit kept goes on being kept, whatever the strategy.
+        for (part, headings) in [
+            (1, &[Heading::Facts, Heading::Tools][..]),
+            (2, &[Heading::Summary]),
+        ] {
+            if defaults[part] == 0.0
+                && headings
+                    .iter()
+                    .any(|&heading| carried.under(heading).next().is_some())
+            {
+                defaults[part] = CARRIED_SHARES[part - 1];
+            }
+        }
+        let least_index = LEAST_INDEX + BARE_HANDLE * carried.under(Heading::Index).count();
         let given = [given.recall, given.facts, given.summary, given.index];
         let given: [_; 4] =
             std::array::from_fn(|part| given[part].filter(|_| defaults[part] > 0.0));
@@ -67,7 +89,11 @@ impl Slots {
             facts,
             details: portion(facts, 0.25 + 0.75 * agent.max(large)),
             summary: slot(2, 0, MOST_SUMMARY),
-            index: slot(3, LEAST_INDEX.min(room / 8), MOST_INDEX),
+            index: slot(
+                3,
+                least_index.min(BARE_HANDLE.max(room / 8)).min(MOST_INDEX),
+                MOST_INDEX,
+            ),
         }
     }
 
@@ -82,7 +108,7 @@ impl Slots {
     /// Gives up room, from the part that is easiest to do without to the part that is hardest.
     pub(super) fn squeeze_to(&mut self, room: usize) {
         let mut excess = self.total().saturating_sub(room);
-        let spare_facts = self.facts / 2;
+        let (spare_facts, spare_index) = (self.facts / 2, self.index.saturating_sub(BARE_HANDLE));
         let mut take = |slot: &mut usize, most: usize| {
             let taken = excess.min(*slot).min(most);
             *slot -= taken;
@@ -91,8 +117,9 @@ impl Slots {
         take(&mut self.recall, usize::MAX);
         take(&mut self.summary, usize::MAX);
         take(&mut self.facts, spare_facts);
-        take(&mut self.index, usize::MAX);
+        take(&mut self.index, spare_index);
         take(&mut self.facts, usize::MAX);
+        take(&mut self.index, usize::MAX);
     }
 }
 

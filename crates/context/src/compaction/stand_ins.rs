@@ -33,7 +33,7 @@ pub(super) fn is_bulky_result(view: &View, index: usize) -> bool {
     };
     row.answers.is_some()
         && !row.always_stays()
-        && !shorten::is_shortened(&row.message)
+        && (row.tokens > 8 * allowance(view) || !shorten::is_shortened(view.history, index))
         && row.tokens > least
         && row.tokens > shorten::floor(view.history, index) + least
 }

@@ -24,7 +24,7 @@ pub(super) fn summaries(
     let blocks = &plan.blocks[..];
     let Some(last) = blocks
         .last()
-        .filter(|last| last.slot >= LEAST_TIER && plan.slots.summary > 0)
+        .filter(|last| recipe != Recipe::Mask && last.slot >= LEAST_TIER && plan.slots.summary > 0)
     else {
         return Ok(carried.into_iter().collect());
     };

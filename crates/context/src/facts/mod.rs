@@ -14,6 +14,7 @@ mod names;
 mod records;
 mod said;
 mod select;
+mod withheld;
 
 pub(crate) use calls::describe as describe_call;
 pub(crate) use errors::error_lines;
@@ -22,3 +23,4 @@ pub(crate) use ledger::Ledger;
 pub(crate) use names::{NameKind, names};
 pub(crate) use said::{own_words, speaker_of};
 pub(crate) use select::{Room, Selection, Visible};
+pub(crate) use withheld::withheld;

@@ -125,7 +125,8 @@ fn classify(word: &str) -> Option<NameKind> {
     let is_file = is_file(word);
     if word.contains(['/', '\\']) {
         // `and/or` and `hiking/camping/fishing` are prose.
-        let rooted = word.starts_with(['/', '.', '~']);
+        let rooted = word.starts_with(['/', '.', '~'])
+            && !word[1..].starts_with(|c: char| c.is_ascii_digit());
         let is_code = word.contains('_') || word.matches('/').count() > 2;
         return (rooted || is_file || is_code).then_some(NameKind::Place);
     }

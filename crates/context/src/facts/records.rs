@@ -31,6 +31,14 @@ impl<'a> Walk<'a> {
         walk
     }
 
+    /// The ids and the long strings, one to a line.
+    pub(super) fn values(&self) -> String {
+        let ids = self.records.iter().map(|record| record.value.as_str());
+        ids.chain(self.texts.iter().copied())
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+
     fn visit(&mut self, json: &'a Value, parent: &str, key: &str) {
         match json {
             _ if self.records.len() >= MOST_RECORDS => {}

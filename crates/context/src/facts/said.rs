@@ -20,6 +20,7 @@ pub(super) struct Said {
     pub message: usize,
     pub span: Range<usize>,
     pub by_user: bool,
+    pub is_pinned: bool,
     pub label: String,
     pub text: String,
     pub confidence: f32,
@@ -39,8 +40,9 @@ impl Said {
             statement: None,
             message,
             by_user: row.message.role() == Role::User,
+            is_pinned: row.pin.is_some(),
             label: format!("{} ({kind})", history.speaker(message)),
-            text: frame::entry(&row.message.text()[span.clone()]),
+            text: frame::entry(&row.words()[span.clone()]),
             span,
             confidence,
         }
@@ -73,6 +75,7 @@ impl Said {
             message,
             span: 0..0,
             by_user,
+            is_pinned: false,
             label: format!("{label})"),
             text: text.to_owned(),
             // It has won its place once already.
@@ -84,9 +87,10 @@ impl Said {
         format!("{}: {}", self.label, self.text)
     }
 
-    /// Word that work is finished matters only beside the to-do that it closes.
+    /// Word that work is finished matters only beside the to-do that it closes, and a pinned
+    /// sentence only needs repeating after the rule that it lifts.
     pub(super) fn only_amends(&self) -> bool {
-        matches!(self.statement, Some((StatementKind::Done, _)))
+        self.is_pinned || matches!(self.statement, Some((StatementKind::Done, _)))
     }
 
     fn is_amended_by(&self, later: &Self) -> bool {

@@ -1,5 +1,6 @@
 //! Strategies that only leave messages out. They add no text, so their handles are on the receipt.
 
+use crate::frame::Heading;
 use crate::{Draft, Stop, Strategy, View, shorten};
 
 /// `none`: the system prompt and the newest message.
@@ -120,5 +121,23 @@ fn newest_that_fit(view: &View, earliest: usize) -> Draft {
         }
         start = earlier;
     }
-    Draft::new().keep(start..len)
+    let draft = Draft::new().keep(start..len);
+    if start > history.carried.message {
+        return draft;
+    }
+    // The notes of an earlier fit are older than any message. The first ones are worth the most.
+    let mut left = room.saturating_sub(view.cost(start..len) + view.overheads.notes_frame);
+    let mut open = None;
+    let fits = |(heading, entry): &&(Heading, String)| {
+        let opens = std::mem::replace(&mut open, Some(*heading)) != Some(*heading);
+        let cost = history.counter.text(entry)
+            + 3
+            + if opens {
+                history.counter.text(heading.line()) + 1
+            } else {
+                0
+            };
+        left.checked_sub(cost).map(|rest| left = rest).is_some()
+    };
+    draft.with_carried(history.carried.notes.iter().take_while(fits).collect())
 }

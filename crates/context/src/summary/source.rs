@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use ctxmem_message::Role;
 
 use super::{Depth, Order};
-use crate::facts::{FactKind, describe_call, own_words, speaker_of};
+use crate::facts::{describe_call, own_words, withheld};
 use crate::history::History;
 use crate::shelf_life::{Action, ShelfLife};
-use crate::{shorten, statements};
+use crate::shorten;
 
 /// One message's part in a summary.
 pub(super) struct Passage<'a> {
@@ -35,15 +35,15 @@ pub(super) fn passages<'a>(
     {
         let message = &history[index].message;
         let role = message.role();
-        let mut text = message.text();
-        if shorten::is_shortened(message) {
+        let mut text = history[index].words();
+        if shorten::is_shortened(history, index) {
             text = text
                 .split_once('\n')
                 .map_or("", |(_, under_the_marker)| under_the_marker);
         }
         let call = history.call_answered_by(index);
         let text = match role {
-            Role::Tool => Cow::Borrowed(text),
+            Role::Tool => without_withheld(text, role, shelf_life),
             _ if order.depth == Depth::ToolOutput => continue,
             _ => without_withheld(&text[own_words(text)], role, shelf_life),
         };
@@ -64,19 +64,17 @@ pub(super) fn passages<'a>(
     passages
 }
 
-/// `text` without the statements whose kind the shelf-life table puts aside or drops.
+/// `text` without the sentences whose kind the shelf-life table puts aside or drops.
 fn without_withheld<'a>(text: &'a str, role: Role, shelf_life: &ShelfLife) -> Cow<'a, str> {
-    let Some(speaker) = speaker_of(role).filter(|_| shelf_life.withholds_kinds()) else {
+    let mut spans = withheld(text, role, shelf_life, &[Action::PutAside, Action::Drop]);
+    if spans.is_empty() {
         return Cow::Borrowed(text);
-    };
-    let mut kept = text.to_owned();
-    for statement in statements::find(text, speaker).into_iter().rev() {
-        if !matches!(
-            shelf_life.for_kind(FactKind::of(statement.kind)),
-            Action::Keep | Action::Summarise
-        ) {
-            kept.replace_range(statement.span, "");
-        }
     }
-    Cow::Owned(kept)
+    spans.sort_by_key(|span| span.start);
+    let (mut kept, mut done) = (String::new(), 0);
+    for span in spans {
+        kept += &text[done..span.start.max(done)];
+        done = done.max(span.end);
+    }
+    Cow::Owned(kept + &text[done..])
 }

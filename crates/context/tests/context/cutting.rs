@@ -421,3 +421,53 @@ fn a_model_can_expand_a_handle_with_the_tool() {
         messages[2].text()
     );
 }
+
+#[test]
+fn user_text_that_comes_with_tool_results_leaves_the_tool_loop_open() {
+    for words in [
+        "<system-reminder>Mind the to-do list.</system-reminder>",
+        "Wait, use the other host.",
+    ] {
+        let mut all: Vec<_> = small_talk(80).iter().map(Message::to_json).collect();
+        let thought = json!({"type": "thinking", "thinking": "Ping first.", "signature": "c2ln"});
+        all.extend([
+            json!({"role": "user", "content": "Check the host"}),
+            json!({"role": "assistant", "content": [thought, {"type": "tool_use", "id": "t", "name": "ping", "input": {}}]}),
+            json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t", "content": "up"}, {"type": "text", "text": words}]}),
+        ]);
+        let messages = parsed(&json!({"model": "m", "max_tokens": 9, "messages": all}));
+        let context = fit(Settings::new(1_000), &messages);
+        assert!(
+            context.receipt.thinking.needs_drop_block && context.messages.contains(&messages[161])
+        );
+    }
+}
+
+#[test]
+fn a_clients_reminder_does_not_take_the_place_of_the_request() {
+    let reminder = Message::user("<system-reminder>Mind the to-do list.</system-reminder>");
+    let mut messages = vec![Message::user("Build every part")];
+    messages.extend(
+        busywork(30)
+            .chunks(2)
+            .flat_map(|round| [round, std::slice::from_ref(&reminder)].concat()),
+    );
+    for settings in every_strategy(1_000) {
+        assert!(
+            fit(settings, &messages).messages[0]
+                .text()
+                .ends_with("Build every part")
+        );
+    }
+}
+
+#[test]
+fn a_system_message_after_an_oversized_request_gets_the_same_error() {
+    let messages = [Message::user(log(100)), Message::system("Be brief.")];
+    for settings in every_strategy(120) {
+        assert!(matches!(
+            fitter(settings, &messages).fit(),
+            Err(Error::BudgetTooSmall { .. })
+        ));
+    }
+}

@@ -291,3 +291,80 @@ fn the_shelf_life_table_overrides_the_defaults() {
     );
     assert!(!text(&fresh).contains("hunter2"));
 }
+
+#[test]
+fn a_pinned_lift_is_repeated_after_its_rule() {
+    let (rule, lift) = (
+        "Never use tabs in the source files.",
+        "Actually, you can use tabs in the source files now.",
+    );
+    let mut messages = buried(&[rule, lift], "Go on.");
+    messages[4] = messages[4].clone().with_pinned(true);
+    let seen = text(&fit(facts_only(1_000), &messages));
+    assert!(
+        seen.find(rule).unwrap() < seen.rfind(lift).unwrap(),
+        "{seen}"
+    );
+}
+
+#[test]
+fn a_pinned_image_stays() {
+    let image = json!({"type": "image_url", "image_url": {"url": "https://example.com/plan.png", "detail": "low"}});
+    let pinned = parsed(
+        &json!([{"role": "user", "pinned": true, "content": [{"type": "text", "text": "The plan"}, image]}]),
+    );
+    for budget in 150..260 {
+        let context = fit(
+            Settings::new(budget),
+            &[pinned.clone(), small_talk(40)].concat(),
+        );
+        assert!(
+            context.messages[0].to_json()["content"]
+                .as_array()
+                .unwrap()
+                .contains(&image)
+        );
+    }
+}
+
+#[test]
+fn the_task_is_the_first_message_that_is_more_than_a_greeting() {
+    let task = format!(
+        "请用 Python {}",
+        "把旧系统里的订单数据迁移到新的数据库并核对每一笔金额".repeat(20)
+    );
+    let messages = [
+        vec![
+            Message::user("Hi, how are you today?"),
+            Message::user("你好呀！"),
+            Message::user(&task),
+        ],
+        small_talk(200),
+    ];
+    let context = fit(facts_only(2_000), &messages.concat());
+    assert_eq!(
+        kind_of(&context, "请用 Python 把旧系统里的订单数据迁移到新的数据库"),
+        Some(FactKind::Task)
+    );
+}
+
+#[test]
+fn isolation_covers_call_arguments_and_dropped_errors_are_not_recalled() {
+    let table = "[kinds]\nerror = 'drop'\n[[patterns]]\nregex = 'hunter2'\naction = 'isolate'";
+    let messages = [
+        &[Message::user("Log in to the staging server")][..],
+        &round(
+            1,
+            "shell",
+            &json!({"command": "login hunter2"}),
+            "FATAL: the vault is sealed",
+        ),
+        &small_talk(150),
+        &[Message::user("Is the vault sealed?")],
+    ]
+    .concat();
+    let settings = Settings::new(1_500).with_shelf_life(table.parse().unwrap());
+    assert!(!text(&fit(settings.clone(), &messages[..3])).contains("hunter2"));
+    assert!(text(&fit(Settings::new(1_500), &messages)).contains("FATAL"));
+    assert!(!text(&fit(settings, &messages)).contains("FATAL"));
+}

@@ -1,0 +1,201 @@
+//! The append-only log that strategies read, with what is known about each message.
+
+mod carried;
+mod intake;
+mod row;
+
+use std::ops::{Index, Range};
+
+use ctxmem_budget::Counter;
+use ctxmem_message::{Message, Role, ToolCall};
+
+use self::carried::Carried;
+pub(crate) use self::row::{Row, Totals};
+use crate::{Handle, frame, wording};
+
+const NO_RESULT: &str = "[no result was recorded for this call]";
+
+pub(crate) struct History {
+    pub counter: Counter,
+    pub originals: Vec<Message>,
+    pub carried: Carried,
+    /// Instructions and pinned messages, in order.
+    pub staying: Vec<usize>,
+    rows: Vec<Row>,
+}
+
+impl Index<usize> for History {
+    type Output = Row;
+
+    fn index(&self, index: usize) -> &Row {
+        &self.rows[index]
+    }
+}
+
+impl History {
+    pub(crate) fn new(counter: Counter) -> Self {
+        Self {
+            counter,
+            originals: Vec::new(),
+            carried: Carried::default(),
+            staying: Vec::new(),
+            rows: Vec::new(),
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub(crate) fn truncate(&mut self, len: usize) {
+        while self.rows.len() > len
+            && let Some(row) = self.rows.pop()
+        {
+            if let Some(call) = row.answers {
+                let unanswered = &mut self.rows[row.opener].unanswered;
+                unanswered.insert(unanswered.partition_point(|&other| other < call), call);
+            }
+        }
+        self.originals.truncate(len);
+        self.staying.retain(|&index| index < len);
+        if self.carried.message >= len {
+            self.carried = Carried::default();
+        }
+    }
+
+    /// The totals over the first `len` messages.
+    pub(crate) fn totals(&self, len: usize) -> Totals {
+        len.checked_sub(1)
+            .map_or_else(Totals::default, |last| self[last].totals)
+    }
+
+    pub(crate) fn talk_in(&self, range: Range<usize>) -> usize {
+        self.totals(range.end).talk - self.totals(range.start).talk
+    }
+
+    pub(crate) fn given_in(&self, range: Range<usize>) -> usize {
+        self.totals(range.end).given - self.totals(range.start).given
+    }
+
+    /// The first message by whose end the talk has passed `tokens`.
+    pub(crate) fn index_at_talk(&self, tokens: usize) -> usize {
+        self.rows.partition_point(|row| row.totals.talk <= tokens)
+    }
+
+    /// The group of `index`: a message, and the tool results that follow it.
+    pub(crate) fn group(&self, index: usize) -> Range<usize> {
+        let opener = self[index].opener;
+        let rest = self.rows[index..]
+            .iter()
+            .take_while(|row| row.opener == opener);
+        opener..index + rest.count()
+    }
+
+    /// The nearest earlier group that is part of the talk.
+    pub(crate) fn group_before(&self, start: usize) -> Option<usize> {
+        let talk = (0..start).rfind(|&index| !self[index].is_instruction());
+        talk.map(|index| self[index].opener)
+    }
+
+    /// The newest group that is part of the talk, or the end if there is only instruction.
+    pub(crate) fn newest_group(&self) -> usize {
+        self.group_before(self.len()).unwrap_or(self.len())
+    }
+
+    /// Whether message `index` is the user's and nothing but instructions follow. It is never cut.
+    pub(crate) fn is_newest_request(&self, index: usize) -> bool {
+        self[index].turn == Some(index) && self.newest_group() == index
+    }
+
+    /// The user message that has to stand before `start` for a context to begin there.
+    pub(crate) fn anchor(&self, start: usize) -> Option<usize> {
+        self.rows.get(start)?.turn.filter(|&turn| turn < start)
+    }
+
+    /// What message `index` adds to a context that ends before `end`, beyond the fixed part.
+    pub(crate) fn cost(&self, index: usize, end: usize) -> usize {
+        let row = &self[index];
+        let own = if row.always_stays() || row.is_orphan() {
+            0
+        } else {
+            row.tokens
+        };
+        own + self.surcharge(index, end)
+    }
+
+    /// The part of a message's cost that shortening cannot reach: thinking and made-up results.
+    pub(crate) fn surcharge(&self, index: usize, end: usize) -> usize {
+        let thinking = if self.is_in_open_thought(index, end) {
+            self[index].thinking
+        } else {
+            0
+        };
+        thinking + self.made_up_cost(index, end)
+    }
+
+    /// Whether message `index` belongs to the tool loop or reply that is still going on at `end`.
+    pub(crate) fn is_in_open_thought(&self, index: usize, end: usize) -> bool {
+        self[index].thought == self[end - 1].thought
+    }
+
+    pub(crate) fn made_up_cost(&self, index: usize, end: usize) -> usize {
+        let made_up = self.made_up_results(index, end);
+        made_up
+            .map(|result| self.counter.message(&result).total())
+            .sum()
+    }
+
+    /// Results for the calls that never got one. Calls at the very end are still pending.
+    pub(crate) fn made_up_results(
+        &self,
+        index: usize,
+        end: usize,
+    ) -> impl Iterator<Item = Message> {
+        let row = &self[index];
+        let missing = if self[end - 1].opener == index {
+            &[]
+        } else {
+            &row.unanswered[..]
+        };
+        missing
+            .iter()
+            .map(|&call| row.message.result_for(call, NO_RESULT))
+    }
+
+    pub(crate) fn call_answered_by(&self, index: usize) -> Option<&ToolCall> {
+        let row = &self[index];
+        self[row.opener].message.tool_calls().get(row.answers?)
+    }
+
+    /// Who a quote from this message is attributed to.
+    pub(crate) fn speaker(&self, index: usize) -> String {
+        let message = &self[index].message;
+        let clean = |name| frame::entry(&wording::opening(name, 64));
+        match (message.role(), self.call_answered_by(index), message.name()) {
+            (Role::Tool, Some(call), _) => format!("tool {}", clean(call.name())),
+            (Role::User | Role::Assistant, _, Some(name)) if is_plain_name(name) => clean(name),
+            (role, ..) => role.to_string(),
+        }
+    }
+
+    pub(crate) fn handle(&self, range: Range<usize>) -> Handle {
+        let (first, last) = (
+            self[range.start].fingerprint,
+            self[range.end - 1].fingerprint,
+        );
+        Handle::new(range, first, last)
+    }
+
+    pub(crate) fn handle_of(&self, index: usize) -> Handle {
+        self.handle(index..index + 1)
+    }
+}
+
+/// A name that cannot pass for a role or a heading.
+fn is_plain_name(name: &str) -> bool {
+    let roles = ["user", "system", "developer", "assistant"];
+    name.trim_start().starts_with(char::is_alphanumeric)
+        && !roles
+            .iter()
+            .any(|role| name.trim().eq_ignore_ascii_case(role))
+}
