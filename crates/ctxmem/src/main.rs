@@ -5,7 +5,7 @@ mod files;
 mod flags;
 mod terminal;
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, IsTerminal};
 use std::process::ExitCode;
 
 use clap::{ArgAction, Parser};
@@ -19,7 +19,7 @@ use crate::commands::Command;
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Log progress to standard error; twice for more
+    /// Log model calls even when standard error is not a terminal; twice for more
     #[arg(short, long, action = ArgAction::Count, global = true)]
     verbose: u8,
 }
@@ -40,7 +40,12 @@ fn main() -> ExitCode {
 /// Only ctxmem's own events are logged, since an HTTP library's could hold a key.
 fn start_logging(verbose: u8) {
     use tracing_subscriber::prelude::*;
-    let level = [Level::WARN, Level::INFO, Level::DEBUG][usize::from(verbose).min(2)];
+    // Someone who is watching should see why a model keeps them waiting.
+    let level = match verbose {
+        0 if !std::io::stderr().is_terminal() => Level::WARN,
+        0 | 1 => Level::INFO,
+        _ => Level::DEBUG,
+    };
     let own = tracing_subscriber::filter::Targets::new().with_target("ctxmem", level);
     let lines = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)

@@ -173,6 +173,11 @@ impl Summariser {
         let messages = messages(&piece)?;
         let sent = counter.request(&messages, &[]);
         self.state().spending.calls += 1;
+        tracing::info!(
+            model = client.model(),
+            tokens = sent,
+            "asking for a summary"
+        );
         let reply = match client
             .complete(&Request::new(messages).max_tokens(reply_limit))
             .await

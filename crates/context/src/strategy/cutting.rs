@@ -129,7 +129,7 @@ fn newest_that_fit(view: &View, earliest: usize) -> Draft {
     let mut left = room.saturating_sub(view.cost(start..len) + view.overheads.notes_frame);
     let mut open = None;
     let fits = |(heading, entry): &&(Heading, String)| {
-        let opens = std::mem::replace(&mut open, Some(*heading)) != Some(*heading);
+        let opens = open.replace(*heading) != Some(*heading);
         let cost = history.counter.text(entry)
             + 3
             + if opens {
