@@ -3,10 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::names::{name_key, names};
-use super::select::LIKELY;
+
 use super::{FactKind, Ledger};
 use crate::history::History;
 use crate::receipt::Fact;
+use crate::statements::LIKELY;
 
 impl Ledger {
     pub(crate) fn inventory(&self, history: &History) -> Vec<Fact> {

@@ -187,7 +187,7 @@ mod tests {
     #[test]
     fn finds_paths_urls_ids_and_symbols() {
         let text = "See src/db/pool.rs, https://a.example/x?id=7. Order QX81ZP, commit 9f3c2ab, \
-                    issue #4821, self.parse_header(),  改一下config.yaml里的maxRetries。C:\\app\\x.ini";
+                    ticket #4821, self.parse_header(),   改一下config.yaml里的maxRetries。C:\\app\\x.ini";
         let expected = [
             "src/db/pool.rs",
             "https://a.example/x?id=7",

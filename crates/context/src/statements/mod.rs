@@ -25,6 +25,7 @@ use std::ops::Range;
 
 use lexicon::{Class, LEXICON, Signal};
 use reading::Reading;
+pub(crate) use score::{LIKELY, SURE};
 pub(crate) use topic::{Topic, amends};
 
 /// Who wrote a message. Only the user makes rules, permissions and preferences.

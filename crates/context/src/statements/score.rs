@@ -8,8 +8,8 @@ use super::reading::Reading;
 use super::tokens::Shape;
 use super::{Speaker, StatementKind};
 
-pub(super) const SURE: f32 = 0.7;
-pub(super) const LIKELY: f32 = 0.4;
+pub(crate) const SURE: f32 = 0.7;
+pub(crate) const LIKELY: f32 = 0.4;
 /// A sentence with less evidence than this is no statement.
 const FLOOR: f32 = 0.25;
 /// The confidence of an amount or date that binds nothing.

@@ -11,8 +11,7 @@ use crate::facts::FactKind;
 use crate::facts::details::Origin;
 use crate::facts::errors::error_lines;
 use crate::facts::said::{Said, own_words, speaker_of};
-use crate::facts::select::LIKELY;
-use crate::statements::{self, StatementKind, Topic};
+use crate::statements::{self, LIKELY, StatementKind, Topic};
 use crate::wording::is_filler;
 
 const SHORTEST_PERMISSION: usize = 13;

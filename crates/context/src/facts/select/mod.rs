@@ -17,12 +17,11 @@ use crate::facts::said::Said;
 use crate::frame::Heading;
 use crate::history::History;
 use crate::receipt::Fact;
+use crate::statements::{LIKELY, SURE};
 use crate::summary::words_of;
 
 pub(crate) use self::visible::Visible;
 
-const SURE: f32 = 0.7;
-pub(super) const LIKELY: f32 = 0.4;
 const LEAST_TASK: usize = 24;
 const MOST_TASK: usize = 600;
 
