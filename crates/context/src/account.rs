@@ -200,12 +200,7 @@ pub(crate) fn over_budget(view: &View, tokens: usize) -> Error {
         }
         _ => shorten::floor(history, index) + history.surcharge(index, len),
     };
-    let newest_tokens: usize = history
-        .anchor(newest)
-        .into_iter()
-        .chain(newest..len)
-        .map(least)
-        .sum();
+    let newest_tokens: usize = history.anchored(newest..len).map(least).sum();
     let needed = view.fixed(len) + newest_tokens;
     if needed <= budget {
         return Error::OverBudget {

@@ -42,13 +42,8 @@ pub(crate) fn assemble(view: &View, draft: Draft) -> Result<Context, Error> {
     let mut messages: Vec<Message> = placed.iter().map(|placed| placed.message.clone()).collect();
     let mut tokens: Vec<usize> = placed.iter().map(|placed| placed.tokens).collect();
     let mut prepend = |place: usize, text: &str, pins: &[usize]| {
-        let attach =
-            |message: Message, &pin: &usize| message.with_attachments_of(&history[pin].message);
-        messages[place] = pins
-            .iter()
-            .rev()
-            .fold(messages[place].clone(), attach)
-            .with_leading_text(text);
+        messages[place] =
+            with_attachments(history, messages[place].clone(), pins).with_leading_text(text);
         tokens[place] = history.counter.message(&messages[place]).total();
     };
     let question = history[history.len() - 1].turn;
@@ -77,12 +72,7 @@ pub(crate) fn assemble(view: &View, draft: Draft) -> Result<Context, Error> {
     {
         prepend(first, &frames, &moved_pins);
     } else if !front.is_empty() {
-        let own = moved_pins
-            .iter()
-            .rev()
-            .fold(Message::user(frames), |own, &pin| {
-                own.with_attachments_of(&history[pin].message)
-            });
+        let own = with_attachments(history, Message::user(frames), &moved_pins);
         tokens.insert(first, history.counter.message(&own).total());
         messages.insert(first, own);
         stable_messages += 1;
@@ -96,6 +86,13 @@ pub(crate) fn assemble(view: &View, draft: Draft) -> Result<Context, Error> {
     receipt.thinking = thinking;
     receipt.stable_messages = stable_messages;
     Ok(Context { messages, receipt })
+}
+
+/// `message` with the images and documents of these pins in front, in their order.
+fn with_attachments(history: &History, message: Message, pins: &[usize]) -> Message {
+    let attach =
+        |message: Message, &pin: &usize| message.with_attachments_of(&history[pin].message);
+    pins.iter().rev().fold(message, attach)
 }
 
 /// The draft's messages, with all that has to stand beside them.

@@ -79,11 +79,6 @@ impl Fitter {
         self.memo.progress = Default::default();
     }
 
-    /// What counts the tokens.
-    pub fn counter(&self) -> &Counter {
-        &self.settings.counter
-    }
-
     /// Corrects an estimating tokenizer from the size that the provider reported for `context`.
     ///
     /// New counts move the cut points, so the correction waits for the next compaction, unless the

@@ -194,6 +194,17 @@ fn excerpted(history: &History, index: usize, spare: usize) -> Message {
     }
 }
 
+/// As [`caps`], when `room` also has to hold the messages' surcharges in a context up to `end`.
+pub(crate) fn caps_in_room(
+    history: &History,
+    messages: &[usize],
+    end: usize,
+    room: usize,
+) -> Vec<(usize, usize)> {
+    let surcharges = messages.iter().map(|&index| history.surcharge(index, end));
+    caps(history, messages, room.saturating_sub(surcharges.sum()))
+}
+
 /// Caps under which `messages` together cost at most `allowed`, or their floors if that is more.
 /// Small messages stay whole, and the large ones share the rest equally.
 pub(crate) fn caps(history: &History, messages: &[usize], allowed: usize) -> Vec<(usize, usize)> {

@@ -84,7 +84,7 @@ impl View<'_> {
         }
         let start = self.history[messages.start].opener;
         let end = self.history.group(messages.end.min(len) - 1).end;
-        let kept = self.history.anchor(start).into_iter().chain(start..end);
+        let kept = self.history.anchored(start..end);
         kept.map(|index| self.history.cost(index, len)).sum()
     }
 
@@ -167,10 +167,11 @@ impl View<'_> {
             .as_ref()
             .map_or(0, |(_, tokens)| *tokens);
         let is_carried = history.carried.message < end;
-        let carried = history.carried.frames.iter().filter(|_| is_carried);
-        let carried: usize = carried
-            .map(|(_, frame)| history.counter.text(frame) + JOIN)
-            .sum();
+        let carried = if is_carried {
+            history.carried.frame_tokens
+        } else {
+            0
+        };
         let has_pins = || {
             history
                 .staying

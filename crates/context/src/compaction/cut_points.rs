@@ -129,8 +129,7 @@ impl Plan {
             // Not even markers fit: only the newest group and its request are left.
             self.cut = newest;
             let kept: Vec<usize> = self.tail(history, end).collect();
-            let surcharges: usize = kept.iter().map(|&i| history.surcharge(i, end)).sum();
-            self.caps = shorten::caps(history, &kept, hard_room.saturating_sub(surcharges));
+            self.caps = shorten::caps_in_room(history, &kept, end, hard_room);
             self.caps
                 .retain(|&(index, _)| !request_is_newest || index != newest);
         }
@@ -234,12 +233,8 @@ impl Plan {
             .sum::<usize>()
             > allowed
         {
-            let surcharges: usize = rest.iter().map(|&i| history.surcharge(i, end)).sum();
-            self.caps.extend(shorten::caps(
-                history,
-                &rest,
-                allowed.saturating_sub(surcharges),
-            ));
+            self.caps
+                .extend(shorten::caps_in_room(history, &rest, end, allowed));
         }
     }
 
@@ -265,7 +260,7 @@ impl Plan {
         history: &History,
         end: usize,
     ) -> impl Iterator<Item = usize> + use<> {
-        history.anchor(self.cut).into_iter().chain(self.cut..end)
+        history.anchored(self.cut..end)
     }
 
     fn tail_cost(&self, view: &View, end: usize) -> usize {

@@ -11,11 +11,7 @@ use crate::statements::LIKELY;
 
 impl Ledger {
     pub(crate) fn inventory(&self, history: &History) -> Vec<Fact> {
-        let fact = |kind, message, text: &str| Fact {
-            kind,
-            handle: history.handle_of(message),
-            text: text.to_owned(),
-        };
+        let fact = |kind, message, text: &str| Fact::new(history, kind, message, text);
         let stated = self.statements.entries.iter().map(|entry| &entry.said);
         let stated = stated.filter(|said| said.confidence >= LIKELY && !said.only_amends());
         let mut facts: Vec<Fact> = stated

@@ -24,3 +24,16 @@ pub(crate) use names::{NameKind, names};
 pub(crate) use said::{own_words, speaker_of};
 pub(crate) use select::{Room, Selection, Visible};
 pub(crate) use withheld::withheld;
+
+use crate::history::History;
+use crate::receipt::Fact;
+
+impl Fact {
+    fn new(history: &History, kind: FactKind, message: usize, text: &str) -> Self {
+        Self {
+            kind,
+            handle: history.handle_of(message),
+            text: text.to_owned(),
+        }
+    }
+}

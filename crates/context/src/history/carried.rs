@@ -10,6 +10,8 @@ pub(crate) struct Carried {
     pub message: usize,
     /// State and pins, which stay as they are.
     pub frames: Vec<(FrameKind, String)>,
+    /// What keeping `frames` costs.
+    pub frame_tokens: usize,
     pub notes: Vec<(Heading, String)>,
 }
 

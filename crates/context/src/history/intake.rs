@@ -8,6 +8,7 @@ use super::{History, Row, carried};
 use crate::facts::own_words;
 use crate::frame::{self, FrameKind};
 use crate::shelf_life::Action;
+use crate::view::JOIN;
 use crate::{Settings, shorten};
 
 impl History {
@@ -15,9 +16,14 @@ impl History {
         let index = self.len();
         let role = original.role();
         let (message, framed) = match role {
-            Role::User if self.rows.last().is_none_or(|row| row.turn.is_none()) => self
-                .carried
-                .take_from(index, &original, settings.state.is_some()),
+            Role::User if self.rows.last().is_none_or(|row| row.turn.is_none()) => {
+                let forms = self
+                    .carried
+                    .take_from(index, &original, settings.state.is_some());
+                let cost = |(_, frame): &(FrameKind, String)| self.counter.text(frame) + JOIN;
+                self.carried.frame_tokens = self.carried.frames.iter().map(cost).sum();
+                forms
+            }
             Role::User => carried::without_quotes(&original),
             _ => (original.clone(), None),
         };

@@ -112,6 +112,11 @@ impl History {
         self.rows.get(start)?.turn.filter(|&turn| turn < start)
     }
 
+    /// `messages`, after their [`anchor`](Self::anchor) if they need one.
+    pub(crate) fn anchored(&self, messages: Range<usize>) -> impl Iterator<Item = usize> + use<> {
+        self.anchor(messages.start).into_iter().chain(messages)
+    }
+
     /// What message `index` adds to a context that ends before `end`, beyond the fixed part.
     pub(crate) fn cost(&self, index: usize, end: usize) -> usize {
         let row = &self[index];

@@ -88,16 +88,8 @@ fn newest_that_fit(view: &View, earliest: usize) -> Draft {
     let history = view.history;
     let (len, newest, room) = (history.len(), history.newest_group(), view.room());
     if view.cost(newest..len) > room {
-        let kept: Vec<usize> = history
-            .anchor(newest)
-            .into_iter()
-            .chain(newest..len)
-            .collect();
-        let surcharges: usize = kept
-            .iter()
-            .map(|&index| history.surcharge(index, len))
-            .sum();
-        let caps = shorten::caps(history, &kept, room.saturating_sub(surcharges));
+        let kept: Vec<usize> = history.anchored(newest..len).collect();
+        let caps = shorten::caps_in_room(history, &kept, len, room);
         return caps.into_iter().fold(Draft::new(), |draft, (index, cap)| {
             draft.shorten(index, cap)
         });

@@ -139,11 +139,7 @@ impl Ledger {
         mut shown: Vec<bool>,
     ) -> Selection {
         let entries = &self.statements.entries;
-        let fact = |kind, message, text: &str| Fact {
-            kind,
-            handle: history.handle_of(message),
-            text: text.to_owned(),
-        };
+        let fact = |kind, message, text: &str| Fact::new(history, kind, message, text);
         let mut kept = Vec::new();
         for pick in picks {
             match pick {
