@@ -72,6 +72,16 @@ fn frame_between(text: &str, start: usize, close: usize) -> Option<Frame<'_>> {
     })
 }
 
+/// `text` with spaces in place of its frames, if it has any.
+pub(crate) fn blanked(text: &str) -> Option<String> {
+    let frames = find_all(text);
+    let mut blanked = (!frames.is_empty()).then(|| text.to_owned())?;
+    for Frame { span, .. } in frames {
+        blanked.replace_range(span.clone(), &format!("{}\n", " ".repeat(span.len() - 1)));
+    }
+    Some(blanked)
+}
+
 /// Makes any opening or closing frame tag in `text` inert.
 pub(crate) fn escape(text: &str) -> Cow<'_, str> {
     let mut escaped = String::new();

@@ -86,13 +86,3 @@ fn without<'a>(message: &Message, frames: impl Iterator<Item = &'a Frame<'a>>) -
         before => rest.with_leading_text(before),
     }
 }
-
-/// `text` with spaces in place of its frames, if it has any.
-pub(super) fn blanked(text: &str) -> Option<String> {
-    let frames = frame::find_all(text);
-    let mut blanked = (!frames.is_empty()).then(|| text.to_owned())?;
-    for Frame { span, .. } in frames {
-        blanked.replace_range(span.clone(), &format!("{}\n", " ".repeat(span.len() - 1)));
-    }
-    Some(blanked)
-}

@@ -66,7 +66,7 @@ impl History {
             unanswered: (0..message.tool_calls().len()).collect(),
             fingerprint: original.fingerprint(),
             blanked: (role == Role::User)
-                .then(|| carried::blanked(message.text()))
+                .then(|| frame::blanked(message.text()))
                 .flatten(),
             message,
             framed,

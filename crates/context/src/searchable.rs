@@ -1,0 +1,48 @@
+//! A message as search sees it.
+
+use std::borrow::Cow;
+
+use ctxmem_message::{Message, Role};
+use ctxmem_recall::{Source, Turn};
+
+use crate::frame;
+
+/// What may be found in a message: nothing of an instruction, and none of the frames that an
+/// earlier fit put into it. An index built from these gives the hits that a
+/// [`Fitter`](crate::Fitter) expects.
+#[derive(Debug, Clone)]
+pub struct Searchable<'a> {
+    message: &'a Message,
+    text: Cow<'a, str>,
+}
+
+impl<'a> Searchable<'a> {
+    /// The searchable side of `message`.
+    pub fn of(message: &'a Message) -> Self {
+        let text = match message.role() {
+            role if role.is_instruction() => Cow::Borrowed(""),
+            Role::User => frame::blanked(message.text()).map_or(message.text().into(), Cow::Owned),
+            _ => message.text().into(),
+        };
+        Self { message, text }
+    }
+
+    /// The text, with spaces in place of frames, so that offsets are those of the message's own.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The text with its speaker and time.
+    pub fn turn(&self) -> Turn<'_> {
+        let source = match self.message.role() {
+            Role::User => Source::User,
+            Role::Assistant => Source::Assistant,
+            _ => Source::Tool,
+        };
+        let speaker = self.message.name().filter(|_| source != Source::Tool);
+        let turn = speaker
+            .into_iter()
+            .fold(Turn::new(&self.text, source), Turn::speaker);
+        self.message.timestamp().into_iter().fold(turn, Turn::at)
+    }
+}
