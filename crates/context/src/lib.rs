@@ -41,6 +41,7 @@ pub mod receipt;
 mod report;
 mod search;
 mod searchable;
+pub mod sentences;
 mod settings;
 mod shelf_life;
 mod shorten;

@@ -26,7 +26,7 @@ use std::ops::Range;
 use lexicon::{Class, LEXICON, Signal};
 use reading::Reading;
 pub(crate) use score::{LIKELY, SURE};
-pub(crate) use topic::{Topic, amends};
+pub(crate) use topic::{Topic, alternatives, amends};
 
 /// Who wrote a message. Only the user makes rules, permissions and preferences.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -104,6 +104,21 @@ pub(crate) fn find(text: &str, speaker: Speaker) -> Vec<Statement> {
         found.push(statement);
     }
     found
+}
+
+/// Each sentence that a user typed rather than pasted, with its kind and confidence if it has any.
+pub(crate) fn typed(
+    text: &str,
+) -> impl Iterator<Item = (Range<usize>, Option<(StatementKind, f32)>)> {
+    let mut reading = Reading::default();
+    prose::sentences(text, Speaker::User)
+        .into_iter()
+        .filter(|sentence| sentence.setting != prose::Setting::Pasted)
+        .map(move |sentence| {
+            reading.read(text, sentence.span.clone());
+            let verdict = score::judge(text, &reading, &sentence, Speaker::User);
+            (sentence.span, verdict.map(|v| (v.kind, v.confidence)))
+        })
 }
 
 /// Whether `sentence` takes back what was last said without naming it, as "scratch that" does.

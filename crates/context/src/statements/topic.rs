@@ -88,6 +88,17 @@ impl Topic {
     }
 }
 
+/// The family and the place of each phrase in `text` that belongs to a family.
+pub(crate) fn alternatives(text: &str) -> Vec<(u64, std::ops::Range<usize>)> {
+    let tokens = Reading::of(text).tokens;
+    let starting_at = |index: usize| {
+        let (entry, length) = LEXICON.longest(&tokens[index..], |entry| entry.family > 0)?;
+        let span = tokens[index].span.start..tokens[index + length - 1].span.end;
+        Some((u64::from(entry.family), span))
+    };
+    (0..tokens.len()).filter_map(starting_at).collect()
+}
+
 fn shared(a: &[u64], b: &[u64]) -> usize {
     a.iter()
         .filter(|term| b.binary_search(term).is_ok())
