@@ -2,7 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::remote::Remote;
-use crate::{Config, Reply, Request, Result, offline};
+use crate::{Config, Error, Reply, Request, Result, offline};
 
 /// A model to call: one behind an endpoint, or the offline one. Clones share their connections.
 ///
@@ -69,6 +69,20 @@ impl Client {
             tokio::task::yield_now().await;
         }
         Ok(reply)
+    }
+
+    /// Asks `model` for a vector for each input, in one request that is retried like any other.
+    ///
+    /// The vectors are in the order of `inputs`, of one length, finite, and not rescaled.
+    pub async fn embed(&self, model: &str, inputs: &[String]) -> Result<Vec<Vec<f32>>> {
+        match &self.remote {
+            Some(_) if inputs.is_empty() => Ok(Vec::new()),
+            Some(remote) => remote.embed(model, inputs).await,
+            None => Err(Error::Config(format!(
+                "the embedding model {model} needs an endpoint: set OPENAI_MODEL, and \
+                 OPENAI_API_KEY or OPENAI_BASE_URL"
+            ))),
+        }
     }
 }
 

@@ -75,6 +75,9 @@ pub enum Error {
     /// The response is not a chat completion.
     #[error("the response is not a chat completion: {0}")]
     Malformed(String),
+    /// The response is not one embedding for each input.
+    #[error("the response is not a list of embeddings: {0}")]
+    MalformedEmbeddings(String),
     /// The response is over a limit.
     #[error("the response is over the limit of {limit} {unit}")]
     #[non_exhaustive]

@@ -8,10 +8,13 @@ use reqwest::Url;
 use crate::{Error, Result};
 
 const CHAT_PATH: &str = "/chat/completions";
+const EMBEDDINGS_PATH: &str = "/embeddings";
 
 pub(crate) struct BaseUrl {
     /// The URL of chat completions, with its query and without credentials.
     pub(crate) chat: Url,
+    /// The URL of embeddings, likewise.
+    pub(crate) embeddings: Url,
     /// The base alone, which is safe to print.
     pub(crate) shown: String,
     /// The user and password that stood before the host.
@@ -49,11 +52,15 @@ impl BaseUrl {
             None if path.split('/').any(is_version) => format!("{origin}{path}"),
             None => format!("{origin}{path}/v1"),
         };
-        let mut chat = Url::parse(&format!("{shown}{CHAT_PATH}"))
-            .map_err(|error| invalid(&error.to_string()))?;
-        chat.set_query(url.query());
+        let route = |path| -> Result<Url> {
+            let mut route = Url::parse(&format!("{shown}{path}"))
+                .map_err(|error| invalid(&error.to_string()))?;
+            route.set_query(url.query());
+            Ok(route)
+        };
         Ok(Self {
-            chat,
+            chat: route(CHAT_PATH)?,
+            embeddings: route(EMBEDDINGS_PATH)?,
             shown,
             credentials,
         })

@@ -24,6 +24,13 @@ impl MockRequest {
         found.map(|(_, value)| value.as_str())
     }
 
+    /// Whether it asks for embeddings, which [`MockResponse::embeddings`] answers.
+    ///
+    /// [`MockResponse::embeddings`]: super::MockResponse::embeddings
+    pub fn is_embeddings(&self) -> bool {
+        (self.path.split('?').next()).is_some_and(|path| path.ends_with("/embeddings"))
+    }
+
     /// The body as JSON, or `null` if it is not JSON.
     pub fn json(&self) -> Value {
         serde_json::from_slice(&self.body).unwrap_or_default()

@@ -51,6 +51,16 @@ impl MockResponse {
         }
     }
 
+    /// The answer to a request for embeddings: the vector that `embed` gives for each input.
+    pub fn embeddings(request: &MockRequest, mut embed: impl FnMut(&str) -> Vec<f32>) -> Self {
+        let request = request.json();
+        let inputs = request["input"].as_array().into_iter().flatten();
+        let data: Vec<_> = (inputs.filter_map(Value::as_str).enumerate())
+            .map(|(index, text)| json!({"index": index, "embedding": embed(text)}))
+            .collect();
+        Self::json(200, &json!({"model": request["model"], "data": data}))
+    }
+
     /// A JSON body.
     pub fn json(status: u16, body: &Value) -> Self {
         Self::new(status)

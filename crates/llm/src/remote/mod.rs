@@ -2,6 +2,7 @@
 
 mod assembly;
 mod body;
+mod embeddings;
 mod http;
 mod overflow;
 mod response;
@@ -97,7 +98,7 @@ impl Remote {
             let outcome = self
                 .attempt(body, streams, |text| deliver(&veil.pass(text)))
                 .await;
-            let failure = match outcome {
+            let mut failure = match outcome {
                 Ok(reply) => {
                     deliver(&veil.finish());
                     let reply = self.secrets.scrub_reply(reply);
@@ -113,17 +114,22 @@ impl Remote {
                 adaptations += 1;
                 continue;
             }
-            let wait = failure
-                .wait(retries)
-                .filter(|_| !delivered && retries < self.max_retries);
-            let error = self.secrets.scrub_error(failure.error);
-            let Some(wait) = wait else {
-                return Err(error);
-            };
-            tracing::warn!(%error, ?wait, "retrying the model call");
+            failure.may_pass &= !delivered;
+            self.back_off(failure, retries).await?;
             retries += 1;
-            tokio::time::sleep(wait).await;
         }
+    }
+
+    /// Waits until the next attempt is due, or gives the error if there is to be none.
+    async fn back_off(&self, failure: Failure, retries: u32) -> Result<()> {
+        let wait = failure.wait(retries).filter(|_| retries < self.max_retries);
+        let error = self.secrets.scrub_error(failure.error);
+        let Some(wait) = wait else {
+            return Err(error);
+        };
+        tracing::warn!(%error, ?wait, "retrying the model call");
+        tokio::time::sleep(wait).await;
+        Ok(())
     }
 
     async fn attempt(

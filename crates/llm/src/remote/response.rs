@@ -36,16 +36,7 @@ impl<'a> Reader<'a> {
         asked_for_stream: bool,
         mut on_text: impl FnMut(&str),
     ) -> Result<Reply, Failure> {
-        let status = self.response.status();
-        if !status.is_success() {
-            // The status decides, even if the body breaks off.
-            let body = self.body(MAX_ERROR_BYTES).await.unwrap_or_default();
-            return Err(server_error::from_response(
-                status,
-                self.response.headers(),
-                &body,
-            ));
-        }
+        self.check_status().await?;
         // Some servers stream when they were not asked to, and some cannot stream.
         let kind = self
             .response
@@ -56,19 +47,35 @@ impl<'a> Reader<'a> {
         if is("event-stream") || (asked_for_stream && !is("json") && !is("html")) {
             return self.events(on_text).await;
         }
-        let body = self.body(MAX_REPLY_BYTES).await?;
-        if body.len() > MAX_REPLY_BYTES {
-            return Err(Error::TooLarge {
-                limit: MAX_REPLY_BYTES,
-                unit: "bytes",
-            }
-            .into());
-        }
+        let body = self.whole(MAX_REPLY_BYTES).await?;
         let mut assembly = Assembly::default();
         assembly.add(&json(&body)?)?;
         let reply = assembly.finish()?;
         on_text(&reply.text);
         Ok(reply)
+    }
+
+    pub(super) async fn check_status(&mut self) -> Result<(), Failure> {
+        let status = self.response.status();
+        if !status.is_success() {
+            // The status decides, even if the body breaks off.
+            let body = self.body(MAX_ERROR_BYTES).await.unwrap_or_default();
+            return Err(server_error::from_response(
+                status,
+                self.response.headers(),
+                &body,
+            ));
+        }
+        Ok(())
+    }
+
+    pub(super) async fn whole(&mut self, limit: usize) -> Result<Vec<u8>, Failure> {
+        let body = self.body(limit).await?;
+        if body.len() > limit {
+            let unit = "bytes";
+            return Err(Error::TooLarge { limit, unit }.into());
+        }
+        Ok(body)
     }
 
     /// The body, or its start as soon as that is over `limit`.

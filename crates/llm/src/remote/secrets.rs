@@ -47,7 +47,8 @@ impl Secrets {
             Error::Api { message, code, .. } => [Some(message), code.as_mut()],
             Error::ContextTooLong { message: text, .. }
             | Error::Connection { cause: text, .. }
-            | Error::Malformed(text) => [Some(text), None],
+            | Error::Malformed(text)
+            | Error::MalformedEmbeddings(text) => [Some(text), None],
             _ => [None, None],
         };
         for text in texts.into_iter().flatten() {

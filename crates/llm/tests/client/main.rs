@@ -1,6 +1,7 @@
 //! The client as its callers see it. Every connection goes to a mock server on 127.0.0.1.
 #![allow(clippy::unwrap_used)]
 
+mod embeddings;
 mod errors;
 mod offline;
 mod requests;
