@@ -1,0 +1,59 @@
+/// The result of loading or running a model.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a model could not be found, loaded or run. No variant holds a key.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// This text names no model.
+    #[error(
+        "{0:?} is not a model: give english, multilingual, a folder that exists, or owner/name \
+         on the Hugging Face hub"
+    )]
+    UnknownModel(String),
+    /// A file of a model could not be fetched or kept.
+    #[error("cannot download {file} of {model}: {cause}; {remedy}")]
+    #[non_exhaustive]
+    Download {
+        /// The model's name on the hub.
+        model: String,
+        /// The file.
+        file: String,
+        /// What went wrong.
+        cause: String,
+        /// What the user can do.
+        remedy: &'static str,
+    },
+    /// A file of a model is missing or broken, or describes a model that is not supported.
+    #[error("cannot load the model {model}: {file}: {cause}")]
+    #[non_exhaustive]
+    Load {
+        /// The model's name on the hub, or its folder.
+        model: String,
+        /// The file.
+        file: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// A model gave no usable result.
+    #[error("the model {model} failed: {cause}")]
+    #[non_exhaustive]
+    Run {
+        /// The model's name.
+        model: String,
+        /// What went wrong.
+        cause: String,
+    },
+    /// The call to an endpoint failed.
+    #[error(transparent)]
+    Remote(#[from] ctxmem_llm::Error),
+}
+
+impl Error {
+    pub(crate) fn run(model: &str, cause: impl ToString) -> Self {
+        Self::Run {
+            model: model.to_owned(),
+            cause: cause.to_string(),
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! An encoder whose token states are pooled into one vector.
+
+use std::sync::Arc;
+
+use ndarray::{ArrayView2, Axis};
+
+use super::folder::{Folder, WEIGHTS};
+use super::runner::{Runner, in_rounds};
+use super::settings::{Pooling, Settings};
+use super::weights::Weights;
+use crate::Result;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Role {
+    Query,
+    Passage,
+}
+
+pub(crate) struct SentenceModel {
+    runner: Runner,
+    settings: Settings,
+}
+
+impl SentenceModel {
+    pub(crate) fn load(folder: &Folder) -> Result<Self> {
+        let settings = Settings::read(folder)?;
+        let weights = Weights::open(folder)?;
+        if weights.has("classifier.weight") || weights.has("classifier.out_proj.weight") {
+            let cause = "it is a reranker or another classifier, not an embedder";
+            return Err(folder.error(WEIGHTS, cause));
+        }
+        let runner = Runner::load(folder, &settings, &weights)?;
+        Ok(Self { runner, settings })
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.runner.name
+    }
+
+    /// The vectors are not yet of unit length.
+    pub(crate) async fn embed(
+        self: &Arc<Self>,
+        role: Role,
+        texts: Vec<String>,
+    ) -> Result<Vec<Vec<f32>>> {
+        let model = Arc::clone(self);
+        in_rounds(self.name(), texts, move |texts| model.run(role, texts)).await
+    }
+
+    fn run(&self, role: Role, texts: &[String]) -> Result<Vec<Vec<f32>>> {
+        let prompt = match role {
+            Role::Query => &self.settings.query_prompt,
+            Role::Passage => &self.settings.passage_prompt,
+        };
+        let tokenizer = &self.runner.tokenizer;
+        let encode = |text: &str| tokenizer.frame(tokenizer.start_of(prompt, text)?, None);
+        let pool = |states: ArrayView2<'_, f32>| match self.settings.pooling {
+            // The sum points the same way as the mean.
+            Pooling::Mean => states.sum_axis(Axis(0)).to_vec(),
+            Pooling::FirstToken => states.row(0).to_vec(),
+        };
+        self.runner.run(texts, encode, pool)
+    }
+}
