@@ -32,10 +32,12 @@ mod error;
 mod offline_summary;
 mod pieces;
 mod render;
+mod search;
 mod summariser;
 
 pub use compare::{Arm, Comparison};
 pub use engine::{Answer, Engine};
 pub use error::Error;
 pub use render::{Output, render};
+pub use search::Search;
 pub use summariser::Spending;
