@@ -5,11 +5,13 @@ use crate::pattern::pattern;
 pub(crate) const SOURCE: &str = "transcript";
 pub(crate) const PREVIOUS: &str = "previous_summary";
 pub(crate) const QUERY: &str = "question";
+pub(crate) const MESSAGES: &str = "messages";
+pub(crate) const MEMORIES: &str = "memories";
 
 // Local servers read `<|im_end|>` and its kin as the end of the turn, so those are frames too.
 pattern!(
     FRAME_TAG,
-    r"<(\s*/?\s*(?:transcript|previous_summary|question)\b|[|｜][^\s<>|｜]+[|｜]>|(?:start|end)_of_turn>)"
+    r"<(\s*/?\s*(?:transcript|previous_summary|question|messages|memories)\b|[|｜][^\s<>|｜]+[|｜]>|(?:start|end)_of_turn>)"
 );
 
 /// Puts `text` between tags. Only look-alike tags are escaped, so code stays as it was written.

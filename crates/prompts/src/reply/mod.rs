@@ -26,8 +26,7 @@ pattern!(WRAPPER, r"\A<summary>|</summary>\z");
 /// are removed. A heading is folded into its items, as in `Decisions: use SQLite`. Marks such as
 /// `[m12]` stay with their claim. Whether the claims are true is for the caller to check.
 pub fn parse_summary(reply: &str) -> Result<Vec<String>, Rejection> {
-    let reply = REASONING.replace_all(reply.trim_start_matches('\u{feff}'), "");
-    let reply = REASONING_TAIL.replace(&reply, "");
+    let reply = without_reasoning(reply);
     let reply = WRAPPER.replace_all(reply.trim(), "");
     rejection::screen(&reply)?;
     let claims = claims::extract(&reply);
@@ -35,4 +34,9 @@ pub fn parse_summary(reply: &str) -> Result<Vec<String>, Rejection> {
         return Err(Rejection::Empty);
     }
     Ok(claims)
+}
+
+pub(crate) fn without_reasoning(reply: &str) -> String {
+    let reply = REASONING.replace_all(reply.trim_start_matches('\u{feff}'), "");
+    REASONING_TAIL.replace(&reply, "").into_owned()
 }
