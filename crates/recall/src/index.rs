@@ -1,13 +1,15 @@
 //! The in-memory index, and the steps of a search.
 
+use jiff::Timestamp;
+
+use crate::entry::Word;
 use crate::intent::Intent;
 use crate::layout::Layout;
 use crate::postings::Postings;
 use crate::relevance::Relevance;
 use crate::speakers::Speakers;
-use crate::style::Style;
 use crate::text::{Analyzer, Token};
-use crate::{Hit, Query, Source, Turn, lexical, passages, priors};
+use crate::{Entry, Hit, Query, Reason, Source, Turn, lexical, passages, priors, similar};
 
 /// The query and its context count equally when the query's best match has this score, where a
 /// word that occurs only once scores 1.
@@ -25,25 +27,48 @@ pub struct Index {
 impl Index {
     /// Adds the next turn. Turns are numbered from 0, empty ones included.
     pub fn push(&mut self, turn: Turn<'_>) {
-        // A tool's name is an ordinary word, such as "search", and names nobody.
-        let name = turn
-            .speaker
-            .filter(|name| !name.is_empty() && turn.source != Source::Tool);
-        let speaker = name.map(|name| self.speakers.number(name, &mut self.analyzer));
-        self.layout.start_turn(turn.source, speaker, turn.at);
-        for span in passages::split(turn.text, turn.source) {
-            let (passage, text) = (self.layout.passages.len(), &turn.text[span.clone()]);
-            let mut style = Style::of_punctuation(text);
-            let mut terms = 0;
-            self.analyzer.tokens(text, |token| {
-                style.note(token);
-                if !token.is_stop() {
-                    self.postings.add(token, passage);
-                    terms += 1;
-                }
+        self.start_turn(turn.source, turn.speaker_name(), turn.at, false);
+        for span in passages(turn) {
+            let (passage, mut terms) = (self.layout.passages.len(), 0);
+            let style = passages::analyse(&turn.text[span.clone()], &mut self.analyzer, |token| {
+                self.postings.add(token.term, token.root, passage);
+                terms += 1;
             });
             self.layout.add_passage(span, terms, style);
         }
+    }
+
+    /// Adds the next turn, in which only the `wanted` words can be found.
+    pub(crate) fn push_entry(
+        &mut self,
+        entry: &Entry,
+        follows_gap: bool,
+        wanted: impl Fn(&Word) -> bool,
+    ) {
+        self.start_turn(
+            entry.source,
+            entry.speaker.as_deref(),
+            entry.at,
+            follows_gap,
+        );
+        for (passage, words) in entry.passages() {
+            let number = self.layout.passages.len();
+            for word in words.iter().filter(|word| wanted(word)) {
+                (0..word.count).for_each(|_| self.postings.add(word.term, word.root, number));
+            }
+            (self.layout).add_passage(passage.span.clone(), passage.terms, passage.style);
+        }
+    }
+
+    fn start_turn(
+        &mut self,
+        source: Source,
+        name: Option<&str>,
+        at: Option<Timestamp>,
+        follows_gap: bool,
+    ) {
+        let speaker = name.map(|name| self.speakers.number(name, &mut self.analyzer));
+        self.layout.start_turn(source, speaker, at, follows_gap);
     }
 
     /// The number of turns.
@@ -61,11 +86,29 @@ impl Index {
     /// The list runs on past the matches into their surroundings, so take hits until the room is
     /// full. It is empty if the query matches no word, speaker or date.
     pub fn search(&self, query: &Query<'_>) -> Vec<Hit> {
+        self.search_placed(query, Some)
+    }
+
+    /// A search in which `place` finds the turn of each similar passage in this index.
+    pub(crate) fn search_placed(
+        &self,
+        query: &Query<'_>,
+        place: impl Fn(usize) -> Option<usize>,
+    ) -> Vec<Hit> {
         let tokens = content_tokens(query.text);
         let now = query.now.or(self.layout.newest);
         let intent = Intent::read(query.text, self.speakers.named_in(&tokens), now);
-        let relevance = self.relevance(&tokens, query);
-        let mut hits = priors::apply(&relevance, &self.layout, &intent, query.before);
+        let (layout, before, share) = (&self.layout, query.before, query.similar_share);
+        let mut relevance = self.relevance(&tokens, query);
+        let mut reasons = Vec::new();
+        if share > 0.0 {
+            let similar = similar::score(query.similar, layout, place).normalised(layout, before);
+            reasons = relevance.reasons(&similar, share);
+            relevance.blend(&similar, share);
+            relevance = relevance.normalised(layout, before);
+        }
+        let found_by = |passage: usize| reasons.get(passage).copied().unwrap_or(Reason::Words);
+        let mut hits = priors::apply(&relevance, layout, &intent, before, found_by);
         if hits.len() > query.limit {
             hits.select_nth_unstable_by(query.limit, Hit::by_rank);
             hits.truncate(query.limit);
@@ -92,7 +135,7 @@ impl Index {
     }
 }
 
-fn content_tokens(text: &str) -> Vec<Token> {
+pub(crate) fn content_tokens(text: &str) -> Vec<Token> {
     let mut tokens = Vec::new();
     Analyzer::default().tokens(text, |token| {
         tokens.extend((!token.is_stop()).then_some(token))

@@ -78,8 +78,9 @@ impl Layout {
         source: Source,
         speaker: Option<usize>,
         at: Option<Timestamp>,
+        follows_gap: bool,
     ) {
-        if !self.continues_sitting(source, speaker, at) {
+        if follows_gap || !self.continues_sitting(source, speaker, at) {
             self.sittings.push(Sitting {
                 first_turn: self.turns.len(),
                 terms: 0,

@@ -28,7 +28,7 @@ const REPEAT: f32 = 0.3;
 const MOST_REPEATS: f32 = 8.0;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Key {
+pub(crate) enum Key {
     Term(Term),
     Root(Root),
 }
@@ -71,7 +71,10 @@ pub(crate) fn score(
 }
 
 /// In a fixed order, so that sums come out the same every time.
-fn weigh(tokens: &[Token], speakers: &Speakers) -> impl Iterator<Item = (Key, f32)> + use<> {
+pub(crate) fn weigh(
+    tokens: &[Token],
+    speakers: &Speakers,
+) -> impl Iterator<Item = (Key, f32)> + use<> {
     let mut keys: BTreeMap<Key, (f32, f32)> = BTreeMap::new();
     let mut count = |key, weight: f32| {
         let (heaviest, repeats) = keys.entry(key).or_default();
@@ -104,6 +107,12 @@ fn tally(occurrences: &[usize], unit_of: impl Fn(usize) -> usize) -> Vec<(usize,
         .collect()
 }
 
+/// What a term of this `weight` adds by occurring `count` times among `length` terms.
+pub(crate) fn saturated(weight: f32, count: f32, length: usize, mean_length: f32) -> f32 {
+    let size = 1.0 - LENGTH_BIAS + LENGTH_BIAS * length as f32 / mean_length;
+    weight * count * (SATURATION + 1.0) / (count + SATURATION * size)
+}
+
 /// BM25 with passages, turns or sittings as the documents.
 struct Level {
     scores: Vec<f32>,
@@ -125,8 +134,7 @@ impl Level {
 
     fn add(&mut self, counts: &[(usize, f32)], weight: f32, length: impl Fn(usize) -> usize) {
         for &(unit, count) in counts {
-            let size = 1.0 - LENGTH_BIAS + LENGTH_BIAS * length(unit) as f32 / self.mean_length;
-            self.scores[unit] += weight * count * (SATURATION + 1.0) / (count + SATURATION * size);
+            self.scores[unit] += saturated(weight, count, length(unit), self.mean_length);
         }
     }
 }

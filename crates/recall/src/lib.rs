@@ -17,26 +17,38 @@
 //! assert_eq!(&said[best.turn][best.span.clone()], "I bought a cello in Ghent.");
 //! assert_eq!(index.search(&Query::new("预算"))[0].turn, 2);
 //! ```
+//!
+//! A store keeps an [`Entry`] for each turn, and searches an [`Excerpt`] of them: all, or the
+//! [`pages`] that a query chooses.
 
 mod dates;
+mod entry;
+mod excerpt;
 mod fuse;
 mod hit;
 mod index;
 mod intent;
 mod layout;
 mod lexical;
+mod matches;
+pub mod pages;
 mod passages;
 mod postings;
 mod priors;
 mod query;
 mod relevance;
+mod similar;
 mod speakers;
 mod style;
 pub mod text;
 mod turn;
 
+pub use entry::{BadEntry, Entry};
+pub use excerpt::Excerpt;
 pub use fuse::fuse;
 pub use hit::{Hit, Reason};
 pub use index::Index;
-pub use query::Query;
+pub use matches::{Match, Matches};
+pub use passages::passages;
+pub use query::{Query, QueryBuf};
 pub use turn::{Source, Turn};

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use crate::Source;
-use crate::text::sentences;
+use crate::style::Style;
+use crate::text::{Analyzer, Token, sentences};
+use crate::{Source, Turn};
 
 /// A turn of up to this many bytes is one passage, and no passage of a longer turn exceeds it.
 const LONGEST: usize = 600;
@@ -12,7 +13,9 @@ const LONGEST_FROM_USER: usize = 1000;
 /// A passage of a long turn ends with the sentence that brings it to this many bytes.
 const ENOUGH: usize = 240;
 
-pub(crate) fn split(text: &str, source: Source) -> Vec<Range<usize>> {
+/// The spans of `turn` that a search scores, in order. These are what to embed.
+pub fn passages(turn: Turn<'_>) -> Vec<Range<usize>> {
+    let Turn { text, source, .. } = turn;
     let whole = trimmed(text, 0..text.len());
     let longest = match source {
         Source::User => LONGEST_FROM_USER,
@@ -31,6 +34,18 @@ pub(crate) fn split(text: &str, source: Source) -> Vec<Range<usize>> {
         }
     }
     passages
+}
+
+/// Calls `emit` with each token of a passage that is not a stop word, and gives its style.
+pub(crate) fn analyse(text: &str, analyzer: &mut Analyzer, mut emit: impl FnMut(Token)) -> Style {
+    let mut style = Style::of_punctuation(text);
+    analyzer.tokens(text, |token| {
+        style.note(token);
+        if !token.is_stop() {
+            emit(token);
+        }
+    });
+    style
 }
 
 /// A sentence whole, or cut up if it is too long: after a comma if possible, else at a space.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::text::{Root, Term, Token};
+use crate::text::{Root, Term};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Postings {
@@ -22,10 +22,10 @@ struct List {
 impl Postings {
     /// Records one occurrence. Passages arrive in ascending order.
     #[inline]
-    pub(crate) fn add(&mut self, token: Token, passage: usize) {
-        let list = self.lists.entry(token.term).or_insert_with(|| {
-            if let Some(root) = token.root {
-                self.families.entry(root).or_default().push(token.term);
+    pub(crate) fn add(&mut self, term: Term, root: Option<Root>, passage: usize) {
+        let list = self.lists.entry(term).or_insert_with(|| {
+            if let Some(root) = root {
+                self.families.entry(root).or_default().push(term);
             }
             List::default()
         });

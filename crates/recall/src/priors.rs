@@ -36,12 +36,14 @@ const USUAL_QUOTE: f32 = 200.0;
 /// Being shorter than this gains nothing: such a passage is cheap, but says little.
 const SHORTEST_QUOTE: usize = 80;
 
-/// The hits in turns before `before`, in no order. `relevance` is normalised.
+/// The hits in turns before `before`, in no order. `relevance` is normalised, and `found_by`
+/// says what gave the passage with a number most of it.
 pub(crate) fn apply(
     relevance: &Relevance,
     layout: &Layout,
     intent: &Intent,
     before: usize,
+    found_by: impl Fn(usize) -> Reason,
 ) -> Vec<Hit> {
     let mut turns = vec![0.0_f32; layout.turns.len()];
     for (passage, &score) in layout.passages.iter().zip(&relevance.passages) {
@@ -56,9 +58,9 @@ pub(crate) fn apply(
         has_match,
     };
     let passages = &layout.passages[..layout.passages_before(before)];
-    let scored = passages.iter().zip(&relevance.passages);
+    let scored = passages.iter().zip(&relevance.passages).enumerate();
     scored
-        .filter_map(|(passage, &own)| priors.hit(passage, own))
+        .filter_map(|(at, (passage, &own))| priors.hit(passage, (own, found_by(at))))
         .collect()
 }
 
@@ -72,12 +74,12 @@ struct Priors<'a> {
 }
 
 impl Priors<'_> {
-    fn hit(&self, passage: &PassageFacts, own: f32) -> Option<Hit> {
+    fn hit(&self, passage: &PassageFacts, own: (f32, Reason)) -> Option<Hit> {
         let turn = &self.layout.turns[passage.turn];
         let date = self.nearness_in_time(turn);
         let share = turn.share_of_lift();
         let parts = [
-            (own, Reason::Words),
+            own,
             (share * self.neighbours(passage.turn), Reason::Neighbour),
             (
                 share * SITTING * self.sittings[turn.sitting].powi(2),

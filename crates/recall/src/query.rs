@@ -2,6 +2,8 @@
 
 use jiff::Timestamp;
 
+use crate::Hit;
+
 /// A search. Its text is plain text: no character or word is an operator.
 #[derive(Clone, Copy, Debug)]
 pub struct Query<'a> {
@@ -10,6 +12,8 @@ pub struct Query<'a> {
     pub(crate) now: Option<Timestamp>,
     pub(crate) before: usize,
     pub(crate) limit: usize,
+    pub(crate) similar: &'a [Hit],
+    pub(crate) similar_share: f32,
 }
 
 impl<'a> Query<'a> {
@@ -21,6 +25,8 @@ impl<'a> Query<'a> {
             now: None,
             before: usize::MAX,
             limit: 1000,
+            similar: &[],
+            similar_share: 0.0,
         }
     }
 
@@ -51,5 +57,61 @@ impl<'a> Query<'a> {
     pub fn limit(mut self, hits: usize) -> Self {
         self.limit = hits;
         self
+    }
+
+    /// Blends in the cosine scores of [`passages`](crate::passages()), typically the best few
+    /// hundred, before the priors apply. A `share` of 1 is vectors alone, and 0 is words alone.
+    ///
+    /// Scores that are not positive, and hits that name no passage, are ignored.
+    #[must_use]
+    pub fn similar(mut self, hits: &'a [Hit], share: f32) -> Self {
+        self.similar = hits;
+        self.similar_share = if share > 0.0 { share.min(1.0) } else { 0.0 };
+        self
+    }
+}
+
+/// A [`Query`] that owns its parts, and so can move to another thread.
+#[derive(Clone, Debug)]
+pub struct QueryBuf {
+    text: String,
+    context: String,
+    similar: Vec<Hit>,
+    settings: Query<'static>,
+}
+
+impl QueryBuf {
+    /// The query that this was made from.
+    pub fn as_query(&self) -> Query<'_> {
+        Query {
+            text: &self.text,
+            context: &self.context,
+            similar: &self.similar,
+            ..self.settings
+        }
+    }
+
+    /// The bytes of its text and context.
+    pub fn text_len(&self) -> usize {
+        self.text.len() + self.context.len()
+    }
+}
+
+impl From<&Query<'_>> for QueryBuf {
+    fn from(query: &Query<'_>) -> Self {
+        Self {
+            text: query.text.to_owned(),
+            context: query.context.to_owned(),
+            similar: query.similar.to_vec(),
+            settings: Query {
+                text: "",
+                context: "",
+                similar: &[],
+                now: query.now,
+                before: query.before,
+                limit: query.limit,
+                similar_share: query.similar_share,
+            },
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Base scores: what a search hands to the priors, however it found them.
 
+use crate::Reason;
 use crate::layout::Layout;
 
 /// A score for every passage and every sitting of a [`Layout`]. No match is 0.
@@ -25,6 +26,22 @@ impl Relevance {
             .map_or(layout.sittings.len(), |turn| turn.sitting);
         normalise(&mut self.sittings, whole);
         self
+    }
+
+    /// For each passage, which gives more in a blend with `similar` by this `share`.
+    pub(crate) fn reasons(&self, similar: &Self, share: f32) -> Vec<Reason> {
+        let reason = |(words, similar): (&f32, &f32)| {
+            if share * similar > (1.0 - share) * words {
+                Reason::Similar
+            } else {
+                Reason::Words
+            }
+        };
+        self.passages
+            .iter()
+            .zip(&similar.passages)
+            .map(reason)
+            .collect()
     }
 
     /// Moves each score towards that of `other`, by a `share` between 0 and 1.

@@ -5,7 +5,7 @@ use crate::text::{Kinds, Shape, Token};
 /// A stance within four words or eight characters of "I" or "my" is taken to be the speaker's own.
 const STANCE_REACH: u8 = 8;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Style {
     /// The speaker says what they like, dislike or rule out.
     pub(crate) states_preference: bool,
@@ -35,5 +35,27 @@ impl Style {
             Shape::Character => self.reach.saturating_sub(1),
             Shape::Pair => self.reach,
         };
+    }
+
+    /// Without what was only needed while the words were read.
+    pub(crate) fn finished(self) -> Self {
+        Self { reach: 0, ..self }
+    }
+
+    pub(crate) fn to_bits(self) -> u8 {
+        u8::from(self.states_preference)
+            | u8::from(self.tells_time) << 1
+            | u8::from(self.asks) << 2
+            | u8::from(self.ends_asking) << 3
+    }
+
+    pub(crate) fn from_bits(bits: u8) -> Option<Self> {
+        (bits < 1 << 4).then_some(Self {
+            states_preference: bits & 1 != 0,
+            tells_time: bits & 1 << 1 != 0,
+            asks: bits & 1 << 2 != 0,
+            ends_asking: bits & 1 << 3 != 0,
+            reach: 0,
+        })
     }
 }

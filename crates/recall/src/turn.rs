@@ -46,4 +46,10 @@ impl<'a> Turn<'a> {
         self.at = Some(time);
         self
     }
+
+    /// A tool's name is an ordinary word, such as "search", and names nobody.
+    pub(crate) fn speaker_name(&self) -> Option<&'a str> {
+        self.speaker
+            .filter(|name| !name.is_empty() && self.source != Source::Tool)
+    }
 }

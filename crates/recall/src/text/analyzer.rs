@@ -20,6 +20,10 @@ impl Term {
         Self(xxh3_64(text.as_bytes()))
     }
 
+    pub(crate) fn from_hash(hash: u64) -> Self {
+        Self(hash)
+    }
+
     /// The hash, for use as a key elsewhere.
     pub fn get(self) -> u64 {
         self.0

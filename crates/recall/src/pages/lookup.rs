@@ -1,0 +1,162 @@
+//! Scoring turns from a bounded number of postings.
+
+use rustc_hash::FxHashMap;
+
+use super::{Key, PAGE, Posting, word_keys};
+
+const MOST_KEYS: usize = 192;
+/// This many of a key's newest postings show how rare it is.
+const PROBE: usize = 8;
+/// After the probes, a lookup reads this many postings for each page there is, up to the most.
+const POSTINGS_PER_PAGE: usize = 8;
+const FEWEST_POSTINGS: usize = 512;
+const MOST_POSTINGS: usize = 8192;
+/// What a key counts for in a long turn.
+const IN_LONG_TURN: f32 = 0.6;
+
+/// A request for the newest postings of a key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Read {
+    /// The key.
+    pub key: Key,
+    /// Only pages before this one.
+    pub before: usize,
+    /// At most this many.
+    pub limit: usize,
+}
+
+/// A search of postings, which does no I/O: answer each [`next_read`](Self::next_read) with
+/// [`record`](Self::record) until there is none.
+///
+/// It probes each key, then reads the rarest in full until its allowance is spent.
+#[derive(Clone, Debug)]
+pub struct Lookup {
+    lists: Vec<List>,
+    turns: usize,
+    probed: usize,
+    allowance: usize,
+    /// The list that the last read was for, and its limit.
+    awaited: Option<(usize, usize)>,
+}
+
+#[derive(Clone, Debug)]
+struct List {
+    key: Key,
+    weight: f32,
+    /// Newest first.
+    postings: Vec<Posting>,
+    is_complete: bool,
+    /// How many turns have the key, or an estimate of that while the list is incomplete.
+    holders: f32,
+}
+
+/// BM25's inverse document frequency, where a key with one holder has 1.
+pub(crate) fn rarity(holders: f32, among: usize) -> f32 {
+    let idf = |holders: f32| (((among as f32 - holders).max(0.0) + 0.5) / (holders + 0.5)).ln_1p();
+    idf(holders.max(1.0)) / idf(1.0)
+}
+
+impl Lookup {
+    /// A search for the words of `text` among the turns numbered below `turns`.
+    pub fn new(text: &str, turns: usize) -> Self {
+        Self::of_keys(word_keys(text), turns, 1)
+    }
+
+    /// A search that gets one in `parts` of the usual keys and postings.
+    pub(super) fn of_keys(mut keys: Vec<(Key, f32)>, turns: usize, parts: usize) -> Self {
+        keys.sort_by(|a, b| b.1.total_cmp(&a.1));
+        keys.truncate(MOST_KEYS / parts);
+        let list = |(key, weight)| List {
+            key,
+            weight,
+            postings: Vec::new(),
+            is_complete: false,
+            holders: 0.0,
+        };
+        let allowance = (turns / PAGE * POSTINGS_PER_PAGE).clamp(FEWEST_POSTINGS, MOST_POSTINGS);
+        Self {
+            lists: keys.into_iter().map(list).collect(),
+            turns,
+            probed: 0,
+            allowance: allowance / parts,
+            awaited: None,
+        }
+    }
+
+    /// The postings to fetch next, or `None` when the lookup is done.
+    pub fn next_read(&mut self) -> Option<Read> {
+        let (at, limit) = if self.probed < self.lists.len() {
+            (self.probed, PROBE)
+        } else {
+            let open = (0..self.lists.len()).filter(|&at| !self.lists[at].is_complete);
+            let best = open.max_by(|&a, &b| self.worth(a).total_cmp(&self.worth(b)));
+            (best.filter(|_| self.allowance > 0)?, self.allowance)
+        };
+        self.awaited = Some((at, limit));
+        let list = &self.lists[at];
+        let oldest = list.postings.last().map(|posting| posting.page);
+        Some(Read {
+            key: list.key,
+            before: oldest.unwrap_or(self.turns.div_ceil(PAGE)),
+            limit,
+        })
+    }
+
+    /// Takes the answer to the last read, newest first.
+    pub fn record(&mut self, postings: Vec<Posting>) {
+        let Some((at, limit)) = self.awaited.take() else {
+            return;
+        };
+        if at == self.probed {
+            self.probed += 1;
+        } else {
+            self.allowance = self.allowance.saturating_sub(postings.len());
+        }
+        let list = &mut self.lists[at];
+        list.is_complete = postings.len() < limit;
+        list.postings.extend(postings);
+        let seen = list.postings.iter().map(|p| p.mask.count_ones() as f32);
+        let oldest = list.postings.last().filter(|_| !list.is_complete);
+        let unread = oldest.map_or(0, |posting| posting.page.saturating_mul(PAGE));
+        let read = self.turns.saturating_sub(unread).max(1);
+        list.holders = seen.sum::<f32>() * self.turns as f32 / read as f32;
+    }
+
+    /// Each turn that has a key, in no order, with the summed rarity of those it has.
+    pub fn scores(&self) -> Vec<(usize, f32)> {
+        let turns = self.pages().into_iter().flat_map(|(page, scores)| {
+            let turns = (page * PAGE..).zip(scores);
+            turns.filter(|(_, score)| *score > 0.0)
+        });
+        turns.collect()
+    }
+
+    /// The score of every turn in each page that has a key.
+    pub(super) fn pages(&self) -> FxHashMap<usize, [f32; PAGE]> {
+        let mut pages = FxHashMap::default();
+        for (at, list) in self.lists.iter().enumerate() {
+            let worth = self.worth(at);
+            for posting in &list.postings {
+                let scores = pages.entry(posting.page).or_insert([0.0; PAGE]);
+                let short = posting.mask & !posting.long;
+                for (mut mask, worth) in [(short, worth), (posting.long, worth * IN_LONG_TURN)] {
+                    while mask != 0 {
+                        scores[mask.trailing_zeros() as usize] += worth;
+                        mask &= mask - 1;
+                    }
+                }
+            }
+        }
+        pages
+    }
+
+    pub(crate) fn rarity_of(&self, key: Key) -> Option<f32> {
+        let list = self.lists.iter().find(|list| list.key == key)?;
+        Some(rarity(list.holders, self.turns))
+    }
+
+    fn worth(&self, at: usize) -> f32 {
+        self.lists[at].weight * rarity(self.lists[at].holders, self.turns)
+    }
+}

@@ -1,0 +1,55 @@
+//! Base scores from embeddings.
+
+use crate::Hit;
+use crate::layout::Layout;
+use crate::relevance::Relevance;
+
+/// The hits that say anything: those with a positive, finite score.
+pub(crate) fn usable(hits: &[Hit]) -> impl Iterator<Item = &Hit> + Clone {
+    (hits.iter()).filter(|hit| hit.score.is_finite() && hit.score > 0.0)
+}
+
+/// Scores the passages that `hits` name, and each sitting by its best passage. `place` finds a
+/// hit's turn in `layout`.
+pub(crate) fn score(
+    hits: &[Hit],
+    layout: &Layout,
+    place: impl Fn(usize) -> Option<usize>,
+) -> Relevance {
+    let mut relevance = Relevance {
+        passages: vec![0.0; layout.passages.len()],
+        sittings: vec![0.0; layout.sittings.len()],
+    };
+    let floor = floor(hits);
+    for hit in usable(hits) {
+        let Some(turn) = place(hit.turn) else {
+            continue;
+        };
+        let at = (layout.passages)
+            .partition_point(|passage| (passage.turn, passage.span.end) <= (turn, hit.span.start));
+        let found = layout.passages.get(at);
+        if found.is_some_and(|passage| passage.turn == turn && passage.span.start < hit.span.end) {
+            let sitting = layout.turns[turn].sitting;
+            for best in [
+                &mut relevance.passages[at],
+                &mut relevance.sittings[sitting],
+            ] {
+                *best = best.max(hit.score - floor);
+            }
+        }
+    }
+    relevance
+}
+
+/// The cosine of unrelated texts is well above 0, and differs by model. So what counts as no match
+/// is one average step below the worst hit.
+fn floor(hits: &[Hit]) -> f32 {
+    let scores = usable(hits).map(|hit| hit.score);
+    let high = scores.clone().fold(0.0, f32::max);
+    let low = scores.clone().fold(high, f32::min);
+    if high > low {
+        (low - (high - low) / (scores.count() - 1) as f32).max(0.0)
+    } else {
+        0.0
+    }
+}
