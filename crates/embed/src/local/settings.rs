@@ -58,8 +58,12 @@ impl Settings {
     pub(super) fn read(folder: &Folder) -> Result<Self> {
         let (shape, first_position) =
             architecture(folder.json(CONFIG)?).map_err(|cause| folder.error(CONFIG, cause))?;
-        check_modules(&folder.json_or_default::<Vec<_>>(MODULES)?)
-            .map_err(|cause| folder.error(MODULES, cause))?;
+        let modules: Vec<Module> = folder.json_or_default(MODULES)?;
+        check_modules(&modules).map_err(|cause| folder.error(MODULES, cause))?;
+        if !folder.has(POOLING) && modules.iter().any(|module| module.path == "1_Pooling") {
+            let cause = format!("it is missing, though {MODULES} lists it");
+            return Err(folder.error(POOLING, cause));
+        }
 
         let sentence: Value = folder.json_or_default(SENTENCE_CONFIG)?;
         let tokenizer: Value = folder.json_or_default(TOKENIZER_CONFIG)?;

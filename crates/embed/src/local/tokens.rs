@@ -1,6 +1,8 @@
 //! From text to the ids that a model reads, within its limit.
 
-use tokenizers::{Encoding, PostProcessor, TruncationParams, truncate_encodings};
+use tokenizers::{
+    Encoding, PostProcessor, TruncationDirection, TruncationParams, truncate_encodings,
+};
 
 use super::folder::{Folder, TOKENIZER};
 use super::settings::Settings;
@@ -36,7 +38,7 @@ impl Tokenizer {
         })
     }
 
-    /// The tokens at the start of `prompt` and `text`: all that the model can read, and some more.
+    /// The tokens at the start of `prompt` and `text`, up to the model's limit.
     pub(super) fn start_of(&self, prompt: &str, text: &str) -> tokenizers::Result<Encoding> {
         let mut tokens = Encoding::default();
         for bytes in BYTES_PER_TOKEN {
@@ -50,6 +52,9 @@ impl Tokenizer {
                 break;
             }
         }
+        // Which side of a pair counts as longer must not depend on how much of each was read.
+        tokens.truncate(self.limit, 0, TruncationDirection::Right);
+        tokens.take_overflowing();
         Ok(tokens)
     }
 
