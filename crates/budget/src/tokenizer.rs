@@ -125,6 +125,13 @@ impl Tokenizer {
         }
     }
 
+    /// An estimate that adds this share to the o200k count, as [`margin`](Self::margin) gives it.
+    pub fn estimate(margin: f64) -> Self {
+        Self(Kind::Estimate(
+            100 + (margin.clamp(0.0, 100.0) * 100.0).round() as usize,
+        ))
+    }
+
     /// For an estimate, the share that it adds to the o200k count: `0.4` is 40% more.
     pub fn margin(&self) -> Option<f64> {
         match self.0 {

@@ -8,6 +8,7 @@ use ctxmem_message::Message;
 use crate::draft::Draft;
 use crate::frame::FrameKind;
 use crate::history::History;
+use crate::memories::Shown;
 use crate::receipt::{Fate, Parts, Receipt, Repair, Stretch, Thinking};
 use crate::{Error, View, shorten};
 
@@ -25,11 +26,12 @@ pub(crate) fn receipt(
     draft: Draft,
     placed: &[Placed],
     front: &[(FrameKind, String)],
+    memories: Shown,
     tokens: usize,
 ) -> Receipt {
     let history = view.history;
     let tokenizer = history.counter.tokenizer();
-    let parts = parts(view, &draft, placed, front, tokens);
+    let parts = parts(view, &draft, placed, front, &memories, tokens);
     let messages = stretches(history, &draft, placed);
     let notes = Arc::unwrap_or_clone(draft.notes);
     Receipt {
@@ -48,6 +50,7 @@ pub(crate) fn receipt(
         messages,
         facts: notes.kept_facts,
         overflow: notes.overflow,
+        memories: memories.memories,
         quotes: draft.recalled.quotes,
         summaries: notes
             .summaries
@@ -64,6 +67,7 @@ fn parts(
     draft: &Draft,
     placed: &[Placed],
     front: &[(FrameKind, String)],
+    memories: &Shown,
     tokens: usize,
 ) -> Parts {
     let count = |text: &str| view.history.counter.text(text);
@@ -81,6 +85,7 @@ fn parts(
         facts: count(&draft.notes.facts),
         summary: count(&draft.notes.summary),
         index: count(&draft.notes.index),
+        memories: memories.frame.as_deref().map_or(0, count),
         recall: draft.recalled.frame.as_deref().map_or(0, count),
         ..Parts::default()
     };
@@ -136,16 +141,13 @@ fn stretches(history: &History, draft: &Draft, placed: &[Placed]) -> Vec<Stretch
     };
     let mut next = 0;
     for (index, fate, tokens) in present {
-        let is_covered = summarised.iter().any(|covered| covered.contains(&next));
-        add(
-            next..index,
-            if is_covered {
-                Fate::Summarised
-            } else {
-                Fate::LeftOut
-            },
-            0,
-        );
+        // After a fresh start, the summaries begin in the middle of what is gone.
+        let covered = summarised
+            .iter()
+            .find(|covered| covered.start < index && covered.end > next);
+        let from = covered.map_or(index, |covered| covered.start.max(next));
+        add(next..from, Fate::LeftOut, 0);
+        add(from..index, Fate::Summarised, 0);
         add(index..index + 1, fate, tokens);
         next = index + 1;
     }

@@ -11,7 +11,7 @@ use crate::frame::{FrameKind, SEPARATOR};
 use crate::history::History;
 use crate::receipt::{Fate, Thinking};
 use crate::shelf_life::Action;
-use crate::{Context, Error, View, shorten};
+use crate::{Context, Error, View, memories, shorten};
 
 pub(crate) fn assemble(view: &View, draft: Draft) -> Result<Context, Error> {
     let history = view.history;
@@ -26,6 +26,7 @@ pub(crate) fn assemble(view: &View, draft: Draft) -> Result<Context, Error> {
         .collect();
     let front = front(view, &draft, &moved_pins);
     let is_edited = !front.is_empty()
+        || !view.memories.is_empty()
         || draft.recalled.frame.is_some()
         || placed.len() != history.len()
         || placed
@@ -39,6 +40,63 @@ pub(crate) fn assemble(view: &View, draft: Draft) -> Result<Context, Error> {
         Thinking::default()
     };
 
+    let mut messages = framed(view, &draft, &placed, &front, &moved_pins, None);
+    let spare = view.settings.budget.checked_sub(messages.tokens);
+    let spare = spare.ok_or_else(|| account::over_budget(view, messages.tokens))?;
+    let mut shown = memories::choose(view, spare, |text| is_shown(view, &placed, &front, text));
+    if shown.frame.is_some() {
+        let with_memories = framed(
+            view,
+            &draft,
+            &placed,
+            &front,
+            &moved_pins,
+            shown.frame.as_deref(),
+        );
+        match with_memories.tokens <= view.settings.budget && with_memories.tokens > messages.tokens
+        {
+            true => messages = with_memories,
+            false => shown = memories::Shown::default(),
+        }
+    }
+    let mut receipt = account::receipt(view, draft, &placed, &front, shown, messages.tokens);
+    receipt.thinking = thinking;
+    receipt.stable_messages = messages.stable;
+    Ok(Context {
+        messages: messages.messages,
+        receipt,
+    })
+}
+
+/// Whether `text` stands before the current turn's tool rounds, which must not change the choice.
+fn is_shown(view: &View, placed: &[Placed], front: &[(FrameKind, String)], text: &str) -> bool {
+    let question = view.history[view.history.len() - 1].turn;
+    let said = placed
+        .iter()
+        .filter(|p| p.message.role() == Role::User && p.index <= question);
+    let frames = front.iter().map(|(_, frame)| frame.as_str());
+    said.map(|placed| placed.message.text())
+        .chain(frames)
+        .any(|shown| shown.contains(text))
+}
+
+/// A context's messages, with the frames in them.
+struct Framed {
+    messages: Vec<Message>,
+    tokens: usize,
+    /// How many come before the frames that change with each user turn.
+    stable: usize,
+}
+
+fn framed(
+    view: &View,
+    draft: &Draft,
+    placed: &[Placed],
+    front: &[(FrameKind, String)],
+    moved_pins: &[usize],
+    memories: Option<&str>,
+) -> Framed {
+    let history = view.history;
     let mut messages: Vec<Message> = placed.iter().map(|placed| placed.message.clone()).collect();
     let mut tokens: Vec<usize> = placed.iter().map(|placed| placed.tokens).collect();
     let mut prepend = |place: usize, text: &str, pins: &[usize]| {
@@ -50,42 +108,37 @@ pub(crate) fn assemble(view: &View, draft: Draft) -> Result<Context, Error> {
     let question = placed
         .iter()
         .position(|placed| placed.index.is_some() && placed.index == question);
-    if let (Some(place), Some(frame)) = (question, &draft.recalled.frame) {
-        prepend(place, frame, &[]);
+    let for_the_turn: Vec<&str> = memories
+        .into_iter()
+        .chain(draft.recalled.frame.as_deref())
+        .collect();
+    let mut stable = placed.len();
+    if let Some(place) = question.filter(|_| !for_the_turn.is_empty()) {
+        prepend(place, &for_the_turn.join(SEPARATOR), &[]);
+        stable = place;
     }
-    let mut stable_messages = question
-        .filter(|_| draft.recalled.frame.is_some())
-        .unwrap_or(placed.len());
     let first = placed
         .iter()
         .position(|placed| !placed.message.role().is_instruction())
         .unwrap_or(placed.len());
-    let frames = front
-        .iter()
-        .map(|(_, frame)| frame.as_str())
-        .collect::<Vec<_>>()
-        .join(SEPARATOR);
-    if placed
+    let frames: Vec<&str> = front.iter().map(|(_, frame)| frame.as_str()).collect();
+    let frames = frames.join(SEPARATOR);
+    let starts_with_user = placed
         .get(first)
-        .is_some_and(|placed| placed.message.role() == Role::User)
-        && !front.is_empty()
-    {
-        prepend(first, &frames, &moved_pins);
+        .is_some_and(|placed| placed.message.role() == Role::User);
+    if starts_with_user && !front.is_empty() {
+        prepend(first, &frames, moved_pins);
     } else if !front.is_empty() {
-        let own = with_attachments(history, Message::user(frames), &moved_pins);
+        let own = with_attachments(history, Message::user(frames), moved_pins);
         tokens.insert(first, history.counter.message(&own).total());
         messages.insert(first, own);
-        stable_messages += 1;
+        stable += 1;
     }
-
-    let tokens = view.overheads.priming + view.overheads.tools + tokens.iter().sum::<usize>();
-    if tokens > view.settings.budget {
-        return Err(account::over_budget(view, tokens));
+    Framed {
+        tokens: view.overheads.priming + view.overheads.tools + tokens.iter().sum::<usize>(),
+        messages,
+        stable,
     }
-    let mut receipt = account::receipt(view, draft, &placed, &front, tokens);
-    receipt.thinking = thinking;
-    receipt.stable_messages = stable_messages;
-    Ok(Context { messages, receipt })
 }
 
 /// `message` with the images and documents of these pins in front, in their order.
@@ -170,7 +223,7 @@ fn place(history: &History, draft: &Draft, kept: &BTreeSet<usize>) -> Vec<Placed
                 });
             }
         }
-        if index + 1 < len && history[index + 1].opener != row.opener {
+        if index + 1 < len && history.opener(index + 1) != row.opener {
             let made_up = history.made_up_results(row.opener, len);
             placed.extend(made_up.map(|result| measured(None, result, Fate::Kept)));
         }

@@ -3,22 +3,27 @@
 use std::sync::Arc;
 
 use ctxmem_budget::Counter;
-use ctxmem_message::Message;
+use ctxmem_message::{Message, Timestamp};
 use ctxmem_recall::Hit;
 
 use crate::assemble::assemble;
+
 use crate::facts::Ledger;
 use crate::history::History;
 use crate::memo::Memo;
-use crate::need::{Step, Stop};
+use crate::need::{Need, Step, Stop};
 use crate::receipt::Fact;
 use crate::search::SearchRequest;
 use crate::summary::{Summary, SummaryRequest, Written};
 use crate::view::{Overheads, View};
-use crate::{Error, Receipt, Settings};
+use crate::{Error, Receipt, Remembered, Settings};
 
 /// A smaller correction is within the estimate's margin, and not worth losing the prompt cache for.
 const LEAST_CORRECTION_PERCENT: usize = 3;
+/// A resumed fitter has to read the whole history again, so it waits until the margin is used up
+/// or much room is wasted.
+const LEAST_RESUMED_RISE_PERCENT: usize = 5;
+const LEAST_RESUMED_FALL_PERCENT: usize = 15;
 
 /// What the model should see, and the account of how it was chosen.
 #[derive(Debug, Clone)]
@@ -33,10 +38,11 @@ pub struct Context {
 /// Holds a conversation and fits it. Each fit resumes from the last one, and gives the same
 /// context as a new fitter would for the same messages.
 pub struct Fitter {
-    settings: Settings,
+    pub(crate) settings: Settings,
     overheads: Overheads,
-    history: History,
-    memo: Memo,
+    pub(crate) history: History,
+    pub(crate) memo: Memo,
+    memories: Vec<Remembered>,
     /// A corrected counter, and how many compactions there had been when it was made.
     correction: Option<(Counter, usize)>,
 }
@@ -48,6 +54,7 @@ impl Fitter {
             overheads: Overheads::new(&settings),
             history: History::new(settings.counter.clone()),
             memo: Memo::default(),
+            memories: Vec::new(),
             correction: None,
             settings,
         }
@@ -63,7 +70,18 @@ impl Fitter {
         self.history.truncate(len);
     }
 
-    /// Every message, as it was given. [`Handle::expand`](crate::Handle::expand) takes these.
+    /// The number of messages.
+    pub fn len(&self) -> usize {
+        self.history.len()
+    }
+
+    /// Whether there are no messages.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Every message, as it was given. [`Handle::expand`](crate::Handle::expand) takes these. A
+    /// fitter that resumed from a [`Snapshot`](crate::Snapshot) has only the newest.
     pub fn messages(&self) -> &[Message] {
         &self.history.originals
     }
@@ -79,6 +97,35 @@ impl Fitter {
         self.memo.progress = Default::default();
     }
 
+    /// Replaces the working state. Cuts that were made stay where they are.
+    pub fn set_state(&mut self, state: &str) {
+        let old = self.settings.state.take();
+        self.settings = self.settings.clone().with_state(state);
+        if old == self.settings.state {
+            return;
+        }
+        self.overheads = Overheads::new(&self.settings);
+        self.memo.progress.forget_newest();
+        // A state that an earlier fit wrote gives way to this one as its message is taken in.
+        let first = self.history.carried.message;
+        let is_refitted = first < self.len() && self.history[first].framed.is_some();
+        if is_refitted && old.is_some() != self.settings.state.is_some() {
+            self.read_again();
+        }
+    }
+
+    /// Starts a new phase at message `index`: contexts hold no turn, fact or summary from before
+    /// it. Those messages are still indexed and recalled, and pins stay.
+    pub fn start_afresh(&mut self, index: usize) {
+        self.settings.fresh_start = index;
+    }
+
+    /// Offers long-term memories for the newest user message, best first. Those that fit in
+    /// [their room](Settings::with_memory_room), and are not in the context already, are shown.
+    pub fn set_memories(&mut self, memories: Vec<Remembered>) {
+        self.memories = memories;
+    }
+
     /// Corrects an estimating tokenizer from the size that the provider reported for `context`.
     ///
     /// New counts move the cut points, so the correction waits for the next compaction, unless the
@@ -90,8 +137,12 @@ impl Fitter {
             .calibrated(context.receipt.tokens, prompt_tokens);
         let corrected = counter.clone().with_tokenizer(tokenizer);
         let tokens = corrected.request(&context.messages, &self.settings.tools);
-        let is_worth_it =
-            tokens.abs_diff(context.receipt.tokens) * 100 > tokens * LEAST_CORRECTION_PERCENT;
+        let least = match self.history.base() {
+            0 => LEAST_CORRECTION_PERCENT,
+            _ if tokens > context.receipt.tokens => LEAST_RESUMED_RISE_PERCENT,
+            _ => LEAST_RESUMED_FALL_PERCENT,
+        };
+        let is_worth_it = tokens.abs_diff(context.receipt.tokens) * 100 > tokens * least;
         self.correction = is_worth_it.then_some((corrected, context.receipt.compactions));
     }
 
@@ -105,23 +156,34 @@ impl Fitter {
         let Some((counter, _)) = self.correction.take_if(is_due) else {
             return false;
         };
-        let messages = std::mem::take(&mut self.history.originals);
-        *self = Self::new(self.settings.clone().with_counter(counter));
-        self.extend(messages);
+        self.settings.counter = counter;
+        self.read_again();
         true
+    }
+
+    /// Takes every message in again, or has the next step ask for them.
+    fn read_again(&mut self) {
+        match self.history.base() {
+            0 => {
+                let messages = std::mem::take(&mut self.history.originals);
+                self.supply_history(messages);
+            }
+            _ => self.history.give_up(),
+        }
     }
 
     /// The facts that code finds in the whole conversation, whether or not a context has room
     /// for them: sure and likely statements, errors, files changed, open to-dos, and the
     /// identifiers that were used more than in passing.
     pub fn facts(&self) -> Vec<Fact> {
-        let mut ledger = Ledger::default();
-        ledger.absorb(
-            &self.history,
-            &self.settings.shelf_life,
-            0..self.history.len(),
-        );
-        ledger.inventory(&self.history)
+        self.ledger().inventory()
+    }
+
+    pub(crate) fn ledger(&self) -> Ledger {
+        let start = self.settings.fresh_start.min(self.len());
+        self.memo
+            .progress
+            .facts(&self.settings, &self.history, start)
     }
 
     /// The request's tool definitions.
@@ -137,11 +199,19 @@ impl Fitter {
         }
     }
 
+    /// Changes whether [`step`](Self::step) asks for searches: see
+    /// [`Settings::with_outside_search`].
+    pub fn set_outside_search(&mut self, outside_search: bool) {
+        self.settings.outside_search = outside_search;
+    }
+
     /// Builds the context, with extractive summaries and keyword search.
     pub fn fit(&mut self) -> Result<Context, Error> {
         match self.run(true)? {
             Step::Done(context) => Ok(*context),
-            Step::Need(_) => Err(Error::Setting("the strategy needs `Fitter::step`".into())),
+            Step::Need(_) => Err(Error::Setting(
+                "a resumed fitter, or this strategy, needs `Fitter::step`".into(),
+            )),
         }
     }
 
@@ -156,15 +226,22 @@ impl Fitter {
         if self.history.len() == 0 {
             return Err(Error::Empty);
         }
+        if self.history.has_missed() {
+            return Ok(Step::Need(Need::History));
+        }
         let mut view = View {
+            memories: &self.memories,
             history: &self.history,
             settings: &self.settings,
             overheads: &self.overheads,
             memo: &mut self.memo,
             self_sufficient,
         };
-        let context = match self.settings.strategy.draft(&mut view) {
-            Ok(draft) => assemble(&view, draft)?,
+        let drafted = self.settings.strategy.draft(&mut view);
+        let outcome = drafted.and_then(|draft| Ok(assemble(&view, draft)?));
+        let context = match outcome {
+            _ if self.history.has_missed() => return Ok(Step::Need(Need::History)),
+            Ok(context) => context,
             Err(Stop(stop)) => return stop.map(Step::Need),
         };
         if self.correct_before(&context) {
@@ -181,9 +258,39 @@ impl Fitter {
         summary
     }
 
-    /// What the fitter's own keyword index finds, to fuse with other results.
+    /// What the fitter's own keyword index finds. A resumed fitter has none.
     pub fn keyword_hits(&mut self, request: &SearchRequest) -> Vec<Hit> {
-        self.memo.keywords.search(&self.history, request)
+        self.blended_hits(request, &[], 0.0)
+    }
+
+    /// The same, with this `share` of each passage's relevance taken from `similar`: see
+    /// [`Query::similar`](ctxmem_recall::Query::similar).
+    pub fn blended_hits(
+        &mut self,
+        request: &SearchRequest,
+        similar: &[Hit],
+        share: f32,
+    ) -> Vec<Hit> {
+        self.memo
+            .keywords
+            .search(&self.history, request, similar, share)
+    }
+
+    /// Hands over old messages to quote, in order, each with its index and the newest timestamp up
+    /// to it. A tool result should come with its call and the results in between.
+    pub fn supply_messages(
+        &mut self,
+        messages: impl IntoIterator<Item = (usize, Message, Option<Timestamp>)>,
+    ) {
+        self.history.borrow(messages.into_iter(), &self.settings);
+    }
+
+    /// Hands over the whole conversation, in place of all that the fitter holds.
+    pub fn supply_history(&mut self, messages: impl IntoIterator<Item = Message>) {
+        self.overheads = Overheads::new(&self.settings);
+        self.history = History::new(self.settings.counter.clone());
+        self.memo = Memo::default();
+        self.extend(messages);
     }
 
     /// Hands over search results, best first.

@@ -15,17 +15,25 @@ pub(crate) enum FrameKind {
     State,
     Pinned,
     Notes,
+    Memories,
     Recalled,
 }
 
 impl FrameKind {
-    const ALL: [Self; 4] = [Self::State, Self::Pinned, Self::Notes, Self::Recalled];
+    const ALL: [Self; 5] = [
+        Self::State,
+        Self::Pinned,
+        Self::Notes,
+        Self::Memories,
+        Self::Recalled,
+    ];
 
     fn word(self) -> &'static str {
         match self {
             Self::State => "working-state",
             Self::Pinned => "pinned",
             Self::Notes => "earlier-conversation",
+            Self::Memories => "memories",
             Self::Recalled => "recalled",
         }
     }

@@ -37,6 +37,11 @@ impl Handle {
         }
     }
 
+    /// The handle of the messages in `range`, from the first and the last of them.
+    pub fn of(range: Range<usize>, first: &Message, last: &Message) -> Self {
+        Self::new(range, first.fingerprint(), last.fingerprint())
+    }
+
     /// The indices of the messages, counted from 0.
     pub fn range(&self) -> Range<usize> {
         self.start..self.end
@@ -45,29 +50,48 @@ impl Handle {
     /// The exact originals, from the conversation that the handle was made from.
     pub fn expand<'a>(&self, conversation: &'a [Message]) -> Result<&'a [Message], Error> {
         let originals = conversation.get(self.range()).unwrap_or_default();
-        let (Some(first), Some(last)) = (originals.first(), originals.last()) else {
-            return Err(Error::NoSuchMessage {
-                number: self.end,
-                len: conversation.len(),
-            });
-        };
-        let actual = Self::new(self.range(), first.fingerprint(), last.fingerprint());
-        if self.check.is_some() && self.check != actual.check {
-            return Err(Error::ForeignHandle(*self));
+        if originals.is_empty() {
+            return Err(self.beyond(conversation.len()));
         }
-        Ok(originals)
+        self.check(originals).map(|()| originals)
     }
 
-    /// The originals as text: one plain message exactly as it was, several under a heading each.
+    /// Checks the messages that a log holds at the handle's [`range`](Self::range), or as many of
+    /// them as it has.
+    pub fn check(&self, originals: &[Message]) -> Result<(), Error> {
+        let is_whole = originals.len() == self.range().len();
+        let (Some(first), Some(last), true) = (originals.first(), originals.last(), is_whole)
+        else {
+            return Err(self.beyond(self.start + originals.len()));
+        };
+        match self.check.is_none() || self.check == Self::of(self.range(), first, last).check {
+            true => Ok(()),
+            false => Err(Error::ForeignHandle(*self)),
+        }
+    }
+
+    fn beyond(&self, len: usize) -> Error {
+        Error::NoSuchMessage {
+            number: self.end,
+            len,
+        }
+    }
+
+    /// The originals as text: see [`to_text`](Self::to_text).
+    pub fn expand_to_text(&self, conversation: &[Message]) -> Result<String, Error> {
+        Ok(self.to_text(self.expand(conversation)?))
+    }
+
+    /// The handle's messages as text: one plain message exactly as it was, several under a
+    /// heading each.
     ///
     /// Parts that are not text are named and shown, except for the bytes of files and encrypted data.
-    pub fn expand_to_text(&self, conversation: &[Message]) -> Result<String, Error> {
-        let originals = self.expand(conversation)?;
+    pub fn to_text(&self, originals: &[Message]) -> String {
         if let [only] = originals
             && only.tool_calls().is_empty()
             && only.parts().iter().all(|part| part.as_text().is_some())
         {
-            return Ok(only.text().to_owned());
+            return only.text().to_owned();
         }
         let mut text = String::new();
         for (number, message) in (self.start + 1..).zip(originals) {
@@ -79,7 +103,7 @@ impl Handle {
                 text += &format!("call {} {}\n", call.name(), call.arguments());
             }
         }
-        Ok(text)
+        text
     }
 
     /// Reads the arguments of a model's call to the [`expand_tool`].
@@ -167,6 +191,13 @@ fn parse(text: &str) -> Option<Handle> {
 impl serde::Serialize for Handle {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Handle {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        text.parse().map_err(serde::de::Error::custom)
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ctxmem_recall::Hit;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::compaction::Progress;
 use crate::history::History;
@@ -31,7 +32,7 @@ impl Memo {
 }
 
 /// A place in the history, good for as long as the messages before it stay the same.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Bookmark {
     pub len: usize,
     hash: u128,

@@ -14,7 +14,7 @@ pub enum Step {
 }
 
 /// Something that the caller has to fetch. Only needs that the [`Settings`](crate::Settings) ask
-/// for arise.
+/// for arise, and those of a fitter that resumed from a [`Snapshot`](crate::Snapshot).
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Need {
@@ -22,6 +22,12 @@ pub enum Need {
     Summary(Box<SummaryRequest>),
     /// Answer with [`Fitter::supply_hits`](crate::Fitter::supply_hits).
     Search(SearchRequest),
+    /// A resumed fitter wants to quote these messages. Answer with
+    /// [`Fitter::supply_messages`](crate::Fitter::supply_messages).
+    Messages(Vec<usize>),
+    /// A resumed fitter cannot go on from what it holds, as after a change of budget. Answer with
+    /// [`Fitter::supply_history`](crate::Fitter::supply_history).
+    History,
 }
 
 /// Why a strategy returned early: it waits for something, or it failed.

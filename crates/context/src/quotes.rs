@@ -1,6 +1,6 @@
 //! Recall: packing search hits into dated, attributed quotes for the newest user message.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use ctxmem_message::{Message, Role};
@@ -13,6 +13,7 @@ use crate::draft::{Notes, Recalled};
 use crate::facts::withheld;
 use crate::frame::{self, FrameKind};
 use crate::history::History;
+use crate::need::{Need, Stop};
 use crate::receipt::{Fate, Quote};
 use crate::shelf_life::Action;
 use crate::view::JOIN;
@@ -23,6 +24,8 @@ const INTRODUCTION: &str =
 /// After this many hits in a row that do not fit, the room is as good as full.
 const MOST_MISSES: usize = 40;
 const SMALLEST_QUOTE: usize = 8;
+/// How many of the hits' messages a resumed fitter asks for at a time.
+const FETCHED_AT_ONCE: usize = 128;
 /// Up to this many tokens, a weak hit is worth the chance that it is the evidence.
 const ROOM_FOR_WEAK_HITS: usize = 2_500;
 /// Past that, and in all tool work, a hit needs this part of the best one's score.
@@ -39,7 +42,12 @@ pub(crate) struct Scene<'a> {
 }
 
 /// The frame for the newest user message, within `room`: today's date, then the best hits.
-pub(crate) fn choose(view: &View, scene: &Scene, hits: &[Hit], room: usize) -> Recalled {
+pub(crate) fn choose(
+    view: &View,
+    scene: &Scene,
+    hits: &[Hit],
+    room: usize,
+) -> Result<Recalled, Stop> {
     let history = view.history;
     let counter = &history.counter;
     let room = room.saturating_sub(JOIN + counter.text(frame::SEPARATOR));
@@ -52,9 +60,17 @@ pub(crate) fn choose(view: &View, scene: &Scene, hits: &[Hit], room: usize) -> R
     let mut said = FxHashSet::default();
     let mut misses = 0;
     let mut best = None;
-    for hit in hits {
+    for (place, hit) in hits.iter().enumerate() {
         if left < SMALLEST_QUOTE || misses == MOST_MISSES {
             break;
+        }
+        if !history.holds(hit.turn) {
+            let turns = hits[place..].iter().map(|hit| hit.turn);
+            let missing = turns
+                .filter(|&turn| !history.holds(turn))
+                .take(FETCHED_AT_ONCE);
+            let missing: BTreeSet<usize> = missing.collect();
+            return Err(Need::Messages(missing.into_iter().collect()).into());
         }
         let Some(text) = quotable(view, scene, hit) else {
             continue;
@@ -99,10 +115,10 @@ pub(crate) fn choose(view: &View, scene: &Scene, hits: &[Hit], room: usize) -> R
             .is_none_or(|frame| counter.text(frame) <= room)
         {
             let quotes = chosen.iter().map(|hit| quote(history, hit)).collect();
-            return Recalled { frame, quotes };
+            return Ok(Recalled { frame, quotes });
         }
         if chosen.pop().is_none() {
-            return Recalled::default();
+            return Ok(Recalled::default());
         }
     }
 }
@@ -115,10 +131,9 @@ fn today(view: &View, scene: &Scene) -> String {
     };
     let mut line = format!("Today is {}.", day(now));
     if scene.cut < scene.question {
-        let first = history.anchor(scene.cut).unwrap_or(scene.cut);
-        let mut times = (first..scene.question).filter_map(|index| history[index].time);
-        if let Some(first) = times.next() {
-            line += &match days(first, times.next_back().unwrap_or(first)) {
+        let mut above = history.anchored(scene.cut..scene.question);
+        if let Some(first) = above.find_map(|index| history[index].time) {
+            line += &match days(first, history[scene.question - 1].time.unwrap_or(first)) {
                 same if same == day(now).to_string() => " The turns above are from today.".into(),
                 earlier => format!(" The turns above are from {earlier}."),
             };
@@ -132,7 +147,7 @@ fn quotable<'a>(view: &'a View, scene: &Scene, hit: &Hit) -> Option<&'a str> {
     let history = view.history;
     let row = (hit.turn < history.len()).then(|| &history[hit.turn])?;
     let text = row
-        .words()
+        .searched()
         .get(hit.span.clone())
         .filter(|text| !text.trim().is_empty())?;
     let is_kept =
@@ -143,11 +158,11 @@ fn quotable<'a>(view: &'a View, scene: &Scene, hit: &Hit) -> Option<&'a str> {
     };
     // In a chat, a quote of a kept fact still adds its date.
     let is_fact = (row.time.is_none() || scene.is_work) && scene.notes.facts.contains(text);
-    let is_stale = scene
-        .notes
-        .stale
-        .iter()
-        .any(|(turn, span)| *turn == hit.turn && overlap(span, &hit.span));
+    // Frames that were taken out of a message stood before its words.
+    let shift = row.searched().len().saturating_sub(row.words().len());
+    let is_stale = scene.notes.stale.iter().any(|(turn, span)| {
+        *turn == hit.turn && overlap(&(span.start + shift..span.end + shift), &hit.span)
+    });
     (row.is_quotable()
         && !is_shown
         && !is_fact
@@ -175,7 +190,7 @@ fn quote(history: &History, hit: &Hit) -> Quote {
     Quote {
         handle: history.handle_of(hit.turn),
         bytes: hit.span.clone(),
-        text: history[hit.turn].words()[hit.span.clone()].to_owned(),
+        text: history[hit.turn].searched()[hit.span.clone()].to_owned(),
         score: hit.score,
         why: hit.reason.to_string(),
     }
@@ -195,7 +210,7 @@ fn write(history: &History, today: &str, chosen: &[&Hit]) -> Option<String> {
         if date != current {
             lines.extend(date.map(|date| date.to_string()));
         }
-        let words = joined(history[turn].words(), hits);
+        let words = joined(history[turn].searched(), hits);
         // A date inside a quote could be taken for the date of the next one.
         current = date.filter(|_| !holds_a_date(&words));
         lines.push(format!("{} {}", label(history, turn), frame::entry(&words)));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::{FactKind, Handle, Summary};
+use crate::{FactKind, Handle, Remembered, Summary};
 
 /// What went into a context and what it cost. `Display` gives a short report.
 #[derive(Debug, Clone, Serialize)]
@@ -39,6 +39,8 @@ pub struct Receipt {
     pub facts: Vec<Fact>,
     /// Stated facts that found no room.
     pub overflow: Vec<Fact>,
+    /// The long-term memories that are shown, best first.
+    pub memories: Vec<Remembered>,
     /// What the newest user message recalled, best first.
     pub quotes: Vec<Quote>,
     /// The summaries that the context draws on.
@@ -69,6 +71,8 @@ pub struct Parts {
     pub index: usize,
     /// Messages that stay in place, but for the newest.
     pub recent: usize,
+    /// Long-term memories.
+    pub memories: usize,
     /// Recalled quotes and today's date.
     pub recall: usize,
     /// The newest message.
@@ -89,6 +93,7 @@ impl Parts {
             ("summary", self.summary),
             ("index", self.index),
             ("recent", self.recent),
+            ("memories", self.memories),
             ("recall", self.recall),
             ("newest", self.newest),
             ("framing", self.framing),

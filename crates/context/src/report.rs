@@ -29,6 +29,8 @@ impl Display for Receipt {
         row(out, "messages", self.fates())?;
         row(out, "kept facts", by_kind(&self.facts))?;
         row(out, "no room for", by_kind(&self.overflow))?;
+        let remembered = self.memories.iter().map(|memory| format!("#{}", memory.id));
+        row(out, "memories", remembered)?;
         row(
             out,
             "recalled",

@@ -1,15 +1,17 @@
 //! Searching the history for the newest user message.
 
 use ctxmem_message::{Role, Timestamp};
-use ctxmem_recall::{Hit, Index, Query, Source, Turn};
+use ctxmem_recall::{Hit, Index, Query};
 
-use crate::Settings;
 use crate::history::History;
 use crate::memo::{self, Bookmark};
+use crate::{Searchable, Settings};
 
 /// A pasted document is no better a query for being longer than this.
 const QUERY_BYTES: usize = 4_000;
 const CONTEXT_BYTES: usize = 600;
+/// How far back the context of a query is looked for.
+pub(crate) const CONTEXT_MESSAGES: usize = 8;
 const HITS: usize = 600;
 
 /// A search that a fit needs. In its hits, `turn` is a message's index.
@@ -28,6 +30,12 @@ pub struct SearchRequest {
 }
 
 impl SearchRequest {
+    /// The request as a query for an index of the messages before [`before`](Self::before).
+    pub fn to_query(&self) -> Query<'_> {
+        let query = Query::new(&self.query).context(&self.context).limit(HITS);
+        self.now.into_iter().fold(query, Query::now)
+    }
+
     /// A search for message `question`, with what the assistant last said before `latest`.
     pub(crate) fn new(
         history: &History,
@@ -38,7 +46,7 @@ impl SearchRequest {
     ) -> Self {
         let recent = (0..latest)
             .rev()
-            .take(8)
+            .take(CONTEXT_MESSAGES)
             .map(|index| &history[index].message);
         let mut said = recent.filter(|m| m.role() == Role::Assistant && !m.text().is_empty());
         let seen = history.totals(latest.max(before).max(question + 1)).hash;
@@ -72,39 +80,29 @@ pub(crate) struct Keywords {
 }
 
 impl Keywords {
-    pub(crate) fn search(&mut self, history: &History, request: &SearchRequest) -> Vec<Hit> {
+    pub(crate) fn search(
+        &mut self,
+        history: &History,
+        request: &SearchRequest,
+        similar: &[Hit],
+        share: f32,
+    ) -> Vec<Hit> {
+        if history.base() > 0 {
+            return Vec::new();
+        }
         let end = request.before.min(history.len());
         if !self.covers.leads_to(history, end) {
             *self = Self::default();
         }
         for index in self.covers.len..end {
-            self.index.push(turn(history, index));
+            let searchable = Searchable::of(&history.originals[index]);
+            self.index.push(match history[index].action.is_quotable() {
+                true => searchable.turn(),
+                false => searchable.turn_with(""),
+            });
         }
         self.covers = Bookmark::at(history, end);
-        let mut query = Query::new(&request.query)
-            .context(&request.context)
-            .limit(HITS);
-        if let Some(now) = request.now {
-            query = query.now(now);
-        }
-        self.index.search(&query)
-    }
-}
-
-fn turn(history: &History, index: usize) -> Turn<'_> {
-    let row = &history[index];
-    let text = if row.is_quotable() { row.words() } else { "" };
-    let source = match row.message.role() {
-        Role::User => Source::User,
-        Role::Assistant => Source::Assistant,
-        _ => Source::Tool,
-    };
-    let mut turn = Turn::new(text, source);
-    if let Some(name) = row.message.name().filter(|_| source != Source::Tool) {
-        turn = turn.speaker(name);
-    }
-    match row.message.timestamp() {
-        Some(time) => turn.at(time),
-        None => turn,
+        self.index
+            .search(&request.to_query().similar(similar, share))
     }
 }

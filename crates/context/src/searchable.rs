@@ -34,6 +34,10 @@ impl<'a> Searchable<'a> {
 
     /// The text with its speaker and time.
     pub fn turn(&self) -> Turn<'_> {
+        self.turn_with(&self.text)
+    }
+
+    pub(crate) fn turn_with<'t>(&'t self, text: &'t str) -> Turn<'t> {
         let source = match self.message.role() {
             Role::User => Source::User,
             Role::Assistant => Source::Assistant,
@@ -42,7 +46,7 @@ impl<'a> Searchable<'a> {
         let speaker = self.message.name().filter(|_| source != Source::Tool);
         let turn = speaker
             .into_iter()
-            .fold(Turn::new(&self.text, source), Turn::speaker);
+            .fold(Turn::new(text, source), Turn::speaker);
         self.message.timestamp().into_iter().fold(turn, Turn::at)
     }
 }

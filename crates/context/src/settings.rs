@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ctxmem_budget::{Counter, Tokenizer};
 use ctxmem_message::Timestamp;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::strategy::{Managed, Strategy};
@@ -26,6 +27,8 @@ pub struct Settings {
     pub(crate) stand_in: StandIn,
     pub(crate) summaries: Summaries,
     pub(crate) outside_search: bool,
+    pub(crate) memory_room: usize,
+    pub(crate) fresh_start: usize,
 }
 
 impl Settings {
@@ -45,7 +48,14 @@ impl Settings {
             stand_in: StandIn::default(),
             summaries: Summaries::default(),
             outside_search: false,
+            memory_room: 0,
+            fresh_start: 0,
         }
+    }
+
+    /// The same settings under another budget.
+    pub fn with_budget(self, budget: usize) -> Self {
+        Self { budget, ..self }
     }
 
     /// Counts with this tokenizer and these prices for images and tools.
@@ -114,6 +124,25 @@ impl Settings {
             outside_search,
             ..self
         }
+    }
+
+    /// Holds back this many tokens for [`Fitter::set_memories`](crate::Fitter::set_memories). The
+    /// slot is fixed, so that memories never move a cut; recall gets what they leave.
+    pub fn with_memory_room(self, memory_room: usize) -> Self {
+        Self {
+            memory_room,
+            ..self
+        }
+    }
+
+    /// The budget, in tokens.
+    pub fn budget(&self) -> usize {
+        self.budget
+    }
+
+    /// What counts the tokens.
+    pub fn counter(&self) -> &Counter {
+        &self.counter
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {
@@ -225,7 +254,7 @@ impl FromStr for StandIn {
 }
 
 /// Who writes summaries.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Summaries {
     /// Code picks sentences from the source.

@@ -12,7 +12,7 @@ use crate::memo::Memo;
 use crate::need::{Need, Stop};
 use crate::search::SearchRequest;
 use crate::summary::{Depth, Order, Summary};
-use crate::{Error, Settings};
+use crate::{Error, Remembered, Settings};
 
 /// Tokens allowed for each place where ctxmem's text joins other text, since counts do not add up
 /// exactly across a join.
@@ -24,6 +24,7 @@ pub struct View<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) memo: &'a mut Memo,
     pub(crate) overheads: &'a Overheads,
+    pub(crate) memories: &'a [Remembered],
     /// Code answers every need, whatever the settings ask for.
     pub(crate) self_sufficient: bool,
 }
@@ -68,11 +69,22 @@ impl View<'_> {
     }
 
     /// The tokens that a draft may spend: the budget less the system messages, the tools, the
-    /// working state and the pins.
+    /// working state, the pins and the room for memories.
     pub fn room(&self) -> usize {
-        self.settings
-            .budget
-            .saturating_sub(self.fixed(self.history.len()))
+        let held_back = self.fixed(self.history.len()) + self.settings.memory_room;
+        self.settings.budget.saturating_sub(held_back)
+    }
+
+    /// The first message of the current phase. Those before it should be left out: see
+    /// [`Fitter::start_afresh`](crate::Fitter::start_afresh).
+    pub fn fresh_start(&self) -> usize {
+        let history = self.history;
+        match self.settings.fresh_start.min(history.newest_group()) {
+            // Such a message is not held, and so neither is its group.
+            start if !history.holds(start) => start,
+            start if start < history.len() => history[start].opener,
+            _ => 0,
+        }
     }
 
     /// What keeping `messages` spends of the room, with the rest of their tool groups and the
@@ -150,10 +162,14 @@ impl View<'_> {
         if let Some(hits) = self.memo.hits_for(&request) {
             return Ok(hits);
         }
-        if self.settings.outside_search && !self.self_sufficient {
+        if self.settings.outside_search && !self.self_sufficient || self.history.base() > 0 {
             return Err(Need::Search(request).into());
         }
-        let hits: Arc<[Hit]> = self.memo.keywords.search(self.history, &request).into();
+        let hits: Arc<[Hit]> = self
+            .memo
+            .keywords
+            .search(self.history, &request, &[], 0.0)
+            .into();
         self.memo.keep_hits(&request, hits.clone());
         Ok(hits)
     }
@@ -214,7 +230,12 @@ impl View<'_> {
     pub(crate) fn all_fits(&self) -> bool {
         let len = self.history.len();
         let mut costs = (0..len).rev().map(|index| self.untouched_cost(index, len));
-        let room = self.settings.budget.checked_sub(self.untouched_base());
+        let held_back = self.untouched_base() + self.settings.memory_room;
+        let room = self
+            .settings
+            .budget
+            .checked_sub(held_back)
+            .filter(|_| self.fresh_start() == 0);
         room.and_then(|room| costs.try_fold(room, usize::checked_sub))
             .is_some()
     }

@@ -6,10 +6,12 @@
 use std::ops::Range;
 
 use ctxmem_message::Role;
+use serde::{Deserialize, Serialize};
 
 use super::Recipe;
 use super::slots::{Slots, portion};
 use super::stand_ins;
+use super::tiers::LEAST_TIER;
 use crate::history::History;
 use crate::{View, shorten};
 
@@ -28,7 +30,7 @@ const TURNS_WORTH_KEEPING: usize = 6;
 const LEAST_BLOCK: usize = 2_000;
 
 /// A stretch of old messages that is summarised as one. It starts where the one before ends.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Block {
     pub end: usize,
     /// The summary slot when the block was last extended.
@@ -37,8 +39,10 @@ pub(super) struct Block {
     pub asked: Option<usize>,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Plan {
+    /// Where the replay began. Messages before it are only indexed and recalled.
+    pub start: usize,
     pub compactions: usize,
     /// How many messages the last compaction saw.
     pub at: usize,
@@ -52,6 +56,8 @@ pub(super) struct Plan {
     pub batches: Vec<Range<usize>>,
     /// Messages that had to be shortened, and their sizes.
     pub caps: Vec<(usize, usize)>,
+    /// Where the first block starts.
+    pub blocks_start: usize,
     pub blocks: Vec<Block>,
     pub slots: Slots,
     /// What the messages cost, at most.
@@ -59,6 +65,16 @@ pub(super) struct Plan {
 }
 
 impl Plan {
+    pub(super) fn starting_at(start: usize) -> Self {
+        Self {
+            start,
+            blocks_start: start,
+            cut: start,
+            masked: start,
+            ..Self::default()
+        }
+    }
+
     /// Takes in the next group, and compacts if it no longer fits.
     pub(super) fn admit(&mut self, view: &View, recipe: Recipe, group: Range<usize>) {
         let history = view.history;
@@ -69,13 +85,15 @@ impl Plan {
             history.made_up_cost(opener, end)
         });
         let ceiling = portion(view.settings.budget, view.settings.compact_at);
-        let fits = if self.compactions == 0 {
+        let fits = if self.compactions == 0 && self.start > 0 {
+            false
+        } else if self.compactions == 0 {
             self.spent += overtaken
                 + group
                     .clone()
                     .map(|i| view.untouched_cost(i, end))
                     .sum::<usize>();
-            view.untouched_base() + self.spent <= ceiling
+            view.untouched_base() + view.settings.memory_room + self.spent <= ceiling
         } else {
             self.spent += overtaken + group.clone().map(|i| history.cost(i, end)).sum::<usize>();
             self.slots.total() + self.spent <= room(view, end)
@@ -241,11 +259,16 @@ impl Plan {
     /// A small last block grows, so that cuts a few messages apart do not each need a summary.
     fn extend_blocks(&mut self, history: &History, recipe: Recipe, room: usize, block: Block) {
         let (start, end) = match self.blocks[..] {
-            [] => (0, 0),
-            [only] => (0, only.end),
+            [] => (self.blocks_start, self.blocks_start),
+            [only] => (self.blocks_start, only.end),
             [.., before, last] => (before.end, last.end),
         };
         if history.talk_in(end..block.end) == 0 {
+            return;
+        }
+        // What had no slot for a summary gets none later, or it would have to be read again.
+        if recipe == Recipe::Mask || block.slot < LEAST_TIER {
+            (self.blocks_start, self.blocks) = (block.end, Vec::new());
             return;
         }
         if recipe != Recipe::Summary && history.talk_in(start..end) < LEAST_BLOCK.max(room / 2) {
@@ -293,7 +316,8 @@ impl Plan {
 /// What the slots and the recent messages share, up to the mark at which a compaction is due.
 pub(super) fn room(view: &View, end: usize) -> usize {
     let (budget, mark) = (view.settings.budget, view.settings.compact_at);
-    let fixed = view.fixed(end) + view.overheads.notes_frame + view.overheads.own_message;
+    let frames = view.overheads.notes_frame + view.overheads.own_message;
+    let fixed = view.fixed(end) + frames + view.settings.memory_room;
     // An early mark below a large system prompt would otherwise leave no room at all.
     let least = portion(budget.saturating_sub(fixed), mark / 2.0);
     portion(budget, mark).saturating_sub(fixed).max(least)

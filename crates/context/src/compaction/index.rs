@@ -1,19 +1,15 @@
 //! The index: a line for each stretch that was put aside, with its handle.
 
-use std::ops::Range;
-
-use ctxmem_message::Role;
-
+use super::outline::{Outline, Stretch};
 use crate::Handle;
-use crate::frame::{self, Heading};
+use crate::frame::Heading;
 use crate::history::History;
-use crate::wording::{counted, days, opening};
+use crate::wording::{counted, days};
 
 const TOKENS_PER_LINE: usize = 55;
-const OPENING_BYTES: usize = 70;
 
 /// The most detailed index of the messages before `cut` that fits in `slot`.
-pub(super) fn section(history: &History, cut: usize, slot: usize) -> String {
+pub(super) fn section(history: &History, outline: &Outline, cut: usize, slot: usize) -> String {
     let handle_in = |line: &str| line.split(':').next()?.parse::<Handle>().ok();
     let carried = history
         .carried
@@ -21,13 +17,15 @@ pub(super) fn section(history: &History, cut: usize, slot: usize) -> String {
         .filter(|line| handle_in(line).is_some());
     let carried: Vec<String> = carried.map(String::from).collect();
     let anchor = history.anchor(cut);
-    let is_put_aside = |index: &usize| !history[*index].always_stays() && Some(*index) != anchor;
-    let whole = (0..cut).find(is_put_aside).map(|start| start..cut);
+    let put_aside = match &outline.stretches[..] {
+        [first, rest @ ..] if Some(first.messages().start) == anchor => rest,
+        all => all,
+    };
     let fitting = |lines: Vec<String>| {
         let text = Heading::Index.over(&lines);
         (history.counter.text(&text) < slot).then_some(text)
     };
-    let Some(whole) = whole else {
+    let Some(whole) = Stretch::joined(put_aside) else {
         return fitting(carried).unwrap_or_default();
     };
     // The request stays below the notes, although these steps came after it.
@@ -42,8 +40,8 @@ pub(super) fn section(history: &History, cut: usize, slot: usize) -> String {
         .max(1);
     let line_counts = std::iter::successors(Some(most_lines), |&n| (n > 1).then_some(n * 2 / 3));
     let detailed = line_counts.map(|lines| {
-        let own = stretches(history, whole.clone(), lines).into_iter();
-        let own = own.map(|stretch| line(history, stretch, lines > 1));
+        let own = stretches(put_aside, &whole, lines).into_iter();
+        let own = own.map(|stretch| line(&stretch, lines > 1));
         carried
             .iter()
             .cloned()
@@ -51,7 +49,7 @@ pub(super) fn section(history: &History, cut: usize, slot: usize) -> String {
             .chain(steps.clone())
             .collect()
     });
-    let handle = history.handle(whole.clone()).to_string();
+    let handle = whole.handle().to_string();
     let earlier = carried
         .iter()
         .filter_map(|line| handle_in(line))
@@ -68,51 +66,29 @@ pub(super) fn section(history: &History, cut: usize, slot: usize) -> String {
 }
 
 /// Up to `count` stretches of about equal size, each starting a turn where one is near.
-fn stretches(history: &History, whole: Range<usize>, count: usize) -> Vec<Range<usize>> {
-    let (before, size) = (
-        history.totals(whole.start).talk,
-        history.talk_in(whole.clone()),
-    );
-    let mut starts = vec![whole.start];
+fn stretches(fine: &[Stretch], whole: &Stretch, count: usize) -> Vec<Stretch> {
+    let talk = whole.talk();
+    let mut starts = vec![0];
     for part in 1..count {
-        let middle = &history[history
-            .index_at_talk(before + size * part / count)
-            .min(whole.end - 1)];
-        let last = starts.last().copied().unwrap_or_default();
-        let start = middle
-            .turn
-            .filter(|&turn| turn > last)
-            .unwrap_or(middle.opener);
-        if start > last {
-            starts.push(start);
-        }
+        let mark = talk.start + talk.len() * part / count;
+        let middle = fine.partition_point(|stretch| stretch.talk().end <= mark);
+        let later = starts.last().map_or(0, |last| last + 1)..fine.len().min(middle + 1);
+        let turn = later.clone().rfind(|&place| fine[place].opens_turn);
+        starts.extend(turn.or(later.last()));
     }
-    let ends = starts.iter().skip(1).copied().chain([whole.end]);
-    starts
-        .iter()
-        .zip(ends)
-        .map(|(&start, end)| start..end)
-        .collect()
+    starts.push(fine.len());
+    let joined = starts.windows(2).map(|ends| &fine[ends[0]..ends[1]]);
+    joined.filter_map(Stretch::joined).collect()
 }
 
-fn line(history: &History, stretch: Range<usize>, with_opening: bool) -> String {
-    let size = counted(history.given_in(stretch.clone()), "token");
-    let mut line = format!("{}: {size}", history.handle(stretch.clone()));
-    if let (Some(first), Some(last)) = (history[stretch.start].time, history[stretch.end - 1].time)
-    {
+fn line(stretch: &Stretch, with_opening: bool) -> String {
+    let size = counted(stretch.given_tokens(), "token");
+    let mut line = format!("{}: {size}", stretch.handle());
+    if let Some((first, last)) = stretch.times() {
         line += &format!(", {}", days(first, last));
     }
-    let says_something = |&index: &usize| {
-        let row = &history[index];
-        row.is_quotable() && row.message.role() != Role::Tool && !row.words().trim().is_empty()
-    };
-    if with_opening && let Some(first) = stretch.take(8).find(says_something) {
-        let words = opening(history[first].words(), OPENING_BYTES);
-        line += &format!(
-            ", from {}: {}",
-            history.speaker(first),
-            frame::entry(&words)
-        );
+    if let Some(opening) = stretch.opening.as_ref().filter(|_| with_opening) {
+        line += &format!(", from {opening}");
     }
     line
 }

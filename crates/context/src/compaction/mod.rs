@@ -2,6 +2,8 @@
 
 mod cut_points;
 mod index;
+mod outline;
+mod progress;
 mod slots;
 mod stand_ins;
 mod tiers;
@@ -10,18 +12,21 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ctxmem_message::Message;
+use serde::{Deserialize, Serialize};
 
 use self::cut_points::Plan;
+use self::outline::Outline;
+pub(crate) use self::progress::Progress;
 use crate::draft::{Form, Notes, Recalled};
 use crate::facts::{self, Ledger};
 use crate::memo::Bookmark;
-use crate::need::Stop;
+use crate::need::{Need, Stop};
 use crate::receipt::Fate;
 use crate::search::SearchRequest;
 use crate::summary::{Summary, words_of};
-use crate::{Draft, View, quotes};
+use crate::{Draft, View, memories, quotes};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Recipe {
     Summary,
     Mask,
@@ -33,18 +38,10 @@ impl Recipe {
     fn masks(self) -> bool {
         matches!(self, Self::Mask | Self::Managed)
     }
-}
 
-/// Where the last fit got to.
-#[derive(Default)]
-pub(crate) struct Progress {
-    recipe: Option<(Recipe, bool)>,
-    /// The plan before the newest group, which may still grow or be replaced.
-    settled: (Bookmark, Plan),
-    ledger: (Bookmark, Ledger),
-    /// The rolling summary up to a settled block, and where that block ends.
-    rolled: Option<(usize, Arc<Summary>)>,
-    compacted: Option<(Bookmark, Arc<Compacted>)>,
+    fn keeps_facts(self, plan: &Plan) -> bool {
+        self == Self::Managed || plan.slots.facts > 0
+    }
 }
 
 /// All that one compaction wrote. It stays the same until the next.
@@ -64,7 +61,7 @@ pub(crate) fn draft(view: &mut View, recipe: Recipe) -> Result<Draft, Stop> {
             ..Progress::default()
         };
     }
-    let plan = plan(view, recipe);
+    let plan = plan(view, recipe)?;
     if plan.compactions == 0 {
         return Ok(Draft::untouched(history.len()));
     }
@@ -88,13 +85,20 @@ pub(crate) fn draft(view: &mut View, recipe: Recipe) -> Result<Draft, Stop> {
     })
 }
 
-fn plan(view: &mut View, recipe: Recipe) -> Plan {
-    let history = view.history;
+fn plan(view: &mut View, recipe: Recipe) -> Result<Plan, Stop> {
+    let (history, start) = (view.history, view.fresh_start());
     let newest = history[history.len() - 1].opener;
-    let (mut settled, mut plan) = std::mem::take(&mut view.memo.progress.settled);
-    if !settled.leads_to(history, newest) {
-        view.memo.progress.rolled = None;
-        (settled, plan) = Default::default();
+    let progress = &mut view.memo.progress;
+    let (mut settled, mut plan) = std::mem::take(&mut progress.settled);
+    if plan.start != start {
+        (progress.ledger, progress.compacted) = Default::default();
+    }
+    if plan.start != start || !settled.leads_to(history, newest) {
+        progress.rolled = None;
+        (settled, plan) = (Bookmark::at(history, start), Plan::starting_at(start));
+    }
+    if settled.len < history.base() {
+        return Err(Need::History.into());
     }
     let mut next = settled.len;
     while next < newest {
@@ -104,7 +108,7 @@ fn plan(view: &mut View, recipe: Recipe) -> Plan {
     }
     view.memo.progress.settled = (Bookmark::at(history, newest), plan.clone());
     plan.admit(view, recipe, newest..history.len());
-    plan
+    Ok(plan)
 }
 
 fn compact(view: &mut View, plan: &Plan, recipe: Recipe) -> Result<Compacted, Stop> {
@@ -128,18 +132,18 @@ fn compact(view: &mut View, plan: &Plan, recipe: Recipe) -> Result<Compacted, St
 
     let summaries = tiers::summaries(view, plan, recipe)?;
     let mut notes = Notes {
-        index: index::section(history, plan.cut, plan.slots.index),
+        index: index::section(history, &outline(view, plan)?, plan.cut, plan.slots.index),
         ..Notes::default()
     };
     let mut kept = facts::Selection::default();
-    if recipe == Recipe::Managed || plan.slots.facts > 0 {
+    if recipe.keeps_facts(plan) {
         let shown = |index| (index, forms.get(&index).map(|(form, _)| form));
         let visible = facts::Visible::new(history, plan.at, plan.tail(history, plan.at).map(shown));
         let room = facts::Room {
             all: plan.slots.facts,
             details: plan.slots.details,
         };
-        kept = ledger(view, plan).select(history, &visible, room);
+        kept = ledger(view, plan)?.select(history, &visible, room);
     }
     let anchor = history
         .anchor(plan.cut)
@@ -162,20 +166,42 @@ fn compact(view: &mut View, plan: &Plan, recipe: Recipe) -> Result<Compacted, St
 }
 
 /// The facts of all that the compaction saw.
-fn ledger(view: &mut View, plan: &Plan) -> Ledger {
+fn ledger(view: &mut View, plan: &Plan) -> Result<Ledger, Stop> {
     let (history, shelf_life) = (view.history, &view.settings.shelf_life);
     // The copy that is kept stays one compaction behind, so that a fit with another newest
     // message can resume from it too.
     let (mark, settled) = &mut view.memo.progress.ledger;
-    if !mark.leads_to(history, plan.at) {
-        (*mark, *settled) = Default::default();
+    if mark.len < plan.start || !mark.leads_to(history, plan.at) {
+        (*mark, *settled) = (Bookmark::at(history, plan.start), Ledger::default());
+    }
+    if mark.len < history.base() {
+        return Err(Need::History.into());
     }
     let start = mark.len.max(plan.previous_at);
     settled.absorb(history, shelf_life, mark.len..start);
     *mark = Bookmark::at(history, start);
     let mut ledger = settled.clone();
     ledger.absorb(history, shelf_life, start..plan.at);
-    ledger
+    Ok(ledger)
+}
+
+/// The outline of all before the cut. As with the ledger, the copy that is kept stays behind.
+fn outline(view: &mut View, plan: &Plan) -> Result<Outline, Stop> {
+    let history = view.history;
+    let progress = &mut view.memo.progress;
+    let (mark, settled) = &mut progress.outline;
+    if !mark.leads_to(history, plan.cut) {
+        (*mark, *settled) = Default::default();
+    }
+    if mark.len < history.base() {
+        return Err(Need::History.into());
+    }
+    let start = mark.len.max(progress.settled.1.cut.min(plan.cut));
+    settled.absorb(history, mark.len..start);
+    *mark = Bookmark::at(history, start);
+    let mut outline = settled.clone();
+    outline.absorb(history, start..plan.cut);
+    Ok(outline)
 }
 
 /// Quotes for the newest user message. They stay the same through its tool rounds.
@@ -192,9 +218,13 @@ fn recall(
     };
     let notes = compacted.notes_tokens + crate::view::JOIN;
     let mut room = (plan.slots.total() + view.overheads.notes_frame).saturating_sub(notes);
+    let spare = cut_points::room(view, len).checked_sub(plan.slots.total() + plan.spent);
+    if spare.is_some() {
+        room += view.settings.memory_room - memories::most_tokens(view);
+    }
     if view.settings.tools.is_empty() && history.totals(len).tool_use == 0 {
         // No tool round can follow, so recall may also have what the recent turns leave.
-        room += cut_points::room(view, len).saturating_sub(plan.slots.total() + plan.spent);
+        room += spare.unwrap_or(0);
     }
     let room = match view.settings.shares.recall {
         // The date still needs a line.
@@ -221,5 +251,5 @@ fn recall(
         forms: &compacted.forms,
         notes: &compacted.notes,
     };
-    Ok(quotes::choose(view, &scene, &hits, room))
+    quotes::choose(view, &scene, &hits, room)
 }

@@ -1,5 +1,7 @@
 //! How the room is divided. Slots follow from raw counts and settings, never from what a model wrote.
 
+use serde::{Deserialize, Serialize};
+
 use super::Recipe;
 use crate::frame::Heading;
 use crate::history::Totals;
@@ -30,7 +32,7 @@ const MANAGED: [[[f64; 4]; 2]; 2] = [
     [[0.03, 0.45, 0.10, 0.01], [0.05, 0.14, 0.08, 0.02]],
 ];
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Slots {
     /// Held back for recall, which may also use what the others leave.
     pub recall: usize,

@@ -10,7 +10,7 @@ use crate::need::Stop;
 use crate::summary::{Depth, Order, Summary};
 
 /// A tier smaller than this could hold no more than a fragment.
-const LEAST_TIER: usize = 24;
+pub(super) const LEAST_TIER: usize = 24;
 const TOKENS_PER_MIDDLE_BLOCK: usize = 400;
 const MOST_MIDDLE_BLOCKS: usize = 4;
 
@@ -22,20 +22,20 @@ pub(super) fn summaries(
 ) -> Result<Vec<Arc<Summary>>, Stop> {
     let carried = Summary::carried(view.history);
     let blocks = &plan.blocks[..];
-    let Some(last) = blocks
-        .last()
-        .filter(|last| recipe != Recipe::Mask && last.slot >= LEAST_TIER && plan.slots.summary > 0)
-    else {
+    let Some(last) = blocks.last().filter(|_| plan.slots.summary > 0) else {
         return Ok(carried.into_iter().collect());
     };
     if recipe == Recipe::Summary {
-        let rolled = roll(view, blocks, carried, Depth::Points, |block| block.slot)?;
+        let rolled = roll(view, plan, blocks, carried, Depth::Points, |block| {
+            block.slot
+        })?;
         return Ok(rolled.into_iter().collect());
     }
     let first_middle = blocks.len().saturating_sub(middle_blocks(last));
     let early_slot = |block: &Block| (block.slot / 3).max(block.slot.min(2 * LEAST_TIER));
     let early = roll(
         view,
+        plan,
         &blocks[..first_middle],
         carried,
         Depth::Conclusions,
@@ -51,7 +51,7 @@ pub(super) fn summaries(
         } else {
             block.slot * 2 / 3 / sharing
         };
-        summaries.push(view.summarise(order(blocks, place, slot, Depth::Points), None)?);
+        summaries.push(view.summarise(order(plan, place, slot, Depth::Points), None)?);
     }
     Ok(summaries)
 }
@@ -60,8 +60,11 @@ fn middle_blocks(block: &Block) -> usize {
     (block.slot / TOKENS_PER_MIDDLE_BLOCK).clamp(1, MOST_MIDDLE_BLOCKS)
 }
 
-fn order(blocks: &[Block], place: usize, max_tokens: usize, depth: Depth) -> Order {
-    let start = place.checked_sub(1).map_or(0, |before| blocks[before].end);
+fn order(plan: &Plan, place: usize, max_tokens: usize, depth: Depth) -> Order {
+    let blocks = &plan.blocks;
+    let start = place
+        .checked_sub(1)
+        .map_or(plan.blocks_start, |before| blocks[before].end);
     let Block { end, asked, .. } = blocks[place];
     Order {
         messages: start..end,
@@ -71,15 +74,16 @@ fn order(blocks: &[Block], place: usize, max_tokens: usize, depth: Depth) -> Ord
     }
 }
 
-/// Folds `blocks` into one summary, each with the summary of those before it.
+/// Folds the first `blocks` of the plan into one summary, each with the summary of those before it.
 fn roll(
     view: &mut View,
+    plan: &Plan,
     blocks: &[Block],
     mut so_far: Option<Arc<Summary>>,
     depth: Depth,
     slot: impl Fn(&Block) -> usize,
 ) -> Result<Option<Arc<Summary>>, Stop> {
-    let order = |place: usize| order(blocks, place, slot(&blocks[place]), depth);
+    let order = |place: usize| order(plan, place, slot(&blocks[place]), depth);
     let mut next = 0;
     if let Some((covered, summary)) = &view.memo.progress.rolled
         && let Some(done) = blocks.iter().rposition(|block| block.end == *covered)

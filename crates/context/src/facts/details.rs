@@ -4,9 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use ctxmem_budget::Counter;
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::FactKind;
 use super::names::{NameKind, name_key, names};
+use crate::Handle;
 
 const POOL: usize = 3_000;
 const MOST_NAMES: usize = 20_000;
@@ -14,6 +16,7 @@ const MOST_NAMES: usize = 20_000;
 const HALF_LIFE: f32 = 40.0;
 
 /// Where details come from: a tool call, a speaker's message, or a list such as the files changed.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Origin {
     pub header: String,
     pub names: Vec<u64>,
@@ -35,7 +38,7 @@ impl Origin {
 }
 
 /// How a detail stands under its origin.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Layout {
     /// The origin's header says it all.
     Header,
@@ -45,10 +48,13 @@ pub(super) enum Layout {
     Line,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Detail {
+    #[serde(with = "super::kind::numbered")]
     pub kind: FactKind,
     pub origin: Arc<Origin>,
     pub message: usize,
+    pub handle: Handle,
     pub layout: Layout,
     pub text: String,
     /// Shown in brackets where there is room.
@@ -58,6 +64,7 @@ pub(super) struct Detail {
     pub worth: f32,
     /// How many details came before it.
     pub serial: usize,
+    #[serde(skip)]
     tokens: OnceLock<usize>,
 }
 
@@ -65,7 +72,7 @@ impl Detail {
     pub(super) fn new(
         kind: FactKind,
         origin: &Arc<Origin>,
-        message: usize,
+        handle: Handle,
         layout: Layout,
         text: &str,
     ) -> Self {
@@ -76,7 +83,8 @@ impl Detail {
         Self {
             kind,
             origin: origin.clone(),
-            message,
+            message: handle.range().start,
+            handle,
             layout,
             text: crate::frame::entry(text),
             more: None,
@@ -107,14 +115,14 @@ pub(super) fn keys(text: &str) -> Vec<u64> {
     keys
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Use {
     weight: f32,
     last: usize,
     is_symbol: bool,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Details {
     pub pool: Vec<Arc<Detail>>,
     uses: FxHashMap<u64, Use>,

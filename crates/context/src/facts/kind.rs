@@ -101,3 +101,27 @@ impl fmt::Display for FactKind {
         out.write_str(self.as_str())
     }
 }
+
+/// Kinds by number, for snapshots. By name, a shelf-life table must not accept `pattern`.
+pub(super) mod numbered {
+    use serde::{Deserialize, Deserializer, Serializer, de};
+
+    use super::FactKind;
+
+    pub(in crate::facts) fn serialize<S: Serializer>(
+        kind: &FactKind,
+        to: S,
+    ) -> Result<S::Ok, S::Error> {
+        to.serialize_u8(*kind as u8)
+    }
+
+    pub(in crate::facts) fn deserialize<'de, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<FactKind, D::Error> {
+        let number = u8::deserialize(from)?;
+        let unsaid = [FactKind::Identifier, FactKind::Command, FactKind::File];
+        let mut kinds = FactKind::SAID.into_iter().chain(unsaid);
+        let kind = kinds.find(|kind| *kind as u8 == number);
+        kind.ok_or_else(|| de::Error::custom("unknown kind of fact"))
+    }
+}

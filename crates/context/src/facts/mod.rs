@@ -14,6 +14,7 @@ mod names;
 mod records;
 mod said;
 mod select;
+mod standing;
 mod withheld;
 
 pub(crate) use calls::describe as describe_call;
@@ -25,14 +26,14 @@ pub(crate) use said::{own_words, speaker_of};
 pub(crate) use select::{Room, Selection, Visible};
 pub(crate) use withheld::withheld;
 
-use crate::history::History;
+use crate::Handle;
 use crate::receipt::Fact;
 
 impl Fact {
-    fn new(history: &History, kind: FactKind, message: usize, text: &str) -> Self {
+    fn new(kind: FactKind, handle: Handle, text: &str) -> Self {
         Self {
             kind,
-            handle: history.handle_of(message),
+            handle,
             text: text.to_owned(),
         }
     }

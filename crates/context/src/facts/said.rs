@@ -4,20 +4,24 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ctxmem_message::Role;
+use serde::{Deserialize, Serialize};
 
 use super::FactKind;
 use super::names::name_key;
-use crate::frame;
 use crate::history::History;
 use crate::statements::{self, Speaker, StatementKind, Topic};
+use crate::{Handle, frame};
 
 const POOL: usize = 600;
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Said {
+    #[serde(with = "super::kind::numbered")]
     pub kind: FactKind,
     /// For the kinds that can amend one another.
     pub statement: Option<(StatementKind, Topic)>,
     pub message: usize,
+    pub handle: Handle,
     pub span: Range<usize>,
     pub by_user: bool,
     pub is_pinned: bool,
@@ -39,6 +43,7 @@ impl Said {
             kind,
             statement: None,
             message,
+            handle: history.handle_of(message),
             by_user: row.message.role() == Role::User,
             is_pinned: row.pin.is_some(),
             label: format!("{} ({kind})", history.speaker(message)),
@@ -49,7 +54,7 @@ impl Said {
     }
 
     /// An entry that an earlier fit wrote, such as `user (rule): …`.
-    pub(super) fn carried(message: usize, entry: &str) -> Option<Self> {
+    pub(super) fn carried(handle: Handle, entry: &str) -> Option<Self> {
         let (label, text) = entry.split_once("): ")?;
         let (speaker, kind) = label.rsplit_once(" (").filter(|_| !label.contains(':'))?;
         let kind = match kind {
@@ -72,7 +77,8 @@ impl Said {
         Some(Self {
             kind,
             statement: found.map(|statement| (statement.kind, Topic::of(text))),
-            message,
+            message: handle.range().start,
+            handle,
             span: 0..0,
             by_user,
             is_pinned: false,
@@ -105,7 +111,7 @@ impl Said {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Entry {
     pub id: usize,
     pub said: Arc<Said>,
@@ -115,7 +121,7 @@ pub(super) struct Entry {
 }
 
 /// Stated facts in the order they were said, without repeats.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Statements {
     pub entries: Vec<Entry>,
     next_id: usize,

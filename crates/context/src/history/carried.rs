@@ -38,7 +38,7 @@ impl Carried {
                     self.frames.push((frame.kind, frame.kind.wrap(frame.body)))
                 }
                 FrameKind::Notes => self.notes.extend(frame::read_notes(frame.body)),
-                FrameKind::Recalled => {}
+                FrameKind::Memories | FrameKind::Recalled => {}
             }
         }
         let framed =
@@ -47,20 +47,18 @@ impl Carried {
     }
 }
 
-/// A later user message without and with its recalled quotes, which were for one turn only. Any
-/// other frame in it was pasted there, and stays.
+/// A later user message without and with its memories and recalled quotes, which were for one turn
+/// only. Any other frame in it was pasted there, and stays.
 pub(super) fn without_quotes(message: &Message) -> (Message, Option<Message>) {
-    let frames = frame::find_all(message.text());
-    match frames
-        .first()
-        .filter(|frame| frame.kind == FrameKind::Recalled && frame.span.start == 0)
-    {
-        Some(quotes) => (
-            without(message, [quotes].into_iter()),
-            Some(message.clone()),
-        ),
-        None => (message.clone(), None),
-    }
+    let mut frames = frame::find_all(message.text());
+    let mut end = 0;
+    let leads = |frame: &&Frame| {
+        matches!(frame.kind, FrameKind::Memories | FrameKind::Recalled)
+            && std::mem::replace(&mut end, frame.span.end) == frame.span.start
+    };
+    frames.truncate(frames.iter().take_while(leads).count());
+    let framed = (!frames.is_empty()).then(|| message.clone());
+    (without(message, frames.iter()), framed)
 }
 
 fn without<'a>(message: &Message, frames: impl Iterator<Item = &'a Frame<'a>>) -> Message {

@@ -15,8 +15,9 @@ impl History {
     pub(crate) fn push(&mut self, original: Message, settings: &Settings) {
         let index = self.len();
         let role = original.role();
+        let previous = index.checked_sub(1).map(|last| self.trace(last));
         let (message, framed) = match role {
-            Role::User if self.rows.last().is_none_or(|row| row.turn.is_none()) => {
+            Role::User if previous.is_none_or(|row| row.turn.is_none()) => {
                 let forms = self
                     .carried
                     .take_from(index, &original, settings.state.is_some());
@@ -27,9 +28,9 @@ impl History {
             Role::User => carried::without_quotes(&original),
             _ => (original.clone(), None),
         };
-        let previous = self.rows.last();
-        let follows_result = previous.is_some_and(|row| row.message.role() == Role::Tool);
-        let joins_group = role == Role::Tool || follows_result && self.is_note_on_results(&message);
+        let follows_result = previous.is_some_and(|row| row.is_result);
+        let joins_group = !self.rows.is_empty()
+            && (role == Role::Tool || follows_result && self.is_note_on_results(&message));
         let opener = previous
             .filter(|_| joins_group)
             .map_or(index, |row| row.opener);
@@ -68,6 +69,9 @@ impl History {
             blanked: (role == Role::User)
                 .then(|| frame::blanked(message.text()))
                 .flatten(),
+            blanked_as_given: framed
+                .as_ref()
+                .and_then(|_| frame::blanked(original.text())),
             message,
             framed,
             thinking,
@@ -85,7 +89,7 @@ impl History {
         let pinned = original.is_pinned() || action == Action::Keep;
         self.originals.push(original);
         if !role.is_instruction() && pinned {
-            self.rows[index].pin = Some(self.pin_frame(index));
+            self.rows[index - self.base].pin = Some(self.pin_frame(index));
         } else if !role.is_instruction() && action == Action::Isolate {
             self.isolate(index);
         }
@@ -107,13 +111,14 @@ impl History {
 
     fn isolate(&mut self, index: usize) {
         let stub = shorten::stub(self, index);
-        let row = &mut self.rows[index];
+        let row = &mut self.rows[index - self.base];
         row.tokens = self
             .counter
             .message(&stub)
             .total()
             .saturating_sub(row.thinking);
-        (row.message, row.framed, row.blanked) = (stub, None, None);
+        (row.message, row.framed) = (stub, None);
+        (row.blanked, row.blanked_as_given) = (None, None);
     }
 
     fn pin_frame(&self, index: usize) -> (String, usize) {
@@ -138,7 +143,7 @@ impl History {
     }
 
     fn add_to_totals(&mut self, index: usize, call_tokens: usize) {
-        let row = &mut self.rows[index];
+        let row = &mut self.rows[index - self.base];
         let seen = [
             row.totals.hash,
             row.fingerprint,
@@ -158,7 +163,7 @@ impl History {
 
     /// Pairs a result with a call just before it, since ids may repeat across a conversation.
     fn answer_call(&mut self, opener: usize, result: &Message) -> Option<usize> {
-        let row = self.rows.get_mut(opener)?;
+        let row = self.row_mut(opener)?;
         let (calls, id) = (row.message.tool_calls(), result.tool_call_id()?);
         let place = row
             .unanswered

@@ -2,6 +2,7 @@
 
 mod carried;
 mod intake;
+mod partial;
 mod row;
 
 use std::ops::{Index, Range};
@@ -10,6 +11,9 @@ use ctxmem_budget::Counter;
 use ctxmem_message::{Message, Role, ToolCall};
 
 use self::carried::Carried;
+pub(crate) use self::partial::Extract;
+use self::partial::Older;
+use self::row::Trace;
 pub(crate) use self::row::{Row, Totals};
 use crate::{Handle, frame, wording};
 
@@ -17,18 +21,25 @@ const NO_RESULT: &str = "[no result was recorded for this call]";
 
 pub(crate) struct History {
     pub counter: Counter,
+    /// The messages from `base` on, as they were given.
     pub originals: Vec<Message>,
     pub carried: Carried,
     /// Instructions and pinned messages, in order.
     pub staying: Vec<usize>,
+    base: usize,
+    /// The rows from `base` on.
     rows: Vec<Row>,
+    older: Older,
 }
 
 impl Index<usize> for History {
     type Output = Row;
 
     fn index(&self, index: usize) -> &Row {
-        &self.rows[index]
+        match index.checked_sub(self.base) {
+            Some(place) => &self.rows[place],
+            None => self.older.row(index),
+        }
     }
 }
 
@@ -39,56 +50,89 @@ impl History {
             originals: Vec::new(),
             carried: Carried::default(),
             staying: Vec::new(),
+            base: 0,
             rows: Vec::new(),
+            older: Older::default(),
         }
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.rows.len()
+        self.base + self.rows.len()
     }
 
     pub(crate) fn truncate(&mut self, len: usize) {
-        while self.rows.len() > len
+        while self.len() > len
             && let Some(row) = self.rows.pop()
         {
-            if let Some(call) = row.answers {
-                let unanswered = &mut self.rows[row.opener].unanswered;
+            if let (Some(call), Some(opener)) = (row.answers, self.row_mut(row.opener)) {
+                let unanswered = &mut opener.unanswered;
                 unanswered.insert(unanswered.partition_point(|&other| other < call), call);
             }
         }
-        self.originals.truncate(len);
+        self.originals.truncate(self.rows.len());
+        if self.base > 0 && self.rows.is_empty() {
+            self.base = len;
+            self.give_up();
+        }
         self.staying.retain(|&index| index < len);
         if self.carried.message >= len {
             self.carried = Carried::default();
         }
     }
 
+    fn row_mut(&mut self, index: usize) -> Option<&mut Row> {
+        self.rows.get_mut(index.checked_sub(self.base)?)
+    }
+
+    fn known_trace(&self, index: usize) -> Option<Trace> {
+        match index.checked_sub(self.base) {
+            Some(place) => self.rows.get(place).map(Row::trace),
+            None => self.older.trace(index),
+        }
+    }
+
+    fn trace(&self, index: usize) -> Trace {
+        self.known_trace(index).unwrap_or_else(|| {
+            self.give_up();
+            Trace::default()
+        })
+    }
+
+    pub(crate) fn fingerprint(&self, index: usize) -> u128 {
+        match self.holds(index) {
+            true => self[index].fingerprint,
+            false => self.trace(index).fingerprint,
+        }
+    }
+
+    /// The opener of a message that need not be held, if it borders on one that is.
+    pub(crate) fn opener(&self, index: usize) -> usize {
+        self.trace(index).opener
+    }
+
     /// The totals over the first `len` messages.
     pub(crate) fn totals(&self, len: usize) -> Totals {
         len.checked_sub(1)
-            .map_or_else(Totals::default, |last| self[last].totals)
+            .map_or_else(Totals::default, |last| self.trace(last).totals)
     }
 
     pub(crate) fn talk_in(&self, range: Range<usize>) -> usize {
-        self.totals(range.end).talk - self.totals(range.start).talk
+        self.totals(range.end)
+            .talk
+            .saturating_sub(self.totals(range.start).talk)
     }
 
     pub(crate) fn given_in(&self, range: Range<usize>) -> usize {
-        self.totals(range.end).given - self.totals(range.start).given
-    }
-
-    /// The first message by whose end the talk has passed `tokens`.
-    pub(crate) fn index_at_talk(&self, tokens: usize) -> usize {
-        self.rows.partition_point(|row| row.totals.talk <= tokens)
+        self.totals(range.end)
+            .given
+            .saturating_sub(self.totals(range.start).given)
     }
 
     /// The group of `index`: a message, and the tool results that follow it.
     pub(crate) fn group(&self, index: usize) -> Range<usize> {
         let opener = self[index].opener;
-        let rest = self.rows[index..]
-            .iter()
-            .take_while(|row| row.opener == opener);
-        opener..index + rest.count()
+        let is_in_group = |&next: &usize| self.opener(next) == opener && !self.has_missed();
+        opener..index + 1 + (index + 1..self.len()).take_while(is_in_group).count()
     }
 
     /// The nearest earlier group that is part of the talk.
@@ -109,7 +153,8 @@ impl History {
 
     /// The user message that has to stand before `start` for a context to begin there.
     pub(crate) fn anchor(&self, start: usize) -> Option<usize> {
-        self.rows.get(start)?.turn.filter(|&turn| turn < start)
+        let row = (start < self.len()).then(|| &self[start])?;
+        row.turn.filter(|&turn| turn < start)
     }
 
     /// `messages`, after their [`anchor`](Self::anchor) if they need one.
@@ -185,8 +230,8 @@ impl History {
 
     pub(crate) fn handle(&self, range: Range<usize>) -> Handle {
         let (first, last) = (
-            self[range.start].fingerprint,
-            self[range.end - 1].fingerprint,
+            self.fingerprint(range.start),
+            self.fingerprint(range.end - 1),
         );
         Handle::new(range, first, last)
     }

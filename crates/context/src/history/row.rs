@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use ctxmem_message::{Message, Role, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use crate::shelf_life::Action;
 
@@ -35,14 +36,44 @@ pub(crate) struct Row {
     pub stub_tokens: OnceLock<usize>,
     /// The text with any frame inside it blanked out, since that is not the user speaking.
     pub(super) blanked: Option<String>,
+    /// The same for the message as it was given, if frames were taken out of it.
+    pub(super) blanked_as_given: Option<String>,
     pub(super) fingerprint: u128,
     pub(super) totals: Totals,
 }
 
 impl Row {
-    /// The text that facts, summaries and quotes draw on. Offsets are those of the message's text.
+    /// Stands where a message is not held, so that a fit can run to its end and then ask for it.
+    pub(super) fn gap() -> Self {
+        Self {
+            message: Message::assistant(""),
+            framed: None,
+            tokens: 0,
+            thinking: 0,
+            action: Action::Drop,
+            opener: 0,
+            turn: None,
+            thought: 0,
+            answers: None,
+            unanswered: Vec::new(),
+            time: None,
+            pin: None,
+            stub_tokens: OnceLock::new(),
+            blanked: None,
+            blanked_as_given: None,
+            fingerprint: 0,
+            totals: Totals::default(),
+        }
+    }
+
+    /// The text that facts and summaries draw on. Offsets are those of the message's text.
     pub(crate) fn words(&self) -> &str {
         self.blanked.as_deref().unwrap_or(self.message.text())
+    }
+
+    /// The text that hits point into: [`words`](Self::words), at the offsets of the original.
+    pub(crate) fn searched(&self) -> &str {
+        self.blanked_as_given.as_deref().unwrap_or(self.words())
     }
 
     pub(crate) fn is_orphan(&self) -> bool {
@@ -61,10 +92,34 @@ impl Row {
     pub(crate) fn is_quotable(&self) -> bool {
         !self.always_stays() && self.action.is_quotable()
     }
+
+    pub(super) fn trace(&self) -> Trace {
+        Trace {
+            fingerprint: self.fingerprint,
+            totals: self.totals,
+            opener: self.opener,
+            turn: self.turn,
+            thought: self.thought,
+            time: self.time,
+            is_result: self.message.role() == Role::Tool,
+        }
+    }
+}
+
+/// What handles, totals and the next message need of a row, without its message.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Trace {
+    pub fingerprint: u128,
+    pub totals: Totals,
+    pub opener: usize,
+    pub turn: Option<usize>,
+    pub thought: usize,
+    pub time: Option<Timestamp>,
+    pub is_result: bool,
 }
 
 /// Running totals over all messages up to some point.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Totals {
     /// A hash of the content, under which results are cached.
     pub hash: u128,

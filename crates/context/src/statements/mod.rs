@@ -35,7 +35,7 @@ pub(crate) enum Speaker {
     Assistant,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) enum StatementKind {
     /// A standing instruction, constraint or prohibition.
     Rule,

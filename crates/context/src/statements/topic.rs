@@ -8,7 +8,7 @@ use super::reading::Reading;
 use super::tokens::Shape;
 
 /// The content words of a statement. Its numbers are stable across runs and platforms.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Topic {
     /// Sorted hashes of stems, and of Chinese characters and their pairs.
     pub(crate) terms: Vec<u64>,

@@ -27,7 +27,10 @@ impl Strategy for Buffer {
     }
 
     fn draft(&self, view: &mut View) -> Result<Draft, Stop> {
-        Ok(Draft::untouched(view.message_count()))
+        Ok(match view.fresh_start() {
+            0 => Draft::untouched(view.message_count()),
+            start => Draft::new().keep(start..view.message_count()),
+        })
     }
 }
 
@@ -59,10 +62,15 @@ impl Strategy for Window {
 
     fn draft(&self, view: &mut View) -> Result<Draft, Stop> {
         let turn_before = |end: &usize| view.turn_start(end.checked_sub(1)?);
-        let mut starts = std::iter::successors(turn_before(&view.message_count()), turn_before);
-        match (starts.nth(self.turns - 1), starts.next()) {
-            (Some(start), Some(_)) => Ok(newest_that_fit(view, start)),
-            _ => Truncate.draft(view),
+        let len = view.message_count();
+        let is_in_reach = |&start: &usize| view.history.talk_in(start..len) <= view.settings.budget;
+        let mut start = Some(len);
+        for _ in 0..self.turns.min(len + 1) {
+            start = start.as_ref().and_then(turn_before).filter(is_in_reach);
+        }
+        match start.filter(|start| turn_before(start).is_some()) {
+            Some(start) => Ok(newest_that_fit(view, start)),
+            None => Truncate.draft(view),
         }
     }
 }
@@ -94,6 +102,7 @@ fn newest_that_fit(view: &View, earliest: usize) -> Draft {
             draft.shorten(index, cap)
         });
     }
+    let earliest = earliest.max(view.fresh_start());
     let mut start = newest;
     let mut spent: usize = (newest..len).map(|index| history.cost(index, len)).sum();
     while let Some(earlier) = history

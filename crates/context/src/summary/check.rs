@@ -20,6 +20,12 @@ const NUMBER_WORDS: [&[&str]; 13] = [
     &["twelve", "december", "十二"],
 ];
 
+/// The first path, id, number or citation in `claim` that none of the `sources` has. This is the
+/// check that a model's summary gets.
+pub fn unsupported<'a>(claim: &str, sources: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    Evidence::new(sources.into_iter()).lacks(claim)
+}
+
 pub(super) struct Evidence {
     text: String,
     numbers: FxHashSet<String>,

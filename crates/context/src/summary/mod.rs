@@ -3,14 +3,16 @@
 mod check;
 mod extractive;
 mod request;
+pub(crate) mod saved;
 mod source;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use ctxmem_budget::Counter;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+pub use check::unsupported;
 pub use request::{SummaryRequest, Written};
 
 use crate::frame::Heading;
@@ -21,7 +23,7 @@ use crate::{Handle, Summaries, View, memo};
 const EXTRACTIVE: &str = "extractive";
 
 /// How much of its source a summary should keep.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Depth {
@@ -57,7 +59,7 @@ pub struct Summary {
 }
 
 /// A claim in a model's summary that its source does not bear out.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct IntroducedError {
     /// The claim as the model wrote it.
@@ -149,6 +151,9 @@ impl View<'_> {
         previous: Option<Arc<Summary>>,
     ) -> Result<Arc<Summary>, Stop> {
         let history = self.history;
+        if order.messages.start < history.base() {
+            return Err(Need::History.into());
+        }
         let writer = if self.self_sufficient {
             Summaries::Extractive
         } else {

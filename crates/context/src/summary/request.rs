@@ -1,6 +1,7 @@
 //! Asking for a summary, and taking the answer.
 
 use ctxmem_budget::Counter;
+use serde::{Deserialize, Serialize};
 
 use super::check::Evidence;
 use super::source::Passage;
@@ -25,8 +26,9 @@ pub struct SummaryRequest {
     extractive: Summary,
 }
 
-/// The answer to a [`SummaryRequest`].
-#[derive(Debug, Clone)]
+/// The answer to a [`SummaryRequest`]. It can be cached under the request's
+/// [`key`](SummaryRequest::key).
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Written {
     prompt: String,
     claims: Result<Vec<String>, String>,
@@ -81,6 +83,11 @@ impl SummaryRequest {
             key: extractive.key,
             extractive,
         }
+    }
+
+    /// A hash of all that the summary covers and of how it is asked for, the same in every process.
+    pub fn key(&self) -> u128 {
+        self.key
     }
 
     /// The points that the extractive summariser picks for this request, in order, each with its

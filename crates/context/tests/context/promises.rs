@@ -10,6 +10,7 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::conversations::{fitter, text};
+use crate::resuming::Stored;
 
 const PIECES: [&str; 20] = [
     "Never touch the billing tables. ",
@@ -267,6 +268,17 @@ proptest! {
             }
             previous = context;
         }
+    }
+
+    #[test]
+fn a_resumed_fitter_agrees_with_one_that_holds_everything(parts in prop::collection::vec(conversation(), 1..4), choice in any_choice()) {
+        let mut stored = Stored::new(choice.settings());
+        for batch in parts.concat().chunks(3) {
+            stored.whole.extend(batch.iter().cloned());
+            let resumed = stored.fit().ok();
+            prop_assert_eq!(resumed.as_ref().map(text), fitted(&mut stored.whole).as_ref().map(text));
+        }
+        prop_assert_eq!(stored.rereads, 0);
     }
 
     #[test]

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use ctxmem_message::Role;
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use crate::facts::FactKind;
 use crate::facts::details::{Detail, Details, Layout, Origin, keys};
@@ -37,13 +38,13 @@ const MOST_STATEMENTS: usize = 200;
 const LONGEST_LINE: usize = 150;
 
 /// Every candidate fact of the messages so far.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Ledger {
     pub(super) statements: Statements,
     pub(super) details: Details,
     has_task: bool,
     todos: Arc<Origin>,
-    changed: Arc<Origin>,
+    pub(super) changed: Arc<Origin>,
     read: Arc<Origin>,
 }
 
@@ -133,7 +134,9 @@ impl Reader<'_> {
             notes.filter(|(_, (h, _))| matches!(h, Heading::Facts | Heading::Tools))
         {
             let is_speech = *heading == Heading::Facts;
-            if let Some(said) = Said::carried(index, entry).filter(|_| is_speech) {
+            if let Some(said) =
+                Said::carried(self.history.handle_of(index), entry).filter(|_| is_speech)
+            {
                 self.ledger.has_task |= said.kind == FactKind::Task;
                 self.say(said);
                 continue;
@@ -150,7 +153,16 @@ impl Reader<'_> {
                 _ if !error_lines(entry).is_empty() => (FactKind::Error, ERROR_LINE),
                 _ => (FactKind::Identifier, 1.0),
             };
-            self.add(Detail::new(kind, &origin, index, Layout::Header, "").worth(worth));
+            self.add(
+                Detail::new(
+                    kind,
+                    &origin,
+                    self.history.handle_of(index),
+                    Layout::Header,
+                    "",
+                )
+                .worth(worth),
+            );
         }
     }
 
@@ -181,7 +193,13 @@ impl Reader<'_> {
             }
             let focus = name.span.start - line.start..name.span.end - line.start;
             let words = around(&text[line.clone()], focus, LONGEST_LINE);
-            let detail = Detail::new(FactKind::Identifier, origin, index, Layout::Line, &words);
+            let detail = Detail::new(
+                FactKind::Identifier,
+                origin,
+                self.history.handle_of(index),
+                Layout::Line,
+                &words,
+            );
             seen.extend(&detail.names);
             self.add(detail.worth(if is_signature { 0.5 } else { 0.0 }));
             (lines, done) = (lines + 1, line.end);
@@ -204,8 +222,14 @@ impl Reader<'_> {
         for line in lines {
             match origin {
                 Some(origin) => self.add(
-                    Detail::new(FactKind::Pattern, origin, index, Layout::Line, &text[line])
-                        .worth(1e4),
+                    Detail::new(
+                        FactKind::Pattern,
+                        origin,
+                        self.history.handle_of(index),
+                        Layout::Line,
+                        &text[line],
+                    )
+                    .worth(1e4),
                 ),
                 None if self.history[index].message.role() == Role::Tool => {}
                 None => self.say(Said::new(self.history, index, FactKind::Pattern, line, 1.0)),

@@ -66,16 +66,32 @@ impl Reader<'_> {
             }
             None => (FactKind::Identifier, 0.0),
         };
-        self.add(Detail::new(kind, origin, index, Layout::Header, "").worth(worth));
+        self.add(
+            Detail::new(
+                kind,
+                origin,
+                self.history.handle_of(index),
+                Layout::Header,
+                "",
+            )
+            .worth(worth),
+        );
         if let Some(steps) = call.open_steps() {
             let todos = self.ledger.todos.clone();
             self.ledger
                 .details
                 .pool
-                .retain(|detail| !Arc::ptr_eq(&detail.origin, &todos));
+                .retain(|detail| detail.origin.place != todos.place);
             for step in steps.iter().take(MOST_LINES) {
                 self.add(
-                    Detail::new(FactKind::Todo, &todos, index, Layout::Line, step).worth(OPEN_STEP),
+                    Detail::new(
+                        FactKind::Todo,
+                        &todos,
+                        self.history.handle_of(index),
+                        Layout::Line,
+                        step,
+                    )
+                    .worth(OPEN_STEP),
                 );
             }
             return;
@@ -88,12 +104,12 @@ impl Reader<'_> {
             let file = Detail::new(
                 FactKind::File,
                 &list,
-                index,
+                self.history.handle_of(index),
                 Layout::Field(String::new()),
                 &path,
             );
             let pool = &mut self.ledger.details.pool;
-            pool.retain(|old| !(Arc::ptr_eq(&old.origin, &list) && old.text == file.text));
+            pool.retain(|old| !(old.origin.place == list.place && old.text == file.text));
             self.add(file.worth(worth));
         }
         self.json(index, origin, arguments, "sent ");
@@ -136,8 +152,14 @@ impl Reader<'_> {
                 .pool
                 .retain(|old| old.kind != FactKind::Error || old.text != line);
             self.add(
-                Detail::new(FactKind::Error, origin, index, Layout::Line, &line)
-                    .worth(ERROR_LINE / f32::from(rank)),
+                Detail::new(
+                    FactKind::Error,
+                    origin,
+                    self.history.handle_of(index),
+                    Layout::Line,
+                    &line,
+                )
+                .worth(ERROR_LINE / f32::from(rank)),
             );
         }
     }
@@ -149,7 +171,13 @@ impl Reader<'_> {
                 &format!("{prefix}{}", record.field),
                 80,
             )));
-            let mut detail = Detail::new(FactKind::Identifier, origin, index, field, &record.value);
+            let mut detail = Detail::new(
+                FactKind::Identifier,
+                origin,
+                self.history.handle_of(index),
+                field,
+                &record.value,
+            );
             detail.more = record
                 .neighbours
                 .map(|more| frame::entry(&opening(&more, 2 * LONGEST_LINE)));

@@ -128,18 +128,11 @@ impl Ledger {
         while history.counter.text(&text) >= room.all && picks.pop().is_some() {
             text = layout::write(self, &picks);
         }
-        self.account(history, text, &picks, in_place)
+        self.account(text, &picks, in_place)
     }
 
-    fn account(
-        &self,
-        history: &History,
-        text: String,
-        picks: &[Pick],
-        mut shown: Vec<bool>,
-    ) -> Selection {
+    fn account(&self, text: String, picks: &[Pick], mut shown: Vec<bool>) -> Selection {
         let entries = &self.statements.entries;
-        let fact = |kind, message, text: &str| Fact::new(history, kind, message, text);
         let mut kept = Vec::new();
         for pick in picks {
             match pick {
@@ -147,17 +140,19 @@ impl Ledger {
                     for (place, entry) in group {
                         shown[*place] = true;
                         let said = &entries[*place].said;
-                        kept.push(fact(
+                        kept.push(Fact::new(
                             said.kind,
-                            said.message,
+                            said.handle,
                             &entry[said.label.len() + 2..],
                         ));
                     }
                 }
                 Pick::Detail(detail) if detail.layout == Layout::Header => {
-                    kept.push(fact(detail.kind, detail.message, &detail.origin.header));
+                    kept.push(Fact::new(detail.kind, detail.handle, &detail.origin.header));
                 }
-                Pick::Detail(detail) => kept.push(fact(detail.kind, detail.message, &detail.text)),
+                Pick::Detail(detail) => {
+                    kept.push(Fact::new(detail.kind, detail.handle, &detail.text))
+                }
                 Pick::More(_) => {}
             }
         }
@@ -173,7 +168,7 @@ impl Ledger {
             {
                 selection
                     .overflow
-                    .push(fact(said.kind, said.message, &said.text));
+                    .push(Fact::new(said.kind, said.handle, &said.text));
             }
             if said.kind.binds() && said.confidence >= LIKELY && !entry.amended_by.is_empty() {
                 selection

@@ -1,0 +1,71 @@
+//! Where the last fit got to, so that the next one carries on from there.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::cut_points::Plan;
+use super::outline::Outline;
+use super::{Compacted, Recipe};
+use crate::Settings;
+use crate::facts::Ledger;
+use crate::history::History;
+use crate::memo::Bookmark;
+use crate::summary::{self, Summary};
+
+/// The blocks whose ends the next compaction measures from.
+const OPEN_BLOCKS: usize = 3;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Progress {
+    /// The recipe, and whether code met every need.
+    pub(super) recipe: Option<(Recipe, bool)>,
+    /// The plan before the newest group, which may still grow or be replaced.
+    pub(super) settled: (Bookmark, Plan),
+    pub(super) ledger: (Bookmark, Ledger),
+    pub(super) outline: (Bookmark, Outline),
+    /// The rolling summary up to a settled block, and where that block ends.
+    #[serde(with = "summary::saved")]
+    pub(super) rolled: Option<(usize, Arc<Summary>)>,
+    #[serde(skip)]
+    pub(super) compacted: Option<(Bookmark, Arc<Compacted>)>,
+}
+
+impl Progress {
+    /// The earliest message that later fits will read, if the strategy compacts.
+    pub(crate) fn horizon(&self) -> Option<usize> {
+        let (recipe, _) = self.recipe?;
+        let plan = &self.settled.1;
+        let ledger = recipe.keeps_facts(plan).then_some(self.ledger.0.len);
+        let rolled = self.rolled.as_ref().map_or(0, |(end, _)| *end);
+        let always = [plan.cut, self.outline.0.len, rolled.max(plan.blocks_start)];
+        always.into_iter().chain(ledger).min()
+    }
+
+    /// Places before the horizon that ranges will start or end at.
+    pub(crate) fn borders(&self) -> Vec<usize> {
+        let plan = &self.settled.1;
+        let ends = plan.blocks.iter().rev().take(OPEN_BLOCKS);
+        let marks = [plan.start, plan.blocks_start, plan.at, self.ledger.0.len];
+        ends.map(|block| block.end).chain(marks).collect()
+    }
+
+    /// Has the newest compaction written again, since the room has changed.
+    pub(crate) fn forget_newest(&mut self) {
+        self.compacted = None;
+    }
+
+    /// The facts of all the messages from `start` on that can still be read.
+    pub(crate) fn facts(&self, settings: &Settings, history: &History, start: usize) -> Ledger {
+        let (mark, kept) = &self.ledger;
+        let resumes = self.settled.1.start == start
+            && mark.len >= start.max(history.base())
+            && mark.leads_to(history, history.len());
+        let (mut ledger, from) = match resumes {
+            true => (kept.clone(), mark.len),
+            false => (Ledger::default(), start.max(history.base())),
+        };
+        ledger.absorb(history, &settings.shelf_life, from..history.len());
+        ledger
+    }
+}

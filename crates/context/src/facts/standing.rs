@@ -1,0 +1,144 @@
+//! Where a task stands, by the facts in a ledger.
+
+use super::details::{Detail, Layout};
+use super::said::{Entry, Said};
+use super::{FactKind, Ledger};
+use crate::history::History;
+use crate::statements::{LIKELY, SURE, StatementKind};
+use crate::wording::opening;
+
+const MOST_OF_A_KIND: usize = 60;
+const MOST_ERRORS: usize = 3;
+const FILES_ON_A_LINE: usize = 8;
+const LONGEST_DETAIL: usize = 200;
+/// Below this, a name came up only in passing.
+const LEAST_DETAIL_VALUE: f32 = 2.0;
+
+/// Lines for a working state. In each list the most valuable come first.
+#[derive(Default)]
+pub(crate) struct Standing {
+    pub task: Option<String>,
+    pub rules: Vec<String>,
+    /// Rules that a later sentence may lift or change, each alone and with that sentence.
+    pub lifted: Vec<(String, String)>,
+    pub findings: Vec<String>,
+    /// Error lines and names in use, each with where it is from.
+    pub details: Vec<String>,
+    pub done: Vec<String>,
+    pub todo: Vec<String>,
+}
+
+impl Ledger {
+    pub(crate) fn standing(&self, history: &History) -> Standing {
+        let entries = &self.statements.entries;
+        let mut standing = Standing::default();
+        let mut rules: Vec<(bool, String)> = Vec::new();
+        let mut amendments = Vec::new();
+        for (
+            place,
+            Entry {
+                said, amended_by, ..
+            },
+        ) in entries.iter().enumerate()
+        {
+            let is_done = matches!(said.statement, Some((StatementKind::Done, _)));
+            let text = one_line(&said.text);
+            match said.kind {
+                FactKind::Task => standing.task = Some(text),
+                _ if said.confidence < LIKELY => {}
+                // One that stands after the rule that it changes need not stand alone too.
+                kind if kind.binds() && said.by_user && !amendments.contains(&place) => {
+                    let mut later = self.statements.with_amendments(place).split_off(1);
+                    later.sort_unstable();
+                    let words = later
+                        .iter()
+                        .map(|&place| one_line(&entries[place].said.text));
+                    let whole =
+                        words.fold(text.clone(), |all, next| format!("{all} Later: {next}"));
+                    if !later.is_empty() {
+                        standing.lifted.push((text, whole.clone()));
+                    }
+                    amendments.extend(later);
+                    rules.push((said.confidence >= SURE, whole));
+                }
+                kind if kind.binds() || !amended_by.is_empty() => {}
+                FactKind::Todo if is_done => standing.done.push(text),
+                FactKind::Todo => standing.todo.push(text),
+                _ => standing.findings.push(labelled(said)),
+            }
+        }
+        rules.sort_by_key(|(is_sure, _)| !is_sure);
+        standing.rules = rules.into_iter().map(|(_, rule)| rule).collect();
+        for list in [
+            &mut standing.findings,
+            &mut standing.done,
+            &mut standing.todo,
+        ] {
+            list.reverse();
+            list.truncate(MOST_OF_A_KIND);
+        }
+        self.add_tool_use(history, &mut standing);
+        standing
+    }
+
+    fn add_tool_use(&self, history: &History, standing: &mut Standing) {
+        let of_kind = |kind| {
+            self.details
+                .pool
+                .iter()
+                .filter(move |detail| detail.kind == kind)
+        };
+        // A plan that a tool keeps is more current than a promise in passing.
+        let steps = of_kind(FactKind::Todo).map(|step| one_line(&step.text));
+        standing.todo.splice(0..0, steps);
+
+        let changed =
+            of_kind(FactKind::File).filter(|file| file.origin.place == self.changed.place);
+        let changed: Vec<&str> = changed.rev().map(|file| file.text.as_str()).collect();
+        let lines = changed.chunks(FILES_ON_A_LINE).take(MOST_OF_A_KIND);
+        let lines = lines.map(|files| format!("{}: {}", self.changed.header, files.join(", ")));
+        standing.done.splice(0..0, lines);
+
+        let errors = of_kind(FactKind::Error).rev().take(MOST_ERRORS);
+        standing.details = errors.map(|error| sourced(error)).collect();
+        let has_tool_use = history.totals(history.len()).tool_use > 0;
+        let mut named: Vec<&Detail> = of_kind(FactKind::Identifier)
+            .chain(of_kind(FactKind::Command))
+            .filter(|detail| {
+                has_tool_use || detail.names.iter().any(|&key| self.details.is_in_use(key))
+            })
+            .map(|detail| &**detail)
+            .collect();
+        let mut known = rustc_hash::FxHashSet::default();
+        let value = |detail: &Detail| self.details.value(detail, &known);
+        named.sort_by_cached_key(|detail| std::cmp::Reverse(value(detail).to_bits()));
+        for detail in named {
+            let is_new = self.details.value(detail, &known) >= LEAST_DETAIL_VALUE;
+            if is_new && standing.details.len() < MOST_OF_A_KIND {
+                known.extend(detail.names.iter().chain(&detail.origin.names));
+                standing.details.push(sourced(detail));
+            }
+        }
+    }
+}
+
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn labelled(said: &Said) -> String {
+    format!("{}: {}", said.label, one_line(&said.text))
+}
+
+/// Tool output gains no authority by standing in the state, so it is marked as data.
+fn sourced(detail: &Detail) -> String {
+    let origin = &detail.origin;
+    let text = opening(&detail.text, LONGEST_DETAIL);
+    let header = one_line(&origin.header);
+    match &detail.layout {
+        Layout::Header => header,
+        _ if origin.is_speech => format!("{header}: {text}"),
+        Layout::Field(field) => format!("{header} (data): {field} {text}"),
+        Layout::Line => format!("{header} (data): {text}"),
+    }
+}

@@ -1,0 +1,191 @@
+//! Reading and writing the state's Markdown without losing a byte of what a person wrote.
+
+use std::fmt;
+
+use super::StatePart;
+use crate::wording::listed;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(super) struct Section {
+    /// As written. Empty for the text above the first heading.
+    pub heading: String,
+    pub part: Option<StatePart>,
+    pub lines: Vec<Line>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(super) struct Line {
+    /// As written, with any indented lines that carry it on.
+    written: String,
+    /// Without its bullet or box. Empty for a blank line.
+    pub item: String,
+    is_ticked: bool,
+    /// It follows its heading on the same line, as in `Goal: ship it`.
+    is_inline: bool,
+}
+
+impl Line {
+    pub(super) fn new(part: StatePart, item: &str) -> Self {
+        // Without a bullet, such an entry would be read back as something else.
+        let needs_bullet = part.is_list() || heading(item).is_some() || is_fence(item);
+        let bullet = if needs_bullet { "- " } else { "" };
+        Self {
+            written: format!("{bullet}{item}"),
+            item: item.to_owned(),
+            ..Self::default()
+        }
+    }
+
+    fn read(written: &str) -> Self {
+        let item = without_bullet(written).unwrap_or(written).trim();
+        let boxed = ["[ ]", "[x]", "[X]"].map(|mark| item.strip_prefix(mark));
+        Self {
+            written: written.to_owned(),
+            item: boxed.iter().flatten().next().unwrap_or(&item).trim().into(),
+            is_ticked: boxed[1..].iter().any(Option::is_some),
+            is_inline: false,
+        }
+    }
+}
+
+impl Section {
+    /// An empty section whose heading is at the level of `model`.
+    pub(super) fn new(part: StatePart, model: &str, in_chinese: bool) -> Self {
+        let level = model.bytes().take_while(|&byte| byte == b'#').count();
+        let name = headings(part).nth(usize::from(in_chinese));
+        Self {
+            heading: format!("{} {}", "#".repeat(level.max(1)), name.unwrap_or_default()),
+            part: Some(part),
+            lines: Vec::new(),
+        }
+    }
+
+    pub(super) fn part_of(&self, line: &Line) -> Option<StatePart> {
+        match self.part {
+            Some(StatePart::Todo) if line.is_ticked => Some(StatePart::Done),
+            part => part,
+        }
+    }
+
+    /// Adds a line after the last entry.
+    pub(super) fn push(&mut self, line: Line) {
+        let last = self.lines.iter().rposition(|line| !line.item.is_empty());
+        self.lines.insert(last.map_or(0, |last| last + 1), line);
+    }
+
+    pub(super) fn end_with_blank_line(&mut self) {
+        let last = self.lines.last();
+        if last.is_none_or(|line| !line.written.trim().is_empty()) {
+            self.lines.push(Line::default());
+        }
+    }
+}
+
+impl fmt::Display for Section {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.heading)?;
+        let is_inline = self.lines.first().is_some_and(|line| line.is_inline);
+        if !self.heading.is_empty() && !is_inline {
+            writeln!(out)?;
+        }
+        let mut lines = self.lines.iter();
+        lines.try_for_each(|line| writeln!(out, "{}", line.written))
+    }
+}
+
+pub(super) fn sections(text: &str) -> Vec<Section> {
+    let mut sections = Vec::new();
+    let mut open = Section::default();
+    let mut in_code = false;
+    for written in text.trim_start_matches('\u{feff}').lines() {
+        let found = heading(written).filter(|_| !in_code);
+        in_code ^= is_fence(written);
+        if let Some((end, part)) = found {
+            let (heading, rest) = written.split_at(end);
+            let inline = (!rest.is_empty()).then(|| Line {
+                is_inline: true,
+                ..Line::read(rest)
+            });
+            // A subheading of the person's own stays within the part above it.
+            let level = |heading: &str| heading.bytes().take_while(|&b| b == b'#').count();
+            let is_within = (1..level(heading)).contains(&level(&open.heading));
+            let next = Section {
+                heading: heading.to_owned(),
+                part: part.or(open.part.filter(|_| is_within)),
+                lines: inline.into_iter().collect(),
+            };
+            sections.push(std::mem::replace(&mut open, next));
+            continue;
+        }
+        let carries_on = written.starts_with([' ', '\t'])
+            && !written.trim().is_empty()
+            && without_bullet(written).is_none();
+        match open.lines.last_mut() {
+            Some(last) if carries_on && !last.item.is_empty() => {
+                last.written += &format!("\n{written}");
+                last.item += &format!(" {}", written.trim());
+            }
+            _ => open.lines.push(Line::read(written)),
+        }
+    }
+    sections.push(open);
+    sections.retain(|section| !section.heading.is_empty() || !section.lines.is_empty());
+    sections
+}
+
+/// Where the heading on this line ends, and its part: `## Goal`, `**Goal**` or `Goal: ship it`.
+fn heading(line: &str) -> Option<(usize, Option<StatePart>)> {
+    if without_bullet(line).is_some() || line.starts_with([' ', '\t']) {
+        return None;
+    }
+    if let Some(part) = part_named(line).filter(|_| line.contains(['#', '*', '_', ':', '：'])) {
+        return Some((line.len(), Some(part)));
+    }
+    let inline = line.split_once([':', '：']).and_then(|(name, rest)| {
+        let rest = rest.strip_prefix("**").unwrap_or(rest);
+        Some((line.len() - rest.len(), Some(part_named(name)?)))
+    });
+    let is_marked = line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
+    inline.or(is_marked.then_some((line.len(), None)))
+}
+
+pub(super) fn part_named(heading: &str) -> Option<StatePart> {
+    let name = letters(heading);
+    let has_name = |part: &StatePart| headings(*part).any(|known| letters(known) == name);
+    StatePart::ALL.iter().copied().find(has_name)
+}
+
+fn headings(part: StatePart) -> impl Iterator<Item = &'static str> {
+    let rows = listed(include_str!("headings.txt")).filter_map(|row| row.split_once(": "));
+    rows.filter(move |(name, _)| *name == part.as_str())
+        .flat_map(|(_, headings)| headings.split(", "))
+}
+
+fn letters(text: &str) -> String {
+    let letters = text.chars().filter(|c| c.is_alphanumeric());
+    letters.flat_map(char::to_lowercase).collect()
+}
+
+fn is_fence(line: &str) -> bool {
+    line.trim_start().starts_with("```")
+}
+
+fn without_bullet(line: &str) -> Option<&str> {
+    let line = line.trim_start();
+    let numbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let rest = match numbered.len() < line.len() {
+        true if numbered.starts_with('、') => return numbered.strip_prefix('、'),
+        true => numbered.strip_prefix(['.', ')'])?,
+        false => line.strip_prefix(['-', '*', '+', '•'])?,
+    };
+    (rest.is_empty() || rest.starts_with(char::is_whitespace)).then_some(rest)
+}
+
+pub(super) fn is_same(a: &str, b: &str) -> bool {
+    let bare = |text: &str| {
+        let words: Vec<&str> = text.split_whitespace().collect();
+        let text = words.join(" ").to_lowercase();
+        text.trim_end_matches(['.', '!', '。', '！']).to_owned()
+    };
+    bare(a) == bare(b)
+}
