@@ -49,7 +49,17 @@ pub(crate) fn answer(request: &Request) -> Reply {
             message.text()
         }
     });
-    let quotes = best_matches(question, texts.flat_map(passages));
+    let ranked = request
+        .evidence
+        .iter()
+        .flat_map(|text| passages(text).take(1));
+    let mut quotes: Vec<&str> = Vec::new();
+    for quote in ranked.chain(best_matches(question, texts.flat_map(passages))) {
+        let repeats = |known: &&str| known.contains(quote) || quote.contains(known);
+        if quotes.len() < MAX_QUOTES && !quotes.iter().any(repeats) {
+            quotes.push(quote);
+        }
+    }
 
     let wording = if question.contains(is_cjk) {
         CHINESE
@@ -99,6 +109,11 @@ fn is_own(message: &Message) -> bool {
     message.role() == Role::Assistant && is_marked(message.text())
 }
 
+/// Whether `line` is a part of an earlier offline answer that recall or a summary has brought back.
+fn is_own_quote(line: &str) -> bool {
+    line.starts_with("  > ") || line.contains(ENGLISH.mark) || line.contains(CHINESE.mark)
+}
+
 fn is_marked(text: &str) -> bool {
     text.starts_with(ENGLISH.mark) || text.starts_with(CHINESE.mark)
 }
@@ -106,6 +121,7 @@ fn is_marked(text: &str) -> bool {
 fn passages(text: &str) -> impl Iterator<Item = &str> {
     text.split(FRAME_END)
         .flat_map(str::lines)
+        .filter(|line| !is_own_quote(line))
         .map(without_frame_start)
         .flat_map(|line| {
             if line.len() <= MAX_QUOTE_BYTES {

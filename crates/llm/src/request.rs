@@ -13,6 +13,8 @@ pub struct Request {
     pub(crate) max_tokens: Option<usize>,
     pub(crate) temperature: Option<f64>,
     pub(crate) seed: Option<u64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) evidence: Vec<String>,
 }
 
 impl Request {
@@ -24,12 +26,20 @@ impl Request {
             max_tokens: None,
             temperature: None,
             seed: None,
+            evidence: Vec::new(),
         }
     }
 
     /// Offers tools, each as OpenAI Chat defines one: `{"type": "function", "function": {…}}`.
     pub fn tools(mut self, tools: Vec<Value>) -> Self {
         self.tools = tools;
+        self
+    }
+
+    /// Names the lines of the context that a search ranked best. The offline model quotes them
+    /// first, even if they share no word with the question. No endpoint is sent them.
+    pub fn evidence(mut self, lines: Vec<String>) -> Self {
+        self.evidence = lines;
         self
     }
 

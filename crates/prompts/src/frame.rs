@@ -7,11 +7,14 @@ pub(crate) const PREVIOUS: &str = "previous_summary";
 pub(crate) const QUERY: &str = "question";
 pub(crate) const MESSAGES: &str = "messages";
 pub(crate) const MEMORIES: &str = "memories";
+pub(crate) const BRIEF: &str = "brief";
+pub(crate) const RULES: &str = "user_rules";
+pub(crate) const MATERIAL: &str = "material";
 
 // Local servers read `<|im_end|>` and its kin as the end of the turn, so those are frames too.
 pattern!(
     FRAME_TAG,
-    r"<(\s*/?\s*(?:transcript|previous_summary|question|messages|memories)\b|[|｜][^\s<>|｜]+[|｜]>|(?:start|end)_of_turn>)"
+    r"<(\s*/?\s*(?:transcript|previous_summary|question|messages|memories|brief|user_rules|material)\b|[|｜][^\s<>|｜]+[|｜]>|(?:start|end)_of_turn>)"
 );
 
 /// Puts `text` between tags. Only look-alike tags are escaped, so code stays as it was written.

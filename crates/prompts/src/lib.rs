@@ -24,6 +24,7 @@ mod language;
 mod learning;
 mod pattern;
 mod reply;
+mod subtask;
 mod summary;
 mod template;
 
@@ -32,4 +33,5 @@ pub use input::{Depth, SummaryInput};
 pub use language::Language;
 pub use learning::{Proposal, Unreadable, learning_prompt, parse_learning};
 pub use reply::{Rejection, parse_summary};
+pub use subtask::SubtaskPrompt;
 pub use summary::{Limits, Prompt, SummaryPrompt};
