@@ -1,0 +1,326 @@
+//! The handle on one conversation.
+
+use std::ops::Range;
+
+use ctxmem_message::Message;
+use ctxmem_recall::{Hit, Query, QueryBuf};
+
+use crate::limits::{self, check_bytes};
+use crate::prepared::Prepared;
+use crate::sqlite::conversations::{self, Head, Key};
+use crate::sqlite::{
+    Connection, Database, artifacts, branches, caches, index, log, message_vectors, off_thread,
+};
+use crate::vectors::{Passages, Unit};
+use crate::{Artifact, ArtifactInfo, Checkpoint, ConversationInfo, Error, Logged, Result, names};
+
+/// The span and the vector of each passage of one message.
+pub type PassageVectors = Vec<(Range<usize>, Vec<f32>)>;
+
+/// An append-only log of messages, with all that belongs to it. Indexes count from 0.
+///
+/// The handle follows the conversation through a rename. Once it is deleted, every call gives
+/// [`Error::NoSuchConversation`], even if another takes its name.
+#[derive(Clone, Debug)]
+pub struct Conversation {
+    database: Database,
+    key: Key,
+}
+
+/// The outcome of [`Conversation::go_back`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct WentBack {
+    /// The conversation as it was at the checkpoint, under the old name.
+    pub conversation: Conversation,
+    /// The new name of the conversation as it was before going back.
+    pub set_aside: String,
+}
+
+impl Conversation {
+    pub(crate) fn new(database: Database, key: Key) -> Self {
+        Self { database, key }
+    }
+
+    /// A number that no other conversation in the store has had or will have.
+    pub fn id(&self) -> u64 {
+        self.key.id
+    }
+
+    /// The name that it had when this handle was made. [`info`](Self::info) has the name now.
+    pub fn name(&self) -> &str {
+        &self.key.name
+    }
+
+    /// Its name, size and state, in constant time.
+    pub async fn info(&self) -> Result<ConversationInfo> {
+        self.read(conversations::info).await
+    }
+
+    /// Adds all of `messages` or none, and gives the new length.
+    ///
+    /// If the conversation does not have `expected_len` messages, that is [`Error::Conflict`].
+    pub async fn append(&self, expected_len: Option<usize>, messages: &[Message]) -> Result<usize> {
+        let messages = messages.to_vec();
+        let messages = off_thread(|| Prepared::all(messages)).await?;
+        self.write(move |db, head| match expected_len {
+            Some(expected) if expected != head.length => Err(Error::Conflict {
+                expected,
+                actual: head.length,
+            }),
+            _ => log::append(db, head, &messages),
+        })
+        .await
+    }
+
+    /// The messages in `range`, as far as there are any.
+    pub async fn messages(&self, range: Range<usize>) -> Result<Vec<Message>> {
+        self.read(|db, head| log::messages(db, head, range)).await
+    }
+
+    /// As [`messages`](Self::messages), with the passages restored that were hidden and not purged.
+    pub async fn originals(&self, range: Range<usize>) -> Result<Vec<Message>> {
+        self.read(|db, head| log::originals(db, head, range)).await
+    }
+
+    /// The messages at `indexes`, once each and in ascending order. Indexes past the end are skipped.
+    ///
+    /// A tool result brings the messages back to the nearest earlier one that is not a tool result.
+    pub async fn messages_at(&self, indexes: &[usize]) -> Result<Vec<Logged>> {
+        let indexes = indexes.to_vec();
+        self.read(|db, head| log::at(db, head, indexes)).await
+    }
+
+    /// Pins or unpins a message. A change raises the revision.
+    pub async fn set_pinned(&self, index: usize, pinned: bool) -> Result<()> {
+        self.write(move |db, head| log::set_pinned(db, head, index, pinned))
+            .await
+    }
+
+    /// The indexes of the pinned messages, in ascending order.
+    pub async fn pins(&self) -> Result<Vec<usize>> {
+        self.read(log::pins).await
+    }
+
+    /// Replaces the working state.
+    pub async fn set_state(&self, state: &str) -> Result<()> {
+        self.put_state(state, None).await
+    }
+
+    /// Replaces the working state, and starts the context afresh at an index up to the length.
+    pub async fn settle(&self, state: &str, fresh_start: usize) -> Result<()> {
+        self.put_state(state, Some(fresh_start)).await
+    }
+
+    async fn put_state(&self, state: &str, fresh_start: Option<usize>) -> Result<()> {
+        check_bytes("the working state", state.len(), limits::STATE_BYTES)?;
+        let state = state.to_owned();
+        self.write(move |db, head| match fresh_start {
+            Some(index) if index > head.length => Err(head.no_such_message(index)),
+            _ => conversations::set_state(db, head.id, &state, fresh_start),
+        })
+        .await
+    }
+
+    /// Puts the conversation in a project, or in none.
+    pub async fn set_project(&self, project: Option<&str>) -> Result<()> {
+        let project = names::checked_if_given("the project's name", project)?;
+        self.write(|db, head| conversations::set_project(db, head, project))
+            .await
+    }
+
+    /// Deletes the conversation and the memories scoped to it. Other memories lose their sources
+    /// in it, and its forks stay whole.
+    ///
+    /// The result says whether the bytes are gone from the files, as [`Forgotten::erased`] does.
+    ///
+    /// [`Forgotten::erased`]: crate::Forgotten::erased
+    pub async fn delete(&self) -> Result<bool> {
+        self.write(conversations::delete).await?;
+        Ok(self.database.erase_deleted().await)
+    }
+
+    /// The passages of messages `0..before` that are worth quoting for `query`, best first.
+    ///
+    /// Up to 2,048 messages these are the hits of an [`Index`](ctxmem_recall::Index) that holds
+    /// them. Of a longer history, only the most promising 2,048 are searched.
+    pub async fn recall(&self, query: &Query<'_>, before: usize) -> Result<Vec<Hit>> {
+        let query = QueryBuf::from(query);
+        check_bytes("the query", query.text_len(), limits::MESSAGE_BYTES)?;
+        self.read(move |db, head| index::recall(db, head, query.as_query(), before))
+            .await
+    }
+
+    /// The first `limit` messages that have no vectors under `model`, with their indexes.
+    pub async fn unembedded(&self, model: &str, limit: usize) -> Result<Vec<(usize, Message)>> {
+        let model = names::model(model)?;
+        self.read(move |db, head| message_vectors::missing(db, head, &model, limit))
+            .await
+    }
+
+    /// Stores the vectors of the messages at these indexes, scaled to length 1. An empty list marks
+    /// a message as done. All are dropped if the conversation's revision is not `revision`.
+    pub async fn put_vectors(
+        &self,
+        model: &str,
+        revision: u64,
+        vectors: Vec<(usize, PassageVectors)>,
+    ) -> Result<()> {
+        let model = names::model(model)?;
+        let encode = |(index, vectors): (usize, PassageVectors)| Passages::new(index, &vectors);
+        let messages: Vec<_> =
+            off_thread(move || vectors.into_iter().map(encode).collect()).await?;
+        self.write_at(revision, move |db, head| {
+            message_vectors::put(db, head, &model, &messages)
+        })
+        .await
+    }
+
+    /// The passages of messages `0..before` with the highest cosine to `vector`, best first.
+    /// Vectors of another model or length are not compared.
+    pub async fn nearest(
+        &self,
+        model: &str,
+        vector: &[f32],
+        before: usize,
+        limit: usize,
+    ) -> Result<Vec<Hit>> {
+        let (model, vector) = (names::model(model)?, Unit::new(vector)?);
+        self.read(move |db, head| {
+            message_vectors::nearest(db, head, &model, &vector, before, limit)
+        })
+        .await
+    }
+
+    /// The last snapshot, unless the revision has changed since.
+    pub async fn snapshot(&self) -> Result<Option<Vec<u8>>> {
+        self.read(caches::snapshot).await
+    }
+
+    /// Replaces the snapshot. It is dropped if the conversation's revision is not `revision`.
+    pub async fn put_snapshot(&self, revision: u64, bytes: impl Into<Vec<u8>>) -> Result<()> {
+        let bytes = bytes.into();
+        check_bytes("the snapshot", bytes.len(), limits::SNAPSHOT_BYTES)?;
+        self.write_at(revision, move |db, head| {
+            caches::put_snapshot(db, head, &bytes)
+        })
+        .await
+    }
+
+    /// The summary under `key`, unless a message has been hidden or purged since.
+    pub async fn summary(&self, key: u128) -> Result<Option<String>> {
+        self.read(move |db, head| caches::summary(db, head, key))
+            .await
+    }
+
+    /// Stores a summary. It is dropped if the conversation's revision is not `revision`, so that a
+    /// slow writer cannot bring forgotten text back.
+    pub async fn put_summary(&self, revision: u64, key: u128, text: &str) -> Result<()> {
+        check_bytes("the summary", text.len(), limits::SUMMARY_BYTES)?;
+        let text = text.to_owned();
+        self.write_at(revision, move |db, head| {
+            caches::put_summary(db, head, key, &text)
+        })
+        .await
+    }
+
+    /// Records the length, the state and the fresh start. With no name, it gets a number.
+    pub async fn checkpoint(&self, name: Option<&str>) -> Result<Checkpoint> {
+        let name = names::checked_if_given("the checkpoint's name", name)?;
+        self.write(|db, head| branches::checkpoint(db, head, name))
+            .await
+    }
+
+    /// The checkpoints, oldest first.
+    pub async fn checkpoints(&self) -> Result<Vec<Checkpoint>> {
+        self.read(branches::checkpoints).await
+    }
+
+    /// A copy of the conversation as it was at `checkpoint`, or as it is. The memories scoped to
+    /// this one are not copied.
+    pub async fn fork(&self, checkpoint: Option<&str>, name: Option<&str>) -> Result<Self> {
+        let checkpoint = names::checked_if_given("the checkpoint's name", checkpoint)?;
+        let name = name.map(names::conversation).transpose()?;
+        let key = self.write(move |db, head| branches::fork(db, head, checkpoint.as_deref(), name));
+        Ok(Self::new(self.database.clone(), key.await?))
+    }
+
+    /// Sets this conversation aside as `NAME.1` or the next free number, and forks it at
+    /// `checkpoint` under its old name. The memories that were scoped to it then move to the fork.
+    pub async fn go_back(&self, checkpoint: &str) -> Result<WentBack> {
+        let checkpoint = names::checked("the checkpoint's name", checkpoint)?;
+        let went = self.write(move |db, head| branches::go_back(db, head, &checkpoint));
+        let (key, set_aside) = went.await?;
+        Ok(WentBack {
+            conversation: Self::new(self.database.clone(), key),
+            set_aside,
+        })
+    }
+
+    /// Puts `content` aside. A known name gets its next version, or keeps its latest with the new
+    /// description if the content is the same.
+    pub async fn put_artifact(
+        &self,
+        name: &str,
+        description: &str,
+        content: &str,
+    ) -> Result<ArtifactInfo> {
+        let name = names::checked("the artifact's name", name)?;
+        check_bytes(
+            "the artifact's description",
+            description.len(),
+            limits::DESCRIPTION_BYTES,
+        )?;
+        check_bytes("the artifact", content.len(), limits::ARTIFACT_BYTES)?;
+        let (description, content) = (description.to_owned(), content.to_owned());
+        self.write(move |db, head| artifacts::put(db, head, &name, &description, &content))
+            .await
+    }
+
+    /// A version of an artifact, or its latest.
+    pub async fn artifact(&self, number: u32, version: Option<u32>) -> Result<Artifact> {
+        self.read(move |db, head| artifacts::get(db, head, number, version))
+            .await
+    }
+
+    /// The latest version of each artifact, by number.
+    pub async fn artifacts(&self) -> Result<Vec<ArtifactInfo>> {
+        self.read(artifacts::list).await
+    }
+
+    async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection, &Head) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let key = self.key.clone();
+        self.database
+            .read(move |db| work(db, &conversations::head(db, &key)?))
+            .await
+    }
+
+    async fn write<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection, &Head) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let key = self.key.clone();
+        self.database
+            .write(move |db| work(db, &conversations::head(db, &key)?))
+            .await
+    }
+
+    /// A write of something made from the messages as they were at `revision`.
+    async fn write_at(
+        &self,
+        revision: u64,
+        work: impl FnOnce(&Connection, &Head) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
+        self.write(move |db, head| {
+            if head.revision == revision {
+                work(db, head)
+            } else {
+                Ok(())
+            }
+        })
+        .await
+    }
+}

@@ -1,0 +1,12 @@
+-- Hands a fork the memories that were scoped to its parent at a checkpoint.
+
+UPDATE memories SET conversation = :fork WHERE conversation = :parent AND id <= :last_memory;
+
+UPDATE memory_sources SET conversation = :fork
+WHERE conversation = :parent AND position < :length
+  AND memory IN (SELECT id FROM memories WHERE conversation = :fork);
+
+-- What replaced a memory after the checkpoint stays behind, so the memory holds again.
+UPDATE memories SET superseded_by = NULL
+WHERE conversation = :fork
+  AND superseded_by IN (SELECT id FROM memories WHERE conversation = :parent);

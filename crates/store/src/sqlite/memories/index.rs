@@ -1,0 +1,156 @@
+//! Keyword search over memories. A memory's id stands where a message's position would.
+
+use std::collections::{BTreeMap, HashSet};
+
+use ctxmem_recall::pages::{Lookup, PAGE};
+use ctxmem_recall::text::Analyzer;
+use ctxmem_recall::{Entry, Matches};
+use rusqlite::Connection;
+
+use super::read;
+use super::selection::Selection;
+use crate::literal::Literal;
+use crate::search::{candidates_for, keep_best, literal_first};
+use crate::sqlite::index::PAGES_AT_ONCE;
+use crate::sqlite::postings::Postings;
+use crate::sqlite::sql::{self, Sql, capped};
+use crate::sqlite::users::{self, Owner};
+use crate::{Filter, MemoryId, Result, Scored, memory};
+
+/// After this many tries for each candidate wanted, it is quicker to list what the filter passes.
+const TRIES_PER_CANDIDATE: usize = 16;
+
+pub(super) fn add<'a>(
+    db: &Connection,
+    owner: Owner,
+    texts: impl IntoIterator<Item = (MemoryId, &'a str)>,
+) -> Result<()> {
+    in_batches(texts, |entries| {
+        Postings::of_memories(db, owner).add(entries)
+    })
+}
+
+pub(super) fn remove<'a>(
+    db: &Connection,
+    owner: Owner,
+    texts: impl IntoIterator<Item = (MemoryId, &'a str)>,
+) -> Result<()> {
+    in_batches(texts, |entries| {
+        Postings::of_memories(db, owner).remove(entries)
+    })
+}
+
+fn in_batches<'a>(
+    texts: impl IntoIterator<Item = (MemoryId, &'a str)>,
+    write: impl Fn(&[(usize, Entry)]) -> Result<()>,
+) -> Result<()> {
+    let mut analyzer = Analyzer::default();
+    let analyse =
+        |(id, text): (MemoryId, _)| (id.get() as usize, memory::entry(text, &mut analyzer));
+    let mut entries = texts.into_iter().map(analyse).peekable();
+    while entries.peek().is_some() {
+        write(&Vec::from_iter(entries.by_ref().take(PAGES_AT_ONCE * PAGE)))?;
+    }
+    Ok(())
+}
+
+pub(crate) fn rebuild(db: &Connection) -> Result<()> {
+    db.run("DELETE FROM memory_postings", [])?;
+    for owner in db.column::<Owner>("SELECT id FROM users", [])? {
+        let sql = "SELECT id, text FROM memories WHERE owner = ?1";
+        let texts: Vec<(u64, String)> = db.all(sql, [owner], |row| Ok(row.try_into()?))?;
+        add(
+            db,
+            owner,
+            texts
+                .iter()
+                .map(|(id, text)| (MemoryId::new(*id), text.as_str())),
+        )?;
+    }
+    Ok(())
+}
+
+pub(crate) fn search(
+    db: &Connection,
+    owner: Owner,
+    text: &str,
+    filter: &Filter,
+    limit: usize,
+) -> Result<Vec<Scored>> {
+    let Some(literal) = Literal::new(text) else {
+        return Ok(Vec::new());
+    };
+    let selection = Selection::new(db, owner, filter)?;
+    let mut matches = Matches::new(text);
+    let mut exact = Vec::new();
+    if !matches.has_terms() || literal.is_symbolic() {
+        exact = scan(db, &selection, &literal, limit)?;
+    }
+    let end = users::last_memory(db, owner)? as usize + 1;
+    let lookup = Postings::of_memories(db, owner).look_up(text, end)?;
+    let mut analyzer = Analyzer::default();
+    for (id, text) in candidates(db, &selection, &lookup, candidates_for(limit))? {
+        matches.push(id, &memory::entry(&text, &mut analyzer));
+        exact.extend(literal.find(&text).map(|_| id));
+    }
+    let ranked = matches.ranked(Some(&lookup)).into_iter();
+    let scores: BTreeMap<_, _> = ranked.map(|found| (found.label, found.score)).collect();
+    read::get_scored(db, owner, literal_first(scores, exact, limit))
+}
+
+/// The ids and texts of the best memories of a lookup that pass the filter.
+fn candidates(
+    db: &Connection,
+    selection: &Selection,
+    lookup: &Lookup,
+    wanted: usize,
+) -> Result<Vec<(usize, String)>> {
+    let sql = format!(
+        "SELECT text FROM memories WHERE {} AND id = ?",
+        selection.condition
+    );
+    let load = |mut scores: Vec<(usize, f32)>, tries| {
+        keep_best(&mut scores, tries);
+        let mut found = Vec::new();
+        for (id, _) in scores {
+            if found.len() == wanted {
+                break;
+            }
+            let text = db.optional(&sql, selection.params(&[capped(id).into()]))?;
+            found.extend(text.map(|text| (id, text)));
+        }
+        Ok(found)
+    };
+    let (scores, tries) = (lookup.scores(), wanted.saturating_mul(TRIES_PER_CANDIDATE));
+    let tries_all = scores.len() <= tries;
+    let found: Result<Vec<_>> = load(scores, tries);
+    if tries_all || found.as_ref().is_ok_and(|found| found.len() == wanted) {
+        return found;
+    }
+    let passing = db.column(
+        &format!("SELECT id {}", selection.rows(None)),
+        selection.params(&[]),
+    )?;
+    let passing: HashSet<usize> = passing.into_iter().collect();
+    let mut scores = lookup.scores();
+    scores.retain(|(id, _)| passing.contains(id));
+    load(scores, wanted)
+}
+
+/// The newest memories that hold `literal`.
+fn scan(
+    db: &Connection,
+    selection: &Selection,
+    literal: &Literal,
+    limit: usize,
+) -> Result<Vec<usize>> {
+    let sql = format!("SELECT id, text {} ORDER BY id DESC", selection.rows(None));
+    let mut found = Vec::new();
+    db.each_while(&sql, selection.params(&[]), |row| {
+        if literal.find(sql::text(row, 1)?).is_some() {
+            found.push(row.get(0)?);
+        }
+        Ok(found.len() < limit)
+    })?;
+    Ok(found)
+}
