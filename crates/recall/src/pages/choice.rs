@@ -31,7 +31,6 @@ pub struct PageChoice {
 impl PageChoice {
     /// A choice among turns `0..turns`. `newest` is the time of the last one that has a time.
     pub fn new(query: &Query<'_>, turns: usize, newest: Option<Timestamp>) -> Self {
-        let turns = turns.min(query.before);
         let pages = turns.div_ceil(PAGE);
         let (mut own, mut context) = (Vec::new(), Vec::new());
         if pages > MOST_PAGES {
