@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 use crate::limits::{self, MEMORY_BYTES, MEMORY_RECORDS};
 use crate::{Error, Result, names};
 
-pub use filter::{Filter, Order};
 pub(crate) use filter::Standing;
+pub use filter::{Filter, Order};
 pub use labels::{Action, Kind, MemoryId, Scope};
 
 /// Something worth knowing beyond the message that said it.

@@ -1,0 +1,123 @@
+//! Forgotten text is gone from the bytes of every file.
+
+use ctxmem_store::{Action, Event, Forgetting};
+
+use super::Place;
+use crate::contract::{day, fact, forgetting, talk};
+
+impl Place {
+    fn holds(&self, text: &str) -> bool {
+        (self.files().iter()).any(|(_, bytes)| String::from_utf8_lossy(bytes).contains(text))
+    }
+}
+
+#[tokio::test]
+async fn purged_and_deleted_text_is_in_no_file() {
+    let place = Place::new();
+    let user = place.user().await;
+    let long = format!("{0}Zanzibar{0}", "Filler. ".repeat(2000));
+    let kept = talk(
+        &user,
+        "kept",
+        &["I live in Zanzibar.", &long, "Ouagadougou"],
+    )
+    .await;
+    kept.set_state("Zanzibar").await.unwrap();
+    kept.checkpoint(None).await.unwrap();
+    kept.put_artifact("a", "Zanzibar", &long).await.unwrap();
+    kept.put_summary(0, 1, "Zanzibar").await.unwrap();
+    kept.put_snapshot(0, b"Zanzibar").await.unwrap();
+    kept.fork(None, None).await.unwrap();
+    let doomed = talk(&user, "doomed", &["Timbuktu"]).await;
+    let mut memory = fact("Lives in Zanzibar.");
+    memory.subject = Some("Zanzibar".into());
+    memory
+        .history
+        .push(Event::new(day(0), Action::Added, "Zanzibar"));
+    let (memories, ids) = (
+        user.memories(),
+        user.memories().import(vec![memory]).await.unwrap(),
+    );
+
+    assert!(place.holds("Zanzibar"));
+    assert!(
+        memories
+            .forget(forgetting(&ids, "Zanzibar").purge(true))
+            .await
+            .unwrap()
+            .erased
+    );
+    assert!(!place.holds("Zanzibar") && !place.holds("zanz"));
+
+    memories
+        .forget(forgetting(&[], "Ouagadougou"))
+        .await
+        .unwrap();
+    assert!(place.holds("Ouagadougou"));
+    memories.purge_hidden().await.unwrap();
+    assert!(!place.holds("Ouagadougou") && place.holds("Timbuktu"));
+    doomed.delete().await.unwrap();
+    assert!(!place.holds("Timbuktu"));
+}
+
+/// Rows that grow move between pages. Older versions of SQLite left copies of them behind.
+#[tokio::test]
+async fn rows_that_have_moved_leave_no_copies() {
+    let (place, mut rng) = (Place::new(), fastrand::Rng::with_seed(4));
+    let memories = place.user().await.memories();
+    let memory = |number: usize| {
+        let padding = "x".repeat(rng.usize(..300));
+        fact(&format!("{padding} {}", ["Zanzibar", "Other"][number % 2]))
+    };
+    let ids = memories
+        .import((0..3000).map(memory).collect())
+        .await
+        .unwrap();
+    // One transaction stands in for thousands of edits, each of which would wait for the disk.
+    let db = place.connect();
+    db.execute_batch("PRAGMA secure_delete = ON; BEGIN")
+        .unwrap();
+    for _ in 0..6000 {
+        let edit = (rng.usize(1..=ids.len()), "y".repeat(rng.usize(1..200)));
+        db.execute(
+            "UPDATE memories SET subject = ?2 WHERE owner = 1 AND id = ?1",
+            edit,
+        )
+        .unwrap();
+    }
+    db.execute_batch("COMMIT").unwrap();
+    let marked: Vec<_> = ids.into_iter().step_by(2).collect();
+    assert!(
+        memories
+            .forget(Forgetting::new(marked, day(1)))
+            .await
+            .unwrap()
+            .erased
+    );
+    assert!(!place.holds("Zanzibar") && place.holds("Other"));
+}
+
+#[tokio::test]
+async fn a_reader_that_prevents_erasing_is_reported() {
+    let place = Place::new();
+    let memories = place.user().await.memories();
+    let ids = memories.import(vec![fact("Zanzibar")]).await.unwrap();
+    let reader = place.connect();
+    reader
+        .execute_batch("BEGIN; SELECT count(*) FROM memories")
+        .unwrap();
+    let forgotten = memories
+        .forget(Forgetting::new(ids.clone(), day(1)))
+        .await
+        .unwrap();
+    assert_eq!((forgotten.memories, forgotten.erased), (ids, false));
+    reader.execute_batch("COMMIT").unwrap();
+    assert!(
+        memories
+            .forget(Forgetting::new([], day(1)))
+            .await
+            .unwrap()
+            .erased
+    );
+    assert!(!place.holds("Zanzibar"));
+}
