@@ -10,6 +10,15 @@ pub enum Error {
     /// The model call failed.
     #[error(transparent)]
     Model(#[from] ctxmem_llm::Error),
+    /// The store could not be read or written.
+    #[error(transparent)]
+    Store(#[from] ctxmem_store::Error),
+    /// Embedding or reranking failed.
+    #[error(transparent)]
+    Embed(#[from] ctxmem_embed::Error),
+    /// A note, a setting or an import of memories cannot be used. The text says why.
+    #[error("{0}")]
+    Memory(String),
     /// The provider refused the context as too long, and then a smaller one too.
     #[error(
         "the model refused a context of {first} tokens as too long, and a refit to a budget of \
@@ -25,4 +34,10 @@ pub enum Error {
         /// Why the refit failed.
         cause: String,
     },
+}
+
+impl Error {
+    pub(crate) fn memory(cause: impl Into<String>) -> Self {
+        Self::Memory(cause.into())
+    }
 }

@@ -29,6 +29,7 @@ mod breaker;
 mod compare;
 mod engine;
 mod error;
+pub mod memory;
 mod offline_summary;
 mod pieces;
 mod render;

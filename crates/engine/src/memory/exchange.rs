@@ -1,0 +1,196 @@
+//! Memories as JSON, for backing up, moving and writing by hand.
+
+use std::collections::HashSet;
+
+use ctxmem_store::{Kind, Memory, MemoryId, Order, Scope};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::keeping::Run;
+use super::note::check_text;
+use super::statement::{Said, wordings};
+use super::{LongTermMemory, Note, Place, Verdict, parse_expiry};
+use crate::Error;
+
+const FORMAT: &str = "ctxmem-memories";
+const VERSION: u64 = 1;
+const MOST_BYTES: usize = 512 << 20;
+
+/// What an import came to.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Imported {
+    /// Memories that are new here, superseded ones included.
+    pub added: usize,
+    /// Those that were here already.
+    pub known: usize,
+    /// Those left out, since they were forgotten after the export was made.
+    pub forgotten: usize,
+    /// The memories that were deleted to make room.
+    pub evicted: Vec<MemoryId>,
+}
+
+/// An entry written by hand.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    text: String,
+    kind: Option<Kind>,
+    scope: Option<Scope>,
+    #[serde(default)]
+    pinned: bool,
+    importance: Option<f32>,
+    expires: Option<String>,
+}
+
+impl LongTermMemory {
+    /// All the user's memories as versioned JSON, with their history and what they superseded.
+    pub async fn export(&self) -> Result<String, Error> {
+        #[derive(Serialize)]
+        struct Export {
+            format: &'static str,
+            version: u64,
+            memories: Vec<Memory>,
+        }
+        let export = Export {
+            format: FORMAT,
+            version: VERSION,
+            memories: self.everything().await?,
+        };
+        let text = serde_json::to_string_pretty(&export);
+        Ok(text.map_err(|error| Error::memory(error.to_string()))? + "\n")
+    }
+
+    /// Reads an export, or a JSON array of strings or of objects with a `text`. Importing the same
+    /// again adds nothing. If any entry is malformed, nothing is stored.
+    ///
+    /// Exported memories come back as they were, under new ids. Others are added as notes.
+    pub async fn import(&self, json: &str) -> Result<Imported, Error> {
+        let (mut records, mut notes, mut ids) = (Vec::new(), Vec::new(), HashSet::new());
+        for (index, entry) in entries(json)?.into_iter().enumerate() {
+            let at_fault = |cause: String| {
+                Error::memory(format!("entry {} of the import: {cause}", index + 1))
+            };
+            if entry.get("id").is_some() && entry.get("created").is_some() {
+                let record = Memory::deserialize(entry).map_err(|e| at_fault(e.to_string()))?;
+                check_text(record.text.trim()).map_err(|e| at_fault(e.to_string()))?;
+                if !ids.insert(record.id) {
+                    return Err(at_fault(format!("the id {} is used twice", record.id)));
+                }
+                records.push(record);
+            } else {
+                let note = self.note(entry).map_err(at_fault)?;
+                let place = note.place();
+                let statement = note.into_statement(Said::Undated);
+                notes.push((place, statement.map_err(|e| at_fault(e.to_string()))?));
+            }
+        }
+        let mut imported = self.restore(records).await?;
+        let mut run = Run::default();
+        for (place, statement) in notes {
+            self.make_place(&place).await?;
+            let decision = self.keep(&place, statement, &mut run).await?;
+            match decision.verdict {
+                Verdict::Add | Verdict::Supersede => imported.added += 1,
+                Verdict::Merge | Verdict::Ignore => imported.known += 1,
+            }
+            imported.evicted.extend(decision.evicted);
+        }
+        Ok(imported)
+    }
+
+    fn note(&self, entry: Value) -> Result<Note, String> {
+        let entry = match entry {
+            Value::String(text) => json!({"text": text}),
+            Value::Object(_) => entry,
+            _ => return Err("it is neither a string nor an object".into()),
+        };
+        let written = Written::deserialize(entry).map_err(|error| error.to_string())?;
+        let expires = written.expires.map(|text| parse_expiry(&text, self.now()));
+        let mut note = Note::new(written.text).pinned(written.pinned);
+        note = written.kind.into_iter().fold(note, Note::kind);
+        note = written.scope.into_iter().fold(note, Note::scope);
+        note = written.importance.into_iter().fold(note, Note::importance);
+        let expires = expires.transpose().map_err(|error| error.to_string())?;
+        Ok(expires.into_iter().fold(note, Note::expires))
+    }
+
+    async fn restore(&self, records: Vec<Memory>) -> Result<Imported, Error> {
+        let mut imported = Imported::default();
+        if records.is_empty() {
+            return Ok(imported);
+        }
+        let _writing = self.writing.lock().await;
+        let here = self.everything().await?;
+        // A record is known by when it was made, whatever became of it, or as a current text.
+        let mut known = HashSet::new();
+        for memory in &here {
+            let made = Some(memory.created.as_millisecond());
+            known.extend(wordings(memory).map(|text| (text, &memory.scope, made)));
+            known.extend(memory.superseded_by.is_none().then_some((
+                &*memory.text,
+                &memory.scope,
+                None,
+            )));
+        }
+        let mut new = Vec::new();
+        for record in records {
+            let is_known = |made| known.contains(&(record.text.as_str(), &record.scope, made));
+            if is_known(Some(record.created.as_millisecond()))
+                || record.superseded_by.is_none() && is_known(None)
+            {
+                imported.known += 1;
+            } else if self.forgotten_since(&record.text, record.said).await? {
+                imported.forgotten += 1;
+            } else {
+                self.make_place(&Place::of(&record.scope)).await?;
+                new.push(record);
+            }
+        }
+        imported.added = self.memories.import(new).await?.len();
+        imported.evicted = self.evict(None).await?;
+        Ok(imported)
+    }
+
+    /// A memory that belongs to a conversation needs it to exist, if only empty.
+    async fn make_place(&self, place: &Place) -> Result<(), Error> {
+        if let Some(name) = &place.conversation {
+            self.user.open_or_create(name).await?;
+        }
+        Ok(())
+    }
+
+    async fn everything(&self) -> Result<Vec<Memory>, Error> {
+        let all = self.current().with_history();
+        let mut memories = self.list(&all, Order::Oldest, 0, usize::MAX).await?;
+        memories.sort_by_key(|memory| memory.id);
+        Ok(memories)
+    }
+}
+
+fn entries(json: &str) -> Result<Vec<Value>, Error> {
+    let refuse = |cause: String| Err(Error::memory(format!("the import {cause}")));
+    if json.len() > MOST_BYTES {
+        return refuse(format!(
+            "has {} bytes, and the limit is {MOST_BYTES}",
+            json.len()
+        ));
+    }
+    let mut document = match serde_json::from_str(json.trim_start_matches('\u{feff}')) {
+        Ok(Value::Array(entries)) => return Ok(entries),
+        Ok(document) => document,
+        Err(error) => return refuse(format!("is not valid JSON: {error}")),
+    };
+    if let Some(version) = document
+        .get("version")
+        .filter(|version| **version != VERSION)
+    {
+        return refuse(format!(
+            "has version {version}, and this program reads version {VERSION}"
+        ));
+    }
+    match document.get_mut("memories").map(Value::take) {
+        Some(Value::Array(entries)) => Ok(entries),
+        _ => refuse("is neither an array nor an export with a list of `memories`".into()),
+    }
+}

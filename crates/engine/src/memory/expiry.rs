@@ -1,0 +1,53 @@
+//! Reading when a memory is to expire.
+
+use jiff::civil::Date;
+use jiff::{SignedDuration, Timestamp};
+
+use crate::Error;
+
+/// The moment that `text` names: a span from `now` such as `90m`, `12h`, `30d`, `2w` or `1y`, the
+/// end of a day in UTC such as `2027-01-31`, or an RFC 3339 time. It must lie after `now`.
+///
+/// ```
+/// use ctxmem_engine::memory::parse_expiry;
+///
+/// let now = "2026-03-01T09:00:00Z".parse()?;
+/// assert_eq!(parse_expiry("12h", now)?.to_string(), "2026-03-01T21:00:00Z");
+/// assert!(parse_expiry("2020-01-01", now).is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn parse_expiry(text: &str, now: Timestamp) -> Result<Timestamp, Error> {
+    let text = text.trim();
+    let moment = after_span(text, now)
+        .or_else(|| text.parse().ok())
+        .or_else(|| end_of_day(text));
+    match moment {
+        Some(moment) if moment > now => Ok(moment),
+        Some(_) => Err(Error::memory(format!("the expiry `{text}` is in the past"))),
+        None => Err(Error::memory(format!(
+            "`{text}` is not an expiry: give a span such as 12h or 30d, or a date such as 2027-01-31"
+        ))),
+    }
+}
+
+fn after_span(text: &str, now: Timestamp) -> Option<Timestamp> {
+    let (count, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
+    let seconds: i64 = match unit.trim().to_lowercase().trim_end_matches('s') {
+        "" | "sec" | "second" => 1,
+        "m" | "min" | "minute" => 60,
+        "h" | "hour" => 3_600,
+        "d" | "day" => 86_400,
+        "w" | "week" => 7 * 86_400,
+        "y" | "year" => 365 * 86_400,
+        _ => return None,
+    };
+    let span = SignedDuration::from_secs(seconds.checked_mul(count.parse().ok()?)?);
+    now.checked_add(span).ok()
+}
+
+fn end_of_day(text: &str) -> Option<Timestamp> {
+    // A date with a time but no offset would parse too, and lose its time.
+    let day: Date = text.parse().ok().filter(|_| !text.contains(':'))?;
+    let start: Timestamp = format!("{day}T00:00:00Z").parse().ok()?;
+    start.checked_add(SignedDuration::from_hours(24)).ok()
+}

@@ -1,0 +1,161 @@
+//! Learning from messages, by rules or with a model.
+
+use std::ops::Range;
+
+use ctxmem_context::Searchable;
+use ctxmem_message::{Message, Role};
+use ctxmem_store::{Conversation, Source};
+use jiff::{SignedDuration, Timestamp};
+
+use super::candidate::{Candidate, candidates};
+use super::keeping::Run;
+use super::reading::phrases::phrase;
+use super::statement::{Said, Statement};
+use super::{Decision, LongTermMemory, Place};
+use crate::Error;
+
+/// Messages read from the store at a time.
+const PAGE: usize = 256;
+
+/// A user's message, without what ctxmem put into it.
+pub(super) struct Heard {
+    pub text: String,
+    pub said: Said,
+    /// Its conversation and index, if it is stored.
+    origin: Option<(String, usize)>,
+}
+
+impl Heard {
+    pub(super) fn source(&self, span: Range<usize>) -> Option<Source> {
+        let (conversation, index) = self.origin.as_ref()?;
+        Some(Source::new(conversation, *index, span))
+    }
+
+    pub(super) fn expiry(
+        &self,
+        lifetime: Option<SignedDuration>,
+        now: Timestamp,
+    ) -> Option<Timestamp> {
+        let said = if let Said::At(time) = self.said {
+            time
+        } else {
+            now
+        };
+        said.checked_add(lifetime?).ok()
+    }
+}
+
+/// `undated` is what holds for messages before the first timestamp, and is moved on by each.
+fn heard(
+    place: &Place,
+    first_index: usize,
+    messages: &[Message],
+    undated: &mut Said,
+) -> Vec<Heard> {
+    let mut heard = Vec::new();
+    for (offset, message) in messages.iter().enumerate() {
+        let said = message.timestamp().map_or(*undated, Said::At);
+        if *undated != Said::JustNow {
+            *undated = said;
+        }
+        if message.role() == Role::User {
+            let index = first_index.saturating_add(offset);
+            heard.push(Heard {
+                text: Searchable::of(message).text().to_owned(),
+                said,
+                origin: place.conversation.clone().map(|name| (name, index)),
+            });
+        }
+    }
+    heard
+}
+
+impl LongTermMemory {
+    /// Learns from messages just stored in the place's conversation, the first at `first_index`,
+    /// or from a transcript that is not stored if the place has no conversation.
+    ///
+    /// Only the user's own words count, and small talk gives no decision at all. Something that
+    /// was forgotten is learned again only from a message with a later timestamp.
+    pub async fn learn(
+        &self,
+        place: &Place,
+        first_index: usize,
+        messages: &[Message],
+    ) -> Result<Vec<Decision>, Error> {
+        let mut undated = match place.conversation {
+            Some(_) => Said::JustNow,
+            None => Said::Undated,
+        };
+        let heard = heard(place, first_index, messages, &mut undated);
+        self.learn_from(place, &heard, &mut Run::default()).await
+    }
+
+    /// Learns from the whole of a stored conversation. A second run adds nothing, and an older
+    /// statement never supersedes a newer one.
+    pub async fn learn_conversation(
+        &self,
+        conversation: &Conversation,
+    ) -> Result<Vec<Decision>, Error> {
+        let info = conversation.info().await?;
+        let place = Place {
+            conversation: Some(info.name),
+            project: info.project,
+        };
+        let (mut decisions, mut run, mut undated) = (Vec::new(), Run::default(), Said::Undated);
+        for start in (0..info.messages).step_by(PAGE) {
+            let page = conversation
+                .messages(start..info.messages.min(start + PAGE))
+                .await?;
+            let heard = heard(&place, start, &page, &mut undated);
+            decisions.extend(self.learn_from(&place, &heard, &mut run).await?);
+        }
+        Ok(decisions)
+    }
+
+    async fn learn_from(
+        &self,
+        place: &Place,
+        heard: &[Heard],
+        run: &mut Run,
+    ) -> Result<Vec<Decision>, Error> {
+        match &self.options.model {
+            Some(client) => self.learn_with_model(client, place, heard, run).await,
+            None => self.learn_by_rules(place, heard, run).await,
+        }
+    }
+
+    pub(super) async fn learn_by_rules(
+        &self,
+        place: &Place,
+        heard: &[Heard],
+        run: &mut Run,
+    ) -> Result<Vec<Decision>, Error> {
+        let mut decisions = Vec::new();
+        for message in heard {
+            for candidate in candidates(&message.text) {
+                decisions.push(match candidate.refusal {
+                    Some(why) => Decision::ignore(candidate.part.text, why),
+                    None => {
+                        self.keep(place, self.statement(place, message, candidate), run)
+                            .await?
+                    }
+                });
+            }
+        }
+        Ok(decisions)
+    }
+
+    fn statement(&self, place: &Place, message: &Heard, candidate: Candidate) -> Statement {
+        let part = candidate.part;
+        Statement {
+            kind: part.kind(),
+            scope: place.scope(candidate.reach),
+            is_confined: phrase!("this_conversation").is_match(&part.text)
+                || phrase!("this_project").is_match(&part.text),
+            importance: candidate.importance,
+            expires: message.expiry(candidate.lifetime, self.now()),
+            source: message.source(part.span.clone()),
+            ..Statement::new(part.text.clone(), vec![part], message.said)
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! Long-term memory: what one user has said that is worth knowing in later conversations.
+//!
+//! ```
+//! use ctxmem_engine::memory::{LongTermMemory, MemoryOptions, Place, Verdict};
+//! use ctxmem_message::Message;
+//! use ctxmem_store::Store;
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), ctxmem_engine::Error> {
+//! let user = Store::in_memory().await?.user("ada")?;
+//! let memory = LongTermMemory::new(user, MemoryOptions::default());
+//!
+//! let said = ["I live in Porto.", "Thanks!", "I moved to Lisbon."].map(Message::user);
+//! let decisions = memory.learn(&Place::default(), 0, &said).await?;
+//! assert_eq!(decisions[1].verdict, Verdict::Supersede);
+//!
+//! let found = memory.search("Where do I live?", &memory.current(), 5).await?;
+//! assert_eq!(found.len(), 1);
+//! assert_eq!(found[0].memory.text, "I moved to Lisbon.");
+//! # Ok(())
+//! # }
+//! ```
+
+mod candidate;
+mod capacity;
+mod decision;
+mod exchange;
+mod expiry;
+mod forgetting;
+mod keeping;
+mod learning;
+mod model;
+mod note;
+mod options;
+mod reading;
+mod recalling;
+mod redaction;
+mod relation;
+mod searching;
+mod statement;
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use ctxmem_store::{Action, Event, Memories, User};
+use jiff::Timestamp;
+use serde::Serialize;
+
+pub use capacity::Policy;
+pub use ctxmem_store::{Filter, Forgotten, Kind, Memory, MemoryId, MemoryStats, Order, Scope};
+pub use decision::{Decision, Verdict};
+pub use exchange::Imported;
+pub use expiry::parse_expiry;
+pub use note::Note;
+pub use options::{MemoryOptions, Place};
+pub use recalling::{Reason, Recalled};
+pub use searching::Scored;
+
+use crate::Error;
+use crate::breaker::Breaker;
+
+/// One user's memories. Clones share their state, and calls need a tokio runtime.
+#[derive(Clone)]
+pub struct LongTermMemory {
+    user: User,
+    memories: Memories,
+    options: MemoryOptions,
+    breaker: Arc<Mutex<Breaker>>,
+    /// Held from reading the related memories to writing the decision.
+    writing: Arc<tokio::sync::Mutex<()>>,
+}
+
+/// A memory with what went before it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Lineage {
+    /// The memory, with its own history.
+    pub memory: Memory,
+    /// All that it superseded, directly or not, newest first.
+    pub predecessors: Vec<Memory>,
+}
+
+impl LongTermMemory {
+    /// The memory of `user`. Nothing is read or written yet.
+    pub fn new(user: User, options: MemoryOptions) -> Self {
+        Self {
+            memories: user.memories(),
+            user,
+            options,
+            breaker: Arc::default(),
+            writing: Arc::default(),
+        }
+    }
+
+    /// The time by this memory's clock.
+    pub fn now(&self) -> Timestamp {
+        self.options.now.unwrap_or_else(Timestamp::now)
+    }
+
+    /// The filter for memories of any scope that are neither superseded nor expired.
+    pub fn current(&self) -> Filter {
+        Filter::at(self.now())
+    }
+
+    /// The filter for the current memories that apply in `place`.
+    pub fn visible_from(&self, place: &Place) -> Filter {
+        let (conversation, project) = (place.conversation.as_deref(), place.project.as_deref());
+        self.current().visible_from(conversation, project)
+    }
+
+    /// A page of the memories that pass `filter`.
+    pub async fn list(
+        &self,
+        filter: &Filter,
+        order: Order,
+        offset: usize,
+        limit: usize,
+    ) -> Result<Vec<Memory>, Error> {
+        Ok(self.memories.list(filter, order, offset, limit).await?)
+    }
+
+    /// One memory, current or not, with its history and all that it superseded.
+    pub async fn get(&self, id: MemoryId) -> Result<Lineage, Error> {
+        Ok(Lineage {
+            memory: self.memories.get(id).await?,
+            predecessors: self.memories.predecessors(id).await?,
+        })
+    }
+
+    /// Rewords a memory. The old wording stays in its history.
+    pub async fn edit(&self, id: MemoryId, text: &str) -> Result<Memory, Error> {
+        let _writing = self.writing.lock().await;
+        let (mut memory, text, now) = (self.memories.get(id).await?, text.trim(), self.now());
+        note::check_text(text)?;
+        if memory.text != text {
+            let old = std::mem::replace(&mut memory.text, text.to_owned());
+            let event = Event::new(now, Action::Edited, "reworded by the user");
+            memory.history.push(event.with_text(old));
+            memory.subject = statement::subject(&reading::parts_of_note(text));
+            (memory.said, memory.updated) = (now, now);
+            self.memories.update(&memory).await?;
+        }
+        Ok(memory)
+    }
+
+    /// Says whether a memory is in every context and safe from eviction.
+    pub async fn set_pinned(&self, id: MemoryId, pinned: bool) -> Result<Memory, Error> {
+        let _writing = self.writing.lock().await;
+        let mut memory = self.memories.get(id).await?;
+        if let Some(successor) = memory.superseded_by.filter(|_| pinned) {
+            return Err(Error::memory(format!(
+                "memory {id} was superseded by memory {successor}, so a pin would not bring it back"
+            )));
+        }
+        if memory.pinned != pinned {
+            (memory.pinned, memory.updated) = (pinned, self.now());
+            self.memories.update(&memory).await?;
+        }
+        Ok(memory)
+    }
+
+    /// Records that these memories were of use, which the eviction policies go by.
+    pub async fn mark_used(&self, ids: &[MemoryId]) -> Result<(), Error> {
+        Ok(self.memories.touch(ids, self.now()).await?)
+    }
+
+    /// How many memories there are of each standing and kind.
+    pub async fn stats(&self) -> Result<MemoryStats, Error> {
+        Ok(self.memories.stats(self.now()).await?)
+    }
+}
+
+impl fmt::Debug for LongTermMemory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LongTermMemory")
+            .field("user", &self.user.name())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,286 @@
+//! Hiding what is forgotten wherever a text copies or restates it.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use ctxmem_message::{Message, Part as Content};
+use ctxmem_recall::text::{Analyzer, sentences};
+use serde_json::Value;
+
+use super::reading::phrases::phrase;
+use super::reading::{Claim, Holds, Part, Terms, claim_at_start, parts_of_note, subjects_asked};
+use super::relation::{Relation, relate};
+
+pub(super) const MARK: &str = "[forgotten]";
+/// A sentence with all the words of a memory this long restates it, whoever it speaks of.
+const DISTINCTIVE: usize = 3;
+/// How many of a sentence's pronouns are tried as the start of a restatement.
+const MOST_PRONOUNS: usize = 8;
+/// The fields that make a message valid, and say nothing.
+const STRUCTURE: [&str; 10] = [
+    "role",
+    "type",
+    "id",
+    "name",
+    "call_id",
+    "tool_call_id",
+    "tool_use_id",
+    "status",
+    "signature",
+    "encrypted_content",
+];
+
+#[derive(Clone)]
+pub(super) struct Redactor {
+    copies: Vec<Copy>,
+    facts: Vec<Fact>,
+    analyzer: Analyzer,
+}
+
+#[derive(Clone)]
+struct Copy {
+    /// In lower case, without its closing mark.
+    text: String,
+    /// It has no subject, so it is the user's only at the start of a clause.
+    is_fragment: bool,
+}
+
+#[derive(Clone)]
+struct Fact {
+    part: Part,
+    terms: Terms,
+    /// What any restatement must hold.
+    core: Terms,
+}
+
+impl Redactor {
+    pub(super) fn new<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
+        let (mut copies, mut facts) = (Vec::new(), Vec::new());
+        for text in texts.into_iter().collect::<HashSet<_>>() {
+            let parts = parts_of_note(text);
+            let spoken = text.rsplit(" … ").next().unwrap_or(text);
+            for copy in [text, spoken] {
+                let closed = copy.trim().trim_end_matches(['.', '!', '。', '！']);
+                copies.extend((!closed.is_empty()).then(|| Copy {
+                    text: closed.to_ascii_lowercase(),
+                    is_fragment: parts.iter().all(|part| part.claim().is_some())
+                        && !phrase!("first_person").is_match(copy),
+                }));
+            }
+            facts.extend(parts.into_iter().map(|part| {
+                let terms = Terms::of(&phrase!("rule_wording").replace_all(&part.text, " "));
+                let value = part.claim().map(|claim| claim.value.clone());
+                let core = value.unwrap_or_else(|| terms.clone());
+                Fact { part, terms, core }
+            }));
+        }
+        Self {
+            copies,
+            facts,
+            analyzer: Analyzer::default(),
+        }
+    }
+
+    /// `text` with the forgotten passages hidden, if it has any.
+    pub(super) fn text(&mut self, text: &str) -> Option<String> {
+        let lower = text.to_ascii_lowercase();
+        let copies = self.copies.iter().flat_map(|copy| copy.places(&lower));
+        let without_copies = hidden(text, copies.collect());
+        let text = without_copies.as_deref().unwrap_or(text);
+
+        let mut words = HashSet::new();
+        self.analyzer.terms(text, |term| {
+            words.insert(term.get());
+        });
+        let may_hold = |fact: &&Fact| fact.core.words.iter().all(|word| words.contains(word));
+        let mut restatements = Vec::new();
+        for fact in self.facts.iter().filter(may_hold) {
+            for sentence in sentences(text) {
+                let found = fact.restated_in(&text[sentence.clone()]);
+                restatements
+                    .extend(found.map(|at| sentence.start + at.start..sentence.start + at.end));
+            }
+        }
+        hidden(text, restatements).or(without_copies)
+    }
+
+    /// Whether `text` has a word of any forgotten value.
+    pub(super) fn is_mentioned_in(&self, text: &str) -> bool {
+        let terms = Terms::of(text);
+        self.facts.iter().any(|fact| {
+            !fact.core.words.is_disjoint(&terms.words)
+                || !fact.core.figures.is_disjoint(&terms.figures)
+        })
+    }
+
+    /// `message` with the forgotten passages hidden in every field, if it has any.
+    pub(super) fn message(&mut self, message: &Message) -> Option<Message> {
+        // Signed thinking cannot be edited, only left out.
+        let is_spoiled = message.parts().iter().any(|part| match part {
+            Content::Thinking(thought) => {
+                thought.is_signed() && self.text(thought.text()).is_some()
+            }
+            _ => false,
+        });
+        let unsigned = is_spoiled.then(|| {
+            let without = message.without_signed_thinking();
+            without.or_else(|| message.with_text(MARK).without_signed_thinking())
+        });
+        let unsigned = unsigned.flatten();
+        let mut stored = serde_json::to_value(unsigned.as_ref().unwrap_or(message)).ok()?;
+        if !self.value(stored.get_mut("wire")?, true) {
+            return unsigned;
+        }
+        Some(serde_json::from_value(stored).unwrap_or_else(|_| message.with_text(MARK)))
+    }
+
+    /// Whether anything was hidden. Depth is bounded by the JSON parser's own limit.
+    fn value(&mut self, value: &mut Value, is_structure: bool) -> bool {
+        let mut changed = false;
+        match value {
+            Value::String(text) => {
+                if let Some(new) = self.string(text) {
+                    (*text, changed) = (new, true);
+                }
+            }
+            Value::Array(items) => {
+                for item in items {
+                    changed |= self.value(item, is_structure);
+                }
+            }
+            Value::Object(fields) => {
+                for (key, field) in fields {
+                    if !(is_structure && STRUCTURE.contains(&key.as_str())) {
+                        changed |= self.value(field, is_structure && key != "input");
+                    }
+                }
+            }
+            _ => {}
+        }
+        changed
+    }
+
+    /// Arguments and results are often JSON in a string, which must stay JSON and may have escapes.
+    pub(super) fn string(&mut self, text: &str) -> Option<String> {
+        if text.starts_with("data:") {
+            return None;
+        }
+        let looks_like_json = text.trim_start().starts_with(['{', '[']);
+        match looks_like_json.then(|| serde_json::from_str::<Value>(text)) {
+            Some(Ok(mut inner)) => self.value(&mut inner, false).then(|| inner.to_string()),
+            _ => self.text(text),
+        }
+    }
+}
+
+impl Copy {
+    fn places<'a>(&'a self, lower: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+        let joins = |a: Option<char>, b: Option<char>| {
+            a.zip(b)
+                .is_some_and(|(a, b)| a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric())
+        };
+        lower
+            .match_indices(&self.text)
+            .filter_map(move |(start, found)| {
+                let (before, after) = (&lower[..start], &lower[start + found.len()..]);
+                let splits_word = joins(before.chars().next_back(), found.chars().next())
+                    || joins(found.chars().next_back(), after.chars().next());
+                let lead = before.trim_end_matches(' ');
+                let opens_clause = !lead.ends_with(char::is_alphanumeric)
+                    || [" and", " but", " so"]
+                        .iter()
+                        .any(|link| lead.ends_with(link));
+                (!splits_word && (opens_clause || !self.is_fragment))
+                    .then_some(start..start + found.len())
+            })
+    }
+}
+
+impl Fact {
+    /// The part of `sentence` that says this fact again.
+    fn restated_in(&self, sentence: &str) -> Option<Range<usize>> {
+        let terms = Terms::of(sentence);
+        let denies = |text| phrase!("denies").is_match(text);
+        if !self.core.is_within(&terms) {
+            return None;
+        }
+        let whole = Some(0..sentence.len());
+        let has_all = self.terms.is_within(&terms) && denies(sentence) == denies(&self.part.text);
+        let is_addressed = phrase!("second_person").is_match(sentence);
+        let Some(claim) = self.part.claim() else {
+            let is_echo = has_all && self.terms.len() > 1 && is_addressed;
+            let repeats = |part: &Part| relate(part, &self.part) == Relation::Repeats;
+            let is_same = has_all && self.terms.len() >= DISTINCTIVE
+                || is_echo
+                || parts_of_note(sentence).iter().any(repeats);
+            return whole.filter(|_| is_same);
+        };
+        let pronouns = phrase!("person").find_iter(sentence).take(MOST_PRONOUNS);
+        let mut is_of_another = false;
+        for start in [0].into_iter().chain(pronouns.map(|found| found.start())) {
+            let turned = as_the_user(&sentence[start..]);
+            let Some((other, end)) = claim_at_start(&turned) else {
+                continue;
+            };
+            if other.owner.relation != claim.owner.relation {
+                is_of_another = true;
+            } else if other.slot.name == claim.slot.name
+                && (other.key == claim.key || other.key.nests_with(&claim.key))
+                && other.is_denied == claim.is_denied
+                && names_value(&other, claim)
+            {
+                // The user's own sentence may hold other facts, which stay.
+                let is_users = turned == sentence[start..];
+                return if is_users {
+                    Some(start..start + end)
+                } else {
+                    whole
+                };
+            }
+        }
+        let names_subject = || subjects_asked(&as_the_user(sentence)).contains(&claim.subject());
+        let is_same = has_all && self.terms.len() >= DISTINCTIVE
+            || phrase!("owned").is_match(sentence) && names_subject();
+        whole.filter(|_| is_same && !is_of_another)
+    }
+}
+
+fn names_value(restated: &Claim, claim: &Claim) -> bool {
+    match claim.slot.holds {
+        Holds::Exact => {
+            let mut items = restated.items.iter().map(|item| Terms::of(item));
+            restated.value == claim.value || items.any(|item| item == claim.value)
+        }
+        _ => claim.value.is_within(&restated.detail),
+    }
+}
+
+/// `text` as the user would say it: "you live" becomes "I live".
+fn as_the_user(text: &str) -> String {
+    let turned = phrase!("second_person").replace_all(text, |found: &regex::Captures<'_>| {
+        match (
+            found.name("own"),
+            found[0].starts_with(|c: char| c.is_ascii()),
+        ) {
+            (Some(_), _) => "my",
+            (None, true) => "I",
+            (None, false) => "我",
+        }
+    });
+    turned.into_owned()
+}
+
+fn hidden(text: &str, mut spans: Vec<Range<usize>>) -> Option<String> {
+    spans.sort_by_key(|span| span.start);
+    let mut shown = String::new();
+    let mut done = 0;
+    for span in spans {
+        if span.start >= done {
+            shown += &text[done..span.start];
+            shown += MARK;
+        }
+        done = done.max(span.end);
+    }
+    shown += &text[done..];
+    (shown != text).then_some(shown)
+}
