@@ -1,7 +1,9 @@
 //! From text to the ids that a model reads, within its limit.
 
+use tokenizers::models::unigram::Unigram;
 use tokenizers::{
-    Encoding, PostProcessor, TruncationDirection, TruncationParams, truncate_encodings,
+    DecoderWrapper, Encoding, NormalizerWrapper, PostProcessor, PostProcessorWrapper,
+    PreTokenizerWrapper, TokenizerImpl, TruncationDirection, TruncationParams, truncate_encodings,
 };
 
 use super::folder::{Folder, TOKENIZER};
@@ -24,7 +26,7 @@ impl Tokenizer {
     pub(super) fn load(folder: &Folder, settings: &Settings) -> Result<Self> {
         let json = folder.text(TOKENIZER)?;
         // The library panics on some malformed files.
-        let mut inner = std::panic::catch_unwind(|| tokenizers::Tokenizer::from_bytes(&json))
+        let mut inner = std::panic::catch_unwind(|| parse(&json))
             .unwrap_or_else(|_| Err("the tokenizer cannot be built".into()))
             .map_err(|error| folder.error(TOKENIZER, format!("it is malformed: {error}")))?;
         (inner.with_padding(None).with_truncation(None))
@@ -83,4 +85,17 @@ impl Tokenizer {
         }
         Ok(framed)
     }
+}
+
+/// The general reader copies the vocabulary several times to find its kind, so the kind that the
+/// large multilingual ones have is tried first.
+fn parse(json: &str) -> tokenizers::Result<tokenizers::Tokenizer> {
+    type Direct = TokenizerImpl<
+        Unigram,
+        NormalizerWrapper,
+        PreTokenizerWrapper,
+        PostProcessorWrapper,
+        DecoderWrapper,
+    >;
+    (serde_json::from_str::<Direct>(json).map(Into::into)).or_else(|_| json.parse())
 }
