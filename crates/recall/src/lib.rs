@@ -18,8 +18,8 @@
 //! assert_eq!(index.search(&Query::new("预算"))[0].turn, 2);
 //! ```
 //!
-//! A store keeps an [`Entry`] for each turn, and searches an [`Excerpt`] of them: all, or the
-//! [`pages`] that a query chooses.
+//! A store keeps an [`Entry`] for each turn, and searches an [`Excerpt`] of them: all, or those
+//! that a query chooses through [`pages`].
 
 mod dates;
 mod entry;

@@ -1,7 +1,7 @@
-//! Stored entries, excerpts, similar passages and the choice of pages.
+//! Stored entries, excerpts, similar passages and the choice of turns.
 
 use ctxmem_recall::Source::{Assistant, Tool, User};
-use ctxmem_recall::pages::{Key, MOST_PAGES, PAGE, PageChoice, Posting, postings};
+use ctxmem_recall::pages::{Choice, Key, PAGE, Posting, READ_WHOLE, postings};
 use ctxmem_recall::text::Analyzer;
 use ctxmem_recall::{Entry, Excerpt, Hit, Index, Query, Reason, Turn, passages};
 use jiff::Timestamp;
@@ -154,9 +154,9 @@ fn similar_passages_are_blended_in_before_the_priors() {
     assert_eq!((search(0.2)[0].turn, search(0.8)[0].turn), (0, 1));
 }
 
-/// The pages chosen, and the number of postings read.
+/// The turns chosen, and the number of postings read.
 fn choose(stored: &[(Key, Posting)], query: &str, pages: usize) -> (Vec<usize>, usize) {
-    let (mut choice, mut count) = (PageChoice::new(&Query::new(query), pages * PAGE, None), 0);
+    let (mut choice, mut count) = (Choice::new(&Query::new(query), pages * PAGE, None), 0);
     while let Some(read) = choice.next_read() {
         let found = stored
             .iter()
@@ -169,11 +169,11 @@ fn choose(stored: &[(Key, Posting)], query: &str, pages: usize) -> (Vec<usize>, 
         count += found.len();
         choice.record(found);
     }
-    (choice.pages(), count)
+    (choice.ranges().into_iter().flatten().collect(), count)
 }
 
 #[test]
-fn a_rare_word_wins_its_page_within_a_bounded_number_of_reads() {
+fn a_rare_word_brings_its_surroundings_within_a_bounded_number_of_reads() {
     let (common, rare, pages) = (note("tea and rain"), note("a cello"), 20_000);
     let stored = postings(
         (0..pages)
@@ -181,15 +181,12 @@ fn a_rare_word_wins_its_page_within_a_bounded_number_of_reads() {
             .chain([(3 * PAGE + 1, &rare)]),
     );
     let (chosen, read) = choose(&stored, "tea, rain and the cello", pages);
-    assert_eq!(
-        (chosen.len(), chosen[0], chosen[MOST_PAGES - 1]),
-        (MOST_PAGES, 3, pages - 1)
-    );
+    assert!(chosen.is_sorted() && chosen.len() == 1280);
+    assert!((3 * PAGE - 15..=3 * PAGE + 17).all(|turn| chosen.contains(&turn)));
+    assert_eq!(chosen.last(), Some(&(pages * PAGE - 1)));
     assert!(read < 8300, "{read}");
-    assert_eq!(
-        choose(&stored, "cello", MOST_PAGES),
-        ((0..MOST_PAGES).collect(), 0)
-    );
+    let whole = choose(&stored, "cello", READ_WHOLE / PAGE);
+    assert_eq!(whole, ((0..READ_WHOLE).collect(), 0));
 }
 
 #[test]

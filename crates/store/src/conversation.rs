@@ -143,7 +143,7 @@ impl Conversation {
     /// The passages of messages `0..before` that are worth quoting for `query`, best first.
     ///
     /// Up to 2,048 messages these are the hits of an [`Index`](ctxmem_recall::Index) that holds
-    /// them. Of a longer history, only the most promising 2,048 are searched.
+    /// them. Of a longer history, only the newest and those around the best matches are searched.
     pub async fn recall(&self, query: &Query<'_>, before: usize) -> Result<Vec<Hit>> {
         let query = QueryBuf::from(query);
         check_bytes("the query", query.text_len(), limits::MESSAGE_BYTES)?;

@@ -1,54 +1,60 @@
-//! Which pages a search reads.
+//! Which turns a search reads.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use jiff::Timestamp;
 
 use super::keys::intent_keys;
 use super::{Lookup, PAGE, Posting, Read, word_keys};
-use crate::relevance::best;
 use crate::{Query, similar};
 
-/// A search reads at most this many pages. A history that has no more is read whole.
-pub const MOST_PAGES: usize = 32;
-/// These are always read. The last has no postings until it is full.
-const NEWEST_PAGES: usize = 3;
-/// The query's context gets one in this many of the keys, the postings and the matching pages.
+/// A history of up to this many turns is read whole.
+pub const READ_WHOLE: usize = 2048;
+/// Of a longer one, this many turns are read at most, in blocks.
+const MOST_TURNS: usize = 1280;
+const BLOCK: usize = 8;
+const MOST_BLOCKS: usize = MOST_TURNS / BLOCK;
+/// The newest turns are always read. The last page has no postings until it is full.
+const NEWEST_BLOCKS: usize = 2 * PAGE / BLOCK;
+/// A chosen turn brings this many blocks on either side of its own, for the priors.
+const BLOCKS_AROUND: usize = 2;
+/// The query's context gets one in this many of the keys, the postings and the turns.
 const CONTEXT_PARTS: usize = 5;
 
-/// The choice of pages for one query. Drive it as a [`Lookup`], then take its [`pages`](Self::pages).
+/// The choice of turns for one query. Drive it as a [`Lookup`], then take its
+/// [`ranges`](Self::ranges).
 #[derive(Clone, Debug)]
-pub struct PageChoice {
-    pages: usize,
+pub struct Choice {
+    turns: usize,
     own: Lookup,
     context: Lookup,
     is_reading_context: bool,
-    /// The pages of the similar passages, best first.
+    /// The turns of the similar passages, best first.
     similar: Vec<usize>,
     similar_share: f32,
 }
 
-impl PageChoice {
+impl Choice {
     /// A choice among turns `0..turns`. `newest` is the time of the last one that has a time.
     pub fn new(query: &Query<'_>, turns: usize, newest: Option<Timestamp>) -> Self {
-        let pages = turns.div_ceil(PAGE);
         let (mut own, mut context) = (Vec::new(), Vec::new());
-        if pages > MOST_PAGES {
+        if turns > READ_WHOLE {
             own = intent_keys(query.text, query.now.or(newest));
             if query.similar_share < 1.0 {
                 own.extend(word_keys(query.text));
                 context = word_keys(query.context);
             }
         }
-        let hits = similar::usable(query.similar).filter(|hit| hit.turn < turns);
-        let mut hits: Vec<_> = hits.collect();
+        let hits = similar::usable(query.similar).filter(|_| query.similar_share > 0.0);
+        let mut hits: Vec<_> = hits.filter(|hit| hit.turn < turns).collect();
         hits.sort_by(|a, b| a.by_rank(b));
         Self {
-            pages,
+            turns,
             own: Lookup::of_keys(own, turns, 1),
             context: Lookup::of_keys(context, turns, CONTEXT_PARTS),
             is_reading_context: false,
-            similar: hits.iter().map(|hit| hit.turn / PAGE).collect(),
+            similar: hits.iter().map(|hit| hit.turn).collect(),
             similar_share: query.similar_share,
         }
     }
@@ -69,47 +75,53 @@ impl PageChoice {
         }
     }
 
-    /// The pages to read, in ascending order: the newest, and those with the best turns.
-    pub fn pages(&self) -> Vec<usize> {
-        let newest: Vec<_> = (0..self.pages).rev().take(MOST_PAGES).collect();
-        let (own, context) = (ranked(&self.own), ranked(&self.context));
-        let open = MOST_PAGES - NEWEST_PAGES;
-        let for_similar = (open as f32 * self.similar_share).ceil() as usize;
-        let for_context = open.saturating_sub(for_similar) / CONTEXT_PARTS;
-        let similar = if for_similar > 0 {
-            &self.similar[..]
-        } else {
-            &[]
-        };
+    /// The turns to read, in ascending order: the newest, and those around the best.
+    pub fn ranges(&self) -> Vec<Range<usize>> {
+        if self.turns <= READ_WHOLE {
+            return std::iter::once(0..self.turns).collect();
+        }
+        let blocks = self.blocks();
+        let runs = blocks.chunk_by(|a, b| a + 1 == *b);
+        runs.map(|run| run[0] * BLOCK..self.turns.min((run[0] + run.len()) * BLOCK))
+            .collect()
+    }
+
+    fn blocks(&self) -> Vec<usize> {
+        let end = self.turns.div_ceil(BLOCK);
+        let (own, context) = (self.best_turns(&self.own), self.best_turns(&self.context));
+        let open = MOST_BLOCKS - NEWEST_BLOCKS;
+        let for_similar = (open as f32 * self.similar_share) as usize;
+        let for_context = (open - for_similar) / CONTEXT_PARTS;
         // Each list gets its share, and then whatever the others leave.
         let shares = [
-            (&newest[..], NEWEST_PAGES),
-            (similar, for_similar),
-            (&own, open.saturating_sub(for_similar + for_context)),
+            (&self.similar, for_similar),
+            (&own, open - for_similar - for_context),
             (&context, for_context),
-            (&own, MOST_PAGES),
-            (similar, MOST_PAGES),
-            (&context, MOST_PAGES),
-            (&newest, MOST_PAGES),
+            (&own, open),
+            (&self.similar, open),
+            (&context, open),
         ];
-        let mut chosen = BTreeSet::new();
-        for (pages, share) in shares {
-            let full = MOST_PAGES.min(chosen.len() + share);
-            for &page in pages {
-                if chosen.len() >= full {
+        let mut chosen: BTreeSet<_> = (end - NEWEST_BLOCKS..end).collect();
+        for (turns, share) in shares {
+            let full = MOST_BLOCKS.min(chosen.len() + share);
+            for block in turns.iter().map(|turn| turn / BLOCK) {
+                let around =
+                    block.saturating_sub(BLOCKS_AROUND)..end.min(block + BLOCKS_AROUND + 1);
+                if chosen.len() + around.len() > full {
                     break;
                 }
-                chosen.insert(page);
+                chosen.extend(around);
             }
         }
+        let spare = (0..end).rev().filter(|block| !chosen.contains(block));
+        let spare: Vec<_> = spare.take(MOST_BLOCKS - chosen.len()).collect();
+        chosen.extend(spare);
         chosen.into_iter().collect()
     }
-}
 
-/// Pages by their best turn. Among equals, the newer first.
-fn ranked(lookup: &Lookup) -> Vec<usize> {
-    let pages = lookup.pages();
-    let mut pages: Vec<_> = (pages.iter().map(|(page, turns)| (*page, best(turns)))).collect();
-    pages.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
-    pages.into_iter().map(|(page, _)| page).collect()
+    /// As many as could be read, best first. Among equals, the newer first.
+    fn best_turns(&self, lookup: &Lookup) -> Vec<usize> {
+        let best = lookup.best(MOST_TURNS).into_iter();
+        best.filter(|turn| *turn < self.turns).collect()
+    }
 }

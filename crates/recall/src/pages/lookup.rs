@@ -1,5 +1,7 @@
 //! Scoring turns from a bounded number of postings.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashMap;
 
 use super::{Key, PAGE, Posting, word_keys};
@@ -123,17 +125,37 @@ impl Lookup {
         list.holders = seen.sum::<f32>() * self.turns as f32 / read as f32;
     }
 
-    /// Each turn that has a key, in no order, with the summed rarity of those it has.
-    pub fn scores(&self) -> Vec<(usize, f32)> {
-        let turns = self.pages().into_iter().flat_map(|(page, scores)| {
-            let turns = (page * PAGE..).zip(scores);
-            turns.filter(|(_, score)| *score > 0.0)
-        });
-        turns.collect()
+    /// At most `count` of the turns that have a key, by the summed rarity of those they have.
+    /// Among equals, the newer is first.
+    pub fn best(&self, count: usize) -> Vec<usize> {
+        self.best_of(count, |_| true)
+    }
+
+    /// As [`best`](Self::best), among the turns that are `wanted`.
+    pub fn best_of(&self, count: usize, wanted: impl Fn(usize) -> bool) -> Vec<usize> {
+        // The bits of positive numbers sort as the numbers do.
+        let mut best: Vec<Reverse<(u32, usize)>> = Vec::new();
+        let mut least = 1;
+        for (page, scores) in self.pages() {
+            for (turn, score) in (page * PAGE..).zip(scores) {
+                if score.to_bits() >= least && wanted(turn) {
+                    best.push(Reverse((score.to_bits(), turn)));
+                }
+            }
+            if best.len() / 2 > count {
+                least = best.select_nth_unstable(count).1.0.0;
+                best.truncate(count);
+            }
+        }
+        best.sort_unstable();
+        best.iter()
+            .take(count)
+            .map(|Reverse((_, turn))| *turn)
+            .collect()
     }
 
     /// The score of every turn in each page that has a key.
-    pub(super) fn pages(&self) -> FxHashMap<usize, [f32; PAGE]> {
+    fn pages(&self) -> FxHashMap<usize, [f32; PAGE]> {
         let mut pages = FxHashMap::default();
         for (at, list) in self.lists.iter().enumerate() {
             let worth = self.worth(at);

@@ -1,30 +1,30 @@
 //! Searching a history that is too long to read whole.
 //!
 //! A page is [`PAGE`] consecutive turns. For each full page a store keeps the [`postings`] of its
-//! entries. A [`PageChoice`] asks for a bounded number of those and names the pages worth reading,
+//! entries. A [`Choice`] asks for a bounded number of those and names the turns worth reading,
 //! whose entries then go into an [`Excerpt`](crate::Excerpt).
 //!
 //! ```
-//! use ctxmem_recall::pages::{PAGE, PageChoice, postings};
+//! use ctxmem_recall::pages::{Choice, PAGE, postings};
 //! use ctxmem_recall::{Entry, Query, Source, Turn, text::Analyzer};
 //!
 //! let entry = Entry::new(Turn::new("I bought a cello.", Source::User), &mut Analyzer::default());
 //! let stored = postings([(70 * PAGE + 5, &entry)]);
 //!
-//! let mut choice = PageChoice::new(&Query::new("cello"), 1000 * PAGE, None);
+//! let mut choice = Choice::new(&Query::new("cello"), 1000 * PAGE, None);
 //! while let Some(read) = choice.next_read() {
 //!     let found = stored.iter().rev();
 //!     let found = found.filter(|(key, posting)| *key == read.key && posting.page < read.before);
 //!     choice.record(found.map(|(_, posting)| *posting).take(read.limit).collect());
 //! }
-//! assert!(choice.pages().contains(&70));
+//! assert!(choice.ranges()[0].contains(&(70 * PAGE + 5)));
 //! ```
 
 mod choice;
 mod keys;
 mod lookup;
 
-pub use choice::{MOST_PAGES, PageChoice};
+pub use choice::{Choice, READ_WHOLE};
 pub(crate) use keys::word_keys;
 pub use keys::{Key, Posting, postings};
 pub(crate) use lookup::rarity;

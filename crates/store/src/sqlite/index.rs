@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ctxmem_recall::pages::{PAGE, PageChoice};
+use ctxmem_recall::pages::{Choice, PAGE};
 use ctxmem_recall::text::Analyzer;
 use ctxmem_recall::{Entry, Excerpt, Hit, Query};
 use rusqlite::Connection;
@@ -100,13 +100,12 @@ pub(crate) fn recall(
     before: usize,
 ) -> Result<Vec<Hit>> {
     let end = before.min(head.length);
-    let mut choice = PageChoice::new(&query, end, log::time_before(db, head, end)?);
+    let mut choice = Choice::new(&query, end, log::time_before(db, head, end)?);
     while let Some(read) = choice.next_read() {
         choice.record(Postings::of_messages(db, head.id).read(read)?);
     }
     let mut excerpt = Excerpt::new(query);
-    for page in choice.pages() {
-        let range = page * PAGE..end.min((page + 1) * PAGE);
+    for range in choice.ranges() {
         each_entry(db, head.id, range, |position, entry| {
             excerpt.push(position, &entry)
         })?;

@@ -10,7 +10,7 @@ use super::sql::Sql;
 use super::users::Owner;
 use super::{index, log, message_vectors};
 use crate::literal::Literal;
-use crate::search::{Candidates, candidates_for, keep_best, passage_with};
+use crate::search::{Candidates, candidates_for, passage_with};
 use crate::vectors::Unit;
 use crate::{Found, Result, SearchOptions, names};
 
@@ -65,15 +65,10 @@ impl Search<'_> {
             let posted = head.length / PAGE * PAGE;
             let mut best = Vec::new();
             if posted > 0 {
-                best = Postings::of_messages(self.db, head.id)
-                    .look_up(text, posted)?
-                    .scores();
-                keep_best(&mut best, self.wanted);
+                let lookup = Postings::of_messages(self.db, head.id).look_up(text, posted)?;
+                best = lookup.best(self.wanted);
             }
-            for at in (posted..head.length)
-                .rev()
-                .chain(best.iter().map(|(at, _)| *at))
-            {
+            for at in (posted..head.length).rev().chain(best) {
                 index::each_entry(self.db, head.id, at..at + 1, |at, entry| {
                     matches.push((head, at), &entry);
                 })?;

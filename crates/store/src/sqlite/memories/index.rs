@@ -10,7 +10,7 @@ use rusqlite::Connection;
 use super::read;
 use super::selection::Selection;
 use crate::literal::Literal;
-use crate::search::{candidates_for, keep_best, literal_first};
+use crate::search::{candidates_for, literal_first};
 use crate::sqlite::index::PAGES_AT_ONCE;
 use crate::sqlite::postings::Postings;
 use crate::sqlite::sql::{self, Sql, capped};
@@ -109,10 +109,9 @@ fn candidates(
         "SELECT text FROM memories WHERE {} AND id = ?",
         selection.condition
     );
-    let load = |mut scores: Vec<(usize, f32)>, tries| {
-        keep_best(&mut scores, tries);
+    let load = |ids: &[usize]| -> Result<Vec<_>> {
         let mut found = Vec::new();
-        for (id, _) in scores {
+        for &id in ids {
             if found.len() == wanted {
                 break;
             }
@@ -121,20 +120,15 @@ fn candidates(
         }
         Ok(found)
     };
-    let (scores, tries) = (lookup.scores(), wanted.saturating_mul(TRIES_PER_CANDIDATE));
-    let tries_all = scores.len() <= tries;
-    let found: Result<Vec<_>> = load(scores, tries);
-    if tries_all || found.as_ref().is_ok_and(|found| found.len() == wanted) {
-        return found;
+    let tries = wanted.saturating_mul(TRIES_PER_CANDIDATE);
+    let best = lookup.best(tries);
+    let found = load(&best)?;
+    if found.len() == wanted || best.len() < tries {
+        return Ok(found);
     }
-    let passing = db.column(
-        &format!("SELECT id {}", selection.rows(None)),
-        selection.params(&[]),
-    )?;
-    let passing: HashSet<usize> = passing.into_iter().collect();
-    let mut scores = lookup.scores();
-    scores.retain(|(id, _)| passing.contains(id));
-    load(scores, wanted)
+    let sql = format!("SELECT id {}", selection.rows(None));
+    let passing: HashSet<usize> = HashSet::from_iter(db.column(&sql, selection.params(&[]))?);
+    load(&lookup.best_of(wanted, |id| passing.contains(&id)))
 }
 
 /// The newest memories that hold `literal`.
