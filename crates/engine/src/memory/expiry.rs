@@ -32,13 +32,13 @@ pub fn parse_expiry(text: &str, now: Timestamp) -> Result<Timestamp, Error> {
 
 fn after_span(text: &str, now: Timestamp) -> Option<Timestamp> {
     let (count, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
-    let seconds: i64 = match unit.trim().to_lowercase().trim_end_matches('s') {
-        "" | "sec" | "second" => 1,
-        "m" | "min" | "minute" => 60,
-        "h" | "hour" => 3_600,
-        "d" | "day" => 86_400,
-        "w" | "week" => 7 * 86_400,
-        "y" | "year" => 365 * 86_400,
+    let seconds: i64 = match unit.trim().to_lowercase().as_str() {
+        "s" | "second" | "seconds" => 1,
+        "m" | "min" | "minute" | "minutes" => 60,
+        "h" | "hour" | "hours" => 3_600,
+        "d" | "day" | "days" => 86_400,
+        "w" | "week" | "weeks" => 7 * 86_400,
+        "y" | "year" | "years" => 365 * 86_400,
         _ => return None,
     };
     let span = SignedDuration::from_secs(seconds.checked_mul(count.parse().ok()?)?);

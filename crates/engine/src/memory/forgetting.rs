@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::LongTermMemory;
+use super::keeping::is_remainder;
 use super::reading::{Meaning, Part, Terms, bare, is_copy, parts_of_note};
 use super::redaction::{MARK, Redactor};
 use super::relation::{Relation, relate};
@@ -28,16 +29,19 @@ impl LongTermMemory {
         let successor = lineage.memory.superseded_by;
         let mut gone = lineage.predecessors;
         gone.push(lineage.memory);
-        let texts: Vec<&str> = gone.iter().flat_map(wordings).collect();
         let mut ids: Vec<MemoryId> = gone.iter().map(|memory| memory.id).collect();
+        let mut others = self.others(&gone, successor).await?;
+        others.retain(|id, _| !ids.contains(id));
+        let texts: Vec<String> = gone
+            .iter()
+            .flat_map(|memory| to_hide(memory, &others))
+            .collect();
+        let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
         let mut redactor = Redactor::new(texts.iter().copied());
 
         // Before the store forgets, since that erases the old bytes of these writes too.
         let parts: Vec<Part> = texts.iter().flat_map(|text| parts_of_note(text)).collect();
-        for old in self.others(&texts, successor).await?.into_values() {
-            if ids.contains(&old.id) {
-                continue;
-            }
+        for old in others.into_values() {
             match scrubbed(&old, &texts, &parts, &mut redactor) {
                 Some(new) if new == old => {}
                 Some(new) => self.memories.update(&new).await?,
@@ -69,10 +73,10 @@ impl LongTermMemory {
         Ok(self.memories.forget(forgetting).await?)
     }
 
-    /// The memories that may hold a trace of `texts`: their successors, and those with their words.
+    /// The memories that may hold a trace of `gone`: their successors, and those with their words.
     async fn others(
         &self,
-        texts: &[&str],
+        gone: &[Memory],
         mut successor: Option<MemoryId>,
     ) -> Result<BTreeMap<MemoryId, Memory>, Error> {
         let mut others = BTreeMap::new();
@@ -85,7 +89,7 @@ impl LongTermMemory {
             others.insert(id, memory);
         }
         let all = self.current().with_history();
-        for text in texts {
+        for text in gone.iter().flat_map(wordings) {
             let hits = self.memories.search(text, &all, MOST_COPIES).await?;
             others.extend(hits.into_iter().map(|hit| (hit.memory.id, hit.memory)));
         }
@@ -119,6 +123,24 @@ impl LongTermMemory {
         }
         Ok(false)
     }
+}
+
+/// The wordings of `memory`, less the parts that outlived it as memories of their own.
+fn to_hide(memory: &Memory, others: &BTreeMap<MemoryId, Memory>) -> Vec<String> {
+    let remainders = others
+        .values()
+        .filter(|other| memory.superseded_by.is_some() && is_remainder(other, memory));
+    let outlived: Vec<&str> = remainders.flat_map(wordings).collect();
+    let has_outlived = |part: &Part| outlived.iter().any(|text| is_copy(text, &part.text));
+    let pieces = |text: &str| {
+        let parts = parts_of_note(text);
+        if !parts.iter().any(has_outlived) {
+            return vec![text.to_owned()];
+        }
+        let rest = parts.into_iter().filter(|part| !has_outlived(part));
+        rest.map(|part| part.text).collect()
+    };
+    wordings(memory).flat_map(pieces).collect()
 }
 
 /// Another memory without its traces of the forgotten one. `None` if it says nothing else.

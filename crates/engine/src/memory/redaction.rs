@@ -8,7 +8,7 @@ use ctxmem_recall::text::{Analyzer, sentences};
 use serde_json::Value;
 
 use super::reading::phrases::phrase;
-use super::reading::{Claim, Holds, Part, Terms, claim_at_start, parts_of_note, subjects_asked};
+use super::reading::{Asked, Claim, Holds, Part, Terms, claim_at_start, parts_of_note};
 use super::relation::{Relation, relate};
 
 pub(super) const MARK: &str = "[forgotten]";
@@ -238,7 +238,11 @@ impl Fact {
                 };
             }
         }
-        let names_subject = || subjects_asked(&as_the_user(sentence)).contains(&claim.subject());
+        let names_subject = || {
+            Asked::by(&as_the_user(sentence))
+                .subjects
+                .contains(&claim.subject())
+        };
         let is_same = has_all && self.terms.len() >= DISTINCTIVE
             || phrase!("owned").is_match(sentence) && names_subject();
         whole.filter(|_| is_same && !is_of_another)

@@ -116,7 +116,7 @@ fn succession(new: &Claim, old: &Claim, old_text: &str) -> Relation {
             let both_numbers = new.value.figures.is_empty() == old.value.figures.is_empty();
             let is_alike = new.shape == old.shape && both_numbers;
             // "I am a photographer" need not be the end of "I work as a nurse".
-            let is_sure = is_alike && (!new.is_weak || is_sole_role(new));
+            let is_sure = is_alike && (!new.is_weak || is_recount || is_sole_role(new));
             // A move across town leaves the town as it was.
             let is_within = new.shape == Shape::Neighbourhood && old.shape != new.shape;
             match (is_sure || new.is_change) && !is_within {

@@ -7,7 +7,7 @@ use ctxmem_store::{Filter, Memory, MemoryId, Order};
 use serde::Serialize;
 
 use super::LongTermMemory;
-use super::reading::{Holds, Part, parts_of_note, subjects_asked};
+use super::reading::{Asked, Holds, Part, Terms, parts_of_note};
 use super::statement::MIXED;
 use crate::Error;
 
@@ -16,9 +16,13 @@ const FEWEST_CANDIDATES: usize = 24;
 const MOST_OF_A_SUBJECT: usize = 12;
 const EMBEDDED_AT_ONCE: usize = 128;
 /// What filling the one slot that a query asks for is worth, beside 1 for the best shared words.
-const SOLE_ANSWER: f32 = 1.1;
-/// Likewise for one of many values, or a value that is denied.
+const SOLE_ANSWER: f32 = 1.2;
+/// Likewise for one of many values.
 const PART_ANSWER: f32 = 0.5;
+/// Likewise for what the slot does not hold, or no longer.
+const DENIAL: f32 = 0.1;
+/// A slot is worth this much less when the query's other words find something more exact.
+const LOOSE_FIT: f32 = 0.3;
 
 /// A memory that a search found.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -101,13 +105,19 @@ impl LongTermMemory {
     ) -> Result<Vec<(Memory, f32)>, Error> {
         let mut tally = Tally::default();
         let hits = self.memories.search(query, filter, limit).await?;
+        let Asked {
+            subjects: asked,
+            rest,
+        } = Asked::by(query);
+        let has_the_rest = |text| !Terms::of(text).words.is_disjoint(&rest.words);
+        let is_loose = hits.iter().any(|hit| has_the_rest(&hit.memory.text));
+        let fit = if is_loose { LOOSE_FIT } else { 1.0 };
         tally.fuse(
             hits.into_iter()
                 .map(|hit| (hit.memory, hit.score))
                 .collect(),
             1.0,
         );
-        let asked = subjects_asked(query);
         let mixed = (!asked.is_empty()).then_some(MIXED);
         for subject in asked.iter().map(String::as_str).chain(mixed) {
             let of_subject = filter.clone().subject(subject);
@@ -116,7 +126,7 @@ impl LongTermMemory {
                 .await?
             {
                 if let Some(worth) = worth_as_answer(&memory, &asked) {
-                    tally.add(memory, worth);
+                    tally.add(memory, worth * fit);
                 }
             }
         }
@@ -163,9 +173,10 @@ fn worth_as_answer(memory: &Memory, asked: &[String]) -> Option<f32> {
     let parts = parts_of_note(&memory.text);
     let claims = parts.iter().filter_map(Part::claim);
     let answers = claims.filter(|claim| asked.contains(&claim.subject()));
-    let worths = answers.map(|claim| {
-        let is_sole = claim.slot.holds == Holds::One && claim.key.is_empty() && !claim.is_denied;
-        if is_sole { SOLE_ANSWER } else { PART_ANSWER }
+    let worths = answers.map(|claim| match claim.slot.holds {
+        Holds::One if claim.is_denied => DENIAL,
+        Holds::One if claim.key.is_empty() => SOLE_ANSWER,
+        _ => PART_ANSWER,
     });
     worths.reduce(f32::max)
 }

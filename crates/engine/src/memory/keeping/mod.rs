@@ -13,6 +13,8 @@ use super::statement::{MIXED, Said, Statement, subject, wordings};
 use super::{Decision, LongTermMemory, Place, Verdict};
 use crate::Error;
 
+/// How the history of a remainder opens.
+const STILL_HOLDS: &str = "what still holds of memory ";
 /// How many memories each way of looking for related ones brings.
 const RELATED: usize = 24;
 /// A memory that is repeated more often keeps its first and its latest sources and events.
@@ -191,12 +193,18 @@ impl LongTermMemory {
 /// What still holds of a memory that is superseded in part.
 fn remainder(old: &Memory, text: &str, now: Timestamp) -> Memory {
     let mut rest = old.clone();
-    let why = format!("what still holds of memory {}", old.id);
+    let why = format!("{STILL_HOLDS}{}", old.id);
     rest.text = text.to_owned();
     rest.subject = subject(&parts_of_note(text));
     rest.history = vec![Event::new(now, Action::Added, why)];
     rest.updated = now;
     rest
+}
+
+/// Whether `memory` is what was left of `whole` when that was superseded in part.
+pub(super) fn is_remainder(memory: &Memory, whole: &Memory) -> bool {
+    let first = memory.history.first();
+    memory.created == whole.created && first.is_some_and(|event| event.why.starts_with(STILL_HOLDS))
 }
 
 fn thin_out<T>(records: &mut Vec<T>) {

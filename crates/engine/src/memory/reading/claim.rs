@@ -91,9 +91,16 @@ impl Claim {
     ) -> Option<Self> {
         let group = |name| found.name(name).map_or("", |part| part.as_str().trim());
         let (key, whole) = (group("k"), group("v"));
+        let details = match slot.holds {
+            Holds::Exact => phrase!("reasons"),
+            _ => phrase!("details"),
+        };
+        let details = details.find(whole).filter(|at| at.start() > 0);
+        let value = details.map_or(whole, |details| &whole[..details.start()]);
         let is_vague = !whole.is_empty() && phrase!("vague").is_match(whole);
         let is_misread = match slot.name {
-            "home" => phrase!("not_a_place").is_match(whole),
+            "home" => phrase!("not_a_place").is_match(value),
+            "job" => phrase!("amateur").is_match(whole),
             "name" => phrase!("not_a_name").is_match(whole),
             "likes" | "preference" => phrase!("pointed_at").is_match(whole),
             _ => false,
@@ -101,8 +108,6 @@ impl Claim {
         if is_vague || is_misread || phrase!("about_the_talk").is_match(key) {
             return None;
         }
-        let details = phrase!("details").find(whole).filter(|at| at.start() > 0);
-        let value = details.map_or(whole, |details| &whole[..details.start()]);
         let detail = found.name("v").map_or("", |value| &text[value.start()..]);
         let mut claim = Self {
             owner: owner.clone(),

@@ -154,6 +154,7 @@ impl Reader {
         if let Some((owner, named)) = last
             && pronoun.map_or(!is_first && !gives_examples, |_| !owner.relation.is_empty())
             && let Some(claim) = read(&owner, &form[pronoun.unwrap_or(0)..])
+            && claim.slot.name != "figure"
         {
             let text = match owner.relation {
                 "" => text.to_owned(),

@@ -96,14 +96,6 @@ fn wording(line: &'static str) -> Option<Wording> {
     })
 }
 
-/// The slots that could answer `query`.
-pub(super) fn asked_by(query: &str) -> impl Iterator<Item = &'static Slot> {
-    let asks = move |way: &Wording| way.mode == Mode::Asks && way.pattern().is_match(query);
-    SLOTS
-        .iter()
-        .filter(move |slot| slot.wordings.iter().any(asks))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
