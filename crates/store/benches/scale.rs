@@ -111,7 +111,7 @@ async fn time_calls(all: &[Filled]) -> Result {
         Ok(())
     })
     .await?;
-    time("memory search, no terms", all, async |filled, _| {
+    time("memory search, scan", all, async |filled, _| {
         filled.memories.search("who am I", &now, TOP).await?;
         Ok(())
     })

@@ -13,6 +13,8 @@ use crate::literal::Literal;
 /// A search rescores this many candidates for each result, and no fewer than the least.
 const CANDIDATES_PER_RESULT: usize = 4;
 const FEWEST_CANDIDATES: usize = 64;
+/// The score of what only a scan found: as for one rare word.
+const SCANNED: f32 = 1.0;
 
 /// How to [`search`](crate::User::search) a user's conversations.
 #[derive(Clone, Debug)]
@@ -101,9 +103,6 @@ pub(crate) fn literal_first<T: Ord>(
     keep_best(&mut ranked, limit);
     ranked
 }
-
-/// The score of what only a scan found: as for one rare word.
-const SCANNED: f32 = 1.0;
 
 /// A conversation's id and a message's index.
 pub(crate) type Place = (u64, usize);

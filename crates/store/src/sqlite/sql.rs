@@ -15,9 +15,8 @@ pub(super) trait Sql {
         &self,
         sql: &str,
         params: impl Params,
-        visit: impl FnMut(&Row<'_>) -> Result<()>,
+        mut visit: impl FnMut(&Row<'_>) -> Result<()>,
     ) -> Result<()> {
-        let mut visit = visit;
         self.each_while(sql, params, |row| visit(row).map(|()| true))
     }
 

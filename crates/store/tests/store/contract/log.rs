@@ -75,7 +75,7 @@ async fn of_racing_appends_at_one_length_one_wins() {
 #[tokio::test]
 async fn a_tool_result_comes_with_its_call_and_the_last_time() {
     let calls = ["a", "b"].map(|id| ToolCall::new(id, "read", "{}"));
-    let messages = vec![
+    let messages = [
         Message::user("No time."),
         Message::user("Read both.").with_timestamp(day(3)),
         Message::assistant("").with_tool_calls(calls.into()),
