@@ -1,7 +1,7 @@
 //! Reading the files that flags name.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -44,9 +44,52 @@ pub(crate) fn bytes(path: &Path, limit: usize) -> Result<Vec<u8>> {
 
 /// A text file in any usual encoding, with plain line ends.
 pub(crate) fn text(path: &Path) -> Result<String> {
-    let bytes = bytes(path, MAX_TEXT_BYTES)?;
+    Ok(text_as_it_is(path)?
+        .replace("\r\n", "\n")
+        .replace('\r', "\n"))
+}
+
+/// A text file in any usual encoding, with its own line ends.
+pub(crate) fn text_as_it_is(path: &Path) -> Result<String> {
+    decoded(path, MAX_TEXT_BYTES)
+}
+
+/// An export, which may be as large as a transcript.
+pub(crate) fn export(path: &Path) -> Result<String> {
+    decoded(path, ctxmem_message::MAX_INPUT_BYTES)
+}
+
+fn decoded(path: &Path, limit: usize) -> Result<String> {
+    let bytes = bytes(path, limit)?;
     let text = ctxmem_message::decode_text(&bytes).with_context(|| name(path))?;
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(text.into())
+}
+
+/// A file's name as a model should see it: the same however the path was typed, and relative to
+/// the current folder if it lies there.
+pub(crate) fn label(path: &Path) -> String {
+    let whole = path.canonicalize().ok().filter(|_| !is_stdin(path));
+    let here = std::env::current_dir().and_then(|here| here.canonicalize());
+    let relative = whole
+        .as_ref()
+        .zip(here.ok())
+        .and_then(|(whole, here)| whole.strip_prefix(here).ok());
+    name(relative.or(whole.as_deref()).unwrap_or(path))
+}
+
+/// Writes a file all at once, so that an editor or a crash never meets half of it.
+pub(crate) fn replace(path: &Path, text: &str) -> Result<()> {
+    let write = || -> std::io::Result<()> {
+        // Through a link, the file itself is replaced.
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+        draft.write_all(text.as_bytes())?;
+        if let Ok(old) = path.metadata() {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        Ok(draft.persist(&path).map(drop)?)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// One JSON string a line, each with its line's number.

@@ -4,6 +4,7 @@ mod commands;
 mod files;
 mod flags;
 mod terminal;
+mod views;
 
 use std::io::{ErrorKind, IsTerminal};
 use std::process::ExitCode;

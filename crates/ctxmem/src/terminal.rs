@@ -1,7 +1,7 @@
 //! Writing for people and for pipes.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use unicode_width::UnicodeWidthChar;
 
@@ -10,14 +10,47 @@ pub(crate) fn print(text: impl Display) -> io::Result<()> {
     writeln!(io::stdout().lock(), "{text}")
 }
 
+/// Stored text on standard output. A pipe gets it byte for byte.
+pub(crate) fn print_original(text: &str) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    match out.is_terminal() {
+        true => writeln!(out, "{}", harmless(text.strip_suffix('\n').unwrap_or(text)))?,
+        false => out.write_all(text.as_bytes())?,
+    }
+    out.flush()
+}
+
 /// A line on standard error, where a failure to write has nowhere to go.
 pub(crate) fn report(text: impl Display) {
-    let text: String = text
-        .to_string()
-        .chars()
-        .map(|c| if c == '\n' { c } else { inert(c) })
-        .collect();
-    let _ = writeln!(io::stderr().lock(), "{text}");
+    let _ = writeln!(io::stderr().lock(), "{}", harmless(&text.to_string()));
+}
+
+/// The same, dimmed on a terminal, for what the chat says beside the conversation.
+pub(crate) fn aside(text: impl Display) {
+    let is_plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
+        || std::env::var_os("TERM").is_none_or(|name| name == "dumb");
+    match io::stderr().is_terminal() && !is_plain {
+        true => {
+            _ = writeln!(
+                io::stderr().lock(),
+                "\x1b[2m{}\x1b[0m",
+                harmless(&text.to_string())
+            )
+        }
+        false => report(text),
+    }
+}
+
+/// `text` with no control character but line breaks and tabs.
+pub(crate) fn harmless(text: &str) -> String {
+    let shown = |c| {
+        if matches!(c, '\n' | '\t') {
+            c
+        } else {
+            inert(c)
+        }
+    };
+    text.chars().map(shown).collect()
 }
 
 /// A transcript's control characters must not drive the terminal.

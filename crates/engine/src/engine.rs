@@ -1,11 +1,13 @@
 //! Fitting with a model at hand, and answering within the budget.
 
-use ctxmem_context::{Context, Fitter, Need, Step, Summaries};
+use ctxmem_context::{Context, Fitter};
 use ctxmem_llm::{Client, Reply, Request};
 use ctxmem_prompts::SummaryPrompt;
 
-use crate::Error;
+use crate::needs::Log;
+use crate::search::Vectors;
 use crate::summariser::{Spending, Summariser};
+use crate::{Error, Search};
 
 /// A refit aims this far under what the provider's figures allow, in percent.
 const REFIT_SLACK: usize = 10;
@@ -14,8 +16,11 @@ const BLIND_REFIT: usize = 70;
 
 /// A model, and how it is used. One engine can serve many conversations.
 pub struct Engine {
-    client: Client,
-    summariser: Option<Summariser>,
+    pub(crate) client: Client,
+    pub(crate) summariser: Option<Summariser>,
+    pub(crate) search: Search,
+    pub(crate) vectors: Vectors,
+    reply_limit: Option<usize>,
 }
 
 /// A model's reply, and the context that it was given.
@@ -34,6 +39,9 @@ impl Engine {
         Self {
             client,
             summariser: None,
+            search: Search::default(),
+            vectors: Vectors::default(),
+            reply_limit: None,
         }
     }
 
@@ -46,6 +54,33 @@ impl Engine {
         }
     }
 
+    /// Chooses how old turns are found. The default is by keyword.
+    pub fn with_search(self, search: Search) -> Self {
+        Self {
+            search,
+            vectors: Vectors::default(),
+            ..self
+        }
+    }
+
+    /// Limits each answer to this many tokens.
+    pub fn with_reply_limit(self, tokens: usize) -> Self {
+        Self {
+            reply_limit: Some(tokens),
+            ..self
+        }
+    }
+
+    /// How the past is searched.
+    pub fn search(&self) -> &Search {
+        &self.search
+    }
+
+    /// The model that answers.
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
     /// What summaries have cost so far.
     pub fn spending(&self) -> Spending {
         self.summariser
@@ -56,30 +91,7 @@ impl Engine {
 
     /// Fits the conversation, meeting its needs. A summary that fails never fails the fit.
     pub async fn fit(&self, conversation: &mut Fitter) -> Result<Context, Error> {
-        let Some(summariser) = &self.summariser else {
-            return Ok(conversation.fit()?);
-        };
-        let uses_query = summariser.prompt.uses_query();
-        conversation.set_summaries(if uses_query {
-            Summaries::RequestedWithQuery
-        } else {
-            Summaries::Requested
-        });
-        loop {
-            match conversation.step()? {
-                Step::Done(context) => return Ok(*context),
-                Step::Need(Need::Summary(request)) => {
-                    summariser
-                        .supply(&self.client, conversation, &request)
-                        .await
-                }
-                Step::Need(Need::Search(request)) => {
-                    let hits = conversation.keyword_hits(&request);
-                    conversation.supply_hits(&request, hits);
-                }
-                Step::Need(_) => return Ok(conversation.fit()?),
-            }
-        }
+        self.fit_from(conversation, None).await
     }
 
     /// Fits the conversation, streams the model's reply to `on_text`, and appends it.
@@ -92,68 +104,86 @@ impl Engine {
         mut on_text: impl FnMut(&str),
     ) -> Result<Answer, Error> {
         let context = self.fit(conversation).await?;
-        let first = context.receipt.tokens;
-        let answer = match self.send(conversation, context, &mut on_text).await {
-            Err(Error::Model(ctxmem_llm::Error::ContextTooLong { limit, used, .. })) => {
-                self.refit(
-                    conversation,
-                    first,
-                    smaller_budget(first, limit, used),
-                    &mut on_text,
-                )
-                .await?
-            }
-            answer => answer?,
-        };
-        if let Some(usage) = answer.reply.usage {
-            conversation.report_usage(&answer.context, usage.prompt);
-        }
+        let answer = self
+            .send_fitted(conversation, None, context, &[], &mut on_text)
+            .await?;
         conversation.push(answer.reply.to_message());
         Ok(answer)
     }
 
-    async fn refit(
+    /// Sends a context, with one refit. `evidence` is what the offline model should quote first.
+    pub(crate) async fn send_fitted(
         &self,
-        conversation: &mut Fitter,
-        first: usize,
-        second: usize,
+        fitter: &mut Fitter,
+        log: Option<&Log>,
+        context: Context,
+        evidence: &[String],
         on_text: &mut impl FnMut(&str),
     ) -> Result<Answer, Error> {
-        tracing::warn!(
-            first,
-            second,
-            "the provider found the context too long; fitting once more"
-        );
-        let budget = conversation.budget();
-        conversation.set_budget(second);
-        let outcome = match self.fit(conversation).await {
-            Ok(context) => self.send(conversation, context, on_text).await,
-            Err(error) => Err(error),
-        };
-        outcome.map_err(|error| {
-            conversation.set_budget(budget);
-            match error {
-                Error::Context(_) | Error::Model(ctxmem_llm::Error::ContextTooLong { .. }) => {
-                    Error::StillTooLong {
-                        first,
-                        second,
-                        cause: error.to_string(),
-                    }
-                }
-                other => other,
+        let (budget, first) = (fitter.budget(), context.receipt.tokens);
+        let answer = match self.send(fitter, context, evidence, on_text).await {
+            Err(Error::Model(ctxmem_llm::Error::ContextTooLong { limit, used, .. })) => {
+                let second = smaller_budget(first, limit, used);
+                tracing::warn!(
+                    first,
+                    second,
+                    "the provider found the context too long; fitting once more"
+                );
+                fitter.set_budget(second);
+                let outcome = match self.fit_from(fitter, log).await {
+                    Ok(context) => self.send(fitter, context, evidence, on_text).await,
+                    Err(error) => Err(error),
+                };
+                outcome.map_err(|error| {
+                    fitter.set_budget(budget);
+                    after_refit(error, first, second)
+                })?
             }
-        })
+            answer => answer?,
+        };
+        if let Some(usage) = answer.reply.usage {
+            fitter.report_usage(&answer.context, usage.prompt);
+        }
+        Ok(answer)
     }
 
     async fn send(
         &self,
-        conversation: &mut Fitter,
+        fitter: &mut Fitter,
         context: Context,
+        evidence: &[String],
         on_text: &mut impl FnMut(&str),
     ) -> Result<Answer, Error> {
-        let request = Request::new(context.messages.clone()).tools(conversation.tools().to_vec());
+        let mut request = Request::new(context.messages.clone()).tools(fitter.tools().to_vec());
+        request = self
+            .reply_limit
+            .into_iter()
+            .fold(request, Request::max_tokens);
+        if self.client.is_offline() {
+            // Words cannot tell the offline model that such a quote is the best.
+            let best = context
+                .receipt
+                .quotes
+                .first()
+                .filter(|_| self.search.embedder().is_some());
+            let best = best.map(|quote| quote.text.clone());
+            request = request.evidence(evidence.iter().cloned().chain(best).collect());
+        }
         let reply = self.client.stream(&request, on_text).await?;
         Ok(Answer { context, reply })
+    }
+}
+
+fn after_refit(error: Error, first: usize, second: usize) -> Error {
+    match error {
+        Error::Context(_) | Error::Model(ctxmem_llm::Error::ContextTooLong { .. }) => {
+            Error::StillTooLong {
+                first,
+                second,
+                cause: error.to_string(),
+            }
+        }
+        other => other,
     }
 }
 

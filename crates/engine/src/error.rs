@@ -19,6 +19,18 @@ pub enum Error {
     /// A note, a setting or an import of memories cannot be used. The text says why.
     #[error("{0}")]
     Memory(String),
+    /// A message, handle, range, state or archive cannot be used. The text says why.
+    #[error("{0}")]
+    Input(String),
+    /// A sub-task's brief is incomplete or cannot be read. No model was called.
+    #[error("the brief is refused: {0}")]
+    Brief(String),
+    /// A sub-task gave no conclusion that passed the check. Nothing of it reached the parent.
+    #[error("the sub-task failed: {0}")]
+    Subtask(String),
+    /// A fitter that resumed from a snapshot needs old messages, and no store has them.
+    #[error("the fit needs earlier messages that are not at hand")]
+    Incomplete,
     /// The provider refused the context as too long, and then a smaller one too.
     #[error(
         "the model refused a context of {first} tokens as too long, and a refit to a budget of \
@@ -37,6 +49,25 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether asking in another way could succeed, so that a model should be told.
+    pub(crate) fn is_callers_fault(&self) -> bool {
+        use ctxmem_store::Error::{Invalid, NoSuchArtifact, NoSuchConversation, TooLarge};
+        matches!(
+            self,
+            Self::Input(_)
+                | Self::Brief(_)
+                | Self::Subtask(_)
+                | Self::Context(_)
+                | Self::Memory(_)
+                | Self::Store(
+                    Invalid { .. }
+                        | NoSuchArtifact { .. }
+                        | NoSuchConversation(_)
+                        | TooLarge { .. }
+                )
+        )
+    }
+
     pub(crate) fn memory(cause: impl Into<String>) -> Self {
         Self::Memory(cause.into())
     }

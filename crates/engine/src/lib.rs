@@ -1,5 +1,7 @@
-//! Drives ctxmem's context strategies with a model: it writes the summaries that a fit needs, and
-//! sends the fitted context.
+//! Drives ctxmem's context strategies with a model, an embedder and a store.
+//!
+//! An [`Engine`] meets what a fit needs and sends the fitted context. An [`Agent`] adds stored
+//! conversations, tools and long-term [`memory`].
 //!
 //! ```
 //! use ctxmem_context::{Fitter, Message, Settings};
@@ -25,20 +27,31 @@
 //! # }
 //! ```
 
+mod agent;
+mod archive;
 mod breaker;
 mod compare;
 mod engine;
 mod error;
+mod hand_off;
 pub mod memory;
+mod needs;
 mod offline_summary;
 mod pieces;
+mod reading;
 mod render;
 mod search;
+mod subtask;
 mod summariser;
 
+pub use agent::{Agent, Event, Session, Turn, put_aside};
+pub use archive::Archive;
 pub use compare::{Arm, Comparison};
 pub use engine::{Answer, Engine};
 pub use error::Error;
+pub use hand_off::HandOff;
+pub use reading::{Portion, Reading, Reference};
 pub use render::{Output, render};
 pub use search::Search;
+pub use subtask::{Brief, Conclusion};
 pub use summariser::Spending;

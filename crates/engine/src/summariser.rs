@@ -80,27 +80,28 @@ impl Summariser {
         client: &Client,
         fitter: &mut Fitter,
         request: &SummaryRequest,
-    ) {
-        if client.is_offline() {
-            fitter.supply_summary(request, offline_summary::write(&self.prompt, request));
-            return;
-        }
+    ) -> Written {
         let version = self.prompt.version();
         let refusal = self.state().breaker.refusal(Instant::now());
-        if let Some(refusal) = refusal {
-            fitter.supply_summary(request, Written::failed(version, refusal));
-            return;
+        let without_a_call = match client.is_offline() {
+            true => Some(offline_summary::write(&self.prompt, request)),
+            false => refusal.map(|refusal| Written::failed(&version, refusal)),
+        };
+        if let Some(written) = without_a_call {
+            fitter.supply_summary(request, written.clone());
+            return written;
         }
         let language = language(fitter.messages());
         let written = match self.in_pieces(client, request, language).await {
             Ok(claims) => Written::claims(version, claims),
             Err(reason) => Written::failed(version, reason),
         };
-        let summary = fitter.supply_summary(request, written);
+        let summary = fitter.supply_summary(request, written.clone());
         tracing::info!(source = %summary.source, tokens = summary.tokens, degraded = summary.degraded, "summarised");
         self.state()
             .breaker
             .record(summary.degraded.as_deref(), Instant::now());
+        written
     }
 
     /// Each piece is rolled into the summary of those before it.

@@ -54,6 +54,10 @@ pub struct Checkpoint {
     pub name: String,
     /// The number of messages before it.
     pub messages: usize,
+    /// The working state at that point.
+    pub state: String,
+    /// The index at which the context had last started afresh.
+    pub fresh_start: usize,
     /// When it was made.
     pub created: Timestamp,
 }

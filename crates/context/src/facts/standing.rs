@@ -9,6 +9,8 @@ use crate::wording::opening;
 
 const MOST_OF_A_KIND: usize = 60;
 const MOST_ERRORS: usize = 3;
+const MOST_DETAILS: usize = 12;
+const LONGEST_CALL: usize = 70;
 const FILES_ON_A_LINE: usize = 8;
 const LONGEST_DETAIL: usize = 200;
 /// Below this, a name came up only in passing.
@@ -49,6 +51,11 @@ impl Ledger {
                 // One that stands after the rule that it changes need not stand alone too.
                 kind if kind.binds() && said.by_user && !amendments.contains(&place) => {
                     let mut later = self.statements.with_amendments(place).split_off(1);
+                    // Within one message, only a permission takes something back.
+                    later.retain(|&place| {
+                        let other = &entries[place].said;
+                        other.message != said.message || other.kind == FactKind::Permission
+                    });
                     later.sort_unstable();
                     let words = later
                         .iter()
@@ -67,6 +74,12 @@ impl Ledger {
                 _ => standing.findings.push(labelled(said)),
             }
         }
+        // A rule inside the task stands among the rules, with whatever lifts it.
+        standing.task = standing.task.map(|task| {
+            let own = entries.iter().filter(|entry| entry.said.kind.binds() && entry.said.confidence >= SURE);
+            let rest = own.fold(task.clone(), |rest, rule| rest.replacen(&one_line(&rule.said.text), "", 1));
+            Some(one_line(&rest)).filter(|rest| rest.contains(char::is_alphanumeric)).unwrap_or(task)
+        });
         rules.sort_by_key(|(is_sure, _)| !is_sure);
         standing.rules = rules.into_iter().map(|(_, rule)| rule).collect();
         for list in [
@@ -114,7 +127,7 @@ impl Ledger {
         named.sort_by_cached_key(|detail| std::cmp::Reverse(value(detail).to_bits()));
         for detail in named {
             let is_new = self.details.value(detail, &known) >= LEAST_DETAIL_VALUE;
-            if is_new && standing.details.len() < MOST_OF_A_KIND {
+            if is_new && standing.details.len() < MOST_DETAILS {
                 known.extend(detail.names.iter().chain(&detail.origin.names));
                 standing.details.push(sourced(detail));
             }
@@ -134,9 +147,11 @@ fn labelled(said: &Said) -> String {
 fn sourced(detail: &Detail) -> String {
     let origin = &detail.origin;
     let text = opening(&detail.text, LONGEST_DETAIL);
-    let header = one_line(&origin.header);
-    match &detail.layout {
-        Layout::Header => header,
+    let header = match origin.header.rsplit_once(" [") {
+        Some((call, handle)) => format!("{} [{handle}", opening(call, LONGEST_CALL)),
+        None => one_line(&origin.header),
+    };
+    match &detail.layout { Layout::Header => one_line(&origin.header),
         _ if origin.is_speech => format!("{header}: {text}"),
         Layout::Field(field) => format!("{header} (data): {field} {text}"),
         Layout::Line => format!("{header} (data): {text}"),

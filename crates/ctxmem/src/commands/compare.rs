@@ -5,7 +5,7 @@ use clap::Args;
 use ctxmem_context::Message;
 use ctxmem_engine::{Arm, Comparison};
 
-use crate::flags::{Fitting, Input};
+use crate::flags::{Fitting, Input, Keeping};
 use crate::terminal::{cell, print};
 
 const FACT_WIDTH: usize = 62;
@@ -37,16 +37,19 @@ pub(crate) struct Compare {
     input: Input,
     #[command(flatten)]
     fitting: Fitting,
+    #[command(flatten)]
+    keeping: Keeping,
 }
 
 impl Compare {
     pub(crate) fn run(&self) -> Result<()> {
         let strategies = self.fitting.strategies(&self.strategies)?;
         let transcript = self.input.read()?;
-        let mut messages = self.fitting.messages(&transcript)?;
+        let mut messages = self.keeping.messages(&transcript)?;
         messages.extend(self.query.clone().map(Message::user));
-        let comparison =
-            Comparison::new(&messages, &self.fitting.settings(&transcript)?, strategies)?;
+        let settings = self.fitting.settings(transcript.model(), None)?;
+        let settings = self.keeping.settings(settings, &transcript)?;
+        let comparison = Comparison::new(&messages, &settings, strategies)?;
         if self.json {
             return Ok(print(serde_json::to_string_pretty(&comparison)?)?);
         }

@@ -27,7 +27,7 @@ impl Count {
         let transcript = self.input.read()?;
         let breakdown = self
             .counting
-            .counter(&transcript)?
+            .counter(transcript.model())?
             .breakdown(transcript.messages(), transcript.tools());
         if self.json {
             return Ok(print(serde_json::to_string_pretty(&breakdown)?)?);

@@ -1,7 +1,5 @@
 //! `ctxmem expand`.
 
-use std::io::{IsTerminal, Write};
-
 use anyhow::Result;
 use clap::Args;
 use ctxmem_context::Handle;
@@ -34,14 +32,6 @@ impl Expand {
             )?);
         }
         let text = self.handle.expand_to_text(transcript.messages())?;
-        let mut out = std::io::stdout().lock();
-        // A pipe gets the original byte for byte.
-        let end = if out.is_terminal() && !text.ends_with('\n') {
-            "\n"
-        } else {
-            ""
-        };
-        write!(out, "{text}{end}")?;
-        Ok(out.flush()?)
+        Ok(terminal::print_original(&text)?)
     }
 }

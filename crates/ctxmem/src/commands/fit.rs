@@ -10,7 +10,7 @@ use ctxmem_context::{Fitter, Message, Receipt, Settings};
 use ctxmem_engine::{Spending, render};
 use serde::Serialize;
 
-use crate::flags::{Fitting, Input, Summaries};
+use crate::flags::{Fitting, Input, Keeping, Searching, Summaries};
 use crate::{files, terminal};
 
 const EXAMPLES: &str = "Examples:
@@ -41,7 +41,11 @@ pub(crate) struct Fit {
     #[command(flatten)]
     fitting: Fitting,
     #[command(flatten)]
+    keeping: Keeping,
+    #[command(flatten)]
     summaries: Summaries,
+    #[command(flatten)]
+    searching: Searching,
 }
 
 #[derive(Serialize)]
@@ -54,18 +58,18 @@ struct Record<'a> {
 }
 
 impl Fit {
-    pub(crate) fn run(&self) -> Result<()> {
+    pub(crate) async fn run(&self) -> Result<()> {
         self.check_files()?;
         let strategy = self
             .fitting
             .strategies(std::slice::from_ref(&self.strategy))?;
         let engine = self.summaries.engine()?;
         let transcript = self.input.read()?;
-        let settings = strategy
-            .into_iter()
-            .fold(self.fitting.settings(&transcript)?, Settings::with_strategy);
+        let settings = self.fitting.settings(transcript.model(), None)?;
+        let settings = self.keeping.settings(settings, &transcript)?;
+        let settings = strategy.into_iter().fold(settings, Settings::with_strategy);
         let mut fitter = Fitter::new(settings);
-        fitter.extend(self.fitting.messages(&transcript)?);
+        fitter.extend(self.keeping.messages(&transcript)?);
         let queries = match &self.queries {
             Some(path) => files::queries(path)?
                 .into_iter()
@@ -74,9 +78,12 @@ impl Fit {
             None => vec![(None, self.query.clone())],
         };
         let mut receipts = self.receipt_file()?;
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()?;
+        let sample = Input::sample(transcript.messages());
+        let engine = engine.with_search(
+            self.searching
+                .search(&sample, self.summaries.offline)
+                .await?,
+        );
 
         for (line, query) in queries {
             ensure!(
@@ -85,7 +92,7 @@ impl Fit {
             );
             fitter.truncate(transcript.messages().len());
             fitter.extend(query.map(Message::user));
-            let context = match (runtime.block_on(engine.fit(&mut fitter)), line) {
+            let context = match (engine.fit(&mut fitter).await, line) {
                 (Err(error), Some(line)) => Err(error).context(format!("the query on line {line}")),
                 (fitted, _) => Ok(fitted?),
             }?;
@@ -115,9 +122,8 @@ impl Fit {
     }
 
     fn check_files(&self) -> Result<()> {
-        let read: Vec<&PathBuf> = self
-            .fitting
-            .files()
+        let read: Vec<&PathBuf> = (self.keeping.state.iter())
+            .chain(&self.fitting.shelf_life)
             .chain(&self.queries)
             .chain([&self.input.file])
             .collect();

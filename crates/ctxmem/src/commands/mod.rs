@@ -1,9 +1,14 @@
 //! The commands.
 
+mod chat;
 mod compare;
+mod conv;
 mod count;
 mod expand;
 mod fit;
+mod handoff;
+mod mem;
+mod stats;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -16,17 +21,39 @@ pub(crate) enum Command {
     Compare(Box<compare::Compare>),
     /// Show where a transcript's tokens go
     Count(count::Count),
-    /// Print the exact original behind a handle
+    /// Print the exact original behind a handle in a transcript
     Expand(expand::Expand),
+    /// Talk within a budget, and be remembered in later conversations
+    Chat(Box<chat::Chat>),
+    /// Long-term memory: add, learn, list, search, forget, export, import
+    #[command(alias = "memory")]
+    Mem(Box<mem::Mem>),
+    /// Stored conversations: list, show, search, import, export, checkpoint, fork
+    #[command(aliases = ["conversation", "conversations"])]
+    Conv(Box<conv::Conv>),
+    /// Turn a conversation or a transcript into the state that a new conversation needs
+    Handoff(Box<handoff::Handoff>),
+    /// Show how much is stored
+    Stats(stats::Stats),
 }
 
 impl Command {
     pub(crate) fn run(&self) -> Result<()> {
+        let runtime = || {
+            tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .build()
+        };
         match self {
-            Self::Fit(command) => command.run(),
+            Self::Fit(command) => runtime()?.block_on(command.run()),
             Self::Compare(command) => command.run(),
             Self::Count(command) => command.run(),
             Self::Expand(command) => command.run(),
+            Self::Chat(command) => command.run(&runtime()?),
+            Self::Mem(command) => runtime()?.block_on(command.run()),
+            Self::Conv(command) => runtime()?.block_on(command.run()),
+            Self::Handoff(command) => runtime()?.block_on(command.run()),
+            Self::Stats(command) => runtime()?.block_on(command.run()),
         }
     }
 }

@@ -5,7 +5,6 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use clap::Args;
 use ctxmem_budget::{Counter, Tokenizer};
-use ctxmem_message::Transcript;
 
 use crate::files;
 
@@ -24,8 +23,13 @@ pub(crate) struct Counting {
 }
 
 impl Counting {
-    pub(crate) fn counter(&self, transcript: &Transcript) -> Result<Counter> {
-        let model = self.model.as_deref().or(transcript.model());
+    pub(crate) fn model(&self) -> Option<&str> {
+        self.model.as_deref()
+    }
+
+    /// The counter that the flags name, or else that of the `model` in use.
+    pub(crate) fn counter(&self, model: Option<&str>) -> Result<Counter> {
+        let model = self.model().or(model);
         let counter = model.map_or_else(Counter::default, Counter::for_model);
         let Some(name) = &self.tokenizer else {
             return Ok(counter);

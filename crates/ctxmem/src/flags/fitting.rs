@@ -8,7 +8,7 @@ use clap::{ArgGroup, Args};
 use ctxmem_budget::{Budget, Reserve};
 use ctxmem_context::strategy::{self, Window};
 use ctxmem_context::{Settings, Shares, StandIn, Strategy};
-use ctxmem_message::{Message, Timestamp, Transcript, parse_timestamp};
+use ctxmem_message::{Timestamp, parse_timestamp};
 
 use super::Counting;
 use crate::files;
@@ -26,23 +26,12 @@ pub(crate) struct Fitting {
     #[arg(long, conflicts_with = "budget", help_heading = "Budget")]
     reserve: Option<Reserve>,
 
-    /// A file with the working state, which every context starts with
-    #[arg(long, value_name = "FILE", help_heading = "Keeping")]
-    state: Option<PathBuf>,
-    /// Messages that always stay, counted from 1, such as 3,17
-    #[arg(
-        long,
-        value_name = "NUMBERS",
-        value_delimiter = ',',
-        help_heading = "Keeping"
-    )]
-    pin: Vec<usize>,
     /// A TOML table of what to keep, summarise, put aside, drop or isolate
     #[arg(long, value_name = "FILE", help_heading = "Keeping")]
-    shelf_life: Option<PathBuf>,
+    pub shelf_life: Option<PathBuf>,
     /// Today's date [default: the newest message's timestamp]
     #[arg(long, value_name = "TIME", value_parser = parse_timestamp, help_heading = "Keeping")]
-    now: Option<Timestamp>,
+    pub now: Option<Timestamp>,
 
     /// Compact once the prompt passes this share of the budget [default: 1]
     #[arg(long, value_name = "SHARE", help_heading = "Compacting")]
@@ -66,21 +55,25 @@ pub(crate) struct Fitting {
     turns: Option<std::num::NonZeroUsize>,
 
     #[command(flatten)]
-    counting: Counting,
+    pub counting: Counting,
 }
 
 impl Fitting {
-    pub(crate) fn settings(&self, transcript: &Transcript) -> Result<Settings> {
+    pub(crate) fn settings(
+        &self,
+        model: Option<&str>,
+        default_budget: Option<usize>,
+    ) -> Result<Settings> {
         let budget = match (self.budget, self.window) {
-            (Some(budget), _) => budget,
+            (Some(budget), _) => budget.tokens(),
             (None, Some(window)) => {
-                Budget::from_window(window.tokens(), self.reserve.unwrap_or_default())?
+                Budget::from_window(window.tokens(), self.reserve.unwrap_or_default())?.tokens()
             }
-            (None, None) => bail!("give --budget or --window"),
+            (None, None) if self.reserve.is_some() => bail!("--reserve is for --window"),
+            (None, None) => default_budget.context("give --budget or --window")?,
         };
-        let mut settings = Settings::new(budget.tokens())
-            .with_counter(self.counting.counter(transcript)?)
-            .with_tools(transcript.tools().to_vec())
+        let mut settings = Settings::new(budget)
+            .with_counter(self.counting.counter(model)?)
             .with_shares(self.shares.unwrap_or_default())
             .with_stand_in(self.stand_in);
         settings = self.now.into_iter().fold(settings, Settings::with_now);
@@ -92,9 +85,6 @@ impl Fitting {
             .compact_to
             .into_iter()
             .fold(settings, Settings::with_compact_to);
-        if let Some(path) = &self.state {
-            settings = settings.with_state(&files::text(path)?);
-        }
         if let Some(path) = &self.shelf_life {
             settings = settings.with_shelf_life(
                 files::text(path)?
@@ -116,26 +106,5 @@ impl Fitting {
             _ => Ok(strategy::by_name(name)?),
         };
         names.iter().map(strategy).collect()
-    }
-
-    /// The transcript's messages, with the pins set.
-    pub(crate) fn messages(&self, transcript: &Transcript) -> Result<Vec<Message>> {
-        let mut messages = transcript.messages().to_vec();
-        let len = messages.len();
-        for &number in &self.pin {
-            let message = number
-                .checked_sub(1)
-                .and_then(|index| messages.get_mut(index));
-            let message = message.with_context(|| {
-                format!("cannot pin message {number}: they run from 1 to {len}")
-            })?;
-            *message = message.clone().with_pinned(true);
-        }
-        Ok(messages)
-    }
-
-    /// The other files that are read.
-    pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.state.iter().chain(&self.shelf_life)
     }
 }

@@ -1,17 +1,26 @@
 //! Which transcript to read.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use ctxmem_message::{Format, MAX_INPUT_BYTES, ReadOptions, Transcript};
+use ctxmem_message::{Format, MAX_INPUT_BYTES, Message, ReadOptions, Role, Transcript};
 
 use crate::{files, terminal};
+
+const SAMPLED_MESSAGES: usize = 50;
+const SAMPLED_BYTES: usize = 300;
 
 #[derive(Args)]
 pub(crate) struct Input {
     /// A transcript, or - for standard input
     pub file: PathBuf,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub(crate) struct Reading {
     /// Which chat of a ChatGPT export: its number, id or title
     #[arg(long, help_heading = "Input")]
     chat: Option<String>,
@@ -22,12 +31,35 @@ pub(crate) struct Input {
 
 impl Input {
     pub(crate) fn read(&self) -> Result<Transcript> {
+        self.reading.read(&self.file)
+    }
+
+    /// Some of what the user says, which shows their language.
+    pub(crate) fn sample(messages: &[Message]) -> String {
+        let from_user = messages
+            .iter()
+            .filter(|message| message.role() == Role::User);
+        let opening =
+            |text: &str| format!("{}\n", &text[..text.floor_char_boundary(SAMPLED_BYTES)]);
+        from_user
+            .take(SAMPLED_MESSAGES)
+            .map(Message::text)
+            .map(opening)
+            .collect()
+    }
+}
+
+impl Reading {
+    pub(crate) fn read(&self, file: &Path) -> Result<Transcript> {
+        self.parse(&files::bytes(file, MAX_INPUT_BYTES)?, file)
+    }
+
+    pub(crate) fn parse(&self, bytes: &[u8], file: &Path) -> Result<Transcript> {
         let mut options = ReadOptions::default();
         options = self.chat.iter().fold(options, ReadOptions::chat);
         options = self.format.into_iter().fold(options, ReadOptions::format);
-        let bytes = files::bytes(&self.file, MAX_INPUT_BYTES)?;
         let transcript =
-            Transcript::parse_with(&bytes, &options).with_context(|| files::name(&self.file))?;
+            Transcript::parse_with(bytes, &options).with_context(|| files::name(file))?;
         transcript
             .notes()
             .iter()

@@ -1,11 +1,21 @@
 //! Groups of flags that commands share, and the settings that they become.
 
+mod conversing;
 mod counting;
+mod database;
 mod fitting;
 mod input;
+mod keeping;
+mod remembering;
+mod searching;
 mod summaries;
 
+pub(crate) use conversing::Conversing;
 pub(crate) use counting::Counting;
+pub(crate) use database::Database;
 pub(crate) use fitting::Fitting;
-pub(crate) use input::Input;
+pub(crate) use input::{Input, Reading};
+pub(crate) use keeping::Keeping;
+pub(crate) use remembering::{Learner, Remembering};
+pub(crate) use searching::{Searching, is_chinese};
 pub(crate) use summaries::Summaries;

@@ -36,30 +36,49 @@ pub(crate) struct Summaries {
     summary_window: Option<Budget>,
     /// Let the built-in offline model answer, and open no connection
     #[arg(long)]
-    offline: bool,
+    pub offline: bool,
 }
 
 impl Summaries {
+    /// The model in the environment, under another name if one is given.
+    pub(crate) fn client(&self, model: Option<&str>) -> Result<Client> {
+        if self.offline {
+            return Ok(Client::offline());
+        }
+        Ok(Client::new(
+            model
+                .into_iter()
+                .fold(Config::from_env()?, Config::with_model),
+        )?)
+    }
+
+    /// An engine whose model, if it has one, is there to write summaries.
     pub(crate) fn engine(&self) -> Result<Engine> {
-        let prompt = match (self.summariser, &self.prompt) {
-            (None | Some(Summariser::Extractive), None) => {
-                return Ok(Engine::new(Client::offline()));
-            }
-            (Some(Summariser::Extractive), Some(_)) => {
-                anyhow::bail!("--prompt is for --summariser model")
-            }
-            (Some(Summariser::Model), None) => SummaryPrompt::default(),
-            (_, Some(name)) => prompt(name)?,
-        };
-        let client = if self.offline {
-            Client::offline()
-        } else {
-            Client::new(Config::from_env()?)?
+        match self.prompt()? {
+            Some(_) => self.engine_with(self.client(None)?),
+            None => Ok(Engine::new(Client::offline())),
+        }
+    }
+
+    pub(crate) fn engine_with(&self, client: Client) -> Result<Engine> {
+        let Some(prompt) = self.prompt()? else {
+            return Ok(Engine::new(client));
         };
         if client.is_offline() && !self.offline {
             terminal::report("note: no model is set, so the offline model writes the summaries");
         }
         Ok(Engine::new(client).with_summaries(prompt, self.summary_window.map(Budget::tokens)))
+    }
+
+    fn prompt(&self) -> Result<Option<SummaryPrompt>> {
+        match (self.summariser, &self.prompt) {
+            (None | Some(Summariser::Extractive), None) => Ok(None),
+            (Some(Summariser::Extractive), Some(_)) => {
+                anyhow::bail!("--prompt is for --summariser model")
+            }
+            (Some(Summariser::Model), None) => Ok(Some(SummaryPrompt::default())),
+            (_, Some(name)) => prompt(name).map(Some),
+        }
     }
 }
 

@@ -96,24 +96,28 @@ pub(crate) fn checkpoint(db: &Connection, head: &Head, name: Option<String>) -> 
             point.last_artifact,
             point.last_memory,
             point.fresh_start,
-            point.state,
+            &point.state,
         ),
     )?;
     Ok(Checkpoint {
         name,
         messages: point.length,
+        state: point.state,
+        fresh_start: point.fresh_start,
         created,
     })
 }
 
 pub(crate) fn checkpoints(db: &Connection, head: &Head) -> Result<Vec<Checkpoint>> {
-    let sql =
-        "SELECT name, length, created FROM checkpoints WHERE conversation = ?1 ORDER BY sequence";
+    let sql = "SELECT name, length, created, state, fresh_start FROM checkpoints
+        WHERE conversation = ?1 ORDER BY sequence";
     db.all(sql, [head.id], |row| {
         Ok(Checkpoint {
             name: row.get(0)?,
             messages: row.get(1)?,
             created: time(row, 2)?,
+            state: row.get(3)?,
+            fresh_start: row.get(4)?,
         })
     })
 }

@@ -1,6 +1,13 @@
 //! How the past is searched: by keyword, by vector or by both, with or without a reranker.
 
+mod conversations;
+mod rerank;
+mod turns;
+mod vectors;
+
 use ctxmem_embed::{Embedder, Reranker};
+
+pub(crate) use self::vectors::Vectors;
 
 /// The part of a passage's relevance that comes from its vector, when both are used.
 const BLENDED_SHARE: f32 = 0.5;

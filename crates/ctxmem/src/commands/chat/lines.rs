@@ -1,0 +1,120 @@
+//! Where the user's lines come from: a line editor, a pipe or flags.
+
+use std::io::{BufRead, IsTerminal, Read};
+
+use anyhow::{Context, Result, ensure};
+use rustyline::completion::Completer;
+use rustyline::error::ReadlineError;
+use rustyline::history::MemHistory;
+use rustyline::validate::{ValidationContext, ValidationResult, Validator};
+use rustyline::{Config, Editor, Helper, Highlighter, Hinter};
+
+use crate::terminal;
+
+const PROMPT: &str = "you> ";
+const MAX_LINE_BYTES: usize = 32 << 20;
+
+/// The terminal is gone, so asking again would not help.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read from the terminal: {0}")]
+pub(super) struct Broken(ReadlineError);
+
+pub(super) enum Lines {
+    /// Its history stays in memory: in a file, it would keep what the user has had forgotten.
+    Editor(Box<Editor<Typing, MemHistory>>),
+    Piped {
+        number: usize,
+    },
+    Given(std::vec::IntoIter<String>),
+}
+
+impl Lines {
+    pub(super) fn new(given: &[String], commands: Vec<&'static str>) -> Result<Self> {
+        if !given.is_empty() {
+            return Ok(Self::Given(Vec::from(given).into_iter()));
+        }
+        if !std::io::stdin().is_terminal() {
+            return Ok(Self::Piped { number: 0 });
+        }
+        let config = Config::builder().auto_add_history(true).build();
+        let mut editor = Editor::with_history(config, MemHistory::new()).map_err(Broken)?;
+        editor.set_helper(Some(Typing { commands }));
+        Ok(Self::Editor(Box::new(editor)))
+    }
+
+    pub(super) fn is_terminal(&self) -> bool {
+        matches!(self, Self::Editor(_))
+    }
+
+    /// The next line, or nothing at the end of the input.
+    pub(super) fn next(&mut self) -> Result<Option<String>> {
+        match self {
+            Self::Given(lines) => Ok(lines.next()),
+            Self::Piped { number } => {
+                *number += 1;
+                piped_line().with_context(|| format!("standard input, line {number}"))
+            }
+            Self::Editor(editor) => match editor.readline(PROMPT) {
+                Ok(line) => Ok(Some(line.replace("\\\n", "\n"))),
+                Err(ReadlineError::Eof) => Ok(None),
+                Err(ReadlineError::Interrupted) => {
+                    terminal::aside("/quit or Ctrl-D leaves");
+                    Ok(Some(String::new()))
+                }
+                Err(error) => Err(Broken(error).into()),
+            },
+        }
+    }
+}
+
+fn piped_line() -> Result<Option<String>> {
+    let mut bytes = Vec::new();
+    let mut limited = std::io::stdin().lock().take(MAX_LINE_BYTES as u64 + 1);
+    limited.read_until(b'\n', &mut bytes)?;
+    ensure!(
+        bytes.len() <= MAX_LINE_BYTES,
+        "it is over the limit of {} MiB",
+        MAX_LINE_BYTES >> 20
+    );
+    let line = String::from_utf8(bytes)
+        .ok()
+        .filter(|line| !line.contains('\0'));
+    let line = line.context("it is not UTF-8 text")?;
+    let bare = line
+        .trim_start_matches('\u{feff}')
+        .trim_end_matches(['\r', '\n']);
+    Ok((!line.is_empty()).then(|| bare.to_owned()))
+}
+
+/// Completes slash commands, and carries a line on after a backslash.
+#[derive(Helper, Highlighter, Hinter)]
+pub(super) struct Typing {
+    commands: Vec<&'static str>,
+}
+
+impl Completer for Typing {
+    type Candidate = String;
+
+    fn complete(
+        &self,
+        line: &str,
+        end: usize,
+        _: &rustyline::Context,
+    ) -> rustyline::Result<(usize, Vec<String>)> {
+        let typed = &line[..end];
+        let fitting = self
+            .commands
+            .iter()
+            .filter(|name| !typed.is_empty() && name.starts_with(typed));
+        Ok((0, fitting.map(ToString::to_string).collect()))
+    }
+}
+
+impl Validator for Typing {
+    fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
+        Ok(match context.input().ends_with('\\') {
+            true => ValidationResult::Incomplete,
+            false => ValidationResult::Valid(None),
+        })
+    }
+}

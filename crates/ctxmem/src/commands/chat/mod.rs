@@ -1,0 +1,149 @@
+//! `ctxmem chat`.
+
+mod lines;
+mod meter;
+mod room;
+mod slash;
+mod state_file;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use ctxmem_engine::{Agent, Session};
+use ctxmem_message::Timestamp;
+use ctxmem_store::{Filter, Order, User};
+use tokio::runtime::Runtime;
+
+use self::lines::Lines;
+use self::room::{Flow, Room};
+use crate::flags::{Conversing, Database, is_chinese};
+use crate::views::Output;
+use crate::{files, terminal};
+
+const EXAMPLES: &str = "Examples:
+  ctxmem chat --user ana
+  ctxmem chat --user ana --conversation billing --budget 3000 --state STATE.md
+  ctxmem chat --user ana --message 'Where do I live?'
+
+The model is the one in OPENAI_BASE_URL, OPENAI_API_KEY and OPENAI_MODEL, or in .env. With none,
+the chat is offline and answers by quoting its context. Piped input is one message a line.";
+
+const SAMPLED: usize = 20;
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Chat {
+    /// Carry on the conversation of this name, or start it [default: start a new one]
+    #[arg(short, long, value_name = "NAME")]
+    conversation: Option<String>,
+    /// Carry on the user's latest conversation
+    #[arg(short, long, alias = "continue", conflicts_with = "conversation")]
+    resume: bool,
+    /// Say this, print the answer and leave; may be given several times
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
+    message: Vec<String>,
+    /// The project that the conversation belongs to, whose memories it shares
+    #[arg(long, value_name = "NAME")]
+    project: Option<String>,
+    /// The system prompt of a new conversation
+    #[arg(long, value_name = "TEXT")]
+    system: Option<String>,
+    /// A Markdown file that is kept the same as the working state, so that you can edit it
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    database: Database,
+    #[command(flatten)]
+    conversing: Conversing,
+}
+
+impl Chat {
+    /// Lines are read outside the runtime, since reading blocks.
+    pub(crate) fn run(&self, runtime: &Runtime) -> Result<()> {
+        ensure!(
+            !self.state.as_deref().is_some_and(files::is_stdin),
+            "--state needs a file: it is written as well as read"
+        );
+        let mut lines = Lines::new(&self.message, slash::names())?;
+        let is_live = lines.is_terminal();
+        let mut room = runtime.block_on(self.enter(is_live))?;
+        let outcome = loop {
+            let flow = lines.next().and_then(|line| match line {
+                Some(line) => runtime.block_on(room.take(&line)),
+                None => Ok(Flow::Quit),
+            });
+            match flow {
+                Ok(Flow::Go) => {}
+                Ok(Flow::Quit) => break Ok(()),
+                // A person can try again; a script must not go on as if the line had worked.
+                Err(error) if is_live && !error.is::<lines::Broken>() => {
+                    terminal::report(format_args!("error: {error:#}"));
+                }
+                Err(error) => break Err(error),
+            }
+        };
+        let left = runtime.block_on(room.leave());
+        outcome.and(left)
+    }
+
+    async fn enter(&self, is_live: bool) -> Result<Room> {
+        let store = self.database.create().await?;
+        let user = store.user(self.database.user_name())?;
+        let sample = self.sample(&user).await?;
+        let agent = self.conversing.agent(store, &sample).await?;
+        let agent = self.system.iter().fold(agent, Agent::with_system_prompt);
+        let session = self.session(&agent, &user).await?;
+        if self.project.is_some() {
+            session
+                .conversation()
+                .set_project(self.project.as_deref())
+                .await?;
+        }
+        let mut room = Room::new(agent, user, session, self.output, is_live);
+        room.embeds_english_only =
+            self.conversing.searching.follows_language() && !is_chinese(&sample);
+        if let Some(path) = &self.state {
+            room.keep_state_in(path).await?;
+        }
+        room.greet().await?;
+        Ok(room)
+    }
+
+    async fn session(&self, agent: &Agent, user: &User) -> Result<Session> {
+        let latest = match self.resume {
+            true => user.conversations(0, 1).await?.pop().map(|info| info.name),
+            false => None,
+        };
+        Ok(match self.conversation.as_ref().or(latest.as_ref()) {
+            Some(name) => agent.open(user.name(), name).await?,
+            None => agent.start(user.name(), None).await?,
+        })
+    }
+
+    /// What the user has written so far, or else a word in the language of their system.
+    async fn sample(&self, user: &User) -> Result<String> {
+        let mut sample = self.message.clone();
+        if self.conversing.searching.follows_language() {
+            let now = Filter::at(Timestamp::now());
+            let memories = user
+                .memories()
+                .list(&now, Order::Newest, 0, SAMPLED)
+                .await?;
+            sample.extend(memories.into_iter().map(|memory| memory.text));
+            sample.extend(
+                user.conversations(0, SAMPLED)
+                    .await?
+                    .into_iter()
+                    .map(|info| info.title),
+            );
+        }
+        let in_chinese = std::env::var("LANG").is_ok_and(|locale| locale.starts_with("zh"));
+        Ok(match sample.concat() {
+            none if none.is_empty() && in_chinese => "中文".into(),
+            written => written,
+        })
+    }
+}

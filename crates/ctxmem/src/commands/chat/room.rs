@@ -1,0 +1,269 @@
+//! A chat under way: taking a line, streaming the answer, and moving between conversations.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context as _, Result};
+use ctxmem_context::Context;
+use ctxmem_engine::memory::Verdict;
+use ctxmem_engine::{Agent, Error, Event, Session, Turn};
+use ctxmem_llm::Finish;
+use ctxmem_store::User;
+use serde_json::json;
+
+use super::meter;
+use super::state_file::StateFile;
+use crate::flags::is_chinese;
+use crate::terminal::{self, aside, cell};
+use crate::views::{Output, counted};
+
+const TOOL_WIDTH: usize = 100;
+
+pub(super) enum Flow {
+    Go,
+    Quit,
+}
+
+pub(super) struct Room {
+    pub agent: Agent,
+    pub user: User,
+    pub session: Session,
+    pub output: Output,
+    /// What the model saw last.
+    pub context: Option<Context>,
+    /// The last message that was too large to send, which `/aside` can still take.
+    pub refused: Option<String>,
+    /// The goal that a new conversation was suggested for.
+    pub new_goal: Option<String>,
+    pub embeds_english_only: bool,
+    state_file: Option<StateFile>,
+    is_live: bool,
+}
+
+impl Room {
+    pub(super) fn new(
+        agent: Agent,
+        user: User,
+        session: Session,
+        output: Output,
+        is_live: bool,
+    ) -> Self {
+        Self {
+            agent,
+            user,
+            session,
+            output,
+            context: None,
+            refused: None,
+            new_goal: None,
+            embeds_english_only: false,
+            state_file: None,
+            is_live,
+        }
+    }
+
+    pub(super) async fn keep_state_in(&mut self, path: &Path) -> Result<()> {
+        self.state_file = Some(StateFile::new(path, &mut self.session).await?);
+        Ok(())
+    }
+
+    pub(super) async fn greet(&self) -> Result<()> {
+        let client = self.agent.engine().client();
+        match client.is_offline() {
+            true => aside("offline: no model is in use, so answers quote the context"),
+            false => aside(format_args!(
+                "model {} at {}",
+                client.model(),
+                client.endpoint()
+            )),
+        }
+        self.announce().await?;
+        if self.is_live {
+            aside("/help lists the commands, /quit leaves");
+        }
+        Ok(())
+    }
+
+    async fn announce(&self) -> Result<()> {
+        let info = self.session.conversation().info().await?;
+        let size = match info.messages {
+            0 => "new".into(),
+            count => counted(count, "message", "messages"),
+        };
+        aside(format_args!(
+            "user {}, conversation {} ({size})",
+            self.user.name(),
+            info.name
+        ));
+        Ok(())
+    }
+
+    /// Carries on in another conversation. A state file follows only if the task does.
+    pub(super) async fn move_to(&mut self, session: Session, is_same_task: bool) -> Result<()> {
+        let left = std::mem::replace(&mut self.session, session);
+        (self.context, self.new_goal) = (None, None);
+        if self.state_file.take_if(|_| !is_same_task).is_some() {
+            aside("the state file stays with the old conversation");
+        }
+        self.announce().await?;
+        Ok(left.close().await?)
+    }
+
+    pub(super) async fn leave(mut self) -> Result<()> {
+        self.sync_state().await?;
+        Ok(self.session.close().await?)
+    }
+
+    pub(super) async fn take(&mut self, line: &str) -> Result<Flow> {
+        if line.trim().is_empty() {
+            return Ok(Flow::Go);
+        }
+        let synced = self.sync_state().await;
+        let (word, rest) = line
+            .trim()
+            .split_once(char::is_whitespace)
+            .unwrap_or((line.trim(), ""));
+        // A path such as /usr/bin starts a message, and so does a doubled slash.
+        let is_command = |name: &&str| {
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphabetic() || c == '?')
+        };
+        let flow = match word.strip_prefix('/').filter(is_command) {
+            Some("quit" | "exit" | "q") => return Ok(Flow::Quit),
+            Some(name) => {
+                synced?;
+                self.command(&name.to_lowercase(), rest.trim()).await
+            }
+            None => {
+                synced?;
+                self.say(line.strip_prefix("//").map_or(line, |_| &line[1..]))
+                    .await
+            }
+        };
+        flow.and(self.sync_state().await).map(|()| Flow::Go)
+    }
+
+    async fn sync_state(&mut self) -> Result<()> {
+        if let Some(file) = &mut self.state_file {
+            let new_goal = file.sync(&mut self.session).await?;
+            self.suggest(new_goal);
+        }
+        Ok(())
+    }
+
+    pub(super) fn suggest(&mut self, new_goal: Option<String>) {
+        if new_goal.is_some() {
+            aside(
+                "this looks like a new goal: /new starts a conversation for it, and the old task's constraints stay behind",
+            );
+            self.new_goal = new_goal;
+        }
+    }
+
+    async fn say(&mut self, text: &str) -> Result<()> {
+        if is_chinese(text) && std::mem::take(&mut self.embeds_english_only) {
+            aside(
+                "the embedding model knows English only: --embedding-model multilingual reads Chinese",
+            );
+        }
+        self.new_goal = None;
+        let mut screen = Screen {
+            is_json: self.output.json,
+            ..Screen::default()
+        };
+        let interrupted = async {
+            // Where Ctrl-C cannot be caught, or no person is there, it ends the process as usual.
+            if !self.is_live || tokio::signal::ctrl_c().await.is_err() {
+                std::future::pending::<()>().await;
+            }
+        };
+        let said = tokio::select! {
+            said = self.session.say(text, |event| screen.show(event)) => Some(said),
+            () = interrupted => None,
+        };
+        screen.end_line();
+        match said {
+            None => aside("stopped; the reply is not stored"),
+            Some(Err(error @ Error::Context(ctxmem_context::Error::BudgetTooSmall { .. }))) => {
+                self.refused = Some(text.to_owned());
+                return Err(error)
+                    .context("the message was not sent (/aside puts it aside under a handle)");
+            }
+            Some(said) => self.report(said?).await?,
+        }
+        Ok(screen.failure.map_or(Ok(()), Err)?)
+    }
+
+    async fn report(&mut self, turn: Turn) -> Result<()> {
+        if self.output.json {
+            let record = json!({
+                "conversation": self.session.conversation().name(),
+                "offline": self.agent.engine().client().is_offline(),
+                "reply": turn.reply.text,
+                "rounds": turn.rounds,
+                "learned": turn.learned,
+                "new_goal": turn.new_goal,
+                "receipt": turn.context.receipt,
+            });
+            terminal::print(record)?;
+        } else {
+            aside(meter::line(&turn.context.receipt));
+            let stored = turn
+                .learned
+                .iter()
+                .filter(|decision| decision.verdict != Verdict::Ignore);
+            stored.for_each(|decision| aside(format_args!("memory: {decision}")));
+        }
+        match (&turn.reply.refusal, &turn.reply.finish) {
+            (Some(refusal), _) => aside(format_args!("the model declined: {refusal}")),
+            _ if !turn.reply.tool_calls.is_empty() => {
+                aside("the model kept calling tools, and was stopped")
+            }
+            (_, Finish::Length) => aside("the reply was cut off at its token limit"),
+            (_, Finish::ContentFilter) => aside("the provider withheld some of the reply"),
+            _ => {}
+        }
+        self.suggest(turn.new_goal);
+        self.context = Some(turn.context);
+        Ok(())
+    }
+}
+
+/// Shows a turn as it happens.
+#[derive(Default)]
+struct Screen {
+    is_json: bool,
+    is_mid_line: bool,
+    /// The turn is stored all the same.
+    failure: Option<std::io::Error>,
+}
+
+impl Screen {
+    fn show(&mut self, event: Event<'_>) {
+        match event {
+            Event::Text(text) if !self.is_json && !text.is_empty() => self.write(text),
+            Event::Tool(call) => {
+                self.end_line();
+                aside(
+                    cell(&format!("{} {}", call.name(), call.arguments()), TOOL_WIDTH).trim_end(),
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn end_line(&mut self) {
+        if self.is_mid_line {
+            self.write("\n");
+        }
+    }
+
+    fn write(&mut self, text: &str) {
+        self.is_mid_line = !text.ends_with('\n');
+        let mut out = std::io::stdout().lock();
+        let written = out.write_all(terminal::harmless(text).as_bytes());
+        self.failure = self
+            .failure
+            .take()
+            .or(written.and_then(|()| out.flush()).err());
+    }
+}

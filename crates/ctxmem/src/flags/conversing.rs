@@ -1,0 +1,71 @@
+//! All that makes an agent: its budget, model, search and memory.
+
+use anyhow::Result;
+use clap::Args;
+use ctxmem_budget::Budget;
+use ctxmem_context::Settings;
+use ctxmem_engine::Agent;
+use ctxmem_llm::Client;
+use ctxmem_store::Store;
+
+use super::{Fitting, Learner, Remembering, Searching, Summaries};
+
+const DEFAULT_BUDGET: usize = 8_000;
+
+#[derive(Args)]
+#[command(mut_group("size", |group| group.required(false)))]
+#[command(mut_arg("budget", |arg| arg.help("The most tokens that a prompt may have, such as 3000 or 32k [default: 8000]")))]
+#[command(mut_arg("model", |arg| arg.help("The model that answers and counts [default: OPENAI_MODEL]")))]
+pub(crate) struct Conversing {
+    /// none, buffer, window, truncate, summary, mask, tiered or managed
+    #[arg(short, long, default_value = "managed", help_heading = "Compacting")]
+    strategy: String,
+    /// Offer the model no tools
+    #[arg(long, help_heading = "Answering")]
+    no_tools: bool,
+    /// The most tokens that a reply may have [default: the server's limit]
+    #[arg(long, value_name = "TOKENS", help_heading = "Answering")]
+    max_reply: Option<Budget>,
+    /// Neither recall nor learn long-term memories
+    #[arg(long, help_heading = "Memory")]
+    no_memory: bool,
+    #[command(flatten)]
+    fitting: Fitting,
+    #[command(flatten)]
+    summaries: Summaries,
+    #[command(flatten)]
+    pub searching: Searching,
+    #[command(flatten)]
+    remembering: Remembering,
+}
+
+impl Conversing {
+    /// The agent for a user who writes text such as `sample`.
+    pub(crate) async fn agent(&self, store: Store, sample: &str) -> Result<Agent> {
+        let client = self.summaries.client(self.fitting.counting.model())?;
+        let settings = self.settings(&client)?;
+        let search = self
+            .searching
+            .search(sample, self.summaries.offline)
+            .await?;
+        let memory = (!self.no_memory).then(|| self.remembering.options(search.clone(), &client));
+        let mut engine = self.summaries.engine_with(client)?.with_search(search);
+        if let Some(limit) = self.max_reply {
+            engine = engine.with_reply_limit(limit.tokens());
+        }
+        let agent = Agent::new(engine, store, settings)
+            .with_memory(memory)
+            .with_learning(self.remembering.learn != Learner::Off)
+            .with_tools(!self.no_tools);
+        Ok(self.fitting.now.into_iter().fold(agent, Agent::with_now))
+    }
+
+    fn settings(&self, client: &Client) -> Result<Settings> {
+        let model = Some(client.model()).filter(|_| !client.is_offline());
+        let settings = self.fitting.settings(model, Some(DEFAULT_BUDGET))?;
+        let strategy = self
+            .fitting
+            .strategies(std::slice::from_ref(&self.strategy))?;
+        Ok(strategy.into_iter().fold(settings, Settings::with_strategy))
+    }
+}

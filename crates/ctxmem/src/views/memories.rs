@@ -1,0 +1,109 @@
+//! Long-term memories.
+
+use ctxmem_engine::memory::{Forgotten, Lineage, Memory, MemoryStats, Scope};
+use ctxmem_message::Timestamp;
+
+use super::{counted, minute, one_line};
+
+pub(crate) const NOT_YET_ERASED: &str = "note: another process is reading the database, so the \
+    deleted bytes may stay in its files until the next forget, purge or delete";
+
+pub(crate) fn line(memory: &Memory) -> String {
+    let expiry = |time: Timestamp| match time <= Timestamp::now() {
+        true => "expired".to_owned(),
+        false => format!("until {}", minute(time)),
+    };
+    let marks = [
+        (memory.scope != Scope::User).then(|| memory.scope.to_string()),
+        memory.pinned.then(|| "pinned".into()),
+        memory.expires.map(expiry),
+        memory.superseded_by.map(|id| format!("superseded by {id}")),
+    ];
+    let marks: String = marks
+        .iter()
+        .flatten()
+        .map(|mark| format!("  [{mark}]"))
+        .collect();
+    let (id, kind) = (memory.id.to_string(), memory.kind.to_string());
+    format!(
+        "{id:>4}  {}  {kind:<10}  {}{marks}",
+        memory.said.strftime("%F"),
+        one_line(&memory.text)
+    )
+}
+
+pub(crate) fn lineage(
+    Lineage {
+        memory,
+        predecessors,
+        ..
+    }: &Lineage,
+) -> String {
+    let used = counted(memory.uses as usize, "time", "times");
+    let mut rows = vec![
+        ("scope", memory.scope.to_string()),
+        ("importance", format!("{:.2}", memory.importance)),
+        ("said", minute(memory.said)),
+        ("used", format!("{used}, last {}", minute(memory.last_used))),
+    ];
+    for source in &memory.sources {
+        rows.push((
+            "source",
+            format!("{}/m{}", source.conversation, source.message + 1),
+        ));
+    }
+    for event in &memory.history {
+        let text = event
+            .text
+            .as_ref()
+            .map(|text| format!(" \"{}\"", one_line(text)));
+        let (at, why) = (minute(event.at), one_line(&event.why));
+        rows.push((
+            "history",
+            format!("{at} {}: {why}{}", event.action, text.unwrap_or_default()),
+        ));
+    }
+    rows.extend(
+        predecessors
+            .iter()
+            .map(|old| ("replaced", line(old).trim_start().to_owned())),
+    );
+    let rows = rows
+        .iter()
+        .map(|(name, value)| format!("\n      {name:<12}{value}"));
+    rows.fold(line(memory), |text, row| text + &row)
+}
+
+pub(crate) fn stats(stats: &MemoryStats) -> String {
+    let kinds = stats
+        .by_kind
+        .iter()
+        .map(|(kind, count)| (format!("  {kind}"), *count));
+    let others = [
+        ("pinned", stats.pinned),
+        ("superseded", stats.superseded),
+        ("expired", stats.expired),
+    ];
+    let others = others.map(|(name, count)| (name.to_owned(), count));
+    let rows = [("current".to_owned(), stats.current)]
+        .into_iter()
+        .chain(kinds)
+        .chain(others);
+    rows.map(|(name, count)| format!("{name:<15}{count}\n"))
+        .collect()
+}
+
+pub(crate) fn forgotten(forgotten: &Forgotten, purged: bool) -> String {
+    let ids: Vec<String> = forgotten.memories.iter().map(ToString::to_string).collect();
+    let mut lines = Vec::from_iter((!ids.is_empty()).then(|| format!("forgot {}", ids.join(", "))));
+    let messages = counted(forgotten.messages.len(), "message", "messages");
+    lines.extend(match (forgotten.messages.is_empty(), purged) {
+        (true, _) => ids.is_empty().then(|| "nothing was hidden".into()),
+        (false, true) => Some(format!("erased the words from {messages}")),
+        (false, false) => Some(format!(
+            "hid the words in {messages}; they stay in the file until `ctxmem mem purge`"
+        )),
+    });
+    lines.extend((!forgotten.erased).then(|| NOT_YET_ERASED.into()));
+    lines.join("\n")
+}

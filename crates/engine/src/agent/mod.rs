@@ -1,0 +1,176 @@
+//! The agent: stored conversations that retrieve, answer within the budget, and learn.
+
+pub(crate) mod aside;
+mod goal;
+mod session;
+mod state;
+pub(crate) mod tools;
+mod turn;
+
+use std::sync::Arc;
+
+use ctxmem_context::{Message, Settings};
+use ctxmem_message::Timestamp;
+use ctxmem_store::{Conversation, Store, User};
+
+pub use self::aside::put_aside;
+pub use self::session::Session;
+pub use self::turn::{Event, Turn};
+use crate::memory::{LongTermMemory, MemoryOptions};
+use crate::{Engine, Error};
+
+/// Memories get this part of the budget, up to a limit, unless their room is given.
+const MEMORY_PART: usize = 8;
+const MOST_MEMORY_ROOM: usize = 800;
+
+/// An engine, a store and the settings of every context. Clones share all three.
+///
+/// ```
+/// use ctxmem_context::Settings;
+/// use ctxmem_engine::{Agent, Engine};
+/// use ctxmem_llm::Client;
+/// use ctxmem_store::Store;
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), ctxmem_engine::Error> {
+/// let store = Store::in_memory().await?;
+/// let agent = Agent::new(Engine::new(Client::offline()), store, Settings::new(2_000));
+/// agent.start("ana", None).await?.say("I live in Porto.", |_| {}).await?;
+///
+/// let mut next_week = agent.start("ana", None).await?;
+/// let turn = next_week.say("Where do I live?", |_| {}).await?;
+/// assert!(turn.reply.text.contains("Porto"));
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Agent {
+    pub(crate) engine: Arc<Engine>,
+    store: Store,
+    pub(crate) settings: Settings,
+    system_prompt: Option<String>,
+    memory: Option<MemoryOptions>,
+    memory_room: usize,
+    learns: bool,
+    pub(crate) offers_tools: bool,
+    now: Option<Timestamp>,
+}
+
+impl Agent {
+    /// An agent with tools and long-term memory, which it learns by rules and finds with the
+    /// engine's search. It replaces any tools and working state in `settings` with its own.
+    pub fn new(engine: impl Into<Arc<Engine>>, store: Store, settings: Settings) -> Self {
+        let engine = engine.into();
+        Self {
+            memory: Some(MemoryOptions::default().with_search(engine.search.clone())),
+            memory_room: (settings.budget() / MEMORY_PART).min(MOST_MEMORY_ROOM),
+            engine,
+            store,
+            settings,
+            system_prompt: None,
+            learns: true,
+            offers_tools: true,
+            now: None,
+        }
+    }
+
+    /// Opens each new conversation with this system message. There is none by default.
+    pub fn with_system_prompt(self, text: impl Into<String>) -> Self {
+        let system_prompt = Some(text.into());
+        Self {
+            system_prompt,
+            ..self
+        }
+    }
+
+    /// Chooses how memories are learned, found and limited. `None` neither recalls nor learns.
+    pub fn with_memory(self, memory: Option<MemoryOptions>) -> Self {
+        Self { memory, ..self }
+    }
+
+    /// Gives memories this many tokens of each context. The default is an eighth of the budget, and
+    /// at most 800.
+    pub fn with_memory_room(self, memory_room: usize) -> Self {
+        Self {
+            memory_room,
+            ..self
+        }
+    }
+
+    /// Whether to learn from what the user says. Memories are recalled either way.
+    pub fn with_learning(self, learns: bool) -> Self {
+        Self { learns, ..self }
+    }
+
+    /// Whether to offer the model tools. They never take more than a quarter of the budget, so a
+    /// small one gets fewer or none.
+    pub fn with_tools(self, offers_tools: bool) -> Self {
+        Self {
+            offers_tools,
+            ..self
+        }
+    }
+
+    /// Stamps messages and dates memories with this time instead of the clock's.
+    pub fn with_now(self, now: Timestamp) -> Self {
+        let now = Some(now);
+        Self { now, ..self }
+    }
+
+    /// The engine that answers.
+    pub fn engine(&self) -> &Engine {
+        &self.engine
+    }
+
+    /// Starts a conversation under this name, which must be free, or under a new one.
+    pub async fn start(&self, user: &str, name: Option<&str>) -> Result<Session, Error> {
+        let user = self.store.user(user)?;
+        let opening = Vec::from_iter(self.system_prompt.as_ref().map(Message::system));
+        let conversation = user.import(name, opening).await?;
+        Ok(self.session(user, conversation))
+    }
+
+    /// Carries on a stored conversation, which must exist.
+    pub async fn resume(&self, user: &str, name: &str) -> Result<Session, Error> {
+        let user = self.store.user(user)?;
+        let conversation = user.open(name).await?;
+        Ok(self.session(user, conversation))
+    }
+
+    /// Carries on the conversation with this name, or starts it.
+    pub async fn open(&self, user: &str, name: &str) -> Result<Session, Error> {
+        match self.resume(user, name).await {
+            Err(Error::Store(ctxmem_store::Error::NoSuchConversation { .. })) => {}
+            found => return found,
+        }
+        match self.start(user, Some(name)).await {
+            // Another process may have been quicker.
+            Err(error) => self.resume(user, name).await.or(Err(error)),
+            started => started,
+        }
+    }
+
+    fn session(&self, user: User, conversation: Conversation) -> Session {
+        let (budget, counter) = (self.settings.budget(), self.settings.counter());
+        let offered = match self.offers_tools && !self.engine.client.is_offline() {
+            true => tools::for_budget(budget, counter),
+            false => Vec::new(),
+        };
+        let memory_room = self.memory.as_ref().map_or(0, |_| self.memory_room);
+        let settings = (self.settings.clone())
+            .with_state("")
+            .with_tools(offered)
+            .with_memory_room(memory_room);
+        let options = self
+            .memory
+            .clone()
+            .map(|options| self.now.into_iter().fold(options, MemoryOptions::with_now));
+        let memory = options.map(|options| LongTermMemory::new(user.clone(), options));
+        Session::new(self.clone(), settings, user, conversation, memory)
+    }
+
+    pub(crate) fn now(&self) -> Timestamp {
+        self.now.unwrap_or_else(Timestamp::now)
+    }
+}

@@ -1,0 +1,248 @@
+//! One stored conversation, with a fitter that is kept in step with it.
+
+use ctxmem_context::{Context, Fitter, Message, Remembered, Settings, Snapshot};
+use ctxmem_message::Role;
+use ctxmem_store::{Conversation, ConversationInfo, User};
+
+use super::Agent;
+use crate::memory::{LongTermMemory, Place, Recalled};
+use crate::needs::Log;
+use crate::{Error, Portion, Reading, Reference};
+
+/// A restart replays at most this many messages.
+const SAVE_EVERY: usize = 32;
+/// After this many new messages the fitter resumes from its snapshot, which lets old ones go.
+const HOLD_AT_MOST: usize = 1_024;
+pub(super) const OFFERED_MEMORIES: usize = 40;
+
+/// A stored conversation in use.
+///
+/// Each call first reads what has changed in the store, so other sessions and processes may write
+/// to the same conversation, and a call may be cancelled at any point.
+pub struct Session {
+    pub(crate) agent: Agent,
+    pub(crate) user: User,
+    pub(super) log: Log,
+    pub(super) memory: Option<LongTermMemory>,
+    pub(super) fitter: Fitter,
+    pub(super) place: Place,
+    settings: Settings,
+    /// What the fitter had of the store's messages when it was last in step, if it ever was.
+    marks: Option<Marks>,
+}
+
+#[derive(Clone, Copy)]
+struct Marks {
+    stored: usize,
+    /// Where the snapshot that the fitter resumed from ends.
+    resumed: usize,
+    /// Where the newest snapshot ends.
+    saved: usize,
+}
+
+impl Session {
+    pub(super) fn new(
+        agent: Agent,
+        settings: Settings,
+        user: User,
+        conversation: Conversation,
+        memory: Option<LongTermMemory>,
+    ) -> Self {
+        Self {
+            fitter: Fitter::new(settings.clone()),
+            log: Log {
+                conversation,
+                revision: 0,
+            },
+            place: Place::default(),
+            marks: None,
+            agent,
+            user,
+            memory,
+            settings,
+        }
+    }
+
+    /// The conversation in the store: its messages, pins, checkpoints and forks.
+    pub fn conversation(&self) -> &Conversation {
+        &self.log.conversation
+    }
+
+    /// The user's long-term memory, unless the agent has none.
+    pub fn memory(&self) -> Option<&LongTermMemory> {
+        self.memory.as_ref()
+    }
+
+    /// Stores messages as they are. Nothing is answered or learned.
+    pub async fn append(&mut self, messages: &[Message]) -> Result<(), Error> {
+        self.conversation().append(None, messages).await?;
+        Ok(())
+    }
+
+    /// What the model would be sent now, with the memories for the newest user message.
+    pub async fn context(&mut self) -> Result<Context, Error> {
+        self.catch_up().await?;
+        self.offer_memories().await?;
+        let context = self.fit().await?;
+        self.save_if_due().await?;
+        Ok(context)
+    }
+
+    /// What the model would be sent if the user said `text`. Nothing is stored or learned.
+    pub async fn context_for(&mut self, text: &str) -> Result<Context, Error> {
+        self.catch_up().await?;
+        self.fitter
+            .push(Message::user(text).with_timestamp(self.agent.now()));
+        self.offer_memories().await?;
+        self.fit().await
+    }
+
+    /// Keeps a message whole in every context, or stops doing so. A pin that would leave less than
+    /// half the budget for the rest is refused.
+    pub async fn set_pinned(&mut self, index: usize, pinned: bool) -> Result<(), Error> {
+        let (conversation, counter) = (self.conversation(), self.settings.counter());
+        let len = conversation.info().await?.messages;
+        if index >= len {
+            let number = index + 1;
+            return Err(Error::Input(format!(
+                "there is no message {number}: the conversation has {len}"
+            )));
+        }
+        let mut pins = conversation.pins().await?;
+        pins.retain(|&other| other != index);
+        let mut tokens = 0;
+        for pin in pins.into_iter().chain([index]).filter(|_| pinned) {
+            tokens += counter.request(&conversation.messages(pin..pin + 1).await?, &[]);
+        }
+        let budget = self.fitter.budget();
+        if tokens > budget / 2 {
+            return Err(Error::Input(format!(
+                "the pins would take {tokens} tokens, over half the budget of {budget}"
+            )));
+        }
+        Ok(conversation.set_pinned(index, pinned).await?)
+    }
+
+    /// The original behind a handle.
+    pub async fn read(&self, reference: &Reference, portion: &Portion) -> Result<Reading, Error> {
+        reference
+            .read(&self.user, self.conversation(), portion)
+            .await
+    }
+
+    /// Saves the work of the last turns, so that the next session starts at once. A conversation
+    /// that holds nothing but instructions is deleted. No message depends on this call.
+    pub async fn close(mut self) -> Result<(), Error> {
+        let info = self.conversation().info().await?;
+        if info.messages <= 1 && info.state.is_empty() {
+            let conversation = self.conversation();
+            let messages = conversation.messages(0..1).await?;
+            if messages
+                .iter()
+                .all(|message| message.role().is_instruction())
+                && conversation.artifacts().await?.is_empty()
+                && conversation.checkpoints().await?.is_empty()
+            {
+                return Ok(conversation.delete().await.map(drop)?);
+            }
+        }
+        self.save(1).await
+    }
+
+    pub(super) async fn fit(&mut self) -> Result<Context, Error> {
+        let engine = &self.agent.engine;
+        engine.fit_from(&mut self.fitter, Some(&self.log)).await
+    }
+
+    /// Brings the fitter to where the store is.
+    pub(crate) async fn catch_up(&mut self) -> Result<ConversationInfo, Error> {
+        let info = self.conversation().info().await?;
+        let state = self.pinned_text(&info).await?;
+        let is_current = |marks: &Marks| {
+            info.revision == self.log.revision && marks.saved < marks.resumed + HOLD_AT_MOST
+        };
+        let mut marks = match self.marks.take().filter(is_current) {
+            Some(marks) => marks,
+            None => self.resume(&info, &state).await?,
+        };
+        self.fitter.truncate(marks.stored);
+        self.fitter.set_state(&state);
+        self.fitter.start_afresh(info.fresh_start);
+        if marks.stored < info.messages {
+            let newer = self
+                .conversation()
+                .messages(marks.stored..info.messages)
+                .await?;
+            self.fitter.extend(newer);
+        }
+        marks.stored = self.fitter.len();
+        self.marks = Some(marks);
+        let place = Place::default().conversation(&info.name);
+        self.place = info.project.iter().fold(place, Place::project);
+        Ok(info)
+    }
+
+    async fn resume(&mut self, info: &ConversationInfo, state: &str) -> Result<Marks, Error> {
+        let settings = self.settings.clone().with_state(state);
+        let bytes = self.conversation().snapshot().await?.unwrap_or_default();
+        let mut resumed = None;
+        if let Some(snapshot) = Snapshot::read(&bytes, settings.clone()) {
+            let mut runs = Vec::new();
+            for run in snapshot.runs() {
+                runs.push(self.conversation().messages(run.clone()).await?);
+            }
+            resumed = snapshot.resume(runs);
+        }
+        self.fitter = resumed.unwrap_or_else(|| Fitter::new(settings));
+        self.log.revision = info.revision;
+        let len = self.fitter.len();
+        Ok(Marks {
+            stored: len,
+            resumed: len,
+            saved: len,
+        })
+    }
+
+    /// Notes that all that the fitter holds has been stored.
+    pub(super) fn mark_stored(&mut self) {
+        if let Some(marks) = &mut self.marks {
+            marks.stored = self.fitter.len();
+        }
+    }
+
+    pub(super) async fn save_if_due(&mut self) -> Result<(), Error> {
+        self.save(SAVE_EVERY).await
+    }
+
+    async fn save(&mut self, least_new: usize) -> Result<(), Error> {
+        let is_due = |marks: &&mut Marks| {
+            marks.stored == self.fitter.len() && marks.stored >= marks.saved + least_new
+        };
+        if let Some(marks) = self.marks.as_mut().filter(is_due) {
+            let (log, bytes) = (&self.log, self.fitter.snapshot());
+            log.conversation.put_snapshot(log.revision, bytes).await?;
+            marks.saved = marks.stored;
+        }
+        // A refit has found what the model really takes.
+        self.settings = self.settings.clone().with_budget(self.fitter.budget());
+        Ok(())
+    }
+
+    /// Finds the memories for the newest user message, and offers them to the fitter.
+    pub(super) async fn offer_memories(&mut self) -> Result<Vec<Recalled>, Error> {
+        let mut newest_first = self.fitter.messages().iter().rev();
+        let question = newest_first.find(|message| message.role() == Role::User);
+        let (Some(memory), Some(question)) = (&self.memory, question) else {
+            return Ok(Vec::new());
+        };
+        let recalled = memory
+            .recall(&self.place, question.text(), OFFERED_MEMORIES)
+            .await?;
+        let remembered = |Recalled { memory, why, .. }: &Recalled| {
+            Remembered::new(memory.id.to_string(), &memory.text, why.to_string()).said(memory.said)
+        };
+        self.fitter
+            .set_memories(recalled.iter().map(remembered).collect());
+        Ok(recalled)
+    }
+}

@@ -1,0 +1,162 @@
+//! The tools that search the past and expand a handle.
+
+use ctxmem_message::{Role, Timestamp, ToolCall};
+use ctxmem_store::Found;
+use serde::Deserialize;
+
+use super::arguments;
+use crate::agent::Session;
+use crate::reading::matching_lines;
+use crate::{Error, Portion, Reference};
+
+const MEMORIES: usize = 5;
+const PASSAGES: usize = 10;
+const NEWEST_ARTIFACTS: usize = 20;
+const LINES_OF_EACH: usize = 3;
+
+/// How far a tool may look.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// All the user's conversations and memories.
+    User,
+    Conversation,
+}
+
+#[derive(Deserialize)]
+struct SearchCall {
+    query: String,
+}
+
+#[derive(Deserialize)]
+struct ExpandCall {
+    handle: String,
+    lines: Option<String>,
+    search: Option<String>,
+}
+
+/// A piece of earlier text, and where it is from.
+pub(crate) struct Evidence {
+    pub reference: Reference,
+    pub label: String,
+    pub text: String,
+}
+
+impl Session {
+    pub(super) async fn search_for_model(
+        &self,
+        call: &ToolCall,
+        reach: Reach,
+    ) -> Result<String, Error> {
+        let SearchCall { query } = arguments(call)?;
+        let mut lines = Vec::new();
+        if let Some(memory) = self.memory().filter(|_| reach == Reach::User) {
+            let found = memory
+                .search(&query, &memory.visible_from(&self.place), MEMORIES)
+                .await?;
+            for memory in found.into_iter().map(|found| found.memory) {
+                lines.push(format!(
+                    "[memory] {}: {}",
+                    day(memory.said),
+                    one_line(&memory.text)
+                ));
+            }
+        }
+        for Evidence {
+            reference,
+            label,
+            text,
+        } in self.evidence(&query, reach).await?
+        {
+            lines.push(format!("[{reference}] {label}: {}", one_line(&text)));
+        }
+        Ok(match lines.is_empty() {
+            true => "Nothing was found. Try other words.".into(),
+            false => lines.join("\n"),
+        })
+    }
+
+    /// Matches in what was put aside, then in messages.
+    pub(crate) async fn evidence(&self, query: &str, reach: Reach) -> Result<Vec<Evidence>, Error> {
+        let conversation = self.conversation();
+        let mut evidence = Vec::new();
+        for info in conversation
+            .artifacts()
+            .await?
+            .iter()
+            .rev()
+            .take(NEWEST_ARTIFACTS)
+        {
+            let content = conversation
+                .artifact(info.number, Some(info.version))
+                .await?
+                .content;
+            let lines = matching_lines(&content, query, LINES_OF_EACH).into_iter();
+            evidence.extend(lines.map(|(number, text)| Evidence {
+                reference: Reference::of_artifact(info),
+                label: format!("line {number}"),
+                text,
+            }));
+        }
+        evidence.truncate(PASSAGES);
+
+        let info = conversation.info().await?;
+        let within = (reach == Reach::Conversation).then_some(info.name.as_str());
+        let search = &self.agent.engine.search;
+        let found = search
+            .conversations(&self.user, within, query, 2 * PASSAGES)
+            .await?;
+        // The question that led to the search would be its best match.
+        let is_question = |found: &Found| {
+            found.conversation == info.name
+                && found.index + 1 == info.messages
+                && found.message.role() == Role::User
+        };
+        let earlier = found
+            .into_iter()
+            .filter(|found| !is_question(found))
+            .take(PASSAGES);
+        evidence.extend(earlier.map(|found| {
+            let date = found.message.timestamp().map(|time| day(time) + " ");
+            Evidence {
+                reference: Reference::of_found(&found).seen_from(&info.name),
+                label: format!("{}{}", date.unwrap_or_default(), found.message.role()),
+                text: found.text,
+            }
+        }));
+        Ok(evidence)
+    }
+
+    pub(super) async fn expand_for_model(
+        &self,
+        call: &ToolCall,
+        reach: Reach,
+    ) -> Result<String, Error> {
+        let ExpandCall {
+            handle,
+            lines,
+            search,
+        } = arguments(call)?;
+        let reference: Reference = handle.parse()?;
+        if reach == Reach::Conversation && reference.conversation().is_some() {
+            return Err(Error::Input("other conversations are out of scope".into()));
+        }
+        // Models fill optional fields with empty strings.
+        let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
+        let portion = match (given(lines), given(search)) {
+            (Some(lines), _) => Portion::lines(&lines)?,
+            (None, Some(search)) => Portion::Matching(search),
+            (None, None) => Portion::Whole,
+        };
+        let reading = self.read(&reference, &portion).await?;
+        let notice = reading.notice.map(|notice| format!("[{notice}]\n"));
+        Ok(notice.unwrap_or_default() + &reading.text)
+    }
+}
+
+fn day(time: Timestamp) -> String {
+    time.strftime("%F").to_string()
+}
+
+pub(crate) fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,109 @@
+//! The tool with which the model keeps the working state.
+
+use ctxmem_context::sentences::typed_by_user;
+use ctxmem_context::{Searchable, StatePart};
+use ctxmem_message::{Role, ToolCall};
+use serde::Deserialize;
+
+use super::{arguments, one_line};
+use crate::Error;
+use crate::agent::{Session, goal};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Update {
+    goal: Items,
+    constraints: Items,
+    findings: Items,
+    done: Items,
+    todo: Items,
+    next: Items,
+}
+
+/// Models give a string for a list, a list for a string, and null for neither.
+#[derive(Default, Deserialize)]
+#[serde(untagged)]
+enum Items {
+    #[default]
+    None,
+    One(String),
+    Many(Vec<String>),
+}
+
+impl Items {
+    fn iter(&self) -> impl Iterator<Item = &str> {
+        let items = match self {
+            Self::None => &[],
+            Self::One(item) => std::slice::from_ref(item),
+            Self::Many(items) => &items[..],
+        };
+        items
+            .iter()
+            .map(|item| item.trim())
+            .filter(|item| !item.is_empty())
+    }
+}
+
+impl Session {
+    pub(super) async fn update_state(
+        &mut self,
+        call: &ToolCall,
+        new_goal: &mut Option<String>,
+    ) -> Result<String, Error> {
+        let update: Update = arguments(call)?;
+        let old = self.state().await?;
+        let mut state = old.clone();
+        for (part, items) in [
+            (StatePart::Goal, &update.goal),
+            (StatePart::Next, &update.next),
+        ] {
+            if items.iter().next().is_some() {
+                state.set(part, &items.iter().collect::<Vec<_>>().join(" "));
+            }
+        }
+        if let Some(goal) = goal::replaced(&old, &state) {
+            *new_goal = Some(goal);
+            return Ok(
+                "Nothing was changed: that is another goal. Suggest a new conversation.".into(),
+            );
+        }
+        let mut result = String::from("The state is updated.");
+        for rule in update.constraints.iter() {
+            match self.users_sentence(rule) {
+                Some(sentence) => _ = state.add(StatePart::Constraints, &sentence),
+                None => result += &format!("\nLeft out, since the user did not say it: {rule}"),
+            }
+        }
+        for (part, items) in [
+            (StatePart::Findings, &update.findings),
+            (StatePart::Todo, &update.todo),
+        ] {
+            items.iter().for_each(|item| _ = state.add(part, item));
+        }
+        update.done.iter().for_each(|item| state.finish(item));
+        self.set_state(&state).await?;
+        Ok(result)
+    }
+
+    /// The user's whole sentence that holds `words`. Only the user makes rules, and half a
+    /// sentence can say the opposite of the whole.
+    fn users_sentence(&self, words: &str) -> Option<String> {
+        let bare = |text: &str| one_line(text).to_lowercase();
+        let wanted = bare(words.trim_end_matches(['.', '。', '!', '！']));
+        let from_user = self
+            .fitter
+            .messages()
+            .iter()
+            .rev()
+            .filter(|m| m.role() == Role::User);
+        let mut typed = from_user.flat_map(|message| {
+            let searchable = Searchable::of(message);
+            let sentences = typed_by_user(searchable.text()).into_iter();
+            sentences.map(|sentence| message.text()[sentence.span].to_owned())
+        });
+        let holds = |sentence: &String| !wanted.is_empty() && bare(sentence).contains(&wanted);
+        typed
+            .find(holds)
+            .or_else(|| self.fitter.rules().into_iter().find(holds))
+    }
+}

@@ -1,0 +1,99 @@
+//! Meeting what a fit asks for, from a model, an embedder and the store.
+
+use ctxmem_context::{Context, Fitter, Need, Step, Summaries, SummaryRequest};
+use ctxmem_store::Conversation;
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::{Engine, Error};
+
+/// A stored conversation, at the revision that a fitter has read.
+#[derive(Clone)]
+pub(crate) struct Log {
+    pub conversation: Conversation,
+    pub revision: u64,
+}
+
+impl Engine {
+    /// Fits a conversation whose old messages, index and summaries are in `log`, if there is one.
+    pub(crate) async fn fit_from(
+        &self,
+        fitter: &mut Fitter,
+        log: Option<&Log>,
+    ) -> Result<Context, Error> {
+        let summaries = match &self.summariser {
+            None => Summaries::Extractive,
+            Some(summariser) if summariser.prompt.uses_query() => Summaries::RequestedWithQuery,
+            Some(_) => Summaries::Requested,
+        };
+        fitter.set_summaries(summaries);
+        fitter.set_outside_search(true);
+        loop {
+            let need = match fitter.step()? {
+                Step::Done(context) => return Ok(*context),
+                Step::Need(need) => need,
+            };
+            match (need, log.map(|log| &log.conversation)) {
+                (Need::Summary(request), _) => self.summarise(fitter, log, &request).await?,
+                (Need::Search(request), stored) => {
+                    let hits = match stored {
+                        Some(stored) => self.search.in_store(stored, &request).await?,
+                        None => {
+                            self.search
+                                .in_fitter(fitter, &self.vectors, &request)
+                                .await?
+                        }
+                    };
+                    fitter.supply_hits(&request, hits);
+                }
+                (Need::Messages(wanted), Some(stored)) => {
+                    let logged = stored.messages_at(&wanted).await?;
+                    let is_there = |index: &usize| logged.iter().any(|each| each.index == *index);
+                    if !wanted.iter().all(is_there) {
+                        return Err(Error::Incomplete);
+                    }
+                    let logged = logged.into_iter();
+                    fitter
+                        .supply_messages(logged.map(|each| (each.index, each.message, each.time)));
+                }
+                (Need::History, Some(stored)) => {
+                    tracing::debug!(messages = fitter.len(), "reading the whole history");
+                    let mut messages = stored.messages(0..fitter.len()).await?;
+                    // The newest may not be stored yet.
+                    let held = fitter.messages();
+                    let unstored = fitter.len() - messages.len();
+                    messages.extend_from_slice(&held[held.len().saturating_sub(unstored)..]);
+                    fitter.supply_history(messages);
+                }
+                _ => return Err(Error::Incomplete),
+            }
+        }
+    }
+
+    /// A stored conversation pays for each summary once, a failed one too.
+    async fn summarise(
+        &self,
+        fitter: &mut Fitter,
+        log: Option<&Log>,
+        request: &SummaryRequest,
+    ) -> Result<(), Error> {
+        let summariser = self.summariser.as_ref().ok_or(Error::Incomplete)?;
+        let Some(log) = log else {
+            summariser.supply(&self.client, fitter, request).await;
+            return Ok(());
+        };
+        let writer = format!("{}\n{}", self.client.model(), summariser.prompt.version());
+        let key = request.key() ^ xxh3_128(writer.as_bytes());
+        let cached = log.conversation.summary(key).await?;
+        if let Some(written) = cached.and_then(|json| serde_json::from_str(&json).ok()) {
+            fitter.supply_summary(request, written);
+            return Ok(());
+        }
+        let written = summariser.supply(&self.client, fitter, request).await;
+        if let Ok(json) = serde_json::to_string(&written) {
+            log.conversation
+                .put_summary(log.revision, key, &json)
+                .await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,79 @@
+//! Reading back what a handle names: messages, or content that was put aside.
+
+mod portion;
+mod reference;
+
+use ctxmem_context::Message;
+use ctxmem_store::{ArtifactInfo, Conversation, User};
+use serde::Serialize;
+
+pub use self::portion::Portion;
+pub(crate) use self::portion::matching_lines;
+pub use self::reference::Reference;
+use self::reference::Target;
+use crate::Error;
+
+/// The original behind a [`Reference`].
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Reading {
+    /// The text: exactly the original if it was read whole, and numbered lines otherwise.
+    pub text: String,
+    /// That a newer version exists, or that no line matched.
+    pub notice: Option<String>,
+    /// The whole messages, if the reference names any.
+    #[serde(skip)]
+    pub messages: Vec<Message>,
+    /// What was put aside, if the reference names that.
+    pub artifact: Option<ArtifactInfo>,
+}
+
+impl Reference {
+    /// Reads from the user's conversation that the reference names, or else from `current`.
+    pub async fn read(
+        &self,
+        user: &User,
+        current: &Conversation,
+        portion: &Portion,
+    ) -> Result<Reading, Error> {
+        let conversation = match &self.conversation {
+            Some(name) => &user.open(name).await?,
+            None => current,
+        };
+        let (whole, messages, artifact) = match self.target {
+            Target::Messages(handle) => {
+                let messages = conversation.messages(handle.range()).await?;
+                if messages.is_empty() {
+                    let len = conversation.info().await?.messages;
+                    return Err(Error::Input(format!(
+                        "there is no message {}: the conversation has {len}",
+                        handle.range().start + 1
+                    )));
+                }
+                handle.check(&messages)?;
+                (handle.to_text(&messages), messages, None)
+            }
+            Target::Artifact { number, version } => {
+                let artifact = conversation.artifact(number, version).await?;
+                (artifact.content, Vec::new(), Some(artifact.info))
+            }
+        };
+        let text = portion.of(whole)?;
+        let is_old = |info: &&ArtifactInfo| info.version < info.latest_version;
+        let outdated = artifact.as_ref().filter(is_old).map(|info| {
+            let (old, number, latest) = (Self::of_artifact(info), info.number, info.latest_version);
+            format!(
+                "{old} is an older version of {}; the latest is a{number}.v{latest}",
+                info.name
+            )
+        });
+        let unmatched = (text.is_empty() && matches!(portion, Portion::Matching(_)))
+            .then(|| "no line matches".to_owned());
+        Ok(Reading {
+            text,
+            notice: outdated.or(unmatched),
+            messages,
+            artifact,
+        })
+    }
+}

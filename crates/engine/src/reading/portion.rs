@@ -1,0 +1,125 @@
+//! A part of a long text, by line range or by search.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+
+use ctxmem_recall::text::{Analyzer, Term};
+
+use crate::Error;
+
+const MOST_MATCHES: usize = 40;
+/// Of a longer line, a search shows this much around the match.
+const LONGEST_LINE: usize = 400;
+
+/// How much of a text to read.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Portion {
+    /// All of it.
+    #[default]
+    Whole,
+    /// These lines, counted from 1.
+    Lines(RangeInclusive<usize>),
+    /// The lines that hold this plain text, or else the most of its words, with their neighbours.
+    Matching(String),
+}
+
+impl Portion {
+    /// A line range from text such as `12`, `12-40`, `12-` or `12:40`.
+    pub fn lines(range: &str) -> Result<Self, Error> {
+        let bare = range.trim().replace("..", "-");
+        let (first, last) = bare
+            .split_once(['-', '–', ':', ','])
+            .unwrap_or((&bare, &bare));
+        let number = |text: &str, open: usize| match text.trim() {
+            "" if !bare.is_empty() => Some(open),
+            digits => digits.parse().ok(),
+        };
+        match (number(first, 1), number(last, usize::MAX)) {
+            (Some(first @ 1..), Some(last)) if first <= last => Ok(Self::Lines(first..=last)),
+            _ => Err(Error::Input(format!(
+                "cannot read the lines `{range}`: expected a range like 12-40, counted from 1"
+            ))),
+        }
+    }
+
+    pub(super) fn of(&self, text: String) -> Result<String, Error> {
+        let numbered = |number: usize, line: &str| format!("{number}: {line}\n");
+        match self {
+            Self::Whole => Ok(text),
+            Self::Lines(range) => {
+                let count = text.lines().count();
+                if *range.start() > count {
+                    let first = range.start();
+                    return Err(Error::Input(format!(
+                        "there is no line {first}: the text has {count}"
+                    )));
+                }
+                let lines = (1..)
+                    .zip(text.lines())
+                    .filter(|(number, _)| range.contains(number));
+                Ok(lines.map(|(number, line)| numbered(number, line)).collect())
+            }
+            Self::Matching(query) => {
+                let matches = matching_lines(&text, query, MOST_MATCHES + 1);
+                let shown = matches.iter().take(MOST_MATCHES);
+                let near: BTreeSet<usize> = shown.flat_map(|(n, _)| n - 1..=n + 1).collect();
+                let lines = (1..)
+                    .zip(text.lines())
+                    .filter(|(number, _)| near.contains(number));
+                let mut found: String = lines
+                    .map(|(n, line)| numbered(n, &around(line, query)))
+                    .collect();
+                if matches.len() > MOST_MATCHES {
+                    found += &format!("[only the first {MOST_MATCHES} matches are shown]\n");
+                }
+                Ok(found)
+            }
+        }
+    }
+}
+
+/// Up to `limit` lines that match, with their numbers.
+pub(crate) fn matching_lines(text: &str, query: &str, limit: usize) -> Vec<(usize, String)> {
+    let lines = || (1..).zip(text.lines());
+    let shown = |(number, line): (usize, &str)| (number, around(line, query));
+    let wanted = query.trim().to_lowercase();
+    let holds =
+        |(_, line): &(usize, &str)| !wanted.is_empty() && line.to_lowercase().contains(&wanted);
+    let literal: Vec<_> = lines().filter(holds).take(limit).map(shown).collect();
+    if !literal.is_empty() {
+        return literal;
+    }
+    let mut analyzer = Analyzer::default();
+    let mut terms_of = |text: &str| {
+        let mut terms = BTreeSet::<Term>::new();
+        analyzer.terms(text, |term| _ = terms.insert(term));
+        terms
+    };
+    let terms = terms_of(query);
+    let shared: Vec<usize> = text
+        .lines()
+        .map(|line| terms_of(line).intersection(&terms).count())
+        .collect();
+    let most = shared.iter().copied().max().unwrap_or(0).max(1);
+    let best = lines().filter(|(number, _)| shared[number - 1] == most);
+    best.take(limit).map(shown).collect()
+}
+
+fn around(line: &str, query: &str) -> String {
+    if line.len() <= LONGEST_LINE {
+        return line.to_owned();
+    }
+    let lower = line.to_ascii_lowercase();
+    let mut pieces = [query.trim()].into_iter().chain(query.split_whitespace());
+    let at = pieces.find_map(|piece| lower.find(&piece.to_ascii_lowercase()));
+    let start = line.floor_char_boundary(at.unwrap_or(0).saturating_sub(LONGEST_LINE / 3));
+    let end = line.floor_char_boundary(start + LONGEST_LINE);
+    let mark = |is_cut: bool| if is_cut { "…" } else { "" };
+    format!(
+        "{}{}{}",
+        mark(start > 0),
+        &line[start..end],
+        mark(end < line.len())
+    )
+}

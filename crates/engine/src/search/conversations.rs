@@ -1,0 +1,62 @@
+//! Searching a user's stored conversations, for a person or a model's tool call.
+
+use ctxmem_store::{Conversation, Found, SearchOptions, User};
+
+use super::Search;
+use super::rerank::DEPTH;
+use super::vectors::embed_stored;
+use crate::Error;
+
+const CONVERSATIONS_AT_ONCE: usize = 500;
+
+impl Search {
+    /// The passages that match `query`, best first, from one conversation or from all the user's.
+    pub async fn conversations(
+        &self,
+        user: &User,
+        within: Option<&str>,
+        query: &str,
+        limit: usize,
+    ) -> Result<Vec<Found>, Error> {
+        let depth = self.reranker().map_or(limit, |_| limit.max(DEPTH));
+        let mut options = within
+            .into_iter()
+            .fold(SearchOptions::new(depth), SearchOptions::within);
+        if let Some(embedder) = self.embedder() {
+            for name in names(user, within).await? {
+                self.prepare(&user.open(&name).await?).await?;
+            }
+            let vector = embedder.embed_query(query).await?;
+            options = options.similar(embedder.name(), vector, self.vector_share());
+        }
+        let found = user.search(query, &options).await?;
+        let text = |found: &Found| found.text.clone();
+        let mut found = self
+            .rerank(query, found, text, |found| &mut found.score)
+            .await?;
+        found.truncate(limit);
+        Ok(found)
+    }
+
+    /// Embeds what is new in a conversation, so that no later search has to wait for it.
+    pub async fn prepare(&self, conversation: &Conversation) -> Result<(), Error> {
+        match self.embedder() {
+            Some(embedder) => embed_stored(embedder, conversation).await,
+            None => Ok(()),
+        }
+    }
+}
+
+async fn names(user: &User, within: Option<&str>) -> Result<Vec<String>, Error> {
+    let mut names = Vec::from_iter(within.map(String::from));
+    while within.is_none() {
+        let page = user
+            .conversations(names.len(), CONVERSATIONS_AT_ONCE)
+            .await?;
+        if page.is_empty() {
+            break;
+        }
+        names.extend(page.into_iter().map(|info| info.name));
+    }
+    Ok(names)
+}

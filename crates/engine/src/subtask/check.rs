@@ -1,0 +1,125 @@
+//! Checking a sub-task's last reply before any of it reaches the parent.
+
+use ctxmem_context::unsupported;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::schema::Schema;
+use crate::agent::tools::one_line;
+use crate::{Error, Portion, Reference, Session};
+
+const MOST_SOURCES: usize = 20;
+/// A shorter quote could be found anywhere.
+const SHORTEST_QUOTE: usize = 4;
+/// The conclusion may take this part of the parent's budget.
+const CONCLUSION_PART: usize = 4;
+
+#[derive(Deserialize)]
+pub(super) struct Claimed {
+    pub conclusion: Value,
+    #[serde(default)]
+    pub sources: Vec<Cited>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Cited {
+    pub handle: String,
+    pub quote: String,
+}
+
+impl Claimed {
+    /// The first such object in a reply, whatever fences and chatter surround it.
+    pub(super) fn find_in(reply: &str) -> Result<Self, Error> {
+        let starts = reply
+            .match_indices('{')
+            .take(16)
+            .map(|(at, _)| &reply[at..]);
+        let first = |rest| {
+            serde_json::Deserializer::from_str(rest)
+                .into_iter()
+                .next()?
+                .ok()
+        };
+        let expected = "the reply is not a JSON object with `conclusion` and `sources`";
+        starts
+            .filter_map(first)
+            .next()
+            .ok_or_else(|| failed(expected))
+    }
+
+    /// The sources, once the conclusion has its shape and every quote is in its original.
+    pub(super) async fn check(
+        &self,
+        parent: &Session,
+        schema: &Schema,
+        scope: &[Reference],
+    ) -> Result<Vec<Reference>, Error> {
+        schema.check(&self.conclusion).map_err(failed)?;
+        let settings = &parent.agent.settings;
+        let tokens = settings.counter().text(&self.conclusion.to_string());
+        let most = settings.budget() / CONCLUSION_PART;
+        if tokens > most {
+            return Err(failed(format!(
+                "the conclusion has {tokens} tokens, over the {most} allowed"
+            )));
+        }
+        if !(1..=MOST_SOURCES).contains(&self.sources.len()) {
+            return Err(failed(format!(
+                "the reply must cite from 1 to {MOST_SOURCES} sources"
+            )));
+        }
+        let (mut sources, mut originals) = (Vec::new(), Vec::new());
+        for Cited { handle, quote } in &self.sources {
+            let reference: Reference = handle.parse()?;
+            if !is_in_scope(&reference, scope) {
+                return Err(failed(format!("{reference} is outside the scope")));
+            }
+            let reading = parent.read(&reference, &Portion::Whole).await?;
+            let quote = one_line(quote.trim_matches('…'));
+            if quote.len() < SHORTEST_QUOTE || !one_line(&reading.text).contains(&quote) {
+                return Err(failed(format!(
+                    "{reference} does not hold the quote \"{quote}\""
+                )));
+            }
+            let exact = reference.pinned_to(&reading);
+            if !sources.contains(&exact) {
+                sources.push(exact);
+                originals.push(reading.text);
+            }
+        }
+        let mut claims = Vec::new();
+        leaves(&self.conclusion, &mut claims);
+        match unsupported(&claims.join("\n"), originals.iter().map(String::as_str)) {
+            Some(name) => Err(failed(format!(
+                "the conclusion names {name}, which its sources lack"
+            ))),
+            None => Ok(sources),
+        }
+    }
+}
+
+pub(super) fn is_in_scope(reference: &Reference, scope: &[Reference]) -> bool {
+    let is_named = scope.is_empty() || scope.iter().any(|named| named.covers(reference));
+    reference.conversation().is_none() && is_named
+}
+
+/// Every string, and every number but the small ones, which may have been counted.
+fn leaves(value: &Value, found: &mut Vec<String>) {
+    match value {
+        Value::String(text) => found.push(text.clone()),
+        Value::Number(number)
+            if number
+                .as_u64()
+                .is_none_or(|whole| whole > MOST_SOURCES as u64) =>
+        {
+            found.push(number.to_string());
+        }
+        Value::Array(items) => items.iter().for_each(|item| leaves(item, found)),
+        Value::Object(fields) => fields.values().for_each(|field| leaves(field, found)),
+        _ => {}
+    }
+}
+
+fn failed(cause: impl Into<String>) -> Error {
+    Error::Subtask(cause.into())
+}

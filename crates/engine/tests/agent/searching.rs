@@ -1,0 +1,91 @@
+//! Old turns by keyword, by vector and by both.
+
+use ctxmem_context::{Fitter, Message, Settings};
+use ctxmem_embed::{Embedder, Hub, ModelSource, Reranker, testing};
+use ctxmem_engine::{Agent, Engine, Search};
+use ctxmem_llm::Client;
+use ctxmem_llm::mock::{MockResponse, MockServer};
+
+use crate::{small_talk, store, text};
+
+const ANSWER: &str = "The hives stand behind the barn.";
+const QUESTION: &str = "Where does honey come from?";
+
+/// A model that knows what bees make. Under the name `flipped` it uses its two axes the other way.
+fn server() -> MockServer {
+    let respond = |request: &ctxmem_llm::mock::MockRequest| {
+        let is_flipped = request.json()["model"] == "flipped";
+        MockResponse::embeddings(request, |text| {
+            let is_bees = text.contains("hives") || text.contains("honey");
+            if is_bees != is_flipped { vec![1.0, 0.0] } else { vec![0.0, 1.0] }
+        })
+    };
+    MockServer::start_with(respond).unwrap()
+}
+
+fn embedder(server: &MockServer, model: &str) -> Embedder {
+    Embedder::remote(Client::new(server.config()).unwrap(), model)
+}
+
+fn engine(search: Search) -> Engine {
+    Engine::new(Client::offline()).with_search(search)
+}
+
+fn messages() -> Vec<Message> {
+    [small_talk(40), vec![Message::user("Hm."), Message::assistant(ANSWER)], small_talk(60)].concat()
+}
+
+fn embedded(server: &MockServer) -> usize {
+    let inputs = |request: &ctxmem_llm::mock::MockRequest| request.json()["input"].as_array().unwrap().len();
+    server.requests().iter().map(inputs).sum()
+}
+
+#[tokio::test]
+async fn a_vector_finds_what_shares_no_word_in_a_fitter_and_in_the_store_alike() {
+    let server = server();
+    let bees = embedder(&server, "bees");
+    for (search, finds) in [(Search::keyword(), false), (Search::vector(bees.clone()), true), (Search::both(bees), true)] {
+        let all = [messages(), vec![Message::user(QUESTION)]].concat();
+        let mut fitter = Fitter::new(Settings::new(500));
+        fitter.extend(all.clone());
+        let fitted = engine(search.clone()).fit(&mut fitter).await.unwrap();
+        assert_eq!(text(&fitted).contains(ANSWER), finds);
+
+        let agent = Agent::new(engine(search), store().await, Settings::new(500)).with_memory(None);
+        let mut session = agent.start("ana", None).await.unwrap();
+        session.append(&all).await.unwrap();
+        assert_eq!(text(&session.context().await.unwrap()), text(&fitted));
+    }
+}
+
+#[tokio::test]
+async fn each_message_is_embedded_once_for_each_model_and_models_never_mix() {
+    let (server, store) = (server(), store().await);
+    let user = store.user("ana").unwrap();
+    user.import(Some("farm"), messages()).await.unwrap();
+    let mut counts = Vec::new();
+    for model in ["bees", "bees", "flipped", "bees"] {
+        let (before, search) = (embedded(&server), Search::vector(embedder(&server, model)));
+        let found = search.conversations(&user, None, QUESTION, 1).await.unwrap();
+        assert_eq!(found[0].text, ANSWER, "{model}");
+        counts.push(embedded(&server) - before);
+    }
+    assert_eq!(counts, [203, 1, 203, 1]);
+}
+
+#[tokio::test]
+async fn the_reranker_has_a_say_in_the_order() {
+    let folder = tempfile::tempdir().unwrap();
+    testing::write_tiny_reranker(folder.path(), 7).unwrap();
+    let reranker = Reranker::local(&ModelSource::folder(folder.path()), &Hub::new(folder.path())).await.unwrap();
+    let user = store().await.user("ana").unwrap();
+    // These match equally well by keyword.
+    let equals = ["red", "tan", "big", "shy", "wet", "sly"].map(|kind| format!("a {kind} owl"));
+    user.import(None, equals.iter().map(Message::user).collect()).await.unwrap();
+
+    let scores = reranker.score("owl", equals.to_vec()).await.unwrap();
+    let mut expected: Vec<_> = scores.into_iter().zip(equals).collect();
+    expected.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let found = Search::keyword().with_reranker(reranker).conversations(&user, None, "owl", 6).await.unwrap();
+    assert!(found.iter().map(|found| &found.text).eq(expected.iter().map(|(_, text)| text)));
+}
