@@ -92,4 +92,23 @@ mod tests {
         }
         assert_eq!(FILES.into_iter().flat_map(sections).count(), SECTIONS.len());
     }
+
+    /// A misspelt name would otherwise fail only when its line is first reached.
+    #[test]
+    fn every_name_in_the_code_is_a_section() {
+        let mut paths = vec![std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src/memory")];
+        let used = Regex::new(r#"phrase!\("(\w+)"\)"#).unwrap();
+        let mut count = 0;
+        while let Some(path) = paths.pop() {
+            if let Ok(folder) = std::fs::read_dir(&path) {
+                paths.extend(folder.map(|entry| entry.unwrap().path()));
+                continue;
+            }
+            for found in used.captures_iter(&std::fs::read_to_string(&path).unwrap()) {
+                assert!(SECTIONS.contains_key(&found[1]), "{}", &found[1]);
+                count += 1;
+            }
+        }
+        assert!(count > 0);
+    }
 }
