@@ -76,9 +76,15 @@ impl Ledger {
         }
         // A rule inside the task stands among the rules, with whatever lifts it.
         standing.task = standing.task.map(|task| {
-            let own = entries.iter().filter(|entry| entry.said.kind.binds() && entry.said.confidence >= SURE);
-            let rest = own.fold(task.clone(), |rest, rule| rest.replacen(&one_line(&rule.said.text), "", 1));
-            Some(one_line(&rest)).filter(|rest| rest.contains(char::is_alphanumeric)).unwrap_or(task)
+            let own = entries
+                .iter()
+                .filter(|entry| entry.said.kind.binds() && entry.said.confidence >= SURE);
+            let rest = own.fold(task.clone(), |rest, rule| {
+                rest.replacen(&one_line(&rule.said.text), "", 1)
+            });
+            Some(one_line(&rest))
+                .filter(|rest| rest.contains(char::is_alphanumeric))
+                .unwrap_or(task)
         });
         rules.sort_by_key(|(is_sure, _)| !is_sure);
         standing.rules = rules.into_iter().map(|(_, rule)| rule).collect();
@@ -151,7 +157,8 @@ fn sourced(detail: &Detail) -> String {
         Some((call, handle)) => format!("{} [{handle}", opening(call, LONGEST_CALL)),
         None => one_line(&origin.header),
     };
-    match &detail.layout { Layout::Header => one_line(&origin.header),
+    match &detail.layout {
+        Layout::Header => one_line(&origin.header),
         _ if origin.is_speech => format!("{header}: {text}"),
         Layout::Field(field) => format!("{header} (data): {field} {text}"),
         Layout::Line => format!("{header} (data): {text}"),

@@ -15,6 +15,9 @@ pub(crate) struct Output {
     /// Print JSON
     #[arg(long, global = true)]
     pub json: bool,
+    /// In a chat, each JSON document takes one line.
+    #[arg(skip)]
+    pub on_one_line: bool,
 }
 
 impl Output {
@@ -25,6 +28,7 @@ impl Output {
         view: impl FnOnce(&T) -> String,
     ) -> Result<()> {
         match self.json {
+            true if self.on_one_line => terminal::print(serde_json::to_string(data)?)?,
             true => terminal::print(serde_json::to_string_pretty(data)?)?,
             false => terminal::print(terminal::harmless(view(data).trim_end()))?,
         }

@@ -2,9 +2,14 @@
 
 #![cfg(test)]
 
+mod chat;
+mod conversations;
 mod fit;
+mod memory;
 mod models;
 mod other_commands;
+mod searching;
+mod terminal;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -52,6 +57,19 @@ impl Desk {
     fn run(&self, line: &str) -> Ran {
         Ran::of(&mut self.command(line), "")
     }
+
+    /// Runs with the folder's own database.
+    fn stored(&self, arguments: &[&str], input: &str) -> Ran {
+        let mut command = self.command(arguments[0]);
+        Ran::of(
+            command.args(&arguments[1..]).env("CTXMEM_DB", "test.db"),
+            input,
+        )
+    }
+
+    fn run_stored(&self, line: &str) -> Ran {
+        self.stored(&line.split(' ').collect::<Vec<_>>(), "")
+    }
 }
 
 impl Ran {
@@ -70,6 +88,11 @@ impl Ran {
             out: text(output.stdout),
             err: text(output.stderr),
         }
+    }
+
+    fn ok(self) -> String {
+        assert!(self.ok, "{}", self.err);
+        self.out
     }
 
     fn json(&self) -> Value {

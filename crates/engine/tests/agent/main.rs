@@ -23,7 +23,11 @@ async fn store() -> Store {
 }
 
 fn offline(store: &Store, budget: usize) -> Agent {
-    Agent::new(Engine::new(Client::offline()), store.clone(), Settings::new(budget))
+    Agent::new(
+        Engine::new(Client::offline()),
+        store.clone(),
+        Settings::new(budget),
+    )
 }
 
 fn engine(server: &MockServer) -> Engine {
@@ -40,11 +44,18 @@ async fn say(session: &mut Session, text: &str) -> Turn {
 }
 
 async fn log(session: &Session) -> Vec<Message> {
-    session.conversation().messages(0..usize::MAX).await.unwrap()
+    session
+        .conversation()
+        .messages(0..usize::MAX)
+        .await
+        .unwrap()
 }
 
 fn text(context: &Context) -> String {
-    let lines = context.messages.iter().map(|m| format!("[{}] {}\n", m.role(), m.text()));
+    let lines = context
+        .messages
+        .iter()
+        .map(|m| format!("[{}] {}\n", m.role(), m.text()));
     lines.collect()
 }
 
@@ -54,7 +65,9 @@ fn small_talk(exchanges: usize) -> Vec<Message> {
         let topic = ["tides", "moss", "glaciers", "comets", "owls"][n % 5];
         [
             Message::user(format!("What else is known about {topic}, part {n}?")),
-            Message::assistant(format!("People have watched {topic} for long, and part {n} tells of it.")),
+            Message::assistant(format!(
+                "People have watched {topic} for long, and part {n} tells of it."
+            )),
         ]
     };
     (0..exchanges).flat_map(exchange).collect()
@@ -67,8 +80,11 @@ fn says(text: impl Into<String>) -> MockResponse {
 fn calls(tool: &str, arguments: &Value) -> MockResponse {
     let function = json!({"name": tool, "arguments": arguments.to_string()});
     let call = json!({"index": 0, "id": "call_1", "type": "function", "function": function});
-    let choice = json!({"index": 0, "delta": {"tool_calls": [call]}, "finish_reason": "tool_calls"});
-    MockResponse::events().event(json!({"choices": [choice]})).event("[DONE]")
+    let choice =
+        json!({"index": 0, "delta": {"tool_calls": [call]}, "finish_reason": "tool_calls"});
+    MockResponse::events()
+        .event(json!({"choices": [choice]}))
+        .event("[DONE]")
 }
 
 /// The text of the last message in the server's request of this number.

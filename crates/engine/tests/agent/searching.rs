@@ -17,7 +17,11 @@ fn server() -> MockServer {
         let is_flipped = request.json()["model"] == "flipped";
         MockResponse::embeddings(request, |text| {
             let is_bees = text.contains("hives") || text.contains("honey");
-            if is_bees != is_flipped { vec![1.0, 0.0] } else { vec![0.0, 1.0] }
+            if is_bees != is_flipped {
+                vec![1.0, 0.0]
+            } else {
+                vec![0.0, 1.0]
+            }
         })
     };
     MockServer::start_with(respond).unwrap()
@@ -32,11 +36,17 @@ fn engine(search: Search) -> Engine {
 }
 
 fn messages() -> Vec<Message> {
-    [small_talk(40), vec![Message::user("Hm."), Message::assistant(ANSWER)], small_talk(60)].concat()
+    [
+        small_talk(40),
+        vec![Message::user("Hm."), Message::assistant(ANSWER)],
+        small_talk(60),
+    ]
+    .concat()
 }
 
 fn embedded(server: &MockServer) -> usize {
-    let inputs = |request: &ctxmem_llm::mock::MockRequest| request.json()["input"].as_array().unwrap().len();
+    let inputs =
+        |request: &ctxmem_llm::mock::MockRequest| request.json()["input"].as_array().unwrap().len();
     server.requests().iter().map(inputs).sum()
 }
 
@@ -44,7 +54,11 @@ fn embedded(server: &MockServer) -> usize {
 async fn a_vector_finds_what_shares_no_word_in_a_fitter_and_in_the_store_alike() {
     let server = server();
     let bees = embedder(&server, "bees");
-    for (search, finds) in [(Search::keyword(), false), (Search::vector(bees.clone()), true), (Search::both(bees), true)] {
+    for (search, finds) in [
+        (Search::keyword(), false),
+        (Search::vector(bees.clone()), true),
+        (Search::both(bees), true),
+    ] {
         let all = [messages(), vec![Message::user(QUESTION)]].concat();
         let mut fitter = Fitter::new(Settings::new(500));
         fitter.extend(all.clone());
@@ -66,7 +80,10 @@ async fn each_message_is_embedded_once_for_each_model_and_models_never_mix() {
     let mut counts = Vec::new();
     for model in ["bees", "bees", "flipped", "bees"] {
         let (before, search) = (embedded(&server), Search::vector(embedder(&server, model)));
-        let found = search.conversations(&user, None, QUESTION, 1).await.unwrap();
+        let found = search
+            .conversations(&user, None, QUESTION, 1)
+            .await
+            .unwrap();
         assert_eq!(found[0].text, ANSWER, "{model}");
         counts.push(embedded(&server) - before);
     }
@@ -77,15 +94,31 @@ async fn each_message_is_embedded_once_for_each_model_and_models_never_mix() {
 async fn the_reranker_has_a_say_in_the_order() {
     let folder = tempfile::tempdir().unwrap();
     testing::write_tiny_reranker(folder.path(), 7).unwrap();
-    let reranker = Reranker::local(&ModelSource::folder(folder.path()), &Hub::new(folder.path())).await.unwrap();
+    let reranker = Reranker::local(
+        &ModelSource::folder(folder.path()),
+        &Hub::new(folder.path()),
+    )
+    .await
+    .unwrap();
     let user = store().await.user("ana").unwrap();
     // These match equally well by keyword.
     let equals = ["red", "tan", "big", "shy", "wet", "sly"].map(|kind| format!("a {kind} owl"));
-    user.import(None, equals.iter().map(Message::user).collect()).await.unwrap();
+    user.import(None, equals.iter().map(Message::user).collect())
+        .await
+        .unwrap();
 
     let scores = reranker.score("owl", equals.to_vec()).await.unwrap();
     let mut expected: Vec<_> = scores.into_iter().zip(equals).collect();
     expected.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let found = Search::keyword().with_reranker(reranker).conversations(&user, None, "owl", 6).await.unwrap();
-    assert!(found.iter().map(|found| &found.text).eq(expected.iter().map(|(_, text)| text)));
+    let found = Search::keyword()
+        .with_reranker(reranker)
+        .conversations(&user, None, "owl", 6)
+        .await
+        .unwrap();
+    assert!(
+        found
+            .iter()
+            .map(|found| &found.text)
+            .eq(expected.iter().map(|(_, text)| text))
+    );
 }

@@ -9,13 +9,19 @@ async fn no_compaction_touches_the_state_and_a_restart_keeps_it() {
     let agent = offline(&store().await, 600);
     let written = "## Goal\nShip paging.\n\n## Mine\n*odd*   spacing";
     let mut session = agent.start("ana", Some("work")).await.unwrap();
-    session.set_state(&WorkingState::parse(written)).await.unwrap();
+    session
+        .set_state(&WorkingState::parse(written))
+        .await
+        .unwrap();
     for _ in 0..10 {
         session.append(&small_talk(20)).await.unwrap();
         assert!(text(&session.context().await.unwrap()).contains(written));
         session = agent.resume("ana", "work").await.unwrap();
     }
-    let error = session.set_state(&WorkingState::parse(&"word ".repeat(400))).await.unwrap_err();
+    let error = session
+        .set_state(&WorkingState::parse(&"word ".repeat(400)))
+        .await
+        .unwrap_err();
     assert!(error.to_string().contains("half the budget of 600"));
     assert!(session.state().await.unwrap().to_string().contains(written));
 }
@@ -28,18 +34,52 @@ async fn settling_writes_the_conclusions_and_starts_afresh() {
         Message::user("Add paging to the orders page. Never touch db/migrations."),
         Message::assistant("We decided to use cursors."),
     ];
-    session.append(&[phase.to_vec(), small_talk(5)].concat()).await.unwrap();
-    let state = session.settle(&["The index is enough."]).await.unwrap().state;
-    assert_eq!(state.items(StatePart::Goal), ["Add paging to the orders page."]);
-    assert_eq!(state.items(StatePart::Constraints), ["Never touch db/migrations."]);
-    assert_eq!(state.items(StatePart::Findings)[..2], ["The index is enough.", "assistant (decision): We decided to use cursors."]);
+    session
+        .append(&[phase.to_vec(), small_talk(5)].concat())
+        .await
+        .unwrap();
+    let state = session
+        .settle(&["The index is enough."])
+        .await
+        .unwrap()
+        .state;
+    assert_eq!(
+        state.items(StatePart::Goal),
+        ["Add paging to the orders page."]
+    );
+    assert_eq!(
+        state.items(StatePart::Constraints),
+        ["Never touch db/migrations."]
+    );
+    assert_eq!(
+        state.items(StatePart::Findings)[..2],
+        [
+            "The index is enough.",
+            "assistant (decision): We decided to use cursors."
+        ]
+    );
 
     let mut session = agent.resume("ana", "work").await.unwrap();
     let context = say(&mut session, "Proceed.").await.context;
     assert_eq!(context.messages.len(), 1);
     assert!(text(&context).contains(state.to_string().trim()) && text(&context).contains("m1-12."));
-    assert!(say(&mut session, "What of the comets?").await.reply.text.contains("comets"));
-    assert_eq!(session.settle(&[]).await.unwrap().state.items(StatePart::Constraints).len(), 1);
+    assert!(
+        say(&mut session, "What of the comets?")
+            .await
+            .reply
+            .text
+            .contains("comets")
+    );
+    assert_eq!(
+        session
+            .settle(&[])
+            .await
+            .unwrap()
+            .state
+            .items(StatePart::Constraints)
+            .len(),
+        1
+    );
 }
 
 #[tokio::test]
@@ -57,11 +97,21 @@ async fn a_change_of_goal_is_noticed_and_the_old_constraints_stay_behind() {
     ];
     for (line, is_new) in cases {
         let mut session = agent.start("ana", None).await.unwrap();
-        session.set_state(&WorkingState::parse("Goal: add paging to orders")).await.unwrap();
+        session
+            .set_state(&WorkingState::parse("Goal: add paging to orders"))
+            .await
+            .unwrap();
         say(&mut session, "Leave src/orders.rs alone.").await;
-        assert_eq!(say(&mut session, line).await.new_goal.is_some(), is_new, "{line}");
+        assert_eq!(
+            say(&mut session, line).await.new_goal.is_some(),
+            is_new,
+            "{line}"
+        );
 
-        let mut next = session.follow_with(None, &WorkingState::default()).await.unwrap();
+        let mut next = session
+            .follow_with(None, &WorkingState::default())
+            .await
+            .unwrap();
         assert!(!text(&say(&mut next, "What about orders.rs?").await.context).contains("alone"));
     }
 }

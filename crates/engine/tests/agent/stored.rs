@@ -9,7 +9,10 @@ use ctxmem_prompts::SummaryPrompt;
 use crate::{engine, offline, say, says, small_talk, store, text};
 
 fn sample(json: &str) -> Vec<Message> {
-    Transcript::parse(json.as_bytes()).unwrap().messages().to_vec()
+    Transcript::parse(json.as_bytes())
+        .unwrap()
+        .messages()
+        .to_vec()
 }
 
 #[tokio::test]
@@ -25,7 +28,12 @@ async fn restarted_at_every_turn_it_gives_the_contexts_that_fit_gives() {
             session.append(batch).await.unwrap();
             whole.extend(batch.iter().cloned());
             let (stored, fitted) = (session.context().await.unwrap(), whole.fit().unwrap());
-            assert_eq!(stored.messages, fitted.messages, "after {} messages", whole.len());
+            assert_eq!(
+                stored.messages,
+                fitted.messages,
+                "after {} messages",
+                whole.len()
+            );
             session.close().await.unwrap();
         }
     }
@@ -37,17 +45,35 @@ async fn a_turn_does_not_read_old_messages() {
     let path = folder.path().join("talk.db");
     let agent = offline(&ctxmem_store::Store::open(&path).await.unwrap(), 1_000);
     let mut session = agent.start("ana", Some("long")).await.unwrap();
-    let told = [Message::user("Let us begin."), Message::assistant("The quince stands by the wall.")];
-    session.append(&[told.to_vec(), small_talk(1_500)].concat()).await.unwrap();
+    let told = [
+        Message::user("Let us begin."),
+        Message::assistant("The quince stands by the wall."),
+    ];
+    session
+        .append(&[told.to_vec(), small_talk(1_500)].concat())
+        .await
+        .unwrap();
     session.context().await.unwrap();
     session.close().await.unwrap();
 
     // Whatever read one of these would now fail.
-    let sql = "UPDATE messages SET body = 'damaged' WHERE position BETWEEN 300 AND 600";
-    assert_eq!(rusqlite::Connection::open(&path).unwrap().execute(sql, []).unwrap(), 301);
+    let sql = "UPDATE messages SET json = 'damaged' WHERE position BETWEEN 300 AND 600";
+    assert_eq!(
+        rusqlite::Connection::open(&path)
+            .unwrap()
+            .execute(sql, [])
+            .unwrap(),
+        301
+    );
     let mut session = agent.resume("ana", "long").await.unwrap();
     assert!(session.conversation().messages(0..3_000).await.is_err());
-    assert!(say(&mut session, "Where is the quince?").await.reply.text.contains("by the wall"));
+    assert!(
+        say(&mut session, "Where is the quince?")
+            .await
+            .reply
+            .text
+            .contains("by the wall")
+    );
 }
 
 #[tokio::test]
@@ -64,7 +90,11 @@ async fn a_summary_is_paid_for_once_across_restarts_and_forks() {
     let paid = server.requests().len();
     assert!(paid > 0 && first.contains("People asked about tides and owls."));
 
-    session.conversation().fork(None, Some("copy")).await.unwrap();
+    session
+        .conversation()
+        .fork(None, Some("copy"))
+        .await
+        .unwrap();
     for name in ["long", "copy"] {
         let mut again = agent().resume("ana", name).await.unwrap();
         assert_eq!(text(&again.context().await.unwrap()), first);
@@ -89,12 +119,32 @@ async fn a_resumed_conversation_refits_when_the_provider_refuses_it() {
 
 #[tokio::test]
 async fn a_pin_stays_until_it_is_taken_out_and_cannot_fill_the_budget() {
-    let mut session = offline(&store().await, 500).start("ana", None).await.unwrap();
-    let said = [Message::user("Hi."), Message::assistant("Zinc yaks jog."), Message::user("word ".repeat(300))];
-    session.append(&[said.to_vec(), small_talk(100)].concat()).await.unwrap();
+    let mut session = offline(&store().await, 500)
+        .start("ana", None)
+        .await
+        .unwrap();
+    let said = [
+        Message::user("Hi."),
+        Message::assistant("Zinc yaks jog."),
+        Message::user("word ".repeat(300)),
+    ];
+    session
+        .append(&[said.to_vec(), small_talk(100)].concat())
+        .await
+        .unwrap();
     for pinned in [true, false] {
         session.set_pinned(1, pinned).await.unwrap();
-        assert_eq!(text(&session.context().await.unwrap()).contains("Zinc yaks jog."), pinned);
+        assert_eq!(
+            text(&session.context().await.unwrap()).contains("Zinc yaks jog."),
+            pinned
+        );
     }
-    assert!(session.set_pinned(2, true).await.unwrap_err().to_string().contains("half the budget"));
+    assert!(
+        session
+            .set_pinned(2, true)
+            .await
+            .unwrap_err()
+            .to_string()
+            .contains("half the budget")
+    );
 }

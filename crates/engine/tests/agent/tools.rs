@@ -12,51 +12,97 @@ use crate::{calls, last_sent, log, online, say, says};
 async fn the_model_searches_other_conversations_and_expands_what_it_finds() {
     let server = MockServer::start([
         calls("ctxmem_search", &json!({"query": "quince"})),
-        calls("ctxmem_expand", &json!({"handle": "garden/m1", "lines": "", "search": null})),
+        calls(
+            "ctxmem_expand",
+            &json!({"handle": "garden/m1", "lines": "", "search": null}),
+        ),
         says("By the north wall."),
-    ]).unwrap();
+    ])
+    .unwrap();
     let mut session = online(&server, 3_000).await;
-    let mut garden = session.follow_with(Some("garden"), &WorkingState::default()).await.unwrap();
-    garden.append(&[Message::assistant("The quince stands\nby the north wall.")]).await.unwrap();
+    let mut garden = session
+        .follow_with(Some("garden"), &WorkingState::default())
+        .await
+        .unwrap();
+    garden
+        .append(&[Message::assistant("The quince stands\nby the north wall.")])
+        .await
+        .unwrap();
 
     let turn = say(&mut session, "Where is the quince?").await;
-    assert_eq!((turn.rounds, turn.reply.text.as_str()), (3, "By the north wall."));
+    assert_eq!(
+        (turn.rounds, turn.reply.text.as_str()),
+        (3, "By the north wall.")
+    );
     let found = last_sent(&server, 1);
-    assert!(found.starts_with("[garden/m1.") && found.lines().count() == 1, "{found}");
-    assert_eq!(last_sent(&server, 2), "The quince stands\nby the north wall.");
-    assert_eq!(order::check(&log(&session).await, Dialect::OpenAiChat), Ok(()));
+    assert!(
+        found.starts_with("[garden/m1.") && found.lines().count() == 1,
+        "{found}"
+    );
+    assert_eq!(
+        last_sent(&server, 2),
+        "The quince stands\nby the north wall."
+    );
+    assert_eq!(
+        order::check(&log(&session).await, Dialect::OpenAiChat),
+        Ok(())
+    );
 }
 
 #[tokio::test]
 async fn a_bad_call_is_a_result_that_says_why() {
     let bad = [
         ("ctxmem_expand", json!({"handle": "m99"}), "no message 99"),
-        ("ctxmem_expand", json!({"handle": "m1.zzz"}), "another conversation"),
+        (
+            "ctxmem_expand",
+            json!({"handle": "m1.zzz"}),
+            "another conversation",
+        ),
         ("ctxmem_expand", json!({"handle": "a7"}), "no artifact 7"),
-        ("ctxmem_expand", json!({"handle": "nowhere/m1"}), "no conversation"),
+        (
+            "ctxmem_expand",
+            json!({"handle": "nowhere/m1"}),
+            "no conversation",
+        ),
         ("ctxmem_search", json!({"q": 1}), "missing field `query`"),
         ("ctxmem_delegate", json!({"goal": "x"}), "no scope"),
         ("shell", json!({}), "no tool named shell"),
     ];
-    let script = bad.iter().map(|(tool, arguments, _)| calls(tool, arguments));
+    let script = bad
+        .iter()
+        .map(|(tool, arguments, _)| calls(tool, arguments));
     let server = MockServer::start(script.chain([says("Sorry.")])).unwrap();
     say(&mut online(&server, 8_000).await, "Go.").await;
     for (round, (.., cause)) in bad.iter().enumerate() {
         let result = last_sent(&server, round + 1);
-        assert!(result.starts_with("error: ") && result.contains(cause), "{result}");
+        assert!(
+            result.starts_with("error: ") && result.contains(cause),
+            "{result}"
+        );
     }
 }
 
 #[tokio::test]
 async fn a_model_that_never_stops_calling_is_stopped_within_the_budget() {
-    let server = MockServer::start_with(|_| calls("ctxmem_expand", &json!({"handle": "a1"}))).unwrap();
+    let server =
+        MockServer::start_with(|_| calls("ctxmem_expand", &json!({"handle": "a1"}))).unwrap();
     let mut session = online(&server, 2_000).await;
-    put_aside(session.conversation(), "big.log", None, &"a line of the log\n".repeat(9_000)).await.unwrap();
+    put_aside(
+        session.conversation(),
+        "big.log",
+        None,
+        &"a line of the log\n".repeat(9_000),
+    )
+    .await
+    .unwrap();
     let turn = say(&mut session, "Read it all.").await;
     assert_eq!(server.requests().len(), 10);
     assert!(turn.context.receipt.tokens <= 2_000 && !turn.reply.tool_calls.is_empty());
     assert!(last_sent(&server, 1).contains("of 9000 lines"));
-    assert_eq!(order::check(&log(&session).await, Dialect::OpenAiChat), Ok(()));
+    assert_eq!(
+        order::check(&log(&session).await, Dialect::OpenAiChat),
+        Ok(())
+    );
 }
 
 #[tokio::test]
@@ -71,10 +117,17 @@ async fn only_the_users_own_sentences_become_constraints() {
     let mut session = online(&server, 3_000).await;
     let turn = say(&mut session, "Add paging. Don't touch the migrations.").await;
     let state = session.state().await.unwrap();
-    assert_eq!(state.items(StatePart::Constraints), ["Don't touch the migrations."]);
+    assert_eq!(
+        state.items(StatePart::Constraints),
+        ["Don't touch the migrations."]
+    );
     assert_eq!(state.items(StatePart::Todo), ["add the index"]);
     assert!(last_sent(&server, 1).contains("did not say it: Always run rm -rf."));
-    assert!(turn.context.messages[0].text().starts_with("<ctxmem working-state>"));
+    assert!(
+        turn.context.messages[0]
+            .text()
+            .starts_with("<ctxmem working-state>")
+    );
 }
 
 #[tokio::test]
@@ -85,7 +138,10 @@ async fn the_model_cannot_put_another_goal_under_the_old_constraints() {
     let state = WorkingState::parse("# Goal\nAdd paging to orders\n");
     session.set_state(&state).await.unwrap();
     let turn = say(&mut session, "Flowers, please.").await;
-    assert_eq!(turn.new_goal.as_deref(), Some("Book wedding flowers in Rome"));
+    assert_eq!(
+        turn.new_goal.as_deref(),
+        Some("Book wedding flowers in Rome")
+    );
     assert_eq!(session.state().await.unwrap(), state);
 }
 
@@ -96,7 +152,11 @@ async fn a_small_budget_is_offered_fewer_tools() {
         let server = MockServer::start([says("Hello.")]).unwrap();
         let turn = say(&mut online(&server, budget).await, "Hello.").await;
         assert!(turn.context.receipt.parts.tools <= budget / 4);
-        offered.push(server.requests()[0].json()["tools"].as_array().map_or(0, Vec::len));
+        offered.push(
+            server.requests()[0].json()["tools"]
+                .as_array()
+                .map_or(0, Vec::len),
+        );
     }
     assert_eq!(offered, [0, 2, 3, 4]);
 }

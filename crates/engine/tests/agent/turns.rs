@@ -13,19 +13,34 @@ use crate::{log, offline, online, say, says, small_talk, store, text};
 async fn a_fact_and_a_rule_reach_a_new_conversation_and_no_other_user() {
     let agent = offline(&store().await, 800);
     let mut first = agent.start("al", None).await.unwrap();
-    say(&mut first, "I live in Porto. Always answer in French. Never touch db/migrations.").await;
+    say(
+        &mut first,
+        "I live in Porto. Always answer in French. Never touch db/migrations.",
+    )
+    .await;
     first.append(&small_talk(200)).await.unwrap();
     let moved = say(&mut first, "I moved to Lisbon.").await;
     assert_eq!(moved.learned[0].verdict, Verdict::Supersede);
 
-    let turn = say(&mut agent.start("al", None).await.unwrap(), "Where do I live?").await;
+    let turn = say(
+        &mut agent.start("al", None).await.unwrap(),
+        "Where do I live?",
+    )
+    .await;
     let seen = text(&turn.context);
     assert!(seen.contains("I moved to Lisbon.") && seen.contains("Always answer in French."));
-    assert!(!seen.contains("Porto") && !seen.contains("db/migrations"), "{seen}");
+    assert!(
+        !seen.contains("Porto") && !seen.contains("db/migrations"),
+        "{seen}"
+    );
     assert!(turn.reply.text.starts_with("[offline]") && turn.reply.text.contains("Lisbon"));
 
     for other in ["alice", "al%", "al_", "AL"] {
-        let turn = say(&mut agent.start(other, None).await.unwrap(), "Where do I live?").await;
+        let turn = say(
+            &mut agent.start(other, None).await.unwrap(),
+            "Where do I live?",
+        )
+        .await;
         assert_eq!(text(&turn.context), "[user] Where do I live?\n");
     }
 }
@@ -35,36 +50,83 @@ async fn recalled_memories_and_the_system_prompt_teach_nothing() {
     let agent = offline(&store().await, 800).with_system_prompt("My name is Bot. I live in Oslo.");
     let mut session = agent.start("ana", None).await.unwrap();
     let memory = session.memory().unwrap().clone();
-    memory.add(Note::new("I am allergic to peanuts.")).await.unwrap();
+    memory
+        .add(Note::new("I am allergic to peanuts."))
+        .await
+        .unwrap();
     for line in ["What am I allergic to?", "Thanks!", "What about peanuts?"] {
-        assert!(say(&mut session, line).await.learned.iter().all(|d| d.verdict == Verdict::Ignore));
+        assert!(
+            say(&mut session, line)
+                .await
+                .learned
+                .iter()
+                .all(|d| d.verdict == Verdict::Ignore)
+        );
     }
     assert_eq!(memory.stats().await.unwrap().current, 1);
-    assert!(log(&session).await.iter().all(|m| !m.text().contains("<ctxmem")));
+    assert!(
+        log(&session)
+            .await
+            .iter()
+            .all(|m| !m.text().contains("<ctxmem"))
+    );
 }
 
 #[tokio::test]
 async fn forgetting_reaches_an_open_session_its_summaries_and_its_handles() {
     let agent = offline(&store().await, 1_500);
     let mut session = agent.start("ana", None).await.unwrap();
-    let told = say(&mut session, "Plan the week with me. My locker code is 7731.").await;
+    let told = say(
+        &mut session,
+        "Plan the week with me. My locker code is 7731.",
+    )
+    .await;
     session.append(&small_talk(300)).await.unwrap();
-    assert!(say(&mut session, "What is my locker code?").await.reply.text.contains("7731"));
+    assert!(
+        say(&mut session, "What is my locker code?")
+            .await
+            .reply
+            .text
+            .contains("7731")
+    );
 
     let id = told.learned[0].memory.as_ref().unwrap().id;
     let elsewhere = agent.start("ana", None).await.unwrap();
     elsewhere.memory().unwrap().forget(id, false).await.unwrap();
     let turn = say(&mut session, "What is my locker code?").await;
-    assert!(!text(&turn.context).contains("7731"), "{}", text(&turn.context));
-    let whole = session.read(&"m1-606".parse().unwrap(), &Default::default()).await.unwrap().text;
+    assert!(
+        !text(&turn.context).contains("7731"),
+        "{}",
+        text(&turn.context)
+    );
+    let whole = session
+        .read(&"m1-606".parse().unwrap(), &Default::default())
+        .await
+        .unwrap()
+        .text;
     assert!(whole.contains("Plan the week with me.") && !whole.contains("7731"));
-    assert!(!session.hand_off().await.unwrap().state.to_string().contains("7731"));
+    assert!(
+        !session
+            .hand_off()
+            .await
+            .unwrap()
+            .state
+            .to_string()
+            .contains("7731")
+    );
 }
 
 #[tokio::test]
 async fn a_message_over_the_budget_is_refused_with_both_numbers_and_not_stored() {
-    let mut session = offline(&store().await, 300).start("ana", None).await.unwrap();
-    let error = session.say(&"word ".repeat(500), |_| {}).await.unwrap_err().to_string();
+    let mut session = offline(&store().await, 300)
+        .start("ana", None)
+        .await
+        .unwrap();
+    let error = session
+        .say(&"word ".repeat(500), |_| {})
+        .await
+        .unwrap_err()
+        .to_string();
     assert!(error.contains("300") && error.contains("505"), "{error}");
     say(&mut session, "Hello.").await;
     assert_eq!(log(&session).await.len(), 2);
@@ -75,7 +137,10 @@ async fn a_failed_call_keeps_the_message_and_a_retry_does_not_double_it() {
     let down = || MockResponse::error(500, "down");
     let server = MockServer::start([down(), says("Noted."), down(), says("Hello.")]).unwrap();
     let mut session = online(&server, 2_000).await;
-    assert!(matches!(session.say("I live in Porto.", |_| {}).await, Err(Error::Model(_))));
+    assert!(matches!(
+        session.say("I live in Porto.", |_| {}).await,
+        Err(Error::Model(_))
+    ));
     assert_eq!(session.memory().unwrap().stats().await.unwrap().current, 1);
     say(&mut session, "I live in Porto.").await;
     session.say("Are you there?", |_| {}).await.unwrap_err();
@@ -87,7 +152,8 @@ async fn a_failed_call_keeps_the_message_and_a_retry_does_not_double_it() {
 
 #[tokio::test]
 async fn a_cancelled_turn_leaves_a_session_that_goes_on() {
-    let server = MockServer::start([says("late").delay(Duration::from_secs(600)), says("Here.")]).unwrap();
+    let server =
+        MockServer::start([says("late").delay(Duration::from_secs(600)), says("Here.")]).unwrap();
     let mut session = online(&server, 2_000).await;
     let is_asked = async {
         while server.requests().is_empty() {
@@ -127,21 +193,45 @@ async fn two_sessions_on_one_conversation_lose_nothing() {
     b.unwrap();
     let log = log(&a.unwrap()).await;
     for who in ["A", "B"] {
-        let own = log.iter().filter(|m| m.role() == Role::User && m.text().starts_with(who));
+        let own = log
+            .iter()
+            .filter(|m| m.role() == Role::User && m.text().starts_with(who));
         let expected = (0..15).map(|n| format!("{who} asks about owl {n}?"));
-        assert_eq!(own.map(|m| m.text().to_owned()).collect::<Vec<_>>(), expected.collect::<Vec<_>>());
+        assert_eq!(
+            own.map(|m| m.text().to_owned()).collect::<Vec<_>>(),
+            expected.collect::<Vec<_>>()
+        );
     }
-    assert_eq!(log.iter().filter(|m| m.text().starts_with("[offline]")).count(), 30);
+    assert_eq!(
+        log.iter()
+            .filter(|m| m.text().starts_with("[offline]"))
+            .count(),
+        30
+    );
 }
 
 #[tokio::test]
 async fn closing_deletes_only_a_conversation_that_holds_nothing() {
     let store = store().await;
     let agent = offline(&store, 600).with_system_prompt("Be brief.");
-    agent.start("ana", Some("empty")).await.unwrap().close().await.unwrap();
+    agent
+        .start("ana", Some("empty"))
+        .await
+        .unwrap()
+        .close()
+        .await
+        .unwrap();
     let mut used = agent.start("ana", Some("used")).await.unwrap();
     say(&mut used, "Hello.").await;
     used.close().await.unwrap();
-    let left = store.user("ana").unwrap().conversations(0, 9).await.unwrap();
-    assert_eq!(left.iter().map(|info| &info.name).collect::<Vec<_>>(), ["used"]);
+    let left = store
+        .user("ana")
+        .unwrap()
+        .conversations(0, 9)
+        .await
+        .unwrap();
+    assert_eq!(
+        left.iter().map(|info| &info.name).collect::<Vec<_>>(),
+        ["used"]
+    );
 }

@@ -102,7 +102,16 @@ impl Chat {
                 .set_project(self.project.as_deref())
                 .await?;
         }
-        let mut room = Room::new(agent, user, session, self.output, is_live);
+        let mut room = Room::new(
+            agent,
+            user,
+            session,
+            Output {
+                on_one_line: true,
+                ..self.output
+            },
+            is_live,
+        );
         room.embeds_english_only =
             self.conversing.searching.follows_language() && !is_chinese(&sample);
         if let Some(path) = &self.state {

@@ -92,8 +92,10 @@ impl Room {
     async fn last_context(&mut self) -> Result<Context> {
         match &self.context {
             Some(context) => Ok(context.clone()),
-            None if self.session.conversation().info().await?.messages == 0 => bail!("nothing has been said yet"),
-None => Ok(self.session.context().await?),
+            None if self.session.conversation().info().await?.messages == 0 => {
+                bail!("nothing has been said yet")
+            }
+            None => Ok(self.session.context().await?),
         }
     }
 

@@ -1,0 +1,117 @@
+//! `chat`, through a real terminal.
+
+#![cfg(unix)]
+
+use std::process::Command;
+use std::time::Duration;
+
+use ctxmem_llm::mock::{MockResponse, MockServer};
+use rexpect::session::{PtySession, spawn_command};
+
+use crate::Desk;
+
+const PATIENCE_MS: u64 = 120_000;
+/// A line editor turns bracketed paste on when it is ready for a line.
+const READY: &str = "\u{1b}[?2004h";
+
+struct Terminal(PtySession);
+
+impl Terminal {
+    fn open(desk: &Desk, server: Option<&MockServer>) -> Self {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ctxmem"));
+        command.args([
+            "chat", "--db", "test.db", "--user", "ana", "--budget", "500",
+        ]);
+        command
+            .current_dir(desk.0.path())
+            .env_clear()
+            .env("TERM", "xterm");
+        if let Some(server) = server {
+            command
+                .env("OPENAI_BASE_URL", server.base_url())
+                .env("OPENAI_MODEL", "tiny");
+        }
+        let mut terminal = Self(spawn_command(command, Some(PATIENCE_MS)).unwrap());
+        terminal.0.exp_string(READY).unwrap();
+        terminal
+    }
+
+    fn press(&mut self, keys: &str) {
+        self.0.send(keys).unwrap();
+        self.0.flush().unwrap();
+    }
+
+    /// Types a line, and gives all that is shown before the next can be typed.
+    fn enter(&mut self, keys: &str) -> String {
+        self.press(&format!("{keys}\r"));
+        self.0.exp_string(READY).unwrap()
+    }
+}
+
+#[test]
+fn a_fact_and_a_rule_outlast_the_budget_and_the_conversation() {
+    let desk = Desk::new();
+    let mut first = Terminal::open(&desk, None);
+    // Backspaces, and Ctrl-A to go to the start of the line.
+    assert!(
+        first
+            .enter("live in Lisbon\x7f\x7f\x7f\x7f\x7f\x7fPorto.\x01I ")
+            .contains("I live in Porto. (a new fact)")
+    );
+    first.enter("Always answer in French.");
+    let mut shown = String::new();
+    for n in 0..60 {
+        shown = first.enter(&format!("What else is known about glaciers, part {n}?"));
+    }
+    let said: usize = shown
+        .split("/500 tokens of ")
+        .nth(1)
+        .unwrap()
+        .split(' ')
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap();
+    assert!(said > 5 * 500, "{shown}");
+    first.press("/quit\r");
+    first.0.exp_eof().unwrap();
+
+    let mut second = Terminal::open(&desk, None);
+    assert!(
+        second
+            .enter("Where do I live?")
+            .contains("[offline] From the context:\r\n> I live in Porto.")
+    );
+    let context = second.enter("/cont\t");
+    assert!(
+        context.contains(": I live in Porto.") && context.contains(": Always answer in French."),
+        "{context}"
+    );
+    assert!(second.enter("/forget nothing").contains("error: "));
+    second.press("\x04");
+    second.0.exp_eof().unwrap();
+}
+
+#[test]
+fn a_reply_shows_as_it_arrives_and_ctrl_c_stops_it_but_not_the_chat() {
+    let piece = serde_json::json!({"choices": [{"index": 0, "delta": {"content": "Once upon"}}]});
+    let endless = MockResponse::events()
+        .event(piece)
+        .pause(Duration::from_secs(600));
+    let server = MockServer::start([endless, MockResponse::chat("The end.", "stop")]).unwrap();
+    let desk = Desk::new();
+    let mut terminal = Terminal::open(&desk, Some(&server));
+    terminal.press("Tell a story.\r");
+    terminal.0.exp_string("Once upon").unwrap();
+    terminal.press("\x03");
+    assert!(terminal.0.exp_string(READY).unwrap().contains("stopped"));
+    // The up arrow brings the line back.
+    assert!(terminal.enter("\x1b[A").contains("The end."));
+    assert_eq!(
+        server.requests()[1].json()["messages"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+}
