@@ -42,8 +42,7 @@ pub(super) fn summaries(
         early_slot,
     )?;
     let mut summaries: Vec<_> = early.into_iter().collect();
-    for place in first_middle..blocks.len() {
-        let block = &blocks[place];
+    for (place, block) in blocks.iter().enumerate().skip(first_middle) {
         // The first blocks have the whole slot to themselves.
         let sharing = middle_blocks(block);
         let slot = if place < sharing {

@@ -48,6 +48,12 @@ impl Ledger {
             match said.kind {
                 FactKind::Task => standing.task = Some(text),
                 _ if said.confidence < LIKELY => {}
+                // The request that opens a task is its goal, though it reads like a rule.
+                _ if said.confidence < SURE
+                    && standing
+                        .task
+                        .as_ref()
+                        .is_some_and(|task| task.starts_with(&text)) => {}
                 // One that stands after the rule that it changes need not stand alone too.
                 kind if kind.binds() && said.by_user && !amendments.contains(&place) => {
                     let mut later = self.statements.with_amendments(place).split_off(1);
@@ -63,8 +69,9 @@ impl Ledger {
                     let whole =
                         words.fold(text.clone(), |all, next| format!("{all} Later: {next}"));
                     if !later.is_empty() {
-                        standing.lifted.push((text, whole.clone()));
+                        standing.lifted.push((text.clone(), whole.clone()));
                     }
+                    standing.task = standing.task.map(|task| without(task, &text));
                     amendments.extend(later);
                     rules.push((said.confidence >= SURE, whole));
                 }
@@ -74,18 +81,6 @@ impl Ledger {
                 _ => standing.findings.push(labelled(said)),
             }
         }
-        // A rule inside the task stands among the rules, with whatever lifts it.
-        standing.task = standing.task.map(|task| {
-            let own = entries
-                .iter()
-                .filter(|entry| entry.said.kind.binds() && entry.said.confidence >= SURE);
-            let rest = own.fold(task.clone(), |rest, rule| {
-                rest.replacen(&one_line(&rule.said.text), "", 1)
-            });
-            Some(one_line(&rest))
-                .filter(|rest| rest.contains(char::is_alphanumeric))
-                .unwrap_or(task)
-        });
         rules.sort_by_key(|(is_sure, _)| !is_sure);
         standing.rules = rules.into_iter().map(|(_, rule)| rule).collect();
         for list in [
@@ -138,6 +133,15 @@ impl Ledger {
                 standing.details.push(sourced(detail));
             }
         }
+    }
+}
+
+/// A rule inside the task stands among the rules instead, with whatever lifts it. The task's first
+/// sentence stays, since a request can read like a rule.
+fn without(task: String, rule: &str) -> String {
+    match task.starts_with(rule) {
+        true => task,
+        false => one_line(&task.replacen(rule, "", 1)),
     }
 }
 

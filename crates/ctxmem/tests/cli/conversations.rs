@@ -110,11 +110,10 @@ fn a_hand_off_is_the_same_from_a_file_and_from_the_store_and_starts_the_next_con
     let desk = imported();
     let state = desk.run("handoff chat.json -b 300").ok();
     assert!(
-        state.starts_with(
-            "# Goal\nPlan my garden with me.\n\n# Constraints\n- Never suggest pesticides.\n"
-        ),
+        state.starts_with("# Goal\nPlan my garden with me.\n"),
         "{state}"
     );
+    assert!(state.contains("\n- Never suggest pesticides.\n"), "{state}");
     assert_eq!(
         desk.run_stored("handoff chat -b 300 --into next").ok(),
         state

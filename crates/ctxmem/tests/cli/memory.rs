@@ -101,7 +101,7 @@ fn a_superseded_fact_is_history_and_an_export_carries_it() {
 fn forgetting_hides_and_purging_erases_from_the_file() {
     let desk = Desk::new();
     let filler = "What about owls?\n".repeat(60);
-    let talk = format!("My locker code is 7731x.\n{filler}What is my locker code?\n");
+    let talk = format!("My employee ID is 7731x.\n{filler}What is my employee ID?\n");
     assert!(
         desk.stored(&["chat", "-c", "gym", "-b", "400"], &talk)
             .ok()
@@ -122,7 +122,7 @@ fn forgetting_hides_and_purging_erases_from_the_file() {
         "conv search 7731x",
         "conv expand gym m1",
         "handoff gym",
-        "chat -c gym -b 400 -m locker",
+        "chat -c gym -b 400 -m employee",
     ] {
         assert!(
             !desk

@@ -8,8 +8,7 @@ use ctxmem_message::Role;
 use ctxmem_recall::text::{Analyzer, Term};
 
 const CUES: &str = include_str!("../../words/new_goal.txt");
-/// A cue counts within this many bytes of a sentence's start.
-const CUE_REACH: usize = 24;
+const MOST_LEAD_INS: usize = 8;
 const LONGEST_GOAL: usize = 300;
 const RECENT_MESSAGES: usize = 12;
 const LEAST_TERMS: usize = 3;
@@ -23,19 +22,15 @@ pub(super) fn turned_to(text: &str, state: &str, earlier: &[Message]) -> Option<
     let has_talk = earlier.iter().any(|message| message.role() == Role::User);
     let sentences = typed_by_user(text).into_iter().take(2);
     let sentences: Vec<&str> = sentences.map(|sentence| &text[sentence.span]).collect();
-    let has_cue = |list: &str, reach: usize| {
-        let lower = sentences.iter().map(|sentence| sentence.to_lowercase());
-        let mut lower = lower.map(|sentence| sentence.replace('’', "'"));
-        lower.any(|sentence| cues(list).any(|cue| sentence.find(cue).is_some_and(|at| at <= reach)))
-    };
+    let has_cue = |list| sentences.iter().any(|sentence| opens_with(sentence, list));
     let recent = earlier
         .iter()
         .rev()
         .take(RECENT_MESSAGES)
         .map(Message::text);
     let goal = sentences.join(" ");
-    let turns = (has_goal || has_talk) && has_cue("[leaves]", CUE_REACH)
-        || has_goal && has_cue("[asks]", 0) && is_unrelated(&goal, recent.chain([state]));
+    let turns = (has_goal || has_talk) && has_cue("[leaves]")
+        || has_goal && has_cue("[asks]") && is_unrelated(&goal, recent.chain([state]));
     turns.then(|| goal[..goal.floor_char_boundary(LONGEST_GOAL)].to_owned())
 }
 
@@ -44,6 +39,27 @@ pub(super) fn replaced(old: &WorkingState, new: &WorkingState) -> Option<String>
     let goal = new.items(StatePart::Goal).join(" ");
     let had_goal = !old.items(StatePart::Goal).is_empty();
     (had_goal && is_unrelated(&goal, [old.to_string().as_str()].into_iter())).then_some(goal)
+}
+
+/// Whether `sentence` starts with a cue of `list`, after any lead-ins.
+fn opens_with(sentence: &str, list: &str) -> bool {
+    let lower = sentence[..sentence.floor_char_boundary(LONGEST_GOAL)]
+        .to_lowercase()
+        .replace('’', "'");
+    let starts = std::iter::successors(Some(lower.as_str()), |rest| after(rest, "[lead-ins]"));
+    starts
+        .take(MOST_LEAD_INS)
+        .any(|rest| after(rest, list).is_some())
+}
+
+/// `text` after the longest cue of `list` that is its first whole words.
+fn after<'a>(text: &'a str, list: &str) -> Option<&'a str> {
+    let text = text.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let rest = |cue: &str| {
+        let rest = text.strip_prefix(cue)?;
+        (!cue.is_ascii() || !rest.starts_with(|c: char| c.is_ascii_alphabetic())).then_some(rest)
+    };
+    cues(list).filter_map(rest).min_by_key(|rest| rest.len())
 }
 
 fn cues(list: &str) -> impl Iterator<Item = &'static str> {

@@ -15,9 +15,11 @@ impl Schema {
         let (mut schemas, mut compiler) = (Schemas::new(), Compiler::new());
         // A model may write the schema, so a `$ref` must not reach a file.
         compiler.use_loader(Box::new(SchemeUrlLoader::new()));
-        let added = compiler.add_resource(LOCATION, schema.clone());
-        let compiled = added.and_then(|()| compiler.compile(LOCATION, &mut schemas));
-        let index = compiled.map_err(|cause| format!("{cause:#}"))?;
+        let explain = |cause| format!("{cause:#}");
+        compiler
+            .add_resource(LOCATION, schema.clone())
+            .map_err(explain)?;
+        let index = compiler.compile(LOCATION, &mut schemas).map_err(explain)?;
         Ok(Self { schemas, index })
     }
 

@@ -78,12 +78,12 @@ async fn forgetting_reaches_an_open_session_its_summaries_and_its_handles() {
     let mut session = agent.start("ana", None).await.unwrap();
     let told = say(
         &mut session,
-        "Plan the week with me. My locker code is 7731.",
+        "Plan the week with me. My employee ID is 7731.",
     )
     .await;
     session.append(&small_talk(300)).await.unwrap();
     assert!(
-        say(&mut session, "What is my locker code?")
+        say(&mut session, "What is my employee ID?")
             .await
             .reply
             .text
@@ -93,7 +93,7 @@ async fn forgetting_reaches_an_open_session_its_summaries_and_its_handles() {
     let id = told.learned[0].memory.as_ref().unwrap().id;
     let elsewhere = agent.start("ana", None).await.unwrap();
     elsewhere.memory().unwrap().forget(id, false).await.unwrap();
-    let turn = say(&mut session, "What is my locker code?").await;
+    let turn = say(&mut session, "What is my employee ID?").await;
     assert!(
         !text(&turn.context).contains("7731"),
         "{}",
