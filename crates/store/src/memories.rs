@@ -119,9 +119,30 @@ impl Memories {
     /// about 1 to 1.5, and a common one less. Memories that hold the whole query as it is typed,
     /// whatever its case, are lifted above the rest.
     pub async fn search(&self, text: &str, filter: &Filter, limit: usize) -> Result<Vec<Scored>> {
+        self.find(text, filter, limit, true).await
+    }
+
+    /// As [`search`](Self::search), but it never reads all the memories. So stop words and symbols
+    /// find nothing, and a match is missed if very many better ones fail the filter.
+    pub async fn search_indexed(
+        &self,
+        text: &str,
+        filter: &Filter,
+        limit: usize,
+    ) -> Result<Vec<Scored>> {
+        self.find(text, filter, limit, false).await
+    }
+
+    async fn find(
+        &self,
+        text: &str,
+        filter: &Filter,
+        limit: usize,
+        may_scan: bool,
+    ) -> Result<Vec<Scored>> {
         limits::check_bytes("the query", text.len(), MESSAGE_BYTES)?;
         let (text, filter) = (text.to_owned(), filter.clone());
-        self.read(move |db, owner| index::search(db, owner, &text, &filter, limit))
+        self.read(move |db, owner| index::search(db, owner, &text, &filter, limit, may_scan))
             .await
     }
 

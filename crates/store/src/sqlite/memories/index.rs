@@ -19,6 +19,8 @@ use crate::{Filter, MemoryId, Result, Scored, memory};
 
 /// After this many tries for each candidate wanted, it is quicker to list what the filter passes.
 const TRIES_PER_CANDIDATE: usize = 16;
+/// A word that more memories hold says too little to be worth reading all its postings.
+const MOST_HOLDERS: usize = 4_096;
 
 pub(super) fn add<'a>(
     db: &Connection,
@@ -76,6 +78,7 @@ pub(crate) fn search(
     text: &str,
     filter: &Filter,
     limit: usize,
+    may_scan: bool,
 ) -> Result<Vec<Scored>> {
     let Some(literal) = Literal::new(text) else {
         return Ok(Vec::new());
@@ -83,13 +86,19 @@ pub(crate) fn search(
     let selection = Selection::new(db, owner, filter)?;
     let mut matches = Matches::new(text);
     let mut exact = Vec::new();
-    if !matches.has_terms() || literal.is_symbolic() {
+    if may_scan && (!matches.has_terms() || literal.is_symbolic()) {
         exact = scan(db, &selection, &literal, limit)?;
     }
     let end = users::last_memory(db, owner)? as usize + 1;
-    let lookup = Postings::of_memories(db, owner).look_up(text, end)?;
+    let (postings, wanted) = (Postings::of_memories(db, owner), candidates_for(limit));
+    let (mut lookup, is_whole) = look_up_rare(postings, text, end)?;
+    let mut found = candidates(db, &selection, &lookup, wanted, may_scan && is_whole)?;
+    if found.len() < wanted && !is_whole {
+        lookup = postings.look_up(text, end)?;
+        found = candidates(db, &selection, &lookup, wanted, may_scan)?;
+    }
     let mut analyzer = Analyzer::default();
-    for (id, text) in candidates(db, &selection, &lookup, candidates_for(limit))? {
+    for (id, text) in found {
         matches.push(id, &memory::entry(&text, &mut analyzer));
         exact.extend(literal.find(&text).map(|_| id));
     }
@@ -98,12 +107,34 @@ pub(crate) fn search(
     read::get_scored(db, owner, literal_first(scores, exact, limit))
 }
 
+/// A lookup that knows only the newest holders of words that very many memories hold, and whether
+/// there was no such word. Those words still count in ranking what the rarer ones find.
+fn look_up_rare(postings: Postings<'_>, text: &str, end: usize) -> Result<(Lookup, bool)> {
+    let (mut lookup, mut common) = (Lookup::new(text, end), HashSet::new());
+    while let Some(read) = lookup.next_read() {
+        // Every word is sampled first, and then the rarest are read on.
+        if common.contains(&read.key) {
+            return Ok((lookup, false));
+        }
+        let found = postings.read(read)?;
+        let holders: usize = found.iter().map(|p| p.mask.count_ones() as usize).sum();
+        let unread = found.last().map_or(0, |oldest| oldest.page);
+        let sampled = read.before.saturating_sub(unread).max(1);
+        if holders * unread / sampled > MOST_HOLDERS {
+            common.insert(read.key);
+        }
+        lookup.record(found);
+    }
+    Ok((lookup, true))
+}
+
 /// The ids and texts of the best memories of a lookup that pass the filter.
 fn candidates(
     db: &Connection,
     selection: &Selection,
     lookup: &Lookup,
     wanted: usize,
+    may_scan: bool,
 ) -> Result<Vec<(usize, String)>> {
     let sql = format!(
         "SELECT text FROM memories WHERE {} AND id = ?",
@@ -123,7 +154,7 @@ fn candidates(
     let tries = wanted.saturating_mul(TRIES_PER_CANDIDATE);
     let best = lookup.best(tries);
     let found = load(&best)?;
-    if found.len() == wanted || best.len() < tries {
+    if found.len() == wanted || best.len() < tries || !may_scan {
         return Ok(found);
     }
     let sql = format!("SELECT id {}", selection.rows(None));
