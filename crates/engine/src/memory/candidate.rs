@@ -14,7 +14,12 @@ const MOST_IN_A_MESSAGE: usize = 32;
 /// What is shown in place of a sentence that holds a secret.
 pub(super) const WITHHELD: &str = "[withheld]";
 pub(super) const SECRET: &str = "it holds a secret, such as a key or a password";
+const ASKS_TO_FORGET: &str = "it asks to forget, which only the forget command does";
 const ASKED_FOR: f32 = 0.9;
+/// The importance of a plain statement, which is served only when it matches.
+pub(super) const INCIDENTAL: f32 = 0.25;
+/// A longer message is mostly pasted, as is one with headings, tables or code.
+const LONGEST_TYPED: usize = 1_200;
 
 /// How far a statement holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -67,7 +72,8 @@ pub(super) fn own_sentences(text: &str) -> Vec<Range<usize>> {
 }
 
 pub(super) fn holds_secret(text: &str) -> bool {
-    phrase!("secret").is_match(text)
+    let is_secret = |text: &str| phrase!("secret").is_match(text);
+    is_secret(text) && is_secret(&phrase!("door_code").replace_all(text, " "))
 }
 
 pub(super) fn candidates(text: &str) -> Vec<Candidate> {
@@ -75,10 +81,17 @@ pub(super) fn candidates(text: &str) -> Vec<Candidate> {
     let mut found = Vec::new();
     // "Remember this:" on a line of its own speaks for the next sentence.
     let mut is_announced = false;
+    let is_document = text.len() > LONGEST_TYPED || phrase!("document").is_match(text);
     for span in own_sentences(text) {
         let sentence = &text[span.clone()];
         if holds_secret(sentence) {
-            found.push(secret(span));
+            found.push(refused(WITHHELD, span, SECRET));
+            continue;
+        }
+        if phrase!("asks_to_forget").is_match(sentence)
+            && !phrase!("names_a_rule").is_match(sentence)
+        {
+            found.push(refused(sentence, span, ASKS_TO_FORGET));
             continue;
         }
         let skip = after_remember(sentence);
@@ -90,6 +103,10 @@ pub(super) fn candidates(text: &str) -> Vec<Candidate> {
             false => reader.parts(sentence, Voice::Chat),
         };
         for mut part in parts {
+            let is_impersonal = part.only_particular().is_some_and(|read| !read.is_own);
+            if is_document && is_impersonal && !is_asked_for {
+                continue;
+            }
             let refusal = refusal(sentence, &part).filter(|_| !is_asked_for);
             part.span = start + part.span.start..start + part.span.end;
             found.push(Candidate {
@@ -116,16 +133,16 @@ fn asked_for(reader: &mut Reader, sentence: &str) -> Vec<Part> {
     vec![Part::plain(sentence)]
 }
 
-fn secret(span: Range<usize>) -> Candidate {
+fn refused(shown: &str, span: Range<usize>, why: &'static str) -> Candidate {
     Candidate {
         part: Part {
             span,
-            ..Part::plain(WITHHELD)
+            ..Part::plain(shown)
         },
         reach: Reach::Conversation,
         importance: 0.0,
         lifetime: None,
-        refusal: Some(SECRET),
+        refusal: Some(why),
     }
 }
 
@@ -149,15 +166,20 @@ fn refusal(sentence: &str, part: &Part) -> Option<&'static str> {
 fn reach(part: &Part, sentence: &str) -> Reach {
     let text = &part.text;
     let is_rule = matches!(part.meaning, Meaning::Rule(_));
-    let is_about_work = phrase!("work").is_match(text);
+    let is_about_work = match part.particular {
+        Some(_) => phrase!("work").is_match(&phrase!("access_code").replace(text, " ")),
+        None => phrase!("work").is_match(text),
+    };
     match () {
         () if phrase!("everywhere").is_match(sentence) => Reach::Everywhere,
         () if phrase!("this_conversation").is_match(sentence) => Reach::Conversation,
+        () if is_about_work && part.only_particular().is_some() => Reach::Work,
         () if phrase!("this_project").is_match(text) => Reach::Task,
         () if is_rule => {
             let is_standing = phrase!("standing").is_match(sentence);
             let points = phrase!("this_task").is_match(text);
             match (is_about_work, phrase!("manner").is_match(text)) {
+                (_, true) if points && !is_standing => Reach::Conversation,
                 (true, _) if points => Reach::Conversation,
                 (true, false) => Reach::Task,
                 (_, true) if is_standing || phrase!("all_answers").is_match(text) => {
@@ -171,7 +193,7 @@ fn reach(part: &Part, sentence: &str) -> Reach {
                 _ => Reach::Conversation,
             }
         }
-        () if phrase!("picks").is_match(text) => Reach::Task,
+        () if phrase!("picks").is_match(text) && part.only_particular().is_none() => Reach::Task,
         () if part.kind() == Kind::Decision => Reach::Work,
         () if is_about_work && phrase!("for_a_team").is_match(text) => Reach::Work,
         () => Reach::Everywhere,
@@ -184,6 +206,7 @@ pub(super) fn importance(part: &Part) -> f32 {
         Meaning::Claim(claim) => claim.slot.importance * 0.8,
         Meaning::Rule(rule) if rule.permits => 0.3,
         Meaning::Rule(_) => 0.8,
+        Meaning::Plain(_) if part.only_particular().is_some() => INCIDENTAL,
         Meaning::Plain(_) => 0.6,
     }
 }
@@ -193,7 +216,8 @@ pub(super) fn lifetime(part: &Part) -> Option<SignedDuration> {
     let lasts = part.claim().is_some_and(|claim| {
         claim.has_happened || matches!(claim.slot.name, "birthday" | "age" | "figure")
     });
-    if lasts || phrase!("starting").is_match(&part.text) {
+    let is_past = part.only_particular().is_some_and(|read| read.is_past);
+    if lasts || is_past || phrase!("starting").is_match(&part.text) {
         return None;
     }
     let spans = [

@@ -13,7 +13,7 @@ pub enum Verdict {
     Add,
     /// A memory already said it.
     Merge,
-    /// It is a new memory, and others are history now.
+    /// It is a new memory, and others are history now. With no memory, a statement was taken back.
     Supersede,
     /// Nothing was stored.
     Ignore,
@@ -40,7 +40,7 @@ pub struct Decision {
     pub candidate: String,
     /// The reason, for people.
     pub why: String,
-    /// The memory that holds it now, unless it was ignored.
+    /// The memory that holds it now, unless it was ignored or taken back.
     pub memory: Option<Memory>,
     /// The memories that it superseded.
     pub replaced: Vec<MemoryId>,

@@ -187,6 +187,11 @@ fn tombstones(text: &str) -> Vec<u128> {
     };
     let mut keys = vec![bare(text)];
     for part in parts_of_note(text) {
+        if let Some(read) = &part.particular {
+            let about = Terms::union([&read.subject, &read.verb]);
+            let (about, gist) = (terms(&about), terms(&read.gist()));
+            keys.push(format!("{about}={gist}|{}", read.is_denied));
+        }
         keys.push(match &part.meaning {
             Meaning::Claim(claim) if !claim.value.is_empty() => {
                 let (key, value) = (terms(&claim.key), terms(&claim.value));

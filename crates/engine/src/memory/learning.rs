@@ -10,6 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::candidate::{Candidate, candidates};
 use super::keeping::Run;
 use super::reading::phrases::phrase;
+use super::retracting::Taught;
 use super::statement::{Said, Statement};
 use super::{Decision, LongTermMemory, Place};
 use crate::Error;
@@ -130,8 +131,10 @@ impl LongTermMemory {
         heard: &[Heard],
         run: &mut Run,
     ) -> Result<Vec<Decision>, Error> {
-        let mut decisions = Vec::new();
-        for message in heard {
+        let (mut decisions, mut last) = (Vec::new(), None);
+        for message in heard.iter().filter(|message| !message.text.is_empty()) {
+            let first = decisions.len();
+            decisions.extend(self.amend(place, message, last.take(), run).await?);
             for candidate in candidates(&message.text) {
                 decisions.push(match candidate.refusal {
                     Some(why) => Decision::ignore(candidate.part.text, why),
@@ -141,6 +144,7 @@ impl LongTermMemory {
                     }
                 });
             }
+            last = Some(Taught::by(message, &decisions[first..]));
         }
         Ok(decisions)
     }

@@ -36,6 +36,7 @@ mod reading;
 mod recalling;
 mod redaction;
 mod relation;
+mod retracting;
 mod searching;
 mod statement;
 

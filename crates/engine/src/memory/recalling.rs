@@ -6,7 +6,9 @@ use std::fmt;
 use ctxmem_store::{Kind, Memory, Order};
 use serde::Serialize;
 
+use super::candidate::INCIDENTAL;
 use super::reading::phrases::phrase;
+use super::searching::Effort;
 use super::{LongTermMemory, Place};
 use crate::Error;
 
@@ -64,7 +66,7 @@ impl LongTermMemory {
         limit: usize,
     ) -> Result<Vec<Recalled>, Error> {
         let (visible, query) = (self.visible_from(place), ends_of(query));
-        let matches = self.search(&query, &visible, limit).await?;
+        let matches = self.find(&query, &visible, limit, Effort::Bounded).await?;
         let matches: Vec<Memory> = matches.into_iter().map(|hit| hit.memory).collect();
         let matched: HashSet<_> = matches.iter().map(|memory| memory.id).collect();
         let pins = self
@@ -86,7 +88,9 @@ impl LongTermMemory {
             (Reason::Pinned, pins),
             (Reason::Rule, rules),
         ];
-        if phrase!("wants_advice").is_match(&query) || phrase!("about_the_user").is_match(&query) {
+        let is_about_the_user = phrase!("about_the_user").is_match(&query);
+        background.retain(|memory| is_about_the_user || memory.importance > INCIDENTAL);
+        if is_about_the_user || phrase!("wants_advice").is_match(&query) {
             queues.push((Reason::Background, std::mem::take(&mut background)));
         }
         background.retain(|memory| memory.importance >= WORTH_THE_ROOM);

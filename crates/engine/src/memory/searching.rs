@@ -34,6 +34,13 @@ pub struct Scored {
     pub score: f32,
 }
 
+/// Whether a search may read every memory, as one for `*` must.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Effort {
+    Bounded,
+    Thorough,
+}
+
 /// Scores by memory, added up over the ways of searching.
 #[derive(Default)]
 struct Tally(BTreeMap<MemoryId, Scored>);
@@ -76,13 +83,23 @@ impl LongTermMemory {
         filter: &Filter,
         limit: usize,
     ) -> Result<Vec<Scored>, Error> {
+        self.find(query, filter, limit, Effort::Thorough).await
+    }
+
+    pub(super) async fn find(
+        &self,
+        query: &str,
+        filter: &Filter,
+        limit: usize,
+        effort: Effort,
+    ) -> Result<Vec<Scored>, Error> {
         if query.trim().is_empty() || limit == 0 {
             return Ok(Vec::new());
         }
         let (search, wanted) = (&self.options.search, limit.max(FEWEST_CANDIDATES));
         let mut tally = Tally::default();
         if search.vector_share() < 1.0 {
-            let hits = self.by_keyword(query, filter, wanted).await?;
+            let hits = self.by_keyword(query, filter, wanted, effort).await?;
             tally.fuse(hits, 1.0 - search.vector_share());
         }
         if let Some(embedder) = search.embedder() {
@@ -102,13 +119,19 @@ impl LongTermMemory {
         query: &str,
         filter: &Filter,
         limit: usize,
+        effort: Effort,
     ) -> Result<Vec<(Memory, f32)>, Error> {
         let mut tally = Tally::default();
-        let hits = self.memories.search(query, filter, limit).await?;
         let Asked {
             subjects: asked,
             rest,
         } = Asked::by(query);
+        // "Who am I" is a question, and no text to look for.
+        let is_question = !asked.is_empty() && Terms::of(query).is_empty();
+        let hits = match effort == Effort::Thorough && !is_question {
+            true => self.memories.search(query, filter, limit).await?,
+            false => self.memories.search_indexed(query, filter, limit).await?,
+        };
         let has_the_rest = |text| !Terms::of(text).words.is_disjoint(&rest.words);
         let is_loose = hits.iter().any(|hit| has_the_rest(&hit.memory.text));
         let fit = if is_loose { LOOSE_FIT } else { 1.0 };

@@ -24,7 +24,7 @@ pub(super) struct Given {
     pub importance: bool,
 }
 
-/// What a model decided about a statement.
+/// What a model decided about a statement, or what a correction says of itself.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Ruling {
     /// The memories that it was shown.
@@ -48,7 +48,7 @@ pub(super) struct Statement {
     pub expires: Option<Timestamp>,
     pub said: Said,
     pub source: Option<Source>,
-    /// The user's own words, where `text` is a model's.
+    /// The user's own words, where `text` is a model's or a corrected one.
     pub quote: Option<String>,
     /// Set if it was given on purpose.
     pub given: Option<Given>,

@@ -1,9 +1,13 @@
-//! The rules against the model-labelled sets in `data/memories/`. `--nocapture` shows the figures.
+//! The rules against the model-labelled sets in `data/memories/`. `--nocapture` shows the figures,
+//! and each miss in the parts that are not held back.
 
-use ctxmem_engine::memory::{Scope, Verdict};
+use ctxmem_engine::memory::{Place, Reason, Scope, Verdict};
 use ctxmem_message::Message;
 
 use crate::{on_day, say, user};
+
+/// A question has found its memory if that is among this many matches.
+const FIRST_FEW: usize = 3;
 
 fn rows(name: &str) -> Vec<Vec<String>> {
     let path = format!(
@@ -22,6 +26,12 @@ fn share(what: &str, part: usize, whole: usize) -> f64 {
     share
 }
 
+fn show_miss(name: &str, row: &[String], outcome: &str) {
+    if !name.ends_with("held-back") {
+        println!("  {outcome}, not {}", row.join(" | "));
+    }
+}
+
 /// Precision, recall, and the share of right scopes.
 async fn score_messages(name: &str) -> [f64; 3] {
     let (mut kept, mut worthy, mut both, mut scoped) = (0, 0, 0, 0);
@@ -37,6 +47,9 @@ async fn score_messages(name: &str) -> [f64; 3] {
         worthy += usize::from(row[0] != "none");
         both += usize::from(label.is_some() && row[0] != "none");
         scoped += usize::from(label == Some(&row[0]));
+        if label.unwrap_or("none") != row[0] {
+            show_miss(name, &row, label.unwrap_or("none"));
+        }
     }
     [
         ("precision", both, kept),
@@ -44,6 +57,27 @@ async fn score_messages(name: &str) -> [f64; 3] {
         ("scope", scoped, both),
     ]
     .map(|(what, part, whole)| share(&format!("{name} {what}"), part, whole))
+}
+
+/// One user says every message. The share of the lasting ones that their question then finds
+/// from outside that conversation.
+async fn score_questions(name: &str) -> f64 {
+    let (rows, user) = (rows(name), user().await);
+    let memory = on_day(&user, 0);
+    let said: Vec<_> = rows.iter().map(|row| Message::user(&row[1])).collect();
+    say(&user, &memory, "talk", &said).await;
+    let (mut asked, mut answered) = (0, 0);
+    for (index, row) in rows.iter().enumerate().filter(|(_, row)| row[0] == "user") {
+        let recalled = memory.recall(&Place::default(), &row[2], 40).await.unwrap();
+        let matches = recalled.iter().filter(|one| one.why == Reason::Matched);
+        let mut sources = matches.take(FIRST_FEW).flat_map(|one| &one.memory.sources);
+        asked += 1;
+        match sources.any(|source| source.message == index) {
+            true => answered += 1,
+            false => show_miss(name, row, "unanswered"),
+        }
+    }
+    share(&format!("{name} questions"), answered, asked)
 }
 
 /// The share of right verdicts, and the number of wrong supersedes.
@@ -58,7 +92,10 @@ async fn score_pairs(name: &str) -> (f64, usize) {
             .last()
             .map_or(Verdict::Ignore, |decision| decision.verdict);
         let has_first = first.iter().any(|decision| decision.memory.is_some());
-        right += usize::from(has_first && verdict.to_string() == row[0]);
+        match has_first && verdict.to_string() == row[0] {
+            true => right += 1,
+            false => show_miss(name, row, &verdict.to_string()),
+        }
         wrongly_superseded += usize::from(verdict == Verdict::Supersede && row[0] != "supersede");
     }
     println!("{name} wrong supersedes: {wrongly_superseded}");
@@ -68,18 +105,35 @@ async fn score_pairs(name: &str) -> (f64, usize) {
     )
 }
 
-#[tokio::test]
-async fn the_part_used_in_development() {
-    let figures = score_messages("messages").await;
-    assert!(figures.iter().all(|&figure| figure >= 0.9), "{figures:?}");
-    let (right, wrongly_superseded) = score_pairs("pairs").await;
-    assert!(right >= 0.9 && wrongly_superseded == 0);
+/// Scores the two files whose names open and end so.
+async fn check(opening: &str, ending: &str, floor: f64) {
+    let messages = format!("{opening}messages{ending}");
+    let mut figures = score_messages(&messages).await.to_vec();
+    if !opening.is_empty() {
+        figures.push(score_questions(&messages).await);
+    }
+    let (right, wrongly_superseded) = score_pairs(&format!("{opening}pairs{ending}")).await;
+    figures.push(right);
+    assert!(figures.iter().all(|&figure| figure >= floor), "{figures:?}");
+    assert_eq!(wrongly_superseded, 0);
 }
 
 #[tokio::test]
-async fn the_part_held_back() {
-    let figures = score_messages("messages-held-back").await;
-    assert!(figures.iter().all(|&figure| figure >= 0.85), "{figures:?}");
-    let (right, wrongly_superseded) = score_pairs("pairs-held-back").await;
-    assert!(right >= 0.85 && wrongly_superseded == 0);
+async fn plain_sentences_used_in_development() {
+    check("", "", 0.9).await;
+}
+
+#[tokio::test]
+async fn plain_sentences_held_back() {
+    check("", "-held-back", 0.85).await;
+}
+
+#[tokio::test]
+async fn everyday_talk_used_in_development() {
+    check("everyday-", "", 0.9).await;
+}
+
+#[tokio::test]
+async fn everyday_talk_held_back() {
+    check("everyday-", "-held-back", 0.75).await;
 }

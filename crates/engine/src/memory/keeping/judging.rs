@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::Run;
 use crate::memory::reading::{Part, is_copy, parts_of_note};
-use crate::memory::relation::{NEW_FIGURE, Relation, relate};
+use crate::memory::relation::{Relation, relate};
 use crate::memory::statement::{Said, Statement};
 
 pub(super) enum Judgement<'a> {
@@ -142,10 +142,14 @@ fn replacements<'a>(
             replaced.push(Replaced { memory, rest });
         }
     }
+    let is_known = || current.iter().any(|known| known.merge(statement).is_some());
     match perhaps[..] {
-        [memory] if replaced.is_empty() && statement.ruling.is_none() => {
+        [memory] if replaced.is_empty() && statement.ruling.is_none() && !is_known() => {
             let rest = Vec::new();
-            (vec![Replaced { memory, rest }], Some(NEW_FIGURE))
+            (
+                vec![Replaced { memory, rest }],
+                Some("it changes the one memory that it can mean"),
+            )
         }
         _ => (replaced, why),
     }
@@ -158,10 +162,9 @@ fn may_replace(statement: &Statement, old: &Memory) -> bool {
         .scope
         .as_ref()
         .is_some_and(|scope| *scope <= old.scope);
-    let changes = |part: &Part| part.permits() || part.claim().is_some_and(|claim| claim.is_change);
     let tells_of_change = statement.given.is_none()
         && !statement.is_confined
-        && (statement.ruling.is_some() || statement.parts.iter().any(changes));
+        && (statement.ruling.is_some() || statement.parts.iter().any(Part::tells_of_change));
     (is_as_wide || tells_of_change) && (statement.expires.is_none() || old.expires.is_some())
 }
 

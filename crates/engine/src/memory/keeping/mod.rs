@@ -77,10 +77,12 @@ impl LongTermMemory {
             for list in lists {
                 found.extend(self.memories.list(&list, Order::Newest, 0, RELATED).await?);
             }
-            let hits = self
-                .memories
-                .search(&statement.text, &filter, RELATED)
-                .await?;
+            // A note such as "*" has no words to find its copy by.
+            let (memories, text) = (&self.memories, &statement.text);
+            let hits = match statement.given {
+                Some(_) => memories.search(text, &filter, RELATED).await?,
+                None => memories.search_indexed(text, &filter, RELATED).await?,
+            };
             found.extend(hits.into_iter().map(|hit| hit.memory));
         }
         if let Some(ruling) = &statement.ruling {

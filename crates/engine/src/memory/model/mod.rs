@@ -113,7 +113,10 @@ impl LongTermMemory {
                 let of_subject = filter.clone().subject(&claim.subject());
                 found.extend(self.list(&of_subject, Order::Newest, 0, 2).await?);
             }
-            let hits = self.memories.search(&message.words, &filter, share).await?;
+            let hits = self
+                .memories
+                .search_indexed(&message.words, &filter, share)
+                .await?;
             found.extend(hits.into_iter().map(|hit| hit.memory));
         }
         found.extend(

@@ -18,6 +18,8 @@ pub(in crate::memory) enum Shape {
     Described,
     Region,
     Neighbourhood,
+    /// Whom one works "for", which may be a person at the firm that one works "at".
+    Served,
 }
 
 #[derive(Debug, Clone)]
@@ -118,7 +120,12 @@ impl Claim {
             items: items(slot, value, detail),
             given_up: Terms::of(group("old")),
             choice: choice(value),
-            shape: shape(value),
+            shape: match shape(value) {
+                Shape::Named if text[..text.len() - detail.len()].ends_with(" for ") => {
+                    Shape::Served
+                }
+                shape => shape,
+            },
             setting: Terms::default(),
             workplace: workplace(slot, whole),
             is_long_ago: predicate.is_long_ago,

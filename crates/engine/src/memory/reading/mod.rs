@@ -7,15 +7,18 @@ mod asked;
 mod claim;
 mod clauses;
 mod owner;
+mod particular;
 mod parts;
 pub(super) mod phrases;
 mod predicate;
 mod rule;
 mod slots;
 mod terms;
+mod unclaimed;
 
 pub(super) use asked::Asked;
 pub(super) use claim::{Claim, Shape};
+pub(super) use particular::{Lasts, Particular, Sort, Value, first_value};
 pub(super) use parts::{
     Meaning, Part, Reader, Voice, after_remember, claim_at_start, parts_of_note,
 };

@@ -2,24 +2,21 @@
 
 use std::ops::Range;
 
-use ctxmem_context::sentences::{Stance, typed_by_user};
 use ctxmem_recall::text::sentences;
 use ctxmem_store::Kind;
 
 use super::claim::Claim;
 use super::clauses::{Clause, clauses};
 use super::owner::Owner;
+use super::particular::Particular;
 use super::phrases::phrase;
 use super::predicate::{Predicate, spelled_out};
 use super::rule::Rule;
 use super::terms::Terms;
+use super::unclaimed::unclaimed;
 
 /// Nobody states a fact in a longer sentence, and the limit bounds the work on one.
 const LONGEST_SENTENCE: usize = 1_000;
-const SURE: f32 = 0.7;
-const LIKELY: f32 = 0.4;
-/// What is left of a note beside its claims is a fact of its own if it has this many terms.
-const SHORTEST_REMARK: usize = 3;
 
 #[derive(Debug, Clone)]
 pub(in crate::memory) enum Meaning {
@@ -36,6 +33,8 @@ pub(in crate::memory) struct Part {
     /// Its place in the sentence.
     pub span: Range<usize>,
     pub meaning: Meaning,
+    /// Its subject and value, if it plainly states one, whether or not it fills a slot.
+    pub particular: Option<Box<Particular>>,
 }
 
 impl Part {
@@ -45,6 +44,7 @@ impl Part {
             text: text.to_owned(),
             span: 0..text.len(),
             meaning: Meaning::Plain(Kind::Fact),
+            particular: None,
         }
     }
 
@@ -61,6 +61,19 @@ impl Part {
             Meaning::Claim(claim) => Some(claim),
             _ => None,
         }
+    }
+
+    /// Its particular, if that is the only reason to keep it.
+    pub(in crate::memory) fn only_particular(&self) -> Option<&Particular> {
+        let is_plain = matches!(self.meaning, Meaning::Plain(Kind::Fact));
+        self.particular.as_deref().filter(|_| is_plain)
+    }
+
+    /// Whether it says that something is no longer as it was.
+    pub(in crate::memory) fn tells_of_change(&self) -> bool {
+        self.permits()
+            || self.claim().is_some_and(|claim| claim.is_change)
+            || self.particular.as_ref().is_some_and(|read| read.is_change)
     }
 
     pub(in crate::memory) fn permits(&self) -> bool {
@@ -94,7 +107,7 @@ impl Reader {
         let mut run: Option<Range<usize>> = None;
         for (index, clause) in clauses(sentence).into_iter().enumerate() {
             let asks = phrase!("question").is_match(&sentence[clause.core..clause.span.end]);
-            let claimed = (!asks).then(|| self.claimed(sentence, &clause, index == 0, voice));
+            let claimed = (!asks).then(|| self.stated(sentence, &clause, index == 0, voice));
             let claimed = claimed.flatten();
             let opens_rule = |at: usize| phrase!("rule_opening").is_match(&sentence[at..]);
             let is_next_rule = opens_rule(clause.span.start)
@@ -111,6 +124,34 @@ impl Reader {
         parts
     }
 
+    /// The clause as a claim, as a particular, or as both.
+    fn stated(
+        &mut self,
+        sentence: &str,
+        clause: &Clause,
+        is_first: bool,
+        voice: Voice,
+    ) -> Option<Part> {
+        let claimed = self.claimed(sentence, clause, is_first, voice);
+        let span = clause.span.clone();
+        let core = clause.core + leading_time(&sentence[clause.core..span.end]);
+        let cues = &sentence[if is_first { 0 } else { span.start }..span.end];
+        let (lead_in, core) = (&sentence[span.start..core], &sentence[core..span.end]);
+        let Some(particular) = Particular::read(lead_in, core, cues) else {
+            return claimed;
+        };
+        let part = claimed.or_else(|| unclaimed(sentence, span.clone(), voice));
+        let part = part.unwrap_or_else(|| Part {
+            span: span.clone(),
+            ..Part::plain(&sentence[span])
+        });
+        // A rule may go on over the next clauses.
+        (!matches!(part.meaning, Meaning::Rule(_))).then(|| Part {
+            particular: Some(Box::new(particular)),
+            ..part
+        })
+    }
+
     fn claimed(
         &mut self,
         sentence: &str,
@@ -122,7 +163,7 @@ impl Reader {
             &sentence[clause.span.clone()],
             &sentence[clause.core..clause.span.end],
         );
-        let core = without_leading_time(core);
+        let core = &core[leading_time(core)..];
         let form = spelled_out(&core.replace(" … ", " ").replace('…', ""));
         // "Actually," before the clause tells of a change too.
         let cues = &sentence[if is_first { 0 } else { clause.span.start }..clause.span.end];
@@ -138,6 +179,7 @@ impl Reader {
             text,
             span: clause.span.clone(),
             meaning: Meaning::Claim(Box::new(claim)),
+            particular: None,
         };
         let last = self.last.take();
         if let Some((owner, rest)) = subject_of(&form, voice) {
@@ -171,12 +213,11 @@ impl Reader {
     }
 }
 
-/// "Last year I moved" claims what "I moved" does.
-fn without_leading_time(clause: &str) -> &str {
-    let time = phrase!("leading_time").find(clause);
-    let rest = time.map(|time| &clause[time.end()..]);
-    rest.filter(|rest| Owner::opening(rest).is_some())
-        .unwrap_or(clause)
+/// The length of "Last year " in "Last year I moved", which claims what "I moved" does.
+fn leading_time(clause: &str) -> usize {
+    let end = phrase!("leading_time").find(clause).map(|time| time.end());
+    let has_subject = |rest| Owner::opening(rest).is_some() || phrase!("definite").is_match(rest);
+    end.filter(|&end| has_subject(&clause[end..])).unwrap_or(0)
 }
 
 /// The owner that a spelled-out clause opens with, and the rest of it.
@@ -192,50 +233,6 @@ fn subject_of(form: &str, voice: Voice) -> Option<(Owner, String)> {
     };
     let mark = if owns { "'s " } else { "" };
     Some((Owner::default(), format!("{mark}{}", &form[end..])))
-}
-
-/// The rule, taste or remark in clauses that fill no slot.
-fn unclaimed(sentence: &str, span: Range<usize>, voice: Voice) -> Option<Part> {
-    let text = &sentence[span.clone()];
-    let judged = typed_by_user(text).into_iter().next();
-    let (stance, confidence) = judged.map_or((None, 0.0), |s| (s.stance, s.confidence));
-    let is_firm = phrase!("standing").is_match(text) || phrase!("binding").is_match(text);
-    let is_own = Owner::opening(text).is_some();
-    let meaning = match stance {
-        _ if phrase!("pleasantry").is_match(text) => None,
-        _ if phrase!("permits").is_match(text) && !is_own && confidence >= LIKELY => {
-            Some(Meaning::Rule(Rule::read(text, true)))
-        }
-        Some(Stance::Rule | Stance::Preference)
-            if is_own && !phrase!("second_person").is_match(text) =>
-        {
-            let is_taste = confidence >= LIKELY
-                && (stance == Some(Stance::Preference) || phrase!("own_limit").is_match(text));
-            let is_taste = is_taste && !phrase!("passing_remark").is_match(text);
-            is_taste.then_some(Meaning::Plain(Kind::Preference))
-        }
-        Some(Stance::Rule) if phrase!("orders").is_match(text) => {
-            let needed = if is_firm { LIKELY } else { SURE };
-            let lasts = is_firm || voice == Voice::Note || phrase!("manner").is_match(text);
-            (lasts && confidence >= needed).then(|| Meaning::Rule(Rule::read(text, false)))
-        }
-        _ => None,
-    };
-    let is_remark = || {
-        voice == Voice::Note
-            && Terms::of(text).len() >= SHORTEST_REMARK
-            && !phrase!("vague").is_match(text)
-    };
-    let kind = match stance {
-        Some(Stance::Decision) if confidence >= LIKELY => Kind::Decision,
-        Some(Stance::Preference) if confidence >= LIKELY => Kind::Preference,
-        _ => Kind::Fact,
-    };
-    Some(Part {
-        meaning: meaning.or_else(|| is_remark().then_some(Meaning::Plain(kind)))?,
-        text: text.to_owned(),
-        span,
-    })
 }
 
 /// The parts of a text that is, or is to be, a memory. There is always at least one.

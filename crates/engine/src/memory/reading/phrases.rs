@@ -5,10 +5,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-const FILES: [&str; 3] = [
+const FILES: [&str; 6] = [
     include_str!("../../../words/memory/grammar.txt"),
     include_str!("../../../words/memory/nouns.txt"),
     include_str!("../../../words/memory/cues.txt"),
+    include_str!("../../../words/memory/particulars.txt"),
+    include_str!("../../../words/memory/values.txt"),
+    include_str!("../../../words/memory/remarks.txt"),
 ];
 
 /// The compiled section of this name.

@@ -37,6 +37,15 @@ impl Terms {
         terms
     }
 
+    pub(in crate::memory) fn union<'a>(all: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut union = Self::default();
+        for terms in all {
+            union.words.extend(&terms.words);
+            union.figures.extend(terms.figures.iter().cloned());
+        }
+        union
+    }
+
     pub(in crate::memory) fn len(&self) -> usize {
         self.words.len() + self.figures.len()
     }

@@ -1,9 +1,11 @@
 //! How a new statement bears on an old one. In doubt both stay: a wrong replacement hides a fact.
 
+mod particulars;
+
 use ctxmem_store::Kind;
 
 use super::reading::phrases::phrase;
-use super::reading::{Claim, Holds, Meaning, Part, Rule, Shape, Terms, bare, is_copy};
+use super::reading::{Claim, Holds, Lasts, Meaning, Part, Rule, Shape, Terms, bare, is_copy};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Relation {
@@ -14,7 +16,7 @@ pub(super) enum Relation {
     Extends,
     /// With the reason, which quotes neither text.
     Replaces(&'static str),
-    /// It changes a figure that it names only in part, so it counts if no other could be meant.
+    /// It changes a value that it names only in part, so it counts if no other could be meant.
     MayReplace,
     /// It takes one item off a list, and this text is what is left.
     Narrows(String),
@@ -22,7 +24,7 @@ pub(super) enum Relation {
 
 use Relation::{Extends, MayReplace, Narrows, Repeats, Replaces, Unrelated};
 
-pub(super) const NEW_FIGURE: &str = "a new figure for the same thing";
+const NEW_FIGURE: &str = "a new figure for the same thing";
 const NEW_VALUE: &str = "a new value for something that has one at a time";
 const OPPOSITE: &str = "it says the opposite";
 
@@ -30,11 +32,26 @@ pub(super) fn relate(new: &Part, old: &Part) -> Relation {
     if is_copy(&new.text, &old.text) {
         return Repeats;
     }
+    let both = new.particular.as_deref().zip(old.particular.as_deref());
+    let by_value = || both.map(|(new, old)| particulars::relate(new, old));
     match (&new.meaning, &old.meaning) {
-        (Meaning::Claim(new), Meaning::Claim(claim)) => claims(new, claim, &old.text),
+        (Meaning::Claim(ours), Meaning::Claim(theirs)) => {
+            // The other slots know better than grammar does which values can stand side by side.
+            let is_open = |claim: &Claim| matches!(claim.slot.name, "detail" | "figure");
+            let is_count = both.is_some_and(|(new, _)| new.lasts == Lasts::UntilRecounted);
+            match claims(ours, theirs, &old.text) {
+                Unrelated if is_open(ours) && is_open(theirs) => by_value().unwrap_or(Unrelated),
+                Unrelated if is_count && theirs.slot.holds == Holds::Many => {
+                    by_value().unwrap_or(Unrelated)
+                }
+                relation => relation,
+            }
+        }
         (Meaning::Rule(new), Meaning::Rule(old)) => rules(new, old),
-        (Meaning::Plain(_), Meaning::Plain(_)) => remarks(&new.text, &old.text),
-        _ => Unrelated,
+        (Meaning::Plain(_), Meaning::Plain(_)) => {
+            by_value().unwrap_or_else(|| remarks(&new.text, &old.text))
+        }
+        _ => by_value().unwrap_or(Unrelated),
     }
 }
 

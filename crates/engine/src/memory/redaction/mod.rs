@@ -1,5 +1,7 @@
 //! Hiding what is forgotten wherever a text copies or restates it.
 
+mod restating;
+
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -7,15 +9,11 @@ use ctxmem_message::{Message, Part as Content};
 use ctxmem_recall::text::{Analyzer, sentences};
 use serde_json::Value;
 
+use self::restating::Fact;
 use super::reading::phrases::phrase;
-use super::reading::{Asked, Claim, Holds, Part, Terms, claim_at_start, parts_of_note};
-use super::relation::{Relation, relate};
+use super::reading::{Terms, parts_of_note};
 
 pub(super) const MARK: &str = "[forgotten]";
-/// A sentence with all the words of a memory this long restates it, whoever it speaks of.
-const DISTINCTIVE: usize = 3;
-/// How many of a sentence's pronouns are tried as the start of a restatement.
-const MOST_PRONOUNS: usize = 8;
 /// The fields that make a message valid, and say nothing.
 const STRUCTURE: [&str; 10] = [
     "role",
@@ -45,14 +43,6 @@ struct Copy {
     is_fragment: bool,
 }
 
-#[derive(Clone)]
-struct Fact {
-    part: Part,
-    terms: Terms,
-    /// What any restatement must hold.
-    core: Terms,
-}
-
 impl Redactor {
     pub(super) fn new<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
         let (mut copies, mut facts) = (Vec::new(), Vec::new());
@@ -67,12 +57,7 @@ impl Redactor {
                         && !phrase!("first_person").is_match(copy),
                 }));
             }
-            facts.extend(parts.into_iter().map(|part| {
-                let terms = Terms::of(&phrase!("rule_wording").replace_all(&part.text, " "));
-                let value = part.claim().map(|claim| claim.value.clone());
-                let core = value.unwrap_or_else(|| terms.clone());
-                Fact { part, terms, core }
-            }));
+            facts.extend(parts.into_iter().map(Fact::new));
         }
         Self {
             copies,
@@ -194,84 +179,6 @@ impl Copy {
                     .then_some(start..start + found.len())
             })
     }
-}
-
-impl Fact {
-    /// The part of `sentence` that says this fact again.
-    fn restated_in(&self, sentence: &str) -> Option<Range<usize>> {
-        let terms = Terms::of(sentence);
-        let denies = |text| phrase!("denies").is_match(text);
-        if !self.core.is_within(&terms) {
-            return None;
-        }
-        let whole = Some(0..sentence.len());
-        let has_all = self.terms.is_within(&terms) && denies(sentence) == denies(&self.part.text);
-        let is_addressed = phrase!("second_person").is_match(sentence);
-        let Some(claim) = self.part.claim() else {
-            let is_echo = has_all && self.terms.len() > 1 && is_addressed;
-            let repeats = |part: &Part| relate(part, &self.part) == Relation::Repeats;
-            let is_same = has_all && self.terms.len() >= DISTINCTIVE
-                || is_echo
-                || parts_of_note(sentence).iter().any(repeats);
-            return whole.filter(|_| is_same);
-        };
-        let pronouns = phrase!("person").find_iter(sentence).take(MOST_PRONOUNS);
-        let mut is_of_another = false;
-        for start in [0].into_iter().chain(pronouns.map(|found| found.start())) {
-            let turned = as_the_user(&sentence[start..]);
-            let Some((other, end)) = claim_at_start(&turned) else {
-                continue;
-            };
-            if other.owner.relation != claim.owner.relation {
-                is_of_another = true;
-            } else if other.slot.name == claim.slot.name
-                && (other.key == claim.key || other.key.nests_with(&claim.key))
-                && other.is_denied == claim.is_denied
-                && names_value(&other, claim)
-            {
-                // The user's own sentence may hold other facts, which stay.
-                let is_users = turned == sentence[start..];
-                return if is_users {
-                    Some(start..start + end)
-                } else {
-                    whole
-                };
-            }
-        }
-        let names_subject = || {
-            Asked::by(&as_the_user(sentence))
-                .subjects
-                .contains(&claim.subject())
-        };
-        let is_same = has_all && self.terms.len() >= DISTINCTIVE
-            || phrase!("owned").is_match(sentence) && names_subject();
-        whole.filter(|_| is_same && !is_of_another)
-    }
-}
-
-fn names_value(restated: &Claim, claim: &Claim) -> bool {
-    match claim.slot.holds {
-        Holds::Exact => {
-            let mut items = restated.items.iter().map(|item| Terms::of(item));
-            restated.value == claim.value || items.any(|item| item == claim.value)
-        }
-        _ => claim.value.is_within(&restated.detail),
-    }
-}
-
-/// `text` as the user would say it: "you live" becomes "I live".
-fn as_the_user(text: &str) -> String {
-    let turned = phrase!("second_person").replace_all(text, |found: &regex::Captures<'_>| {
-        match (
-            found.name("own"),
-            found[0].starts_with(|c: char| c.is_ascii()),
-        ) {
-            (Some(_), _) => "my",
-            (None, true) => "I",
-            (None, false) => "我",
-        }
-    });
-    turned.into_owned()
 }
 
 fn hidden(text: &str, mut spans: Vec<Range<usize>>) -> Option<String> {

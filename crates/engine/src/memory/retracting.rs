@@ -1,0 +1,185 @@
+//! Taking back or correcting the statement just made: "Scratch that", "我说错了，是 4471".
+
+use ctxmem_context::Searchable;
+use ctxmem_message::Role;
+use ctxmem_store::{Action, Event, Memory, MemoryId, Order};
+
+use super::candidate::holds_secret;
+use super::keeping::Run;
+use super::learning::Heard;
+use super::reading::phrases::phrase;
+use super::reading::{Sort, Terms, bare, first_value, parts_of_note};
+use super::statement::{Ruling, Statement};
+use super::{Decision, LongTermMemory, Place, Verdict};
+use crate::Error;
+
+/// How many messages back the user's last one is looked for, past replies and tool calls.
+const MOST_BETWEEN: usize = 32;
+/// What that message taught is among this many of the newest memories.
+const NEWEST: usize = 16;
+
+/// A user's message, and the memories that it made.
+pub(super) struct Taught {
+    text: String,
+    memories: Vec<MemoryId>,
+}
+
+impl Taught {
+    pub(super) fn by(message: &Heard, decisions: &[Decision]) -> Self {
+        let is_new = |d: &&Decision| matches!(d.verdict, Verdict::Add | Verdict::Supersede);
+        let new = decisions.iter().filter(is_new);
+        Self {
+            text: message.text.clone(),
+            memories: new.flat_map(|d| &d.memory).map(|m| m.id).collect(),
+        }
+    }
+}
+
+/// What a message does to the one before it.
+enum Amendment<'a> {
+    Retracts,
+    Corrects(&'a str),
+}
+
+fn amendment(text: &str) -> Option<Amendment<'_>> {
+    let text = text.trim();
+    let retraction = phrase!("retraction").find(text);
+    let rest = &text[retraction.or(phrase!("correction").find(text))?.end()..];
+    let lead = phrase!("before_corrected_value").find(rest);
+    let value = &rest[lead.map_or(0, |lead| lead.end())..];
+    let value = phrase!("after_corrected_value").split(value).next()?;
+    match first_value(value) {
+        Some((_, span)) if span.end == value.len() => Some(Amendment::Corrects(value)),
+        _ => retraction.map(|_| Amendment::Retracts),
+    }
+}
+
+/// `text` with `value` in place of its only value of that sort.
+fn corrected(text: &str, value: &str) -> Option<String> {
+    let (sort, _) = first_value(value)?;
+    let [part] = &parts_of_note(text)[..] else {
+        return None;
+    };
+    let read = part.particular.as_ref()?;
+    let as_place = || read.value(Sort::Place).filter(|_| sort == Sort::Name);
+    let old = &read.value(sort).or_else(as_place)?.text;
+    let is_one = first_value(old).is_some_and(|(_, span)| span.end == old.len());
+    (is_one && text.matches(old).count() == 1).then(|| text.replace(old, value))
+}
+
+impl LongTermMemory {
+    /// Takes back or corrects what the user's last message taught, if `message` asks for that and
+    /// can mean only one memory. `last` is `None` if that message was not heard in this call.
+    pub(super) async fn amend(
+        &self,
+        place: &Place,
+        message: &Heard,
+        last: Option<Taught>,
+        run: &mut Run,
+    ) -> Result<Option<Decision>, Error> {
+        let Some(amendment) = amendment(&message.text) else {
+            return Ok(None);
+        };
+        let last = match last {
+            None => self.taught_before(place, message).await?,
+            known => known,
+        };
+        let Some((last, &[id])) = last.as_ref().map(|last| (last, &last.memories[..])) else {
+            return Ok(None);
+        };
+        let old = match self.memories.get(id).await {
+            Err(ctxmem_store::Error::NoSuchMemory(_)) => return Ok(None),
+            found => found?,
+        };
+        // After "I'm vegan, suggest a dinner", it may be the request that is taken back.
+        if old.superseded_by.is_some() || !is_all_of(&last.text, &old.text) {
+            return Ok(None);
+        }
+        let (value, is_taken_back) = match amendment {
+            Amendment::Retracts => (None, true),
+            Amendment::Corrects(value) => (
+                Some(value),
+                phrase!("retraction").is_match(message.text.trim()),
+            ),
+        };
+        let text = value.and_then(|value| corrected(&old.text, value));
+        match text.filter(|text| !holds_secret(text)) {
+            Some(text) => {
+                let statement = correction(text, &old, message);
+                self.keep(place, statement, run).await.map(Some)
+            }
+            None if is_taken_back => self.retract(&old).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    async fn taught_before(&self, place: &Place, message: &Heard) -> Result<Option<Taught>, Error> {
+        let Some(here) = message.source(0..0) else {
+            return Ok(None);
+        };
+        let start = here.message.saturating_sub(MOST_BETWEEN);
+        let conversation = self.user.open(&here.conversation).await?;
+        let earlier = conversation.messages(start..here.message).await?;
+        let typed = earlier.iter().enumerate().rev().find_map(|(offset, one)| {
+            let text = Searchable::of(one).text().to_owned();
+            (one.role() == Role::User && !text.is_empty()).then_some((start + offset, text))
+        });
+        let Some((index, text)) = typed else {
+            return Ok(None);
+        };
+        let is_from_it = |memory: &&Memory| match &memory.sources[..] {
+            [only] => only.conversation == here.conversation && only.message == index,
+            _ => false,
+        };
+        let visible = self.visible_from(place);
+        let newest = self.list(&visible, Order::Newest, 0, NEWEST).await?;
+        let memories = newest.iter().filter(is_from_it).map(|m| m.id).collect();
+        Ok(Some(Taught { text, memories }))
+    }
+
+    /// Deletes `memory`, and makes what it replaced current again.
+    async fn retract(&self, memory: &Memory) -> Result<Decision, Error> {
+        let _writing = self.writing.lock().await;
+        for mut former in self.memories.predecessors(memory.id).await? {
+            if former.superseded_by == Some(memory.id) {
+                let why = format!("holds again, since memory {} was taken back", memory.id);
+                let event = Event::new(self.now(), Action::Merged, why);
+                former.history.push(event);
+                (former.superseded_by, former.updated) = (None, self.now());
+                self.memories.update(&former).await?;
+            }
+        }
+        self.memories.remove(&[memory.id]).await?;
+        Ok(Decision {
+            verdict: Verdict::Supersede,
+            replaced: vec![memory.id],
+            ..Decision::ignore(&memory.text, "the user took it back")
+        })
+    }
+}
+
+/// Whether `message` says nothing besides `statement`.
+fn is_all_of(message: &str, statement: &str) -> bool {
+    let message = phrase!("opening").replace(message.trim(), "");
+    let message = &message[super::reading::after_remember(&message)..];
+    bare(message) == bare(statement) || Terms::of(message).is_within(&Terms::of(statement))
+}
+
+fn correction(text: String, old: &Memory, message: &Heard) -> Statement {
+    let parts = parts_of_note(&text);
+    Statement {
+        kind: old.kind,
+        scope: Some(old.scope.clone()),
+        importance: old.importance,
+        expires: old.expires,
+        source: message.source(0..message.text.len()),
+        quote: Some(message.text.trim().to_owned()),
+        ruling: Some(Ruling {
+            offered: vec![old.id],
+            replaces: vec![old.id],
+            why: "it corrects what was just said".to_owned(),
+            ..Ruling::default()
+        }),
+        ..Statement::new(text, parts, message.said)
+    }
+}
