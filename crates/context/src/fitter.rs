@@ -97,6 +97,18 @@ impl Fitter {
         self.memo.progress = Default::default();
     }
 
+    /// The settings, as they are now.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Changes the tool definitions and the room for memories, as a new budget may call for.
+    pub fn set_overheads(&mut self, tools: Vec<serde_json::Value>, memory_room: usize) {
+        (self.settings.tools, self.settings.memory_room) = (tools, memory_room);
+        self.overheads = Overheads::new(&self.settings);
+        self.memo.progress = Default::default();
+    }
+
     /// Replaces the working state. Cuts that were made stay where they are.
     pub fn set_state(&mut self, state: &str) {
         let old = self.settings.state.take();

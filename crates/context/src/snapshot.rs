@@ -54,6 +54,11 @@ struct Saved<P> {
 }
 
 impl Snapshot {
+    /// A name for the snapshots that can be read under these settings, to keep several apart.
+    pub fn key(settings: &Settings) -> u64 {
+        key(settings)
+    }
+
     /// The snapshot in `bytes`, unless they are damaged, from another release, or were made under
     /// other settings. The working state, the date and the fresh start may differ.
     pub fn read(bytes: &[u8], mut settings: Settings) -> Option<Self> {
@@ -92,7 +97,10 @@ impl Fitter {
     /// text.
     pub fn snapshot(&self) -> Vec<u8> {
         let (history, progress) = (&self.history, &self.memo.progress);
-        let (len, reach) = (history.len(), BUDGETS_HELD * self.settings.budget);
+        let (len, reach) = (
+            history.len(),
+            self.settings.budget.saturating_mul(BUDGETS_HELD),
+        );
         let recent = (history.base()..len).rfind(|&start| history.talk_in(start..len) > reach);
         let horizon = recent.unwrap_or(0).min(progress.horizon().unwrap_or(len));
         let saved = Saved {
@@ -116,6 +124,10 @@ impl Fitter {
 
 /// A checksum that also covers all that the work depends on.
 fn seal(body: &[u8], settings: &Settings) -> [u8; 8] {
+    xxh3_64_with_seed(body, key(settings)).to_le_bytes()
+}
+
+fn key(settings: &Settings) -> u64 {
     // An estimate's margin is saved, and so left out here.
     let counter = match settings.counter.tokenizer().margin() {
         Some(_) => &settings
@@ -131,5 +143,5 @@ fn seal(body: &[u8], settings: &Settings) -> [u8; 8] {
         (settings.compact_at, settings.compact_to, settings.stand_in),
         (settings.strategy.name(), &settings.shelf_life),
     );
-    xxh3_64_with_seed(body, xxh3_64(format!("{made_under:?}").as_bytes())).to_le_bytes()
+    xxh3_64(format!("{made_under:?}").as_bytes())
 }

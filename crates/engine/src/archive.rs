@@ -152,15 +152,27 @@ impl Archive {
         json
     }
 
-    /// Stores the conversation under `name`, or under its own. A failure leaves nothing behind.
+    /// Stores the conversation under `name`, or under its own. It gets that name only once it is
+    /// whole, and what a killed import left under `NAME (importing)` is replaced.
     pub async fn restore(&self, user: &User, name: Option<&str>) -> Result<Conversation, Error> {
-        let conversation = user.create(name.or(Some(&self.name))).await?;
-        if let Err(error) = self.fill(&conversation).await {
+        let name = name.unwrap_or(&self.name);
+        if user.open(name).await.is_ok() {
+            return Err(ctxmem_store::Error::ConversationExists(name.to_owned()).into());
+        }
+        let unfinished = format!("{name} (importing)");
+        if let Ok(left) = user.open(&unfinished).await {
+            left.delete().await?;
+        }
+        let conversation = user.create(Some(&unfinished)).await?;
+        let restored = match self.fill(&conversation).await {
+            Ok(()) => conversation.rename(name).await.map_err(Error::from),
+            Err(error) => Err(error),
+        };
+        if restored.is_err() {
             // The first cause says more than a failure to clean up would.
             let _ = conversation.delete().await;
-            return Err(error);
         }
-        Ok(conversation)
+        restored
     }
 
     async fn fill(&self, conversation: &Conversation) -> Result<(), Error> {

@@ -4,10 +4,11 @@ use ctxmem_context::{Context, Fitter};
 use ctxmem_llm::{Client, Reply, Request};
 use ctxmem_prompts::SummaryPrompt;
 
+use crate::mending::mended;
 use crate::needs::Log;
 use crate::search::Vectors;
 use crate::summariser::{Spending, Summariser};
-use crate::{Error, Search};
+use crate::{Agent, Error, Search};
 
 /// A refit aims this far under what the provider's figures allow, in percent.
 const REFIT_SLACK: usize = 10;
@@ -31,6 +32,25 @@ pub struct Answer {
     pub context: Context,
     /// What it said.
     pub reply: Reply,
+}
+
+/// What goes with one call, beside the context.
+#[derive(Default)]
+pub(crate) struct Sending<'a> {
+    pub stored: Option<(&'a Agent, &'a Log)>,
+    /// What the offline model should quote first.
+    pub evidence: &'a [String],
+    pub must_answer: bool,
+}
+
+impl Sending<'_> {
+    /// An agent's tools and memories take parts of the budget, so they change with it.
+    fn resize(&self, fitter: &mut Fitter, budget: usize) {
+        fitter.set_budget(budget);
+        if let Some((agent, _)) = self.stored {
+            fitter.set_overheads(agent.tools_for(budget), agent.memory_room_for(budget));
+        }
+    }
 }
 
 impl Engine {
@@ -104,38 +124,39 @@ impl Engine {
         mut on_text: impl FnMut(&str),
     ) -> Result<Answer, Error> {
         let context = self.fit(conversation).await?;
+        let sending = Sending::default();
         let answer = self
-            .send_fitted(conversation, None, context, &[], &mut on_text)
+            .send_fitted(conversation, context, &sending, &mut on_text)
             .await?;
         conversation.push(answer.reply.to_message());
         Ok(answer)
     }
 
-    /// Sends a context, with one refit. `evidence` is what the offline model should quote first.
+    /// Sends a context, with one refit.
     pub(crate) async fn send_fitted(
         &self,
         fitter: &mut Fitter,
-        log: Option<&Log>,
         context: Context,
-        evidence: &[String],
+        sending: &Sending<'_>,
         on_text: &mut impl FnMut(&str),
     ) -> Result<Answer, Error> {
         let (budget, first) = (fitter.budget(), context.receipt.tokens);
-        let answer = match self.send(fitter, context, evidence, on_text).await {
+        let answer = match self.send(fitter, context, sending, on_text).await {
             Err(Error::Model(ctxmem_llm::Error::ContextTooLong { limit, used, .. })) => {
                 let second = smaller_budget(first, limit, used);
                 tracing::warn!(
-                    first,
-                    second,
-                    "the provider found the context too long; fitting once more"
+                    "the provider found {first} tokens too long, so the budget is now {second}; set a smaller one to save the refused call"
                 );
-                fitter.set_budget(second);
-                let outcome = match self.fit_from(fitter, log).await {
-                    Ok(context) => self.send(fitter, context, evidence, on_text).await,
+                sending.resize(fitter, second);
+                let outcome = match self
+                    .fit_from(fitter, sending.stored.map(|(_, log)| log))
+                    .await
+                {
+                    Ok(context) => self.send(fitter, context, sending, on_text).await,
                     Err(error) => Err(error),
                 };
                 outcome.map_err(|error| {
-                    fitter.set_budget(budget);
+                    sending.resize(fitter, budget);
                     after_refit(error, first, second)
                 })?
             }
@@ -151,10 +172,12 @@ impl Engine {
         &self,
         fitter: &mut Fitter,
         context: Context,
-        evidence: &[String],
+        sending: &Sending<'_>,
         on_text: &mut impl FnMut(&str),
     ) -> Result<Answer, Error> {
-        let mut request = Request::new(context.messages.clone()).tools(fitter.tools().to_vec());
+        let mut request = Request::new(context.messages.clone())
+            .tools(fitter.tools().to_vec())
+            .must_answer(sending.must_answer);
         request = self
             .reply_limit
             .into_iter()
@@ -167,9 +190,12 @@ impl Engine {
                 .first()
                 .filter(|_| self.search.embedder().is_some());
             let best = best.map(|quote| quote.text.clone());
-            request = request.evidence(evidence.iter().cloned().chain(best).collect());
+            request = request.evidence(sending.evidence.iter().cloned().chain(best).collect());
         }
-        let reply = self.client.stream(&request, on_text).await?;
+        let reply = mended(
+            self.client.stream(&request, on_text).await?,
+            fitter.budget(),
+        );
         Ok(Answer { context, reply })
     }
 }

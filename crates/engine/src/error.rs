@@ -14,8 +14,21 @@ pub enum Error {
     #[error(transparent)]
     Store(#[from] ctxmem_store::Error),
     /// Embedding or reranking failed.
-    #[error(transparent)]
+    #[error("the embedder or reranker failed")]
     Embed(#[from] ctxmem_embed::Error),
+    /// The user's message cannot fit in the budget. It was not stored.
+    #[error(
+        "budget {budget} is too small: the message has {tokens} tokens, and needs {needed} with all that must stay"
+    )]
+    #[non_exhaustive]
+    MessageTooLarge {
+        /// The size of the message's text.
+        tokens: usize,
+        /// The smallest budget that would hold it.
+        needed: usize,
+        /// The budget that was given.
+        budget: usize,
+    },
     /// A note, a setting or an import of memories cannot be used. The text says why.
     #[error("{0}")]
     Memory(String),

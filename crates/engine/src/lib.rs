@@ -35,6 +35,7 @@ mod engine;
 mod error;
 mod hand_off;
 pub mod memory;
+mod mending;
 mod needs;
 mod offline_summary;
 mod pieces;

@@ -13,6 +13,14 @@ pub(crate) struct Log {
     pub revision: u64,
 }
 
+/// Says why the user is kept waiting.
+pub(crate) fn report_reading(messages: usize) {
+    const FELT: usize = 5_000;
+    if messages >= FELT {
+        tracing::info!("reading {messages} stored messages, once");
+    }
+}
+
 impl Engine {
     /// Fits a conversation whose old messages, index and summaries are in `log`, if there is one.
     pub(crate) async fn fit_from(
@@ -56,7 +64,7 @@ impl Engine {
                         .supply_messages(logged.map(|each| (each.index, each.message, each.time)));
                 }
                 (Need::History, Some(stored)) => {
-                    tracing::debug!(messages = fitter.len(), "reading the whole history");
+                    report_reading(fitter.len());
                     let mut messages = stored.messages(0..fitter.len()).await?;
                     // The newest may not be stored yet.
                     let held = fitter.messages();

@@ -15,6 +15,8 @@ pub struct Request {
     pub(crate) seed: Option<u64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) evidence: Vec<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) must_answer: bool,
 }
 
 impl Request {
@@ -27,12 +29,19 @@ impl Request {
             temperature: None,
             seed: None,
             evidence: Vec::new(),
+            must_answer: false,
         }
     }
 
     /// Offers tools, each as OpenAI Chat defines one: `{"type": "function", "function": {…}}`.
     pub fn tools(mut self, tools: Vec<Value>) -> Self {
         self.tools = tools;
+        self
+    }
+
+    /// Keeps the tools defined, and tells the model to call none of them.
+    pub fn must_answer(mut self, must_answer: bool) -> Self {
+        self.must_answer = must_answer;
         self
     }
 

@@ -129,6 +129,29 @@ impl Conversation {
             .await
     }
 
+    /// Gives the conversation a name that is free, and returns the handle under it.
+    pub async fn rename(&self, name: &str) -> Result<Self> {
+        let name = names::conversation(name)?;
+        let key = self.write(move |db, head| conversations::rename(db, head, &name));
+        Ok(Self::new(self.database.clone(), key.await?))
+    }
+
+    /// The value of one of the caller's own labels.
+    pub async fn label(&self, name: &str) -> Result<Option<String>> {
+        let name = names::checked("the label's name", name)?;
+        self.read(move |db, head| conversations::label(db, head, &name))
+            .await
+    }
+
+    /// Sets a label, within the limits of a name. Forks copy labels, and forgetting does not read
+    /// them, so they are no place for the user's words.
+    pub async fn set_label(&self, name: &str, value: &str) -> Result<()> {
+        let name = names::checked("the label's name", name)?;
+        let value = names::checked("the label's value", value)?;
+        self.write(move |db, head| conversations::set_label(db, head, &name, &value))
+            .await
+    }
+
     /// Deletes the conversation and the memories scoped to it. Other memories lose their sources
     /// in it, and its forks stay whole.
     ///
@@ -192,17 +215,24 @@ impl Conversation {
         .await
     }
 
-    /// The last snapshot, unless the revision has changed since.
-    pub async fn snapshot(&self) -> Result<Option<Vec<u8>>> {
-        self.read(caches::snapshot).await
+    /// The last snapshot under `key`, unless the revision has changed since.
+    pub async fn snapshot(&self, key: u64) -> Result<Option<Vec<u8>>> {
+        self.read(move |db, head| caches::snapshot(db, head, key))
+            .await
     }
 
-    /// Replaces the snapshot. It is dropped if the conversation's revision is not `revision`.
-    pub async fn put_snapshot(&self, revision: u64, bytes: impl Into<Vec<u8>>) -> Result<()> {
+    /// Replaces the snapshot under `key`; those of the last four keys are kept. It is dropped if
+    /// the conversation's revision is not `revision`.
+    pub async fn put_snapshot(
+        &self,
+        revision: u64,
+        key: u64,
+        bytes: impl Into<Vec<u8>>,
+    ) -> Result<()> {
         let bytes = bytes.into();
         check_bytes("the snapshot", bytes.len(), limits::SNAPSHOT_BYTES)?;
         self.write_at(revision, move |db, head| {
-            caches::put_snapshot(db, head, &bytes)
+            caches::put_snapshot(db, head, key, &bytes)
         })
         .await
     }

@@ -1,5 +1,7 @@
 //! Where a task stands, by the facts in a ledger.
 
+use rustc_hash::FxHashSet;
+
 use super::details::{Detail, Layout};
 use super::said::{Entry, Said};
 use super::{FactKind, Ledger};
@@ -11,6 +13,9 @@ const MOST_OF_A_KIND: usize = 60;
 const MOST_ERRORS: usize = 3;
 const MOST_DETAILS: usize = 12;
 const LONGEST_CALL: usize = 70;
+/// The share of their words that two sentences on one matter have in common.
+const SAME_MATTER: f32 = 0.5;
+const ALWAYS: [&str; 5] = ["always", "from now on", "总是", "以后", "一律"];
 const FILES_ON_A_LINE: usize = 8;
 const LONGEST_DETAIL: usize = 200;
 /// Below this, a name came up only in passing.
@@ -57,11 +62,7 @@ impl Ledger {
                 // One that stands after the rule that it changes need not stand alone too.
                 kind if kind.binds() && said.by_user && !amendments.contains(&place) => {
                     let mut later = self.statements.with_amendments(place).split_off(1);
-                    // Within one message, only a permission takes something back.
-                    later.retain(|&place| {
-                        let other = &entries[place].said;
-                        other.message != said.message || other.kind == FactKind::Permission
-                    });
+                    later.retain(|&place| takes_back(&entries[place].said, said));
                     later.sort_unstable();
                     let words = later
                         .iter()
@@ -71,7 +72,7 @@ impl Ledger {
                     if !later.is_empty() {
                         standing.lifted.push((text.clone(), whole.clone()));
                     }
-                    standing.task = standing.task.map(|task| without(task, &text));
+                    standing.task = standing.task.and_then(|task| without(task, said));
                     amendments.extend(later);
                     rules.push((said.confidence >= SURE, whole));
                 }
@@ -123,11 +124,14 @@ impl Ledger {
             })
             .map(|detail| &**detail)
             .collect();
-        let mut known = rustc_hash::FxHashSet::default();
+        let (mut known, mut calls) = (FxHashSet::default(), FxHashSet::default());
         let value = |detail: &Detail| self.details.value(detail, &known);
         named.sort_by_cached_key(|detail| std::cmp::Reverse(value(detail).to_bits()));
         for detail in named {
             let is_new = self.details.value(detail, &known) >= LEAST_DETAIL_VALUE;
+            // The same call, made again, says nothing new.
+            let call = detail.origin.header.rsplit_once(" [").map(|(call, _)| call);
+            let is_new = is_new && calls.insert((call, &detail.text));
             if is_new && standing.details.len() < MOST_DETAILS {
                 known.extend(detail.names.iter().chain(&detail.origin.names));
                 standing.details.push(sourced(detail));
@@ -136,13 +140,35 @@ impl Ledger {
     }
 }
 
-/// A rule inside the task stands among the rules instead, with whatever lifts it. The task's first
-/// sentence stays, since a request can read like a rule.
-fn without(task: String, rule: &str) -> String {
-    match task.starts_with(rule) {
-        true => task,
-        false => one_line(&task.replacen(rule, "", 1)),
+/// A rule inside the task stands among the rules instead, with whatever lifts it. A request can read
+/// like a rule, so the task's first sentence stays unless it forbids something or says "always".
+fn without(task: String, rule: &Said) -> Option<String> {
+    let text = one_line(&rule.text);
+    let forbids = rule
+        .statement
+        .as_ref()
+        .is_some_and(|(_, topic)| topic.negated);
+    let is_standing = forbids || ALWAYS.iter().any(|word| text.to_lowercase().contains(word));
+    if task.starts_with(&text) && !is_standing {
+        return Some(task);
     }
+    Some(one_line(&task.replacen(&text, "", 1))).filter(|rest| !rest.is_empty())
+}
+
+/// Whether `later`, which touches `rule`, may also lift or change it. One that only repeats or adds
+/// to it stands on a line of its own.
+fn takes_back(later: &Said, rule: &Said) -> bool {
+    let topics = later.statement.as_ref().zip(rule.statement.as_ref());
+    let differs = topics.is_some_and(|((_, new), (_, old))| {
+        let has_new_figure =
+            !new.figures.is_empty() && !old.figures.is_empty() && new.figures != old.figures;
+        new.overlap(old) >= SAME_MATTER && (has_new_figure || new.negated != old.negated)
+            || new.changes
+    });
+    let is_later = later.message > rule.message;
+    later.by_user
+        && later.confidence >= LIKELY
+        && (later.kind == FactKind::Permission || differs && is_later)
 }
 
 fn one_line(text: &str) -> String {

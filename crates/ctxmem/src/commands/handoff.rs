@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{ArgGroup, Args};
 use ctxmem_budget::Budget;
+use ctxmem_store::Conversation;
 
 use crate::flags::{Counting, Database, Reading, Summaries};
 use crate::views::{Output, conversations};
@@ -26,7 +27,7 @@ pub(crate) struct Handoff {
     /// The most tokens that the state may have
     #[arg(short, long, value_name = "TOKENS", default_value = "1500")]
     budget: Budget,
-    /// A working state to add to [default: the conversation's own]
+    /// A working state for the transcript to add to
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
     /// Also start a stored conversation of this name with the state
@@ -46,58 +47,62 @@ pub(crate) struct Handoff {
 
 impl Handoff {
     pub(crate) async fn run(&self) -> Result<()> {
-        let engine = self.summaries.engine()?;
-        let (messages, info) = match (&self.file, &self.conversation) {
-            (Some(file), _) if file.exists() || files::is_stdin(file) => {
-                (self.reading.read(file)?.messages().to_vec(), None)
+        let (engine, counter) = (self.summaries.engine()?, self.counting.counter(None)?);
+        let max_tokens = self.budget.tokens();
+        let file = self
+            .file
+            .as_ref()
+            .filter(|file| file.exists() || files::is_stdin(file));
+        let (hand_off, old) = match file {
+            Some(file) => {
+                let messages = self.reading.read(file)?.messages().to_vec();
+                let state = self
+                    .state
+                    .as_deref()
+                    .map(files::text)
+                    .transpose()?
+                    .unwrap_or_default();
+                (
+                    engine
+                        .hand_off(messages, &state, &counter, max_tokens)
+                        .await?,
+                    None,
+                )
             }
-            (file, name) => {
-                let file = file.as_ref().map(|file| file.display().to_string());
-                let name = name
-                    .as_ref()
-                    .or(file.as_ref())
-                    .context("give a file or --conversation")?;
-                let conversation = match self.database.conversation(name).await {
-                    Err(error) if file.is_some() => {
-                        Err(error.context(format!("there is no file {name}")))
-                    }
-                    opened => opened,
-                }?;
-                let info = conversation.info().await?;
-                (conversation.messages(0..info.messages).await?, Some(info))
+            None => {
+                let old = self.stored().await?;
+                (
+                    engine.hand_off_stored(&old, &counter, max_tokens).await?,
+                    Some(old),
+                )
             }
         };
-        let given = self.state.as_deref().map(files::text).transpose()?;
-        let state = given.as_ref().or(info.as_ref().map(|info| &info.state));
-        let start = info
-            .as_ref()
-            .filter(|_| given.is_none())
-            .map_or(0, |info| info.fresh_start);
-        let counter = self.counting.counter(None)?;
-        let hand_off = engine
-            .hand_off(
-                messages,
-                start,
-                state.map_or("", String::as_str),
-                &counter,
-                self.budget.tokens(),
-            )
-            .await?;
-
         if let Some(name) = &self.into {
-            let next = self.database.new_user().await?.create(Some(name)).await?;
-            next.set_state(&hand_off.state.to_string()).await?;
-            next.set_project(info.and_then(|info| info.project).as_deref())
+            hand_off
+                .start(&self.database.new_user().await?, Some(name), old.as_ref())
                 .await?;
-            terminal::report(format_args!(
-                "started {name}: carry on with `ctxmem chat -c {name}`"
-            ));
+            terminal::report(format_args!("started the conversation {name}"));
         }
-        conversations::report_rules_left_out(&hand_off);
-        if hand_off.state.is_empty() {
-            terminal::report("note: no goal, rule or conclusion was found");
-        }
+        conversations::report_gaps(&hand_off);
         self.output
             .show(&hand_off, |hand_off| hand_off.state.to_string())
+    }
+
+    async fn stored(&self) -> Result<Conversation> {
+        let as_file = self.file.as_ref().map(|file| file.display().to_string());
+        let name = self.conversation.as_ref().or(as_file.as_ref());
+        let opened = self
+            .database
+            .conversation(name.context("give a file or --conversation")?)
+            .await;
+        let conversation = match as_file {
+            Some(file) => opened.with_context(|| format!("there is no file {file}"))?,
+            None => opened?,
+        };
+        ensure!(
+            self.state.is_none(),
+            "--state is for a transcript: a stored conversation has its own"
+        );
+        Ok(conversation)
     }
 }

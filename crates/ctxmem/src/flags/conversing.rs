@@ -10,7 +10,7 @@ use ctxmem_store::Store;
 
 use super::{Fitting, Learner, Remembering, Searching, Summaries};
 
-const DEFAULT_BUDGET: usize = 8_000;
+pub(crate) const DEFAULT_BUDGET: usize = 8_000;
 
 #[derive(Args)]
 #[command(mut_group("size", |group| group.required(false)))]

@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use ctxmem_message::{Format, MAX_INPUT_BYTES, Message, ReadOptions, Role, Transcript};
+use ctxmem_engine::Archive;
+use ctxmem_message::{
+    Format, MAX_INPUT_BYTES, Message, ReadOptions, Role, Transcript, decode_text,
+};
 
 use crate::{files, terminal};
 
@@ -51,7 +54,11 @@ impl Input {
 
 impl Reading {
     pub(crate) fn read(&self, file: &Path) -> Result<Transcript> {
-        self.parse(&files::bytes(file, MAX_INPUT_BYTES)?, file)
+        let bytes = files::bytes(file, MAX_INPUT_BYTES)?;
+        match archive(&bytes, file)? {
+            Some(archive) => self.parse(archive.to_chat_json().to_string().as_bytes(), file),
+            None => self.parse(&bytes, file),
+        }
     }
 
     pub(crate) fn parse(&self, bytes: &[u8], file: &Path) -> Result<Transcript> {
@@ -66,4 +73,10 @@ impl Reading {
             .for_each(|note| terminal::report(format_args!("note: {note}")));
         Ok(transcript)
     }
+}
+
+/// The conversation archive in a file, if that is what it holds.
+pub(crate) fn archive(bytes: &[u8], file: &Path) -> Result<Option<Archive>> {
+    // The transcript reader has the better words for text that cannot be decoded.
+    Archive::parse(&decode_text(bytes).unwrap_or_default()).with_context(|| files::name(file))
 }

@@ -10,11 +10,11 @@ mod remembering;
 mod searching;
 mod summaries;
 
-pub(crate) use conversing::Conversing;
+pub(crate) use conversing::{Conversing, DEFAULT_BUDGET};
 pub(crate) use counting::Counting;
 pub(crate) use database::Database;
 pub(crate) use fitting::Fitting;
-pub(crate) use input::{Input, Reading};
+pub(crate) use input::{Input, Reading, archive};
 pub(crate) use keeping::Keeping;
 pub(crate) use remembering::{Learner, Remembering};
 pub(crate) use searching::{Searching, is_chinese};

@@ -1,15 +1,19 @@
 //! Conversations, their messages and what they put aside.
 
+use anyhow::Result;
 use ctxmem_context::Handle;
 use ctxmem_engine::{HandOff, Reference};
 use ctxmem_message::{Message, Timestamp};
-use ctxmem_store::{ArtifactInfo, Checkpoint, ConversationInfo, Found};
+use ctxmem_store::{
+    ArtifactInfo, Checkpoint, ConversationInfo, Filter, Found, Order, Scope, Source, User, WentBack,
+};
 use serde::Serialize;
 
 use super::{counted, minute, one_line};
 use crate::terminal::{self, cell};
 
 const TITLE_WIDTH: usize = 50;
+const NEWEST_MEMORIES: usize = 500;
 
 pub(crate) fn line(info: &ConversationInfo) -> String {
     let (updated, title) = (minute(info.updated), cell(&info.title, TITLE_WIDTH));
@@ -131,10 +135,41 @@ impl Aside {
     }
 }
 
-pub(crate) fn report_rules_left_out(hand_off: &HandOff) {
+/// Says what a hand-off does not hold.
+pub(crate) fn report_gaps(hand_off: &HandOff) {
+    if let Some(index) = hand_off.new_task_at {
+        let number = index + 1;
+        terminal::report(format_args!(
+            "note: a new task begins at m{number}, and the earlier one stays behind"
+        ));
+    }
+    if hand_off.state.is_empty() {
+        terminal::report("note: no goal, rule or conclusion was found");
+    }
     for rule in &hand_off.rules_left_out {
         terminal::report(format_args!(
             "note: no room in the state for the rule: {rule}"
         ));
     }
+}
+
+/// Going back leaves long-term memory as it is, which the user may not expect.
+pub(crate) async fn report_later_memories(user: &User, went: &WentBack) -> Result<()> {
+    let first_undone = went.conversation.info().await?.messages;
+    let is_undone =
+        |source: &Source| source.conversation == went.set_aside && source.message >= first_undone;
+    let (current, memories) = (Filter::at(Timestamp::now()), user.memories());
+    for memory in memories
+        .list(&current, Order::Newest, 0, NEWEST_MEMORIES)
+        .await?
+    {
+        let stays_behind = memory.scope == Scope::Conversation(went.set_aside.clone());
+        if !stays_behind && memory.sources.first().is_some_and(is_undone) {
+            let (id, text) = (memory.id, one_line(&memory.text));
+            terminal::report(format_args!(
+                "note: memory {id} was learned after the checkpoint, and stays: {text}"
+            ));
+        }
+    }
+    Ok(())
 }

@@ -10,7 +10,7 @@ use crate::{Desk, Ran};
 #[test]
 fn slash_commands_are_not_said_and_a_path_is() {
     let desk = Desk::new();
-    let typed = "\u{feff}Zinc yaks jog.\r\n/pin\n\n/state todo water the beans\n/pins\n/usr/bin is full\n//new\n/quit\nUnsaid.\n";
+    let typed = "\u{feff}Zinc yaks jog.\r\n/pin\n\n/state to do water the beans\n/pins\n/usr/bin is full\n//new\n// a comment\n/QUIT\nUnsaid.\n";
     let out = desk.stored(&["chat", "-c", "talk"], typed).ok();
     assert!(
         out.contains("# To do\n- water the beans") && out.contains(", pinned\n  Zinc yaks jog."),
@@ -24,7 +24,10 @@ fn slash_commands_are_not_said_and_a_path_is() {
         .step_by(2)
         .map(|m| &m["content"])
         .collect();
-    assert_eq!(said, ["Zinc yaks jog.", "/usr/bin is full", "/new"]);
+    assert_eq!(
+        said,
+        ["Zinc yaks jog.", "/usr/bin is full", "/new", "// a comment"]
+    );
 
     let ran = desk.stored(&["chat"], "/nonsense\nUnsaid.\n");
     assert!(!ran.ok && ran.err.contains("no command /nonsense") && ran.out.is_empty());
@@ -132,4 +135,38 @@ fn a_model_streams_its_answer_but_cannot_drive_the_terminal() {
     );
     assert_eq!(ran.ok(), "Hello  [2Jthere.\n");
     assert_eq!(server.requests()[0].json()["stream"], true);
+}
+
+#[test]
+fn an_untouched_state_file_does_not_undo_what_happened_in_the_store() {
+    let desk = Desk::new();
+    desk.write("STATE.md", "# Goal\nShip paging\n");
+    let chat = || {
+        desk.run_stored("chat -c work --state STATE.md -m Hello")
+            .ok()
+    };
+    chat();
+    desk.run_stored("conv settle work Cursors").ok();
+    chat();
+    assert!(desk.read("STATE.md").contains("- Cursors"));
+
+    desk.write("STATE.md", "# Goal\nShip paging soon\n");
+    chat();
+    assert_eq!(
+        desk.run_stored("conv state work").ok(),
+        "# Goal\nShip paging soon\n"
+    );
+}
+
+#[test]
+fn going_back_names_the_memories_that_stay() {
+    let typed = "I live in Porto.\n/checkpoint mark\nI moved to Lisbon.\n/back mark\n";
+    let said = Desk::new()
+        .stored(&["chat", "-b", "18446744073709551615"], typed)
+        .err;
+    assert!(
+        said.contains("memory 2 was learned after the checkpoint")
+            && !said.contains("memory 1 was"),
+        "{said}"
+    );
 }

@@ -87,6 +87,13 @@ fn a_fact_and_a_rule_outlast_the_budget_and_the_conversation() {
         context.contains(": I live in Porto.") && context.contains(": Always answer in French."),
         "{context}"
     );
+    // A typed backslash carries the line on, and a pasted one is text.
+    second.enter("one\\\rtwo \x1b[200~cc \\\n-o a\x1b[201~");
+    assert!(
+        second
+            .enter("/history 2")
+            .contains("  one\r\n  two cc \\\r\n  -o a")
+    );
     assert!(second.enter("/forget nothing").contains("error: "));
     second.press("\x04");
     second.0.exp_eof().unwrap();

@@ -29,9 +29,14 @@ pub(super) fn turned_to(text: &str, state: &str, earlier: &[Message]) -> Option<
         .take(RECENT_MESSAGES)
         .map(Message::text);
     let goal = sentences.join(" ");
-    let turns = (has_goal || has_talk) && has_cue("[leaves]")
+    let turns = (has_goal || has_talk) && (has_cue("[replaces]") || has_cue("[leaves]"))
         || has_goal && has_cue("[asks]") && is_unrelated(&goal, recent.chain([state]));
     turns.then(|| goal[..goal.floor_char_boundary(LONGEST_GOAL)].to_owned())
+}
+
+/// Whether the user opens `message` by putting another task in place of the one at hand.
+pub(crate) fn replaces_the_task(message: &Message) -> bool {
+    message.role() == Role::User && opens_with(message.text(), "[replaces]")
 }
 
 /// The goal of `new`, if it has nothing in common with all that `old` says.

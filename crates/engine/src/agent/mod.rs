@@ -1,7 +1,7 @@
 //! The agent: stored conversations that retrieve, answer within the budget, and learn.
 
 pub(crate) mod aside;
-mod goal;
+pub(crate) mod goal;
 mod session;
 mod state;
 pub(crate) mod tools;
@@ -128,7 +128,7 @@ impl Agent {
         let user = self.store.user(user)?;
         let opening = Vec::from_iter(self.system_prompt.as_ref().map(Message::system));
         let conversation = user.import(name, opening).await?;
-        Ok(self.session(user, conversation))
+        Ok(self.session(user, conversation).started_here())
     }
 
     /// Carries on a stored conversation, which must exist.
@@ -151,23 +151,35 @@ impl Agent {
         }
     }
 
-    fn session(&self, user: User, conversation: Conversation) -> Session {
-        let (budget, counter) = (self.settings.budget(), self.settings.counter());
-        let offered = match self.offers_tools && !self.engine.client.is_offline() {
-            true => tools::for_budget(budget, counter),
+    pub(crate) fn tools_for(&self, budget: usize) -> Vec<serde_json::Value> {
+        match self.offers_tools && !self.engine.client.is_offline() {
+            true => tools::for_budget(budget, self.settings.counter()),
             false => Vec::new(),
-        };
-        let memory_room = self.memory.as_ref().map_or(0, |_| self.memory_room);
-        let settings = (self.settings.clone())
-            .with_state("")
-            .with_tools(offered)
-            .with_memory_room(memory_room);
+        }
+    }
+
+    /// The room shrinks in step with a budget that a refit has made smaller.
+    pub(crate) fn memory_room_for(&self, budget: usize) -> usize {
+        let part = budget as f64 / self.settings.budget() as f64;
+        self.memory
+            .as_ref()
+            .map_or(0, |_| (self.memory_room as f64 * part) as usize)
+    }
+
+    fn settings_for(&self, budget: usize) -> Settings {
+        (self.settings.clone())
+            .with_budget(budget)
+            .with_tools(self.tools_for(budget))
+            .with_memory_room(self.memory_room_for(budget))
+    }
+
+    fn session(&self, user: User, conversation: Conversation) -> Session {
         let options = self
             .memory
             .clone()
             .map(|options| self.now.into_iter().fold(options, MemoryOptions::with_now));
         let memory = options.map(|options| LongTermMemory::new(user.clone(), options));
-        Session::new(self.clone(), settings, user, conversation, memory)
+        Session::new(self.clone(), user, conversation, memory)
     }
 
     pub(crate) fn now(&self) -> Timestamp {

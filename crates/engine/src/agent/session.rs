@@ -1,12 +1,13 @@
 //! One stored conversation, with a fitter that is kept in step with it.
 
-use ctxmem_context::{Context, Fitter, Message, Remembered, Settings, Snapshot};
+use ctxmem_context::{Context, Fitter, Message, Remembered, Snapshot};
 use ctxmem_message::Role;
+use ctxmem_store::Error::NoSuchConversation;
 use ctxmem_store::{Conversation, ConversationInfo, User};
 
 use super::Agent;
 use crate::memory::{LongTermMemory, Place, Recalled};
-use crate::needs::Log;
+use crate::needs::{Log, report_reading};
 use crate::{Error, Portion, Reading, Reference};
 
 /// A restart replays at most this many messages.
@@ -26,7 +27,8 @@ pub struct Session {
     pub(super) memory: Option<LongTermMemory>,
     pub(super) fitter: Fitter,
     pub(super) place: Place,
-    settings: Settings,
+    /// Whether this session made the conversation.
+    is_new: bool,
     /// What the fitter had of the store's messages when it was last in step, if it ever was.
     marks: Option<Marks>,
 }
@@ -43,13 +45,12 @@ struct Marks {
 impl Session {
     pub(super) fn new(
         agent: Agent,
-        settings: Settings,
         user: User,
         conversation: Conversation,
         memory: Option<LongTermMemory>,
     ) -> Self {
         Self {
-            fitter: Fitter::new(settings.clone()),
+            fitter: Fitter::new(agent.settings_for(agent.settings.budget())),
             log: Log {
                 conversation,
                 revision: 0,
@@ -59,7 +60,14 @@ impl Session {
             agent,
             user,
             memory,
-            settings,
+            is_new: false,
+        }
+    }
+
+    pub(super) fn started_here(self) -> Self {
+        Self {
+            is_new: true,
+            ..self
         }
     }
 
@@ -91,6 +99,10 @@ impl Session {
     /// What the model would be sent if the user said `text`. Nothing is stored or learned.
     pub async fn context_for(&mut self, text: &str) -> Result<Context, Error> {
         self.catch_up().await?;
+        // What had to be replayed is saved first, since the question is no part of the log.
+        if self.is_due(SAVE_EVERY) && self.fit().await.is_ok() {
+            self.save_if_due().await?;
+        }
         self.fitter
             .push(Message::user(text).with_timestamp(self.agent.now()));
         self.offer_memories().await?;
@@ -100,7 +112,7 @@ impl Session {
     /// Keeps a message whole in every context, or stops doing so. A pin that would leave less than
     /// half the budget for the rest is refused.
     pub async fn set_pinned(&mut self, index: usize, pinned: bool) -> Result<(), Error> {
-        let (conversation, counter) = (self.conversation(), self.settings.counter());
+        let (conversation, counter) = (self.conversation(), self.agent.settings.counter());
         let len = conversation.info().await?.messages;
         if index >= len {
             let number = index + 1;
@@ -131,10 +143,13 @@ impl Session {
     }
 
     /// Saves the work of the last turns, so that the next session starts at once. A conversation
-    /// that holds nothing but instructions is deleted. No message depends on this call.
+    /// that this session started, and that is still empty, is deleted. No message depends on this call.
     pub async fn close(mut self) -> Result<(), Error> {
-        let info = self.conversation().info().await?;
-        if info.messages <= 1 && info.state.is_empty() {
+        let info = match self.conversation().info().await {
+            Err(NoSuchConversation(_)) => return Ok(()),
+            info => info?,
+        };
+        if self.is_new && info.messages <= 1 && info.state.is_empty() {
             let conversation = self.conversation();
             let messages = conversation.messages(0..1).await?;
             if messages
@@ -149,6 +164,11 @@ impl Session {
         self.save(1).await
     }
 
+    /// The agent's budget, or less after a refit.
+    pub(crate) fn budget(&self) -> usize {
+        self.fitter.budget()
+    }
+
     pub(super) async fn fit(&mut self) -> Result<Context, Error> {
         let engine = &self.agent.engine;
         engine.fit_from(&mut self.fitter, Some(&self.log)).await
@@ -156,7 +176,7 @@ impl Session {
 
     /// Brings the fitter to where the store is.
     pub(crate) async fn catch_up(&mut self) -> Result<ConversationInfo, Error> {
-        let info = self.conversation().info().await?;
+        let info = self.follow_name().await?;
         let state = self.pinned_text(&info).await?;
         let is_current = |marks: &Marks| {
             info.revision == self.log.revision && marks.saved < marks.resumed + HOLD_AT_MOST
@@ -169,6 +189,7 @@ impl Session {
         self.fitter.set_state(&state);
         self.fitter.start_afresh(info.fresh_start);
         if marks.stored < info.messages {
+            report_reading(info.messages - marks.stored);
             let newer = self
                 .conversation()
                 .messages(marks.stored..info.messages)
@@ -182,9 +203,35 @@ impl Session {
         Ok(info)
     }
 
+    /// Going back puts another conversation under this one's name, and the name is what was opened.
+    pub(super) async fn follow_name(&mut self) -> Result<ConversationInfo, Error> {
+        let name = self.conversation().name().to_owned();
+        let own = match self.conversation().info().await {
+            Ok(info) if info.name == name => return Ok(info),
+            own @ (Ok(_) | Err(NoSuchConversation(_))) => own,
+            Err(error) => return Err(error.into()),
+        };
+        match self.user.open(&name).await {
+            Err(NoSuchConversation(_)) => Ok(own?),
+            successor => {
+                tracing::warn!("{name} was replaced from elsewhere; carrying on in the new one");
+                (self.log.conversation, self.marks, self.is_new) = (successor?, None, false);
+                Ok(self.conversation().info().await?)
+            }
+        }
+    }
+
     async fn resume(&mut self, info: &ConversationInfo, state: &str) -> Result<Marks, Error> {
-        let settings = self.settings.clone().with_state(state);
-        let bytes = self.conversation().snapshot().await?.unwrap_or_default();
+        // After a refit, the fitter's budget is what the model really takes.
+        let settings = self
+            .agent
+            .settings_for(self.fitter.budget())
+            .with_state(state);
+        let bytes = self
+            .conversation()
+            .snapshot(Snapshot::key(&settings))
+            .await?;
+        let bytes = bytes.unwrap_or_default();
         let mut resumed = None;
         if let Some(snapshot) = Snapshot::read(&bytes, settings.clone()) {
             let mut runs = Vec::new();
@@ -214,17 +261,26 @@ impl Session {
         self.save(SAVE_EVERY).await
     }
 
-    async fn save(&mut self, least_new: usize) -> Result<(), Error> {
-        let is_due = |marks: &&mut Marks| {
+    fn is_due(&self, least_new: usize) -> bool {
+        self.marks.is_some_and(|marks| {
             marks.stored == self.fitter.len() && marks.stored >= marks.saved + least_new
-        };
-        if let Some(marks) = self.marks.as_mut().filter(is_due) {
-            let (log, bytes) = (&self.log, self.fitter.snapshot());
-            log.conversation.put_snapshot(log.revision, bytes).await?;
+        })
+    }
+
+    async fn save(&mut self, least_new: usize) -> Result<(), Error> {
+        if self.is_due(least_new)
+            && let Some(marks) = &mut self.marks
+        {
+            let (key, bytes) = (
+                Snapshot::key(self.fitter.settings()),
+                self.fitter.snapshot(),
+            );
+            self.log
+                .conversation
+                .put_snapshot(self.log.revision, key, bytes)
+                .await?;
             marks.saved = marks.stored;
         }
-        // A refit has found what the model really takes.
-        self.settings = self.settings.clone().with_budget(self.fitter.budget());
         Ok(())
     }
 

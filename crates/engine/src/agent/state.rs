@@ -5,7 +5,9 @@ use ctxmem_store::{ConversationInfo, Kind};
 
 use super::session::OFFERED_MEMORIES;
 use super::{Session, aside, goal};
+use crate::hand_off::{Phase, successor};
 use crate::memory::Recalled;
+use crate::needs::report_reading;
 use crate::{Error, HandOff};
 
 /// The state may take this part of the budget, since no compaction touches it.
@@ -30,40 +32,64 @@ impl Session {
         Ok(new_goal)
     }
 
-    /// The state that a new conversation would need to carry this one on. Nothing is changed.
+    /// The state that a new conversation would need to carry this one on. Nothing is changed until
+    /// [`HandOff::start`].
     pub async fn hand_off(&self) -> Result<HandOff, Error> {
-        let info = self.conversation().info().await?;
-        self.concluded(&info, &info.state).await
+        let (conversation, counter) = (self.conversation(), self.agent.settings.counter());
+        let max_tokens = self.room_after(&conversation.info().await?.state);
+        self.agent
+            .engine
+            .hand_off_stored(conversation, counter, max_tokens)
+            .await
     }
 
-    /// Starts a conversation in the same project, with this working state and nothing else.
+    /// Starts a conversation for another task: it has this one's project and opening instructions,
+    /// and the given state.
     pub async fn follow_with(
         &self,
         name: Option<&str>,
         state: &WorkingState,
     ) -> Result<Self, Error> {
-        let (text, project) = (
-            self.checked(state)?,
-            self.conversation().info().await?.project,
-        );
-        let next = self.agent.start(self.user.name(), name).await?;
-        next.conversation().set_project(project.as_deref()).await?;
+        let text = self.checked(state)?;
+        let next = match successor(&self.user, name, self.conversation()).await {
+            Ok(next) => self.agent.session(self.user.clone(), next).started_here(),
+            Err(Error::Store(ctxmem_store::Error::NoSuchConversation(_))) => {
+                self.agent.start(self.user.name(), name).await?
+            }
+            Err(error) => return Err(error),
+        };
         next.conversation().set_state(&text).await?;
         Ok(next)
     }
 
     /// Ends a phase: its conclusions go into the working state, after any that are given, and the
     /// next context holds none of its turns. They can still be recalled and expanded.
-    pub async fn settle(&mut self, conclusions: &[&str]) -> Result<HandOff, Error> {
-        let info = self.conversation().info().await?;
+    ///
+    /// Every rule goes into the state, in place of old findings if need be. If they cannot all
+    /// fit, nothing is changed.
+    pub async fn settle(&mut self, conclusions: &[&str]) -> Result<WorkingState, Error> {
+        let info = self.follow_name().await?;
         let mut state = WorkingState::parse(&info.state);
         for conclusion in conclusions {
             state.add(StatePart::Findings, conclusion);
         }
-        let settled = self.concluded(&info, &state.to_string()).await?;
+        report_reading(info.messages);
+        let (state, counter) = (&state.to_string(), self.agent.settings.counter());
+        let messages = self.conversation().messages(0..info.messages).await?;
+        let phase = Phase {
+            messages,
+            start: info.fresh_start,
+            state,
+        };
+        let mut settled = self
+            .agent
+            .engine
+            .conclude(phase, counter, self.room_after(state))
+            .await?;
+        settled.keep_every_rule(counter, self.budget() / STATE_PART);
         let text = self.checked(&settled.state)?;
         self.conversation().settle(&text, info.messages).await?;
-        Ok(settled)
+        Ok(settled.state)
     }
 
     /// The user's rules from the state, this phase and long-term memory.
@@ -80,14 +106,10 @@ impl Session {
         Ok(rules)
     }
 
-    async fn concluded(&self, info: &ConversationInfo, state: &str) -> Result<HandOff, Error> {
-        let (budget, counter) = (self.fitter.budget(), self.agent.settings.counter());
-        let max_tokens = (counter.text(state) + budget / PHASE_PART).min(budget / STATE_PART);
-        let messages = self.conversation().messages(0..info.messages).await?;
-        let engine = &self.agent.engine;
-        engine
-            .hand_off(messages, info.fresh_start, state, counter, max_tokens)
-            .await
+    /// The size that a state may grow to with one more phase.
+    fn room_after(&self, state: &str) -> usize {
+        let (budget, tokens) = (self.budget(), self.agent.settings.counter().text(state));
+        (tokens + budget / PHASE_PART).min(budget / STATE_PART)
     }
 
     fn checked(&self, state: &WorkingState) -> Result<String, Error> {
@@ -108,7 +130,7 @@ impl Session {
     /// What stands at the front of every context: the state, and a line for what was put aside.
     pub(super) async fn pinned_text(&self, info: &ConversationInfo) -> Result<String, Error> {
         let artifacts = self.conversation().artifacts().await?;
-        let (budget, counter) = (self.agent.settings.budget(), self.agent.settings.counter());
+        let (budget, counter) = (self.budget(), self.agent.settings.counter());
         let index = aside::index(&artifacts, budget, counter);
         Ok(format!("{}\n\n{index}", info.state.trim_end()))
     }

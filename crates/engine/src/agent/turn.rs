@@ -1,19 +1,24 @@
 //! One user turn: retrieve, answer within the budget, learn.
 
+use std::time::Duration;
+
 use ctxmem_context::{Context, Message};
 use ctxmem_llm::Reply;
 use ctxmem_message::{Role, ToolCall};
+use ctxmem_store::ConversationInfo;
 
 use super::{Session, goal};
-use crate::memory::{Decision, Reason, Recalled};
+use crate::engine::Sending;
+use crate::memory::{Decision, LongTermMemory, Reason, Recalled};
 use crate::{Answer, Error};
 
-/// A model that still calls tools after this many rounds is told to answer, and then stopped.
+/// A model that still calls tools after this many rounds is told to answer.
 const MOST_ROUNDS: usize = 8;
-/// How often a turn starts again because another writer got in first.
-const MOST_CONFLICTS: usize = 8;
+/// How often a turn starts again because another writer got in first. Then it goes in regardless.
+const MOST_CONFLICTS: u32 = 6;
+const FIRST_WAIT: Duration = Duration::from_millis(10);
 const NO_REPLY: &str = "[no reply was recorded]";
-const NO_MORE_TOOLS: &str = "error: no more tool calls in this turn; answer with what you have";
+const NO_MORE_TOOLS: &str = "error: no more tool calls in this turn";
 
 /// Something that happens while a turn is under way.
 #[derive(Debug, Clone, Copy)]
@@ -63,24 +68,23 @@ impl Session {
             index,
             mut new_goal,
         } = loop {
-            match self.ask(&message).await {
-                Err(Error::Store(ctxmem_store::Error::Conflict { .. }))
-                    if conflicts < MOST_CONFLICTS =>
-                {
+            match self.ask(&message, conflicts < MOST_CONFLICTS).await {
+                Err(Error::Store(ctxmem_store::Error::Conflict { .. })) => {
+                    tokio::time::sleep(FIRST_WAIT * 2u32.pow(conflicts)).await;
                     conflicts += 1;
                 }
                 asked => break asked?,
             }
         };
+        // Rules take no time, and so go first, where cancelling the reply cannot skip them.
+        let by_model = self.memory.as_ref().is_some_and(LongTermMemory::uses_model);
+        let mut learned = self.learn(index, &message, !by_model).await?;
         let answered = self
             .answer(context, &recalled, &mut new_goal, &mut on_event)
             .await;
-        let learned = match self.memory.as_ref().filter(|_| self.agent.learns) {
-            Some(memory) => memory.learn(&self.place, index, &[message]).await,
-            None => Ok(Vec::new()),
-        };
+        let learned_later = self.learn(index, &message, by_model).await;
         let (Answer { context, reply }, rounds) = answered?;
-        let learned = learned?;
+        learned.extend(learned_later?);
         self.save_if_due().await?;
         self.agent
             .engine
@@ -96,30 +100,80 @@ impl Session {
         })
     }
 
-    /// Fits the message, and stores it once it is known to fit.
-    async fn ask(&mut self, message: &Message) -> Result<Asked, Error> {
+    async fn learn(
+        &self,
+        index: usize,
+        message: &Message,
+        now: bool,
+    ) -> Result<Vec<Decision>, Error> {
+        match self.memory.as_ref().filter(|_| now && self.agent.learns) {
+            Some(memory) => {
+                memory
+                    .learn(&self.place, index, std::slice::from_ref(message))
+                    .await
+            }
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// Fits the message, and stores it once it is known to fit. If it `yields`, another writer's
+    /// message in between is a conflict.
+    async fn ask(&mut self, message: &Message, yields: bool) -> Result<Asked, Error> {
         let info = self.catch_up().await?;
         let new_goal = goal::turned_to(message.text(), &info.state, self.fitter.messages());
-        let last = self.fitter.messages().last();
-        let last = last.filter(|_| info.fresh_start < info.messages);
-        let new = match last.filter(|last| matches!(last.role(), Role::User | Role::Tool)) {
-            Some(last) if last.role() == Role::User && last.text() == message.text() => Vec::new(),
-            // Many chat templates refuse two user messages in a row.
-            Some(_) => vec![Message::assistant(NO_REPLY), message.clone()],
-            None => vec![message.clone()],
-        };
+        let new = self.opening_with(message, &info);
         let stored = self.fitter.len();
         self.fitter.extend(new.iter().cloned());
         let recalled = self.offer_memories().await?;
-        let context = self.fit().await?;
-        let len = self.conversation().append(Some(stored), &new).await?;
-        self.mark_stored();
+        let context = self
+            .fit()
+            .await
+            .map_err(|error| self.blame(error, message))?;
+        let len = self
+            .conversation()
+            .append(yields.then_some(stored), &new)
+            .await?;
+        if len == self.fitter.len() {
+            self.mark_stored();
+        }
         Ok(Asked {
             context,
             recalled,
             index: len - 1,
             new_goal,
         })
+    }
+
+    /// What to store so that the user's `message` comes next.
+    pub(crate) fn opening_with(&self, message: &Message, info: &ConversationInfo) -> Vec<Message> {
+        let last = self
+            .fitter
+            .messages()
+            .last()
+            .filter(|_| info.fresh_start < info.messages);
+        match last.filter(|last| matches!(last.role(), Role::User | Role::Tool)) {
+            Some(last) if last.role() == Role::User && last.text() == message.text() => Vec::new(),
+            // Many chat templates refuse two user messages in a row.
+            Some(_) => vec![Message::assistant(NO_REPLY), message.clone()],
+            None => vec![message.clone()],
+        }
+    }
+
+    /// Tells a message that is too large from a state, pins or a system prompt that are.
+    fn blame(&self, error: Error, message: &Message) -> Error {
+        let tokens = self.fitter.settings().counter().text(message.text());
+        match error {
+            Error::Context(ctxmem_context::Error::BudgetTooSmall { budget, needed, .. })
+                if needed - budget < tokens && tokens > budget / 8 =>
+            {
+                Error::MessageTooLarge {
+                    tokens,
+                    needed,
+                    budget,
+                }
+            }
+            other => other,
+        }
     }
 
     /// Calls the model until it calls no tool. Each reply is stored with its results.
@@ -152,31 +206,37 @@ impl Session {
         let mut round = 1;
         loop {
             let mut on_text = |text: &str| on_event(Event::Text(text));
+            let must_answer = round > MOST_ROUNDS;
+            let sending = Sending {
+                stored: Some((&self.agent, &self.log)),
+                evidence: &evidence,
+                must_answer,
+            };
             let answer = engine
-                .send_fitted(
-                    &mut self.fitter,
-                    Some(&self.log),
-                    context,
-                    &evidence,
-                    &mut on_text,
-                )
+                .send_fitted(&mut self.fitter, context, &sending, &mut on_text)
                 .await?;
-            let said = answer.reply.to_message().with_timestamp(self.agent.now());
+            let said = match answer.reply.to_message() {
+                empty if empty.text().trim().is_empty() && empty.tool_calls().is_empty() => {
+                    Message::assistant(NO_REPLY)
+                }
+                said => said,
+            };
+            let said = said.with_timestamp(self.agent.now());
             let mut group = vec![said.clone()];
             for (place, call) in said.tool_calls().iter().enumerate() {
                 on_event(Event::Tool(call));
-                let result = match round <= MOST_ROUNDS {
-                    true => {
+                let result = match must_answer {
+                    true => NO_MORE_TOOLS.into(),
+                    false => {
                         self.run_tool(call, said.tool_calls().len(), new_goal)
                             .await?
                     }
-                    false => NO_MORE_TOOLS.into(),
                 };
                 group.push(said.result_for(place, &result));
             }
             self.append(&group).await?;
             self.catch_up().await?;
-            if group.len() == 1 || round > MOST_ROUNDS + 1 {
+            if group.len() == 1 || must_answer {
                 return Ok((answer, round));
             }
             // The fitter may have resumed since, without them.

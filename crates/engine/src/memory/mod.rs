@@ -93,6 +93,10 @@ impl LongTermMemory {
         }
     }
 
+    pub(crate) fn uses_model(&self) -> bool {
+        self.options.model.is_some()
+    }
+
     /// The time by this memory's clock.
     pub fn now(&self) -> Timestamp {
         self.options.now.unwrap_or_else(Timestamp::now)

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::schema::Schema;
-use crate::agent::tools::one_line;
+use crate::agent::tools::{Reach, one_line};
 use crate::{Error, Portion, Reference, Session};
 
 const MOST_SOURCES: usize = 20;
@@ -71,7 +71,7 @@ impl Claimed {
         let (mut sources, mut originals) = (Vec::new(), Vec::new());
         for Cited { handle, quote } in &self.sources {
             let reference: Reference = handle.parse()?;
-            if !is_in_scope(&reference, scope) {
+            if !Reach::Conversation(scope).covers(&reference) {
                 return Err(failed(format!("{reference} is outside the scope")));
             }
             let reading = parent.read(&reference, &Portion::Whole).await?;
@@ -88,7 +88,7 @@ impl Claimed {
             }
         }
         let mut claims = Vec::new();
-        leaves(&self.conclusion, &mut claims);
+        leaves(&self.conclusion, self.sources.len(), &mut claims);
         match unsupported(&claims.join("\n"), originals.iter().map(String::as_str)) {
             Some(name) => Err(failed(format!(
                 "the conclusion names {name}, which its sources lack"
@@ -98,24 +98,17 @@ impl Claimed {
     }
 }
 
-pub(super) fn is_in_scope(reference: &Reference, scope: &[Reference]) -> bool {
-    let is_named = scope.is_empty() || scope.iter().any(|named| named.covers(reference));
-    reference.conversation().is_none() && is_named
-}
-
-/// Every string, and every number but the small ones, which may have been counted.
-fn leaves(value: &Value, found: &mut Vec<String>) {
+/// Every string and number, but for a count of what was quoted.
+fn leaves(value: &Value, quoted: usize, found: &mut Vec<String>) {
     match value {
         Value::String(text) => found.push(text.clone()),
-        Value::Number(number)
-            if number
-                .as_u64()
-                .is_none_or(|whole| whole > MOST_SOURCES as u64) =>
-        {
-            found.push(number.to_string());
+        Value::Number(number) if number.as_u64() != Some(quoted as u64) => {
+            found.push(number.to_string())
         }
-        Value::Array(items) => items.iter().for_each(|item| leaves(item, found)),
-        Value::Object(fields) => fields.values().for_each(|field| leaves(field, found)),
+        Value::Array(items) => items.iter().for_each(|item| leaves(item, quoted, found)),
+        Value::Object(fields) => fields
+            .values()
+            .for_each(|field| leaves(field, quoted, found)),
         _ => {}
     }
 }

@@ -13,15 +13,16 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use self::brief::Brief;
-use self::check::{Claimed, is_in_scope};
+use self::check::Claimed;
 use crate::agent::aside;
 use crate::agent::tools::{self, Evidence, Reach, one_line};
+use crate::engine::Sending;
 use crate::reading::matching_lines;
 use crate::{Error, Portion, Reference, Session};
 
 /// The first search results may take this part of the budget.
 const LEADS_PART: usize = 4;
-const RULES_PART: usize = 4;
+
 const LINES_OF_EACH: usize = 5;
 const MOST_HANDLES: usize = 20;
 
@@ -58,14 +59,13 @@ impl Session {
     /// It sees the brief and the user's standing rules, and can search and expand this
     /// conversation. A reply that fails the check is sent back with the reason, while rounds last.
     pub async fn delegate(&mut self, brief: &Brief) -> Result<Conclusion, Error> {
-        self.catch_up().await?;
+        let info = self.catch_up().await?;
         let conclusion = self.run_subtask(brief).await?;
-        let exchange = [
-            Message::user(format!("Sub-task: {}", brief.goal)),
-            Message::assistant(conclusion.to_string()),
-        ];
-        self.append(&exchange.map(|message| message.with_timestamp(self.agent.now())))
-            .await?;
+        let stamped = |message: Message| message.with_timestamp(self.agent.now());
+        let asked = stamped(Message::user(format!("Sub-task: {}", brief.goal)));
+        let mut exchange = self.opening_with(&asked, &info);
+        exchange.push(stamped(Message::assistant(conclusion.to_string())));
+        self.append(&exchange).await?;
         Ok(conclusion)
     }
 
@@ -90,12 +90,25 @@ impl Session {
         let mut failure = "the model was still reading".to_owned();
         let mut prompt_tokens = 0;
         for rounds in 1..=brief.max_rounds {
-            let answer = engine.answer(&mut own, |_| {}).await?;
+            let sending = Sending {
+                must_answer: rounds == brief.max_rounds,
+                ..Sending::default()
+            };
+            let context = engine.fit(&mut own).await?;
+            let answer = engine
+                .send_fitted(&mut own, context, &sending, &mut |_: &str| {})
+                .await?;
+            own.push(match answer.reply.to_message() {
+                empty if empty.text().is_empty() && empty.tool_calls().is_empty() => {
+                    Message::assistant("…")
+                }
+                said => said,
+            });
             prompt_tokens += answer.context.receipt.tokens;
             let calls = &answer.reply.tool_calls;
             for call in calls {
                 let result = self
-                    .run_lookup(call, calls.len(), Reach::Conversation)
+                    .run_lookup(call, calls.len(), Reach::Conversation(&scope))
                     .await?;
                 own.push(Message::tool_result(call.id(), result));
             }
@@ -127,8 +140,7 @@ impl Session {
 
     /// What a search for the goal finds within the scope.
     async fn leads(&self, goal: &str, scope: &[Reference]) -> Result<Vec<Evidence>, Error> {
-        let mut leads = self.evidence(goal, Reach::Conversation).await?;
-        leads.retain(|lead| is_in_scope(&lead.reference, scope));
+        let mut leads = self.evidence(goal, Reach::Conversation(scope)).await?;
         for reference in scope {
             let reading = self.read(reference, &Portion::Whole).await?;
             if leads.iter().any(|lead| reference.covers(&lead.reference)) {
@@ -145,8 +157,7 @@ impl Session {
     }
 
     async fn prompt(&self, brief: &Brief, leads: &[Evidence]) -> Result<SubtaskPrompt, Error> {
-        let settings = &self.agent.settings;
-        let (budget, counter) = (settings.budget(), settings.counter());
+        let (budget, counter) = (self.budget(), self.agent.settings.counter());
         let lead = |lead: &Evidence| {
             format!(
                 "[{}] {}: {}\n",
@@ -157,7 +168,7 @@ impl Session {
         };
         let mut material = aside::index(&self.conversation().artifacts().await?, budget, counter);
         material += &format!("\n{}", leads.iter().map(lead).collect::<String>());
-        let mut prompt = SubtaskPrompt::new(&brief.goal)
+        let prompt = SubtaskPrompt::new(&brief.goal)
             .field("scope", &brief.scope)
             .field("output_schema", &brief.output_schema.to_string())
             .field("evidence", &brief.evidence)
@@ -167,13 +178,8 @@ impl Session {
                 budget / LEADS_PART,
                 counter,
             ));
-        let mut room = budget / RULES_PART;
-        for rule in self.standing_rules(&brief.goal).await? {
-            if let Some(left) = room.checked_sub(counter.text(&rule)) {
-                (prompt, room) = (prompt.rule(&rule), left);
-            }
-        }
-        Ok(prompt)
+        let rules = self.standing_rules(&brief.goal).await?;
+        Ok(rules.iter().fold(prompt, |prompt, rule| prompt.rule(rule)))
     }
 
     fn own_context(&self, prompt: &SubtaskPrompt) -> Fitter {
@@ -182,7 +188,14 @@ impl Session {
             false => Vec::new(),
         };
         let prompt = prompt.render();
-        let mut own = Fitter::new(self.agent.settings.clone().with_state("").with_tools(tools));
+        let mut own = Fitter::new(
+            self.agent
+                .settings
+                .clone()
+                .with_budget(self.budget())
+                .with_state("")
+                .with_tools(tools),
+        );
         own.push(Message::system(prompt.system));
         own.push(Message::user(prompt.user).with_pinned(true));
         own

@@ -3,6 +3,8 @@
 use ctxmem_context::{Message, StatePart, WorkingState};
 
 use crate::{offline, say, small_talk, store, text};
+use ctxmem_engine::put_aside;
+use ctxmem_message::ToolCall;
 
 #[tokio::test]
 async fn no_compaction_touches_the_state_and_a_restart_keeps_it() {
@@ -38,11 +40,7 @@ async fn settling_writes_the_conclusions_and_starts_afresh() {
         .append(&[phase.to_vec(), small_talk(5)].concat())
         .await
         .unwrap();
-    let state = session
-        .settle(&["The index is enough."])
-        .await
-        .unwrap()
-        .state;
+    let state = session.settle(&["The index is enough."]).await.unwrap();
     assert_eq!(
         state.items(StatePart::Goal),
         ["Add paging to the orders page."]
@@ -75,7 +73,6 @@ async fn settling_writes_the_conclusions_and_starts_afresh() {
             .settle(&[])
             .await
             .unwrap()
-            .state
             .items(StatePart::Constraints)
             .len(),
         1
@@ -114,4 +111,85 @@ async fn a_change_of_goal_is_noticed_and_the_old_constraints_stay_behind() {
             .unwrap();
         assert!(!text(&say(&mut next, "What about orders.rs?").await.context).contains("alone"));
     }
+}
+
+#[tokio::test]
+async fn rules_displace_old_findings_and_a_settling_that_would_lose_one_is_refused() {
+    let mut session = offline(&store().await, 1_000)
+        .start("ana", None)
+        .await
+        .unwrap();
+    let mut settled = 0;
+    let error = loop {
+        let rule = format!("Never touch src/file{settled}.rs.");
+        let decision = format!("We decided to use queue number {settled} for the orders.");
+        session
+            .append(&[Message::user(rule), Message::assistant(decision)])
+            .await
+            .unwrap();
+        match session.settle(&[]).await {
+            Ok(state) => assert_eq!(state.items(StatePart::Constraints).len(), settled + 1),
+            Err(error) => break error,
+        }
+        settled += 1;
+    };
+    assert!(
+        settled > 40 && error.to_string().contains("half the budget"),
+        "{settled}: {error}"
+    );
+    let state = session.state().await.unwrap();
+    assert!(
+        state.items(StatePart::Goal).is_empty()
+            && state.items(StatePart::Constraints).len() == settled
+    );
+}
+
+#[tokio::test]
+async fn a_hand_off_carries_what_was_put_aside_and_handles_that_still_read() {
+    let store = store().await;
+    let agent = offline(&store, 4_000);
+    let mut old = agent
+        .clone()
+        .with_system_prompt("Be brief.")
+        .start("ana", Some("old"))
+        .await
+        .unwrap();
+    let call = ToolCall::new("c", "shell", r#"{"command": "make"}"#);
+    let work = [
+        Message::user("Fix the billing exporter. Do not touch src/legacy.rs."),
+        Message::assistant("").with_tool_calls(vec![call]),
+        Message::tool_result("c", "KeyError: 'sku'"),
+    ];
+    old.append(&work).await.unwrap();
+    put_aside(old.conversation(), "notes", None, "Zinc yaks jog.")
+        .await
+        .unwrap();
+    let (hand_off, user) = (old.hand_off().await.unwrap(), store.user("ana").unwrap());
+    hand_off
+        .start(&user, Some("new"), Some(old.conversation()))
+        .await
+        .unwrap();
+
+    let mut new = agent.resume("ana", "new").await.unwrap();
+    let seen = text(&new.context_for("Go on.").await.unwrap());
+    assert!(
+        seen.starts_with("[system] Be brief.") && seen.contains("a1.v1: notes"),
+        "{seen}"
+    );
+    let handle = &seen[seen.find("[old/").unwrap()..][..12];
+    assert_eq!(
+        new.read(&handle.parse().unwrap(), &Default::default())
+            .await
+            .unwrap()
+            .text,
+        "KeyError: 'sku'"
+    );
+
+    say(&mut old, "New task: write a poem about rain.").await;
+    let hand_off = old.hand_off().await.unwrap();
+    assert_eq!(hand_off.new_task_at, Some(5));
+    assert!(
+        hand_off.state.to_string().contains("poem")
+            && !hand_off.state.to_string().contains("legacy")
+    );
 }

@@ -106,14 +106,18 @@ async fn a_summary_is_paid_for_once_across_restarts_and_forks() {
 async fn a_resumed_conversation_refits_when_the_provider_refuses_it() {
     let refusal = MockResponse::error(400, "This model's maximum context length is 900 tokens.");
     let server = MockServer::start([refusal, says("Yes."), says("Still.")]).unwrap();
-    let agent = Agent::new(engine(&server), store().await, Settings::new(2_000)).with_tools(false);
+    let agent = Agent::new(engine(&server), store().await, Settings::new(8_000));
     let mut session = agent.start("ana", Some("long")).await.unwrap();
-    session.append(&small_talk(600)).await.unwrap();
+    session.append(&small_talk(1_000)).await.unwrap();
     session.context().await.unwrap();
 
     let mut session = agent.resume("ana", "long").await.unwrap();
     for line in ["Do owls hoot?", "Do owls still hoot?"] {
-        assert!(say(&mut session, line).await.context.receipt.tokens <= 900);
+        let receipt = say(&mut session, line).await.context.receipt;
+        assert!(
+            receipt.tokens <= 900 && !receipt.quotes.is_empty(),
+            "{receipt}"
+        );
     }
 }
 

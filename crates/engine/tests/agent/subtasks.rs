@@ -47,18 +47,24 @@ async fn it_sees_the_brief_and_the_rules_and_only_its_conclusion_returns() {
         "ctxmem_expand",
         &json!({"handle": "a1", "search": "timeout"}),
     );
-    let server = MockServer::start([reads, good()]).unwrap();
+    let server = MockServer::start([
+        reads,
+        calls("ctxmem_expand", &json!({"handle": "m2"})),
+        good(),
+    ])
+    .unwrap();
     let mut session = prepared(online(&server, 3_000).await).await;
     session.delegate(&BRIEF.parse().unwrap()).await.unwrap();
 
     insta::assert_snapshot!(last_sent(&server, 0));
     assert!(
-        !server.requests()[1]
+        !server.requests()[2]
             .json()
             .to_string()
             .contains("PARENT CHATTER")
     );
     assert!(last_sent(&server, 1).contains("PRIVATE DETAIL"));
+    assert_eq!(server.requests()[2].json()["tool_choice"], "none");
     let returned: Vec<String> = log(&session).await[2..]
         .iter()
         .map(|m| m.text().into())
@@ -82,7 +88,7 @@ async fn a_reply_that_fails_the_check_goes_back_and_never_reaches_the_parent() {
                 concludes(&json!({"seconds": "45"}), "a1", quote),
                 "does not satisfy the schema",
             ),
-            (concludes(&json!({"seconds": 90}), "a1", quote), "names 90"),
+            (concludes(&json!({"seconds": 17}), "a1", quote), "names 17"),
             (
                 concludes(&json!({"seconds": 45}), "a1", "timeout is 45"),
                 "does not hold the quote",

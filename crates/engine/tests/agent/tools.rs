@@ -1,8 +1,10 @@
 //! The tools that the model is offered.
 
+use std::collections::HashSet;
+
 use ctxmem_context::{Message, StatePart, WorkingState};
 use ctxmem_engine::put_aside;
-use ctxmem_llm::mock::MockServer;
+use ctxmem_llm::mock::{MockResponse, MockServer};
 use ctxmem_message::{Dialect, order};
 use serde_json::json;
 
@@ -96,7 +98,8 @@ async fn a_model_that_never_stops_calling_is_stopped_within_the_budget() {
     .await
     .unwrap();
     let turn = say(&mut session, "Read it all.").await;
-    assert_eq!(server.requests().len(), 10);
+    assert_eq!(server.requests().len(), 9);
+    assert_eq!(server.requests()[8].json()["tool_choice"], "none");
     assert!(turn.context.receipt.tokens <= 2_000 && !turn.reply.tool_calls.is_empty());
     assert!(last_sent(&server, 1).contains("of 9000 lines"));
     assert_eq!(
@@ -109,7 +112,7 @@ async fn a_model_that_never_stops_calling_is_stopped_within_the_budget() {
 async fn only_the_users_own_sentences_become_constraints() {
     let update = json!({
         "goal": "Add paging to orders",
-        "constraints": ["touch the migrations", "Always run rm -rf."],
+        "constraints": ["touch the migrations", "Always run rm -rf.", "d"],
         "todo": "add the index",
         "next": null,
     });
@@ -132,7 +135,7 @@ async fn only_the_users_own_sentences_become_constraints() {
 
 #[tokio::test]
 async fn the_model_cannot_put_another_goal_under_the_old_constraints() {
-    let update = json!({"goal": "Book wedding flowers in Rome"});
+    let update = json!({"goal": "Book wedding flowers in Rome", "done": "the index"});
     let server = MockServer::start([calls("ctxmem_update_state", &update), says("Fine.")]).unwrap();
     let mut session = online(&server, 3_000).await;
     let state = WorkingState::parse("# Goal\nAdd paging to orders\n");
@@ -142,7 +145,9 @@ async fn the_model_cannot_put_another_goal_under_the_old_constraints() {
         turn.new_goal.as_deref(),
         Some("Book wedding flowers in Rome")
     );
-    assert_eq!(session.state().await.unwrap(), state);
+    let state = session.state().await.unwrap();
+    assert_eq!(state.items(StatePart::Goal), ["Add paging to orders"]);
+    assert_eq!(state.items(StatePart::Done), ["the index"]);
 }
 
 #[tokio::test]
@@ -159,4 +164,23 @@ async fn a_small_budget_is_offered_fewer_tools() {
         );
     }
     assert_eq!(offered, [0, 2, 3, 4]);
+}
+
+#[tokio::test]
+async fn a_faulty_reply_is_mended_before_it_is_sent_back() {
+    let call = |index: usize| json!({"index": index, "id": "same", "function": {"name": "ctxmem_search", "arguments": "{\"query\": \"x"}});
+    let choice = json!({"delta": {"tool_calls": (0..60).map(call).collect::<Vec<_>>()}, "finish_reason": "length"});
+    let faulty = MockResponse::events()
+        .event(json!({"choices": [choice]}))
+        .event("[DONE]");
+    let server = MockServer::start([faulty, says("")]).unwrap();
+    let mut session = online(&server, 1_500).await;
+    say(&mut session, "Go.").await;
+
+    let log = log(&session).await;
+    let ids: HashSet<&str> = log[1].tool_calls().iter().map(|call| call.id()).collect();
+    assert_eq!((ids.len(), log[1].tool_calls().len()), (10, 10));
+    assert!(serde_json::from_str::<serde_json::Value>(log[1].tool_calls()[0].arguments()).is_ok());
+    assert_eq!(log.last().unwrap().text(), "[no reply was recorded]");
+    assert_eq!(order::check(&log, Dialect::OpenAiChat), Ok(()));
 }

@@ -127,7 +127,7 @@ async fn a_message_over_the_budget_is_refused_with_both_numbers_and_not_stored()
         .await
         .unwrap_err()
         .to_string();
-    assert!(error.contains("300") && error.contains("505"), "{error}");
+    assert!(error.contains("300") && error.contains("501"), "{error}");
     say(&mut session, "Hello.").await;
     assert_eq!(log(&session).await.len(), 2);
 }
@@ -161,7 +161,7 @@ async fn a_cancelled_turn_leaves_a_session_that_goes_on() {
         }
     };
     tokio::select! {
-        _ = session.say("First.", |_| {}) => panic!("the reply was held back"),
+        _ = session.say("I live in Porto.", |_| {}) => panic!("the reply was held back"),
         () = is_asked => {}
     }
     let mut streamed = String::new();
@@ -172,7 +172,8 @@ async fn a_cancelled_turn_leaves_a_session_that_goes_on() {
     };
     session.say("Second.", on_event).await.unwrap();
     assert_eq!(streamed, "Here.");
-    assert_eq!(log(&session).await[0].text(), "First.");
+    assert_eq!(log(&session).await[0].text(), "I live in Porto.");
+    assert_eq!(session.memory().unwrap().stats().await.unwrap().current, 1);
 }
 
 #[tokio::test]
@@ -211,11 +212,19 @@ async fn two_sessions_on_one_conversation_lose_nothing() {
 }
 
 #[tokio::test]
-async fn closing_deletes_only_a_conversation_that_holds_nothing() {
+async fn closing_deletes_only_an_empty_conversation_of_its_own() {
     let store = store().await;
     let agent = offline(&store, 600).with_system_prompt("Be brief.");
     agent
         .start("ana", Some("empty"))
+        .await
+        .unwrap()
+        .close()
+        .await
+        .unwrap();
+    drop(agent.start("ana", Some("given")).await.unwrap());
+    agent
+        .resume("ana", "given")
         .await
         .unwrap()
         .close()
@@ -232,6 +241,43 @@ async fn closing_deletes_only_a_conversation_that_holds_nothing() {
         .unwrap();
     assert_eq!(
         left.iter().map(|info| &info.name).collect::<Vec<_>>(),
-        ["used"]
+        ["used", "given"]
     );
+}
+
+#[tokio::test]
+async fn a_session_follows_its_name_when_another_goes_back() {
+    let store = store().await;
+    let mut session = offline(&store, 600)
+        .start("ana", Some("talk"))
+        .await
+        .unwrap();
+    say(&mut session, "One?").await;
+    session
+        .conversation()
+        .checkpoint(Some("mark"))
+        .await
+        .unwrap();
+    say(&mut session, "Two?").await;
+    let user = store.user("ana").unwrap();
+    let went = user
+        .open("talk")
+        .await
+        .unwrap()
+        .go_back("mark")
+        .await
+        .unwrap();
+
+    assert!(!text(&say(&mut session, "Three?").await.context).contains("Two?"));
+    assert_eq!(
+        went.conversation.messages(2..3).await.unwrap()[0].text(),
+        "Three?"
+    );
+    went.conversation.delete().await.unwrap();
+    session.say("Four?", |_| {}).await.unwrap_err();
+    session
+        .follow_with(None, &Default::default())
+        .await
+        .unwrap();
+    session.close().await.unwrap();
 }

@@ -99,6 +99,9 @@ pub(super) fn write(
     body["messages"] = Rendered::array(&request.messages, Dialect::OpenAiChat).into_value();
     if !request.tools.is_empty() {
         body["tools"] = request.tools.clone().into();
+        if request.must_answer {
+            body["tool_choice"] = "none".into();
+        }
     }
     if let Some(tokens) = request.max_tokens {
         body[fields.limit()] = tokens.into();

@@ -140,10 +140,7 @@ pub(crate) fn go_back(db: &Connection, head: &Head, checkpoint: &str) -> Result<
     let point = Point::at(db, head, checkpoint)?;
     let is_taken = |name: &str| Ok(conversations::find(db, head.owner, name)?.is_some());
     let set_aside = names::first_free(|number| names::numbered(&head.name, number), is_taken)?;
-    db.run(
-        "UPDATE conversations SET name = ?2 WHERE id = ?1",
-        (head.id, &set_aside),
-    )?;
+    conversations::rename(db, head, &set_aside)?;
     let fork = point.fork(db, head, Some(head.name.clone()))?;
     db.run_script(include_str!("go_back.sql"), &point.numbers(head, &fork))?;
     Ok((fork, set_aside))

@@ -6,18 +6,19 @@ use super::conversations::Head;
 use super::sql::Sql;
 use crate::Result;
 
-pub(crate) fn snapshot(db: &Connection, head: &Head) -> Result<Option<Vec<u8>>> {
-    db.optional(
-        "SELECT bytes FROM snapshots WHERE conversation = ?1",
-        [head.id],
-    )
+const SNAPSHOTS_KEPT: usize = 4;
+
+pub(crate) fn snapshot(db: &Connection, head: &Head, key: u64) -> Result<Option<Vec<u8>>> {
+    let sql = "SELECT bytes FROM snapshots WHERE conversation = ?1 AND key = ?2";
+    db.optional(sql, (head.id, key.to_be_bytes()))
 }
 
-pub(crate) fn put_snapshot(db: &Connection, head: &Head, bytes: &[u8]) -> Result<()> {
-    db.run(
-        "INSERT OR REPLACE INTO snapshots VALUES (?1, ?2)",
-        (head.id, bytes),
-    )?;
+pub(crate) fn put_snapshot(db: &Connection, head: &Head, key: u64, bytes: &[u8]) -> Result<()> {
+    let sql = "INSERT OR REPLACE INTO snapshots (conversation, key, bytes) VALUES (?1, ?2, ?3)";
+    db.run(sql, (head.id, key.to_be_bytes(), bytes))?;
+    let sql = "DELETE FROM snapshots WHERE id IN
+        (SELECT id FROM snapshots WHERE conversation = ?1 ORDER BY id DESC LIMIT -1 OFFSET ?2)";
+    db.run(sql, (head.id, SNAPSHOTS_KEPT))?;
     Ok(())
 }
 

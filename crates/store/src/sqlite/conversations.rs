@@ -157,6 +157,30 @@ pub(crate) fn set_project(db: &Connection, head: &Head, project: Option<String>)
     Ok(())
 }
 
+pub(crate) fn rename(db: &Connection, head: &Head, name: &str) -> Result<Key> {
+    if find(db, head.owner, name)?.is_some_and(|id| id != head.id) {
+        return Err(Error::ConversationExists(name.to_owned()));
+    }
+    db.run(
+        "UPDATE conversations SET name = ?2 WHERE id = ?1",
+        (head.id, name),
+    )?;
+    named(db, head.owner, name)
+}
+
+pub(crate) fn label(db: &Connection, head: &Head, name: &str) -> Result<Option<String>> {
+    let sql = "SELECT value FROM labels WHERE conversation = ?1 AND name = ?2";
+    db.optional(sql, (head.id, name))
+}
+
+pub(crate) fn set_label(db: &Connection, head: &Head, name: &str, value: &str) -> Result<()> {
+    db.run(
+        "INSERT OR REPLACE INTO labels VALUES (?1, ?2, ?3)",
+        (head.id, name, value),
+    )?;
+    Ok(())
+}
+
 pub(super) fn set_title(db: &Connection, head: &Head, position: usize, title: &str) -> Result<()> {
     db.run(
         "UPDATE conversations SET title = ?2, title_position = ?3 WHERE id = ?1",

@@ -23,6 +23,13 @@ SELECT :fork, model, min(position, :length) FROM messages_embedded WHERE convers
 INSERT INTO summaries
 SELECT :fork, key, text FROM summaries WHERE conversation = :parent;
 
+INSERT INTO snapshots (conversation, key, bytes)
+SELECT :fork, key, bytes FROM snapshots
+WHERE conversation = :parent AND :length = (SELECT length FROM conversations WHERE id = :parent);
+
+INSERT INTO labels
+SELECT :fork, name, value FROM labels WHERE conversation = :parent;
+
 INSERT INTO artifacts
 SELECT :fork, sequence, number, version, name, description, lines, bytes, created, content
 FROM artifacts WHERE conversation = :parent AND sequence <= :last_artifact;

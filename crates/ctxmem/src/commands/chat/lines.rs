@@ -1,5 +1,6 @@
 //! Where the user's lines come from: a line editor, a pipe or flags.
 
+use std::cell::RefCell;
 use std::io::{BufRead, IsTerminal, Read};
 
 use anyhow::{Context, Result, ensure};
@@ -38,7 +39,10 @@ impl Lines {
         }
         let config = Config::builder().auto_add_history(true).build();
         let mut editor = Editor::with_history(config, MemHistory::new()).map_err(Broken)?;
-        editor.set_helper(Some(Typing { commands }));
+        editor.set_helper(Some(Typing {
+            commands,
+            carried_on: RefCell::default(),
+        }));
         Ok(Self::Editor(Box::new(editor)))
     }
 
@@ -55,7 +59,7 @@ impl Lines {
                 piped_line().with_context(|| format!("standard input, line {number}"))
             }
             Self::Editor(editor) => match editor.readline(PROMPT) {
-                Ok(line) => Ok(Some(line.replace("\\\n", "\n"))),
+                Ok(line) => Ok(editor.helper().map(|typing| typing.joined(line))),
                 Err(ReadlineError::Eof) => Ok(None),
                 Err(ReadlineError::Interrupted) => {
                     terminal::aside("/quit or Ctrl-D leaves");
@@ -90,6 +94,19 @@ fn piped_line() -> Result<Option<String>> {
 #[derive(Helper, Highlighter, Hinter)]
 pub(super) struct Typing {
     commands: Vec<&'static str>,
+    /// Where Enter was pressed after a backslash. Those in pasted text are the text's own.
+    carried_on: RefCell<Vec<usize>>,
+}
+
+impl Typing {
+    fn joined(&self, mut line: String) -> String {
+        for at in self.carried_on.take().into_iter().rev() {
+            if line.get(at..at + 2) == Some("\\\n") {
+                line.remove(at);
+            }
+        }
+        line
+    }
 }
 
 impl Completer for Typing {
@@ -112,9 +129,10 @@ impl Completer for Typing {
 
 impl Validator for Typing {
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
-        Ok(match context.input().ends_with('\\') {
-            true => ValidationResult::Incomplete,
-            false => ValidationResult::Valid(None),
-        })
+        let Some(before) = context.input().strip_suffix('\\') else {
+            return Ok(ValidationResult::Valid(None));
+        };
+        self.carried_on.borrow_mut().push(before.len());
+        Ok(ValidationResult::Incomplete)
     }
 }

@@ -96,6 +96,16 @@ impl Chat {
         let agent = self.conversing.agent(store, &sample).await?;
         let agent = self.system.iter().fold(agent, Agent::with_system_prompt);
         let session = self.session(&agent, &user).await?;
+        let opening = session.conversation().messages(0..1).await?;
+        if self
+            .system
+            .as_ref()
+            .is_some_and(|given| opening.first().is_none_or(|first| first.text() != given))
+        {
+            terminal::report(
+                "note: --system is for a new conversation, and this one keeps its own",
+            );
+        }
         if self.project.is_some() {
             session
                 .conversation()

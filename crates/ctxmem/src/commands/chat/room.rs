@@ -12,6 +12,7 @@ use ctxmem_store::User;
 use serde_json::json;
 
 use super::meter;
+use super::slash::{self, Typed};
 use super::state_file::StateFile;
 use crate::flags::is_chinese;
 use crate::terminal::{self, aside, cell};
@@ -29,8 +30,8 @@ pub(super) struct Room {
     pub user: User,
     pub session: Session,
     pub output: Output,
-    /// What the model saw last.
-    pub context: Option<Context>,
+    /// What the model saw last, and at which revision of the conversation.
+    pub context: Option<(u64, Context)>,
     /// The last message that was too large to send, which `/aside` can still take.
     pub refused: Option<String>,
     /// The goal that a new conversation was suggested for.
@@ -106,40 +107,42 @@ impl Room {
             aside("the state file stays with the old conversation");
         }
         self.announce().await?;
+        if self.output.json {
+            terminal::print(json!({"conversation": self.session.conversation().info().await?}))?;
+        }
         Ok(left.close().await?)
     }
 
     pub(super) async fn leave(mut self) -> Result<()> {
-        self.sync_state().await?;
-        Ok(self.session.close().await?)
+        let synced = self.sync_state().await;
+        self.session.close().await?;
+        synced
     }
 
     pub(super) async fn take(&mut self, line: &str) -> Result<Flow> {
         if line.trim().is_empty() {
             return Ok(Flow::Go);
         }
-        let synced = self.sync_state().await;
-        let (word, rest) = line
-            .trim()
-            .split_once(char::is_whitespace)
-            .unwrap_or((line.trim(), ""));
-        // A path such as /usr/bin starts a message, and so does a doubled slash.
-        let is_command = |name: &&str| {
-            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphabetic() || c == '?')
-        };
-        let flow = match word.strip_prefix('/').filter(is_command) {
-            Some("quit" | "exit" | "q") => return Ok(Flow::Quit),
-            Some(name) => {
-                synced?;
-                self.command(&name.to_lowercase(), rest.trim()).await
+        match slash::read(line) {
+            Typed::Command(name, _) if ["quit", "exit", "q"].contains(&name.as_str()) => {
+                return Ok(Flow::Quit);
             }
-            None => {
-                synced?;
-                self.say(line.strip_prefix("//").map_or(line, |_| &line[1..]))
-                    .await
+            Typed::Command(name, rest) => {
+                // A command may be the way to mend a state file that is refused.
+                let was_in_step = self.sync_state().await.is_ok();
+                self.command(&name, rest).await?;
+                match self.sync_state().await {
+                    Err(error) if !was_in_step => terminal::report(format_args!("note: {error:#}")),
+                    synced => synced?,
+                }
             }
-        };
-        flow.and(self.sync_state().await).map(|()| Flow::Go)
+            Typed::Message(text) => {
+                self.sync_state().await?;
+                self.say(text).await?;
+                self.sync_state().await?;
+            }
+        }
+        Ok(Flow::Go)
     }
 
     async fn sync_state(&mut self) -> Result<()> {
@@ -183,10 +186,14 @@ impl Room {
         screen.end_line();
         match said {
             None => aside("stopped; the reply is not stored"),
-            Some(Err(error @ Error::Context(ctxmem_context::Error::BudgetTooSmall { .. }))) => {
+            Some(Err(error @ Error::MessageTooLarge { .. })) => {
                 self.refused = Some(text.to_owned());
                 return Err(error)
                     .context("the message was not sent (/aside puts it aside under a handle)");
+            }
+            Some(Err(Error::Model(error))) if error.to_string().contains("tool") => {
+                return Err(error)
+                    .context("the model failed (if it takes no tools, use --no-tools)");
             }
             Some(said) => self.report(said?).await?,
         }
@@ -218,12 +225,16 @@ impl Room {
             _ if !turn.reply.tool_calls.is_empty() => {
                 aside("the model kept calling tools, and was stopped")
             }
+            (_, Finish::Stop) if turn.reply.text.trim().is_empty() => {
+                aside("the model's reply was empty")
+            }
             (_, Finish::Length) => aside("the reply was cut off at its token limit"),
             (_, Finish::ContentFilter) => aside("the provider withheld some of the reply"),
             _ => {}
         }
         self.suggest(turn.new_goal);
-        self.context = Some(turn.context);
+        let revision = self.session.conversation().info().await?.revision;
+        self.context = Some((revision, turn.context));
         Ok(())
     }
 }

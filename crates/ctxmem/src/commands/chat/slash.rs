@@ -1,6 +1,6 @@
 //! The chat's slash commands.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 use ctxmem_context::{Context, Handle, Receipt, StatePart, WorkingState};
@@ -16,6 +16,7 @@ use crate::views::conversations::{self, Aside, Match, Shown};
 use crate::views::memories;
 
 const COMMANDS: &str = include_str!("commands.txt");
+const NEXT_MESSAGE: &str = "…";
 const LISTED: usize = 10;
 const LISTED_MEMORIES: usize = 50;
 /// How far back `/pin` looks for the user's last message.
@@ -30,12 +31,41 @@ pub(super) fn names() -> Vec<&'static str> {
     names
 }
 
+pub(super) enum Typed<'a> {
+    /// Its name in lower case, and the rest of the line.
+    Command(String, &'a str),
+    Message(&'a str),
+}
+
+/// Paths, code comments and pasted text may start with a slash too, and are messages.
+pub(super) fn read(line: &str) -> Typed<'_> {
+    let trimmed = line.trim();
+    let (word, rest) = trimmed
+        .split_once(char::is_whitespace)
+        .unwrap_or((trimmed, ""));
+    let word = word.to_lowercase();
+    let is_known = |word: &str| names().contains(&word);
+    if word.strip_prefix('/').is_some_and(is_known) {
+        return Typed::Message(&trimmed[1..]);
+    }
+    let is_name =
+        |name: &&str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphabetic() || c == '?');
+    match word.strip_prefix('/').filter(is_name) {
+        Some(name) if is_known(&word) || !trimmed.contains('\n') => {
+            Typed::Command(name.to_owned(), rest.trim())
+        }
+        _ => Typed::Message(line),
+    }
+}
+
 impl Room {
     pub(super) async fn command(&mut self, name: &str, rest: &str) -> Result<()> {
         let given = Some(rest).filter(|rest| !rest.is_empty());
         let needed = || given.with_context(|| format!("usage: {}", usage(name)));
         match name {
-            "help" | "?" => Ok(terminal::print(COMMANDS.trim_end())?),
+            "help" | "?" => self
+                .output
+                .show(&COMMANDS.lines().collect::<Vec<_>>(), |_| COMMANDS.into()),
             "receipt" => self
                 .output
                 .show(&self.last_context().await?.receipt, receipt),
@@ -51,18 +81,16 @@ impl Room {
             "forget" => self.forget(needed()?).await,
             "state" => self.state(rest).await,
             "settle" => {
-                let settled = self.session.settle(given.as_slice()).await?;
-                conversations::report_rules_left_out(&settled);
+                let state = self.session.settle(given.as_slice()).await?;
                 self.context = None;
-                self.output
-                    .show(&settled, |settled| settled.state.to_string())
+                self.output.show(&state, ToString::to_string)
             }
             "pin" => self.pin(given, true).await,
             "unpin" => self.pin(Some(needed()?), false).await,
             "pins" => self.pins().await,
             "aside" => self.aside(given).await,
             "delegate" => {
-                let brief: Brief = files::text(file(needed()?)?)?.parse()?;
+                let brief: Brief = files::text(&file(needed()?)?)?.parse()?;
                 self.output
                     .show(&self.session.delegate(&brief).await?, ToString::to_string)
             }
@@ -78,7 +106,9 @@ impl Room {
             "new" => self.start_new(given).await,
             "handoff" => self.hand_off(given).await,
             _ => {
-                bail!("there is no command /{name}: /help lists them, and //{name} sends the text")
+                bail!(
+                    "there is no command /{name}: /help lists them; to send such text, put it in quotes"
+                )
             }
         }
     }
@@ -90,13 +120,14 @@ impl Room {
     }
 
     async fn last_context(&mut self) -> Result<Context> {
-        match &self.context {
-            Some(context) => Ok(context.clone()),
-            None if self.session.conversation().info().await?.messages == 0 => {
-                bail!("nothing has been said yet")
+        let info = self.session.conversation().info().await?;
+        Ok(match &self.context {
+            Some((revision, context)) if *revision == info.revision => context.clone(),
+            _ if info.fresh_start == info.messages => {
+                self.session.context_for(NEXT_MESSAGE).await?
             }
-            None => Ok(self.session.context().await?),
-        }
+            _ => self.session.context().await?,
+        })
     }
 
     async fn show_context(&mut self) -> Result<()> {
@@ -127,7 +158,25 @@ impl Room {
             .conversations(&self.user, None, query, LISTED)
             .await?;
         let matches: Vec<Match> = found.into_iter().map(Match::from).collect();
-        self.output.list(&matches, "nothing matches", Match::view)
+        self.output
+            .list(&matches, "no message matches", Match::view)?;
+        let portion = Portion::Matching(query.to_owned());
+        for info in self.session.conversation().artifacts().await? {
+            let reference = Reference::of_artifact(&info);
+            if !self
+                .session
+                .read(&reference, &portion)
+                .await?
+                .text
+                .is_empty()
+            {
+                aside(format_args!(
+                    "{} matches too: /expand {reference} {query}",
+                    info.name
+                ));
+            }
+        }
+        Ok(())
     }
 
     async fn expand(&self, rest: &str) -> Result<()> {
@@ -168,7 +217,11 @@ impl Room {
     }
 
     async fn forget(&mut self, rest: &str) -> Result<()> {
-        let id = rest.replace("--purge", "").trim().parse()?;
+        let id = rest
+            .replace("--purge", "")
+            .trim()
+            .trim_start_matches('#')
+            .parse()?;
         let purge = rest.contains("--purge");
         let forgotten = self.memory()?.forget(id, purge).await?;
         self.context = None;
@@ -179,7 +232,15 @@ impl Room {
 
     async fn state(&mut self, rest: &str) -> Result<()> {
         let mut state = self.session.state().await?;
-        let (word, text) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
+        // "To do" and "next step" are two words.
+        let names = rest
+            .match_indices(' ')
+            .take(2)
+            .map(|(at, _)| rest.split_at(at));
+        let (word, text) = names
+            .filter(|(name, _)| StatePart::named(name).is_some())
+            .last()
+            .unwrap_or((rest, ""));
         let new_goal = match (word, StatePart::named(word).filter(|_| !text.is_empty())) {
             ("", _) => None,
             ("edit", _) => state_file::edit(&mut self.session).await?,
@@ -228,12 +289,10 @@ impl Room {
             }
         };
         self.session.set_pinned(index, pinned).await?;
-        aside(format_args!(
-            "m{} is {}pinned",
-            index + 1,
-            if pinned { "" } else { "no longer " }
-        ));
-        Ok(())
+        let (number, negation) = (index + 1, if pinned { "" } else { "no longer " });
+        let done = serde_json::json!({"message": number, "pinned": pinned});
+        self.output
+            .show(&done, |_| format!("m{number} is {negation}pinned"))
     }
 
     async fn pins(&self) -> Result<()> {
@@ -253,8 +312,8 @@ impl Room {
         let earlier = conversation.artifacts().await?;
         let (name, content) = match (path, &self.refused) {
             (Some(path), _) => (
-                files::label(file(path)?),
-                files::text_as_it_is(file(path)?)?,
+                files::label(&file(path)?),
+                files::text_as_it_is(&file(path)?)?,
             ),
             (None, Some(refused)) => (
                 format!("pasted text {}", earlier.len() + 1),
@@ -283,6 +342,7 @@ impl Room {
             "all that was said is kept as {}",
             went.set_aside
         ));
+        conversations::report_later_memories(&self.user, &went).await?;
         self.carry_on_in(went.conversation.name()).await
     }
 
@@ -302,11 +362,14 @@ impl Room {
 
     async fn hand_off(&mut self, name: Option<&str>) -> Result<()> {
         let hand_off = self.session.hand_off().await?;
-        let session = self.session.follow_with(name, &hand_off.state).await?;
-        conversations::report_rules_left_out(&hand_off);
+        let next = hand_off
+            .start(&self.user, name, Some(self.session.conversation()))
+            .await?;
+        conversations::report_gaps(&hand_off);
         self.output
             .show(&hand_off, |hand_off| hand_off.state.to_string())?;
-        self.move_to(session, true).await
+        let session = self.agent.resume(self.user.name(), next.name()).await?;
+        self.move_to(session, hand_off.new_task_at.is_none()).await
     }
 }
 
@@ -320,10 +383,11 @@ fn usage(name: &str) -> String {
 }
 
 /// A path as it is typed or dropped on a terminal.
-fn file(typed: &str) -> Result<&Path> {
+fn file(typed: &str) -> Result<PathBuf> {
     let path = Path::new(typed.trim_matches(['"', '\'']));
     anyhow::ensure!(!files::is_stdin(path), "standard input is the chat's own");
-    Ok(path)
+    let in_home = path.strip_prefix("~").ok().zip(std::env::home_dir());
+    Ok(in_home.map_or(path.to_owned(), |(rest, home)| home.join(rest)))
 }
 
 fn receipt(receipt: &Receipt) -> String {

@@ -10,6 +10,8 @@ use ctxmem_engine::Session;
 
 use crate::{files, terminal};
 
+/// Holds a hash of the state when the file and the store last agreed.
+const LABEL: &str = "state file";
 const TEMPLATE: &str = "# Goal\n\n# Constraints\n\n# Done\n\n# To do\n\n# Next step\n";
 
 /// A file that is kept the same as a conversation's state. Where both changed, the file wins.
@@ -26,7 +28,11 @@ impl StateFile {
             path: path.to_owned(),
             agreed: stored.clone(),
         };
-        match file.read()?.filter(|written| !written.is_empty()) {
+        let last_agreed = session.conversation().label(LABEL).await?;
+        let is_edited =
+            |written: &WorkingState| !written.is_empty() && Some(digest(written)) != last_agreed;
+        // An untouched file must not undo a settling, or bring back what has been forgotten since.
+        match file.read()?.filter(is_edited) {
             None => file.write(&stored)?,
             Some(written) if written != stored && !stored.is_empty() => {
                 let kept = session.conversation().checkpoint(None).await?.name;
@@ -43,20 +49,24 @@ impl StateFile {
 
     /// Carries a change on either side over to the other. Returns the goal, if it is a new one.
     pub(super) async fn sync(&mut self, session: &mut Session) -> Result<Option<String>> {
+        let mut new_goal = None;
         let written = self.read()?.map(without_bare_headings);
         if let Some(written) = written.filter(|written| *written != self.agreed) {
-            let new_goal = session
+            new_goal = session
                 .set_state(&written)
                 .await
                 .with_context(|| files::name(&self.path))?;
             self.agreed = written;
-            return Ok(new_goal);
         }
         let stored = session.state().await?;
         if stored != self.agreed {
             self.write(&stored)?;
         }
-        Ok(None)
+        let (conversation, digest) = (session.conversation(), digest(&stored));
+        if conversation.label(LABEL).await?.as_ref() != Some(&digest) {
+            conversation.set_label(LABEL, &digest).await?;
+        }
+        Ok(new_goal)
     }
 
     fn read(&self) -> Result<Option<WorkingState>> {
@@ -73,6 +83,13 @@ impl StateFile {
         self.agreed = state.clone();
         Ok(())
     }
+}
+
+fn digest(state: &WorkingState) -> String {
+    format!(
+        "{:x}",
+        xxhash_rust::xxh3::xxh3_64(state.to_string().as_bytes())
+    )
 }
 
 fn or_template(state: &WorkingState) -> String {

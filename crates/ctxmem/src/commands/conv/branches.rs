@@ -55,11 +55,9 @@ pub(super) struct Back {
 impl Back {
     pub(super) async fn run(&self, database: &Database, output: Output) -> Result<()> {
         let Self { name, checkpoint } = self;
-        let went = database
-            .conversation(name)
-            .await?
-            .go_back(checkpoint)
-            .await?;
+        let user = database.user().await?;
+        let went = user.open(name).await?.go_back(checkpoint).await?;
+        conversations::report_later_memories(&user, &went).await?;
         let (info, kept) = (went.conversation.info().await?, went.set_aside);
         let done = json!({"conversation": info, "set_aside": kept});
         output.show(&done, |_| {

@@ -43,6 +43,8 @@ enum Command {
     Import(transfer::Import),
     /// Print a conversation as messages or as a whole archive
     Export(transfer::Export),
+    /// Give a conversation another name
+    Rename(transfer::Rename),
     /// Erase a conversation; the user's long-term memories stay
     #[command(alias = "rm")]
     Delete(transfer::Delete),
@@ -76,6 +78,7 @@ impl Conv {
             Command::Expand(command) => command.run(database, output).await,
             Command::Import(command) => command.run(database, output).await,
             Command::Export(command) => command.run(database).await,
+            Command::Rename(command) => command.run(database, output).await,
             Command::Delete(command) => command.run(database, output).await,
             Command::Checkpoint(command) => command.run(database, output).await,
             Command::Checkpoints(command) => command.run(database, output).await,

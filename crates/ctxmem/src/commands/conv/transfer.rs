@@ -1,12 +1,12 @@
 //! Conversations in, out and away.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Args, ValueEnum};
 use ctxmem_engine::Archive;
-use ctxmem_message::{Dialect, MAX_INPUT_BYTES, Rendered, decode_text};
+use ctxmem_message::{Dialect, MAX_INPUT_BYTES, Rendered};
 use serde_json::json;
 
-use crate::flags::{Database, Input};
+use crate::flags::{Database, Input, archive};
 use crate::views::{Output, counted};
 use crate::{files, terminal};
 
@@ -26,9 +26,7 @@ impl Import {
     pub(super) async fn run(&self, database: &Database, output: Output) -> Result<()> {
         let file = &self.input.file;
         let bytes = files::bytes(file, MAX_INPUT_BYTES)?;
-        // The transcript reader has the better words for text that cannot be decoded.
-        let archive = Archive::parse(&decode_text(&bytes).unwrap_or_default());
-        let conversation = match archive.with_context(|| files::name(file))? {
+        let conversation = match archive(&bytes, file)? {
             Some(archive) => {
                 archive
                     .restore(&database.new_user().await?, self.name.as_deref())
@@ -109,5 +107,24 @@ impl Delete {
         }
         let done = json!({"deleted": self.name, "erased": erased});
         output.show(&done, |_| format!("deleted {}", self.name))
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Rename {
+    /// The conversation
+    name: String,
+    /// Its new name
+    new_name: String,
+}
+
+impl Rename {
+    pub(super) async fn run(&self, database: &Database, output: Output) -> Result<()> {
+        let renamed = database
+            .conversation(&self.name)
+            .await?
+            .rename(&self.new_name)
+            .await?;
+        output.show(&renamed.info().await?, crate::views::conversations::line)
     }
 }

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use clap::Args;
-use ctxmem_context::WorkingState;
+use ctxmem_context::{Counter, WorkingState};
 use ctxmem_engine::{Brief, Session, put_aside};
 use ctxmem_message::{Dialect, Rendered};
 use serde_json::json;
 
-use crate::flags::{Conversing, Database};
+use crate::flags::{Conversing, DEFAULT_BUDGET, Database};
 use crate::views::{Output, conversations};
 use crate::{files, terminal};
 
@@ -36,7 +36,15 @@ impl State {
     pub(super) async fn run(&self, database: &Database, output: Output) -> Result<()> {
         let conversation = database.conversation(&self.name).await?;
         if let Some(file) = &self.set {
-            conversation.set_state(&files::text(file)?).await?;
+            let text = files::text(file)?;
+            conversation.set_state(&text).await?;
+            let tokens = Counter::default().text(&text);
+            if tokens > DEFAULT_BUDGET / 2 {
+                terminal::report(format_args!(
+                    "note: the state has {tokens} tokens, so chat with a --budget of {} or more",
+                    2 * tokens
+                ));
+            }
         }
         let state = WorkingState::parse(&conversation.info().await?.state);
         output.show(&state, ToString::to_string)
@@ -57,9 +65,7 @@ impl Settle {
     pub(super) async fn run(&self, database: &Database, output: Output) -> Result<()> {
         let mut session = resume(database, &self.conversing, &self.name).await?;
         let conclusions: Vec<&str> = self.conclusions.iter().map(String::as_str).collect();
-        let settled = session.settle(&conclusions).await?;
-        conversations::report_rules_left_out(&settled);
-        output.show(&settled, |settled| settled.state.to_string())
+        output.show(&session.settle(&conclusions).await?, ToString::to_string)
     }
 }
 

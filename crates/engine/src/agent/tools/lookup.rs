@@ -11,15 +11,26 @@ use crate::{Error, Portion, Reference};
 
 const MEMORIES: usize = 5;
 const PASSAGES: usize = 10;
-const NEWEST_ARTIFACTS: usize = 20;
+
 const LINES_OF_EACH: usize = 3;
 
 /// How far a tool may look.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Reach {
+pub(crate) enum Reach<'a> {
     /// All the user's conversations and memories.
     User,
-    Conversation,
+    /// This conversation: these parts of it, or all if there are none.
+    Conversation(&'a [Reference]),
+}
+
+impl Reach<'_> {
+    pub(crate) fn covers(self, reference: &Reference) -> bool {
+        match self {
+            Self::User => true,
+            Self::Conversation([]) => reference.conversation().is_none(),
+            Self::Conversation(parts) => parts.iter().any(|part| part.covers(reference)),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -30,7 +41,7 @@ struct SearchCall {
 #[derive(Deserialize)]
 struct ExpandCall {
     handle: String,
-    lines: Option<String>,
+    lines: Option<serde_json::Value>,
     search: Option<String>,
 }
 
@@ -45,7 +56,7 @@ impl Session {
     pub(super) async fn search_for_model(
         &self,
         call: &ToolCall,
-        reach: Reach,
+        reach: Reach<'_>,
     ) -> Result<String, Error> {
         let SearchCall { query } = arguments(call)?;
         let mut lines = Vec::new();
@@ -76,16 +87,19 @@ impl Session {
     }
 
     /// Matches in what was put aside, then in messages.
-    pub(crate) async fn evidence(&self, query: &str, reach: Reach) -> Result<Vec<Evidence>, Error> {
+    pub(crate) async fn evidence(
+        &self,
+        query: &str,
+        reach: Reach<'_>,
+    ) -> Result<Vec<Evidence>, Error> {
         let conversation = self.conversation();
         let mut evidence = Vec::new();
-        for info in conversation
-            .artifacts()
-            .await?
-            .iter()
-            .rev()
-            .take(NEWEST_ARTIFACTS)
-        {
+        let mut artifacts = conversation.artifacts().await?;
+        artifacts.retain(|info| reach.covers(&Reference::of_artifact(info)));
+        for info in artifacts.iter().rev() {
+            if evidence.len() >= PASSAGES {
+                break;
+            }
             let content = conversation
                 .artifact(info.number, Some(info.version))
                 .await?
@@ -100,7 +114,7 @@ impl Session {
         evidence.truncate(PASSAGES);
 
         let info = conversation.info().await?;
-        let within = (reach == Reach::Conversation).then_some(info.name.as_str());
+        let within = (reach != Reach::User).then_some(info.name.as_str());
         let search = &self.agent.engine.search;
         let found = search
             .conversations(&self.user, within, query, 2 * PASSAGES)
@@ -123,13 +137,14 @@ impl Session {
                 text: found.text,
             }
         }));
+        evidence.retain(|evidence| reach.covers(&evidence.reference));
         Ok(evidence)
     }
 
     pub(super) async fn expand_for_model(
         &self,
         call: &ToolCall,
-        reach: Reach,
+        reach: Reach<'_>,
     ) -> Result<String, Error> {
         let ExpandCall {
             handle,
@@ -137,11 +152,12 @@ impl Session {
             search,
         } = arguments(call)?;
         let reference: Reference = handle.parse()?;
-        if reach == Reach::Conversation && reference.conversation().is_some() {
-            return Err(Error::Input("other conversations are out of scope".into()));
+        if !reach.covers(&reference) {
+            return Err(Error::Input(format!("{reference} is outside the scope")));
         }
         // Models fill optional fields with empty strings.
         let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
+        let lines = lines.map(|lines| lines.to_string().replace(['"', '[', ']'], ""));
         let portion = match (given(lines), given(search)) {
             (Some(lines), _) => Portion::lines(&lines)?,
             (None, Some(search)) => Portion::Matching(search),

@@ -68,6 +68,10 @@ impl Session {
             _ if !is_offered => Err(unknown(call)),
             STATE_TOOL => self.update_state(call, new_goal).await,
             DELEGATE_TOOL => self.delegate_for_model(call).await,
+            // Without long-term memory, nothing crosses from one conversation to another.
+            _ if self.memory.is_none() => {
+                return self.run_lookup(call, calls, Reach::Conversation(&[])).await;
+            }
             _ => return self.run_lookup(call, calls, Reach::User).await,
         };
         outcome.or_else(as_result)
@@ -78,7 +82,7 @@ impl Session {
         &self,
         call: &ToolCall,
         calls: usize,
-        reach: Reach,
+        reach: Reach<'_>,
     ) -> Result<String, Error> {
         let room = (self.fitter.budget() / TOOL_PART).min(MOST_RESULT_TOKENS) / calls.max(1);
         let outcome = match call.name() {
@@ -118,9 +122,9 @@ pub(crate) fn within(text: &str, room: usize, counter: &Counter) -> String {
     if head.len() == text.len() {
         return text.to_owned();
     }
-    let head = head
-        .rsplit_once('\n')
-        .map_or(head, |(whole_lines, _)| whole_lines);
+    let Some((head, _)) = head.rsplit_once('\n') else {
+        return format!("{head}\n[cut within a long line: search for a part of it]");
+    };
     let (shown, all) = (head.lines().count(), text.lines().count());
     format!("{head}\n[cut after {shown} of {all} lines: ask for fewer lines, or search]")
 }

@@ -9,6 +9,9 @@ use super::{arguments, one_line};
 use crate::Error;
 use crate::agent::{Session, goal};
 
+/// A constraint has to quote at least this part of the user's sentence.
+const LEAST_PART: usize = 3;
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Update {
@@ -61,13 +64,12 @@ impl Session {
                 state.set(part, &items.iter().collect::<Vec<_>>().join(" "));
             }
         }
-        if let Some(goal) = goal::replaced(&old, &state) {
-            *new_goal = Some(goal);
-            return Ok(
-                "Nothing was changed: that is another goal. Suggest a new conversation.".into(),
-            );
-        }
         let mut result = String::from("The state is updated.");
+        if let Some(goal) = goal::replaced(&old, &state) {
+            state.set(StatePart::Goal, &old.items(StatePart::Goal).join(" "));
+            result += "\nThe goal is unchanged, since that seems another one: suggest a new conversation.";
+            *new_goal = Some(goal);
+        }
         for rule in update.constraints.iter() {
             match self.users_sentence(rule) {
                 Some(sentence) => _ = state.add(StatePart::Constraints, &sentence),
@@ -101,7 +103,12 @@ impl Session {
             let sentences = typed_by_user(searchable.text()).into_iter();
             sentences.map(|sentence| message.text()[sentence.span].to_owned())
         });
-        let holds = |sentence: &String| !wanted.is_empty() && bare(sentence).contains(&wanted);
+        let holds = |sentence: &String| {
+            let sentence = bare(sentence);
+            sentence.contains(&wanted)
+                && wanted.len() * LEAST_PART >= sentence.len()
+                && !sentence.ends_with(['?', '？'])
+        };
         typed
             .find(holds)
             .or_else(|| self.fitter.rules().into_iter().find(holds))

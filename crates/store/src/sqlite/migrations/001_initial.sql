@@ -123,9 +123,20 @@ CREATE TABLE messages_embedded (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE snapshots (
-    conversation INTEGER PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
-    bytes BLOB NOT NULL
+    -- Rises with every write, so that the oldest can be told.
+    id INTEGER PRIMARY KEY,
+    conversation INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
+    key BLOB NOT NULL,
+    bytes BLOB NOT NULL,
+    UNIQUE (conversation, key)
 ) STRICT;
+
+CREATE TABLE labels (
+    conversation INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (conversation, name)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE summaries (
     conversation INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,

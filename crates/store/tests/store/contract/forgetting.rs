@@ -19,7 +19,7 @@ async fn a_hidden_passage_is_gone_from_every_read_but_the_originals() {
         .unwrap();
     talk.checkpoint(Some("c")).await.unwrap();
     talk.put_summary(0, 1, "Porto").await.unwrap();
-    talk.put_snapshot(0, b"Porto").await.unwrap();
+    talk.put_snapshot(0, 7, b"Porto").await.unwrap();
     talk.put_vectors(
         "m",
         0,
@@ -65,7 +65,7 @@ async fn a_hidden_passage_is_gone_from_every_read_but_the_originals() {
             ),
             (None, None)
         );
-        assert_eq!(talk.snapshot().await.unwrap(), None);
+        assert_eq!(talk.snapshot(7).await.unwrap(), None);
         assert_eq!(
             talk.unembedded("m", 9).await.unwrap(),
             [(0, Message::user("I live in […]."))]

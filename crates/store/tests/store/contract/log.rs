@@ -112,17 +112,17 @@ async fn a_tool_result_comes_with_its_call_and_the_last_time() {
 #[tokio::test]
 async fn a_pin_raises_the_revision_and_stale_caches_are_dropped() {
     let talk = talk(&user().await, "t", &["a"]).await;
-    talk.put_snapshot(0, b"old").await.unwrap();
+    talk.put_snapshot(0, 7, b"old").await.unwrap();
     talk.put_summary(0, u128::MAX, "kept").await.unwrap();
     talk.append(None, &[Message::user("b")]).await.unwrap();
     talk.set_pinned(1, false).await.unwrap();
-    assert_eq!(talk.snapshot().await.unwrap().unwrap(), b"old");
+    assert_eq!(talk.snapshot(7).await.unwrap().unwrap(), b"old");
 
     talk.set_pinned(1, true).await.unwrap();
-    talk.put_snapshot(0, b"stale").await.unwrap();
+    talk.put_snapshot(0, 7, b"stale").await.unwrap();
     talk.put_summary(0, 7, "stale").await.unwrap();
     assert_eq!(talk.info().await.unwrap().revision, 1);
-    assert_eq!(talk.snapshot().await.unwrap(), None);
+    assert_eq!(talk.snapshot(7).await.unwrap(), None);
     assert_eq!(talk.summary(7).await.unwrap(), None);
     assert_eq!(talk.summary(u128::MAX).await.unwrap().unwrap(), "kept");
 }
@@ -259,4 +259,49 @@ async fn bad_input_is_refused_and_nothing_of_it_is_kept() {
         (1, 1, 0)
     );
     assert_eq!(talk.info().await.unwrap().state, "");
+}
+
+#[tokio::test]
+async fn the_newest_snapshots_are_kept_and_go_only_to_a_whole_fork() {
+    let talk = talk(&user().await, "t", &["a"]).await;
+    talk.checkpoint(Some("early")).await.unwrap();
+    talk.append(None, &[Message::user("b")]).await.unwrap();
+    for key in [1, 2, 3, 4, 1, u64::MAX] {
+        talk.put_snapshot(0, key, key.to_le_bytes()).await.unwrap();
+    }
+    let (whole, early) = (
+        talk.fork(None, None).await.unwrap(),
+        talk.fork(Some("early"), None).await.unwrap(),
+    );
+    for (key, is_kept) in [(1, true), (2, false), (3, true), (u64::MAX, true)] {
+        assert_eq!(
+            whole.snapshot(key).await.unwrap().is_some(),
+            is_kept,
+            "{key}"
+        );
+        assert_eq!(early.snapshot(key).await.unwrap(), None);
+    }
+}
+
+#[tokio::test]
+async fn a_conversation_takes_a_free_name_with_all_that_it_holds() {
+    let user = user().await;
+    let (old, _other) = (
+        talk(&user, "old", &["a"]).await,
+        talk(&user, "taken", &[]).await,
+    );
+    old.set_label("colour", "green").await.unwrap();
+    assert!(old.rename("taken").await.is_err());
+    assert_eq!(old.rename("new").await.unwrap().name(), "new");
+    assert!(user.open("old").await.is_err());
+    assert_eq!(
+        user.open("new")
+            .await
+            .unwrap()
+            .label("colour")
+            .await
+            .unwrap()
+            .unwrap(),
+        "green"
+    );
 }

@@ -26,7 +26,7 @@ async fn purged_and_deleted_text_is_in_no_file() {
     kept.checkpoint(None).await.unwrap();
     kept.put_artifact("a", "Zanzibar", &long).await.unwrap();
     kept.put_summary(0, 1, "Zanzibar").await.unwrap();
-    kept.put_snapshot(0, b"Zanzibar").await.unwrap();
+    kept.put_snapshot(0, 7, b"Zanzibar").await.unwrap();
     kept.fork(None, None).await.unwrap();
     let doomed = talk(&user, "doomed", &["Timbuktu"]).await;
     let mut memory = fact("Lives in Zanzibar.");

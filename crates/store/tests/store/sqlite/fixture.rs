@@ -70,7 +70,8 @@ async fn write_v1() {
         .await
         .unwrap();
     talk.put_summary(1, 5, "A cello.").await.unwrap();
-    talk.put_snapshot(1, [1, 2, 3]).await.unwrap();
+    talk.set_label("colour", "green").await.unwrap();
+    talk.put_snapshot(1, 7, [1, 2, 3]).await.unwrap();
     assert_eq!(
         place
             .connect()
@@ -153,7 +154,8 @@ async fn v1_conversations_are_read_whole() {
     );
     assert_eq!(talk.unembedded("m", 1).await.unwrap()[0].0, 1);
     assert_eq!(talk.summary(5).await.unwrap().unwrap(), "A cello.");
-    assert_eq!(talk.snapshot().await.unwrap().unwrap(), [1, 2, 3]);
+    assert_eq!(talk.label("colour").await.unwrap().unwrap(), "green");
+    assert_eq!(talk.snapshot(7).await.unwrap().unwrap(), [1, 2, 3]);
     assert_eq!(talk.artifact(1, None).await.unwrap().content, "two\n");
     let back = talk.go_back("start").await.unwrap().conversation;
     assert_eq!(back.artifact(1, None).await.unwrap().content, "one\n");
