@@ -7,13 +7,14 @@ use ctxmem_store::Kind;
 use jiff::SignedDuration;
 
 use super::reading::phrases::phrase;
-use super::reading::{Meaning, Part, Reader, Terms, Voice, after_remember};
+use super::reading::{Amendment, Meaning, Part, Reader, Terms, Voice, after_remember};
 
 /// No message states more lasting facts than this, and the limit bounds the writes for one.
 const MOST_IN_A_MESSAGE: usize = 32;
 /// What is shown in place of a sentence that holds a secret.
 pub(super) const WITHHELD: &str = "[withheld]";
 pub(super) const SECRET: &str = "it holds a secret, such as a key or a password";
+pub(super) const TAKEN_BACK: &str = "the user took it back";
 const ASKS_TO_FORGET: &str = "it asks to forget, which only the forget command does";
 const ASKED_FOR: f32 = 0.9;
 /// The importance of a plain statement, which is served only when it matches.
@@ -78,12 +79,19 @@ pub(super) fn holds_secret(text: &str) -> bool {
 
 pub(super) fn candidates(text: &str) -> Vec<Candidate> {
     let mut reader = Reader::default();
-    let mut found = Vec::new();
+    let mut found: Vec<Candidate> = Vec::new();
+    // Where the last sentence's candidates begin.
+    let mut last = 0;
     // "Remember this:" on a line of its own speaks for the next sentence.
     let mut is_announced = false;
     let is_document = text.len() > LONGEST_TYPED || phrase!("document").is_match(text);
     for span in own_sentences(text) {
         let sentence = &text[span.clone()];
+        let retracts = Amendment::opening(sentence).is_some_and(|found| found.retracts);
+        if retracts && let [only] = &mut found[last..] {
+            only.refusal = only.refusal.or(Some(TAKEN_BACK));
+        }
+        last = found.len();
         if holds_secret(sentence) {
             found.push(refused(WITHHELD, span, SECRET));
             continue;

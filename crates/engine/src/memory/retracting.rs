@@ -4,11 +4,11 @@ use ctxmem_context::Searchable;
 use ctxmem_message::Role;
 use ctxmem_store::{Action, Event, Memory, MemoryId, Order};
 
-use super::candidate::holds_secret;
+use super::candidate::{TAKEN_BACK, holds_secret};
 use super::keeping::Run;
 use super::learning::Heard;
 use super::reading::phrases::phrase;
-use super::reading::{Sort, Terms, bare, first_value, parts_of_note};
+use super::reading::{Amendment, Terms, after_remember, bare, parts_of_note};
 use super::statement::{Ruling, Statement};
 use super::{Decision, LongTermMemory, Place, Verdict};
 use crate::Error;
@@ -35,38 +35,6 @@ impl Taught {
     }
 }
 
-/// What a message does to the one before it.
-enum Amendment<'a> {
-    Retracts,
-    Corrects(&'a str),
-}
-
-fn amendment(text: &str) -> Option<Amendment<'_>> {
-    let text = text.trim();
-    let retraction = phrase!("retraction").find(text);
-    let rest = &text[retraction.or(phrase!("correction").find(text))?.end()..];
-    let lead = phrase!("before_corrected_value").find(rest);
-    let value = &rest[lead.map_or(0, |lead| lead.end())..];
-    let value = phrase!("after_corrected_value").split(value).next()?;
-    match first_value(value) {
-        Some((_, span)) if span.end == value.len() => Some(Amendment::Corrects(value)),
-        _ => retraction.map(|_| Amendment::Retracts),
-    }
-}
-
-/// `text` with `value` in place of its only value of that sort.
-fn corrected(text: &str, value: &str) -> Option<String> {
-    let (sort, _) = first_value(value)?;
-    let [part] = &parts_of_note(text)[..] else {
-        return None;
-    };
-    let read = part.particular.as_ref()?;
-    let as_place = || read.value(Sort::Place).filter(|_| sort == Sort::Name);
-    let old = &read.value(sort).or_else(as_place)?.text;
-    let is_one = first_value(old).is_some_and(|(_, span)| span.end == old.len());
-    (is_one && text.matches(old).count() == 1).then(|| text.replace(old, value))
-}
-
 impl LongTermMemory {
     /// Takes back or corrects what the user's last message taught, if `message` asks for that and
     /// can mean only one memory. `last` is `None` if that message was not heard in this call.
@@ -77,7 +45,7 @@ impl LongTermMemory {
         last: Option<Taught>,
         run: &mut Run,
     ) -> Result<Option<Decision>, Error> {
-        let Some(amendment) = amendment(&message.text) else {
+        let Some(amendment) = Amendment::opening(&message.text) else {
             return Ok(None);
         };
         let last = match last {
@@ -95,20 +63,13 @@ impl LongTermMemory {
         if old.superseded_by.is_some() || !is_all_of(&last.text, &old.text) {
             return Ok(None);
         }
-        let (value, is_taken_back) = match amendment {
-            Amendment::Retracts => (None, true),
-            Amendment::Corrects(value) => (
-                Some(value),
-                phrase!("retraction").is_match(message.text.trim()),
-            ),
-        };
-        let text = value.and_then(|value| corrected(&old.text, value));
+        let text = amendment.applied_to(&old.text);
         match text.filter(|text| !holds_secret(text)) {
             Some(text) => {
                 let statement = correction(text, &old, message);
                 self.keep(place, statement, run).await.map(Some)
             }
-            None if is_taken_back => self.retract(&old).await.map(Some),
+            None if amendment.retracts => self.retract(&old).await.map(Some),
             None => Ok(None),
         }
     }
@@ -153,7 +114,7 @@ impl LongTermMemory {
         Ok(Decision {
             verdict: Verdict::Supersede,
             replaced: vec![memory.id],
-            ..Decision::ignore(&memory.text, "the user took it back")
+            ..Decision::ignore(&memory.text, TAKEN_BACK)
         })
     }
 }
@@ -161,7 +122,7 @@ impl LongTermMemory {
 /// Whether `message` says nothing besides `statement`.
 fn is_all_of(message: &str, statement: &str) -> bool {
     let message = phrase!("opening").replace(message.trim(), "");
-    let message = &message[super::reading::after_remember(&message)..];
+    let message = &message[after_remember(&message)..];
     bare(message) == bare(statement) || Terms::of(message).is_within(&Terms::of(statement))
 }
 

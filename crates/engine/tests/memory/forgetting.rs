@@ -13,7 +13,7 @@ async fn id_of(memory: &LongTermMemory, query: &str) -> MemoryId {
     memory.search(query, &all, 1).await.unwrap()[0].memory.id
 }
 
-async fn texts(user: &User, name: &str) -> Vec<String> {
+pub(crate) async fn texts(user: &User, name: &str) -> Vec<String> {
     let messages = user
         .open(name)
         .await

@@ -135,5 +135,5 @@ async fn everyday_talk_used_in_development() {
 
 #[tokio::test]
 async fn everyday_talk_held_back() {
-    check("everyday-", "-held-back", 0.75).await;
+    check("everyday-", "-held-back", 0.85).await;
 }

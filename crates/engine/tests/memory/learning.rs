@@ -7,7 +7,7 @@ use ctxmem_message::Message;
 use crate::{add, current, day, found, fresh, hear, on_day, say, user, verdicts};
 
 /// Each case is what the user says, then `=>`, then what is current afterwards.
-async fn check(cases: &[&str]) {
+pub(crate) async fn check(cases: &[&str]) {
     for case in cases {
         let (said, expected) = case.split_once(" =>").unwrap();
         let memory = fresh().await;
@@ -366,6 +366,16 @@ async fn odd_text_is_read_without_a_panic() {
         ": ",
         "Porto ",
         "* ",
+        "the ",
+        "moved to ",
+        "50mg ",
+        "May 3 ",
+        "called ",
+        "改到",
+        "在",
+        "scratch that ",
+        "can you ",
+        "?",
     ];
     let mut seed = 7_usize;
     let mut piece = || {

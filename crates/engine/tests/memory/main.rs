@@ -9,6 +9,8 @@ mod forgetting;
 mod labelled;
 mod learning;
 mod model;
+mod particulars;
+mod retracting;
 
 use ctxmem_engine::memory::{
     Decision, LongTermMemory, MemoryId, MemoryOptions, Note, Order, Place, Verdict,

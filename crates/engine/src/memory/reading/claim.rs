@@ -148,6 +148,11 @@ impl Claim {
         (whole.is_empty() || !claim.detail.is_empty() || slot.name == "name").then_some(claim)
     }
 
+    /// Whether its slot is for any subject, which its key names.
+    pub(in crate::memory) fn is_open(&self) -> bool {
+        matches!(self.slot.name, "detail" | "figure")
+    }
+
     pub(in crate::memory) fn subject(&self) -> String {
         self.owner.subject(self.slot.name)
     }

@@ -3,6 +3,7 @@
 //! A sentence is divided into [`Part`]s, each of which can be remembered and replaced alone. The
 //! grammar and the table of slots are the files under `words/memory/`.
 
+mod amendment;
 mod asked;
 mod claim;
 mod clauses;
@@ -16,9 +17,10 @@ mod slots;
 mod terms;
 mod unclaimed;
 
+pub(super) use amendment::Amendment;
 pub(super) use asked::Asked;
 pub(super) use claim::{Claim, Shape};
-pub(super) use particular::{Lasts, Particular, Sort, Value, first_value};
+pub(super) use particular::{Lasts, Particular, Sort, Value};
 pub(super) use parts::{
     Meaning, Part, Reader, Voice, after_remember, claim_at_start, parts_of_note,
 };

@@ -45,9 +45,8 @@ impl Fact {
             return None;
         }
         let whole = Some(0..sentence.len());
-        let is_open = |claim: &Claim| matches!(claim.slot.name, "detail" | "figure");
         let particular = self.part.particular.as_deref();
-        let particular = particular.filter(|_| self.part.claim().is_none_or(is_open));
+        let particular = particular.filter(|_| self.part.claim().is_none_or(Claim::is_open));
         if particular.is_some_and(|particular| echoes(sentence, &terms, particular)) {
             return whole;
         }

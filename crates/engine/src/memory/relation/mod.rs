@@ -36,15 +36,15 @@ pub(super) fn relate(new: &Part, old: &Part) -> Relation {
     let by_value = || both.map(|(new, old)| particulars::relate(new, old));
     match (&new.meaning, &old.meaning) {
         (Meaning::Claim(ours), Meaning::Claim(theirs)) => {
-            // The other slots know better than grammar does which values can stand side by side.
-            let is_open = |claim: &Claim| matches!(claim.slot.name, "detail" | "figure");
+            let by_slot = claims(ours, theirs, &old.text);
             let is_count = both.is_some_and(|(new, _)| new.lasts == Lasts::UntilRecounted);
-            match claims(ours, theirs, &old.text) {
-                Unrelated if is_open(ours) && is_open(theirs) => by_value().unwrap_or(Unrelated),
-                Unrelated if is_count && theirs.slot.holds == Holds::Many => {
-                    by_value().unwrap_or(Unrelated)
-                }
-                relation => relation,
+            // The other slots know better than grammar does which values can stand side by side.
+            let is_for_grammar = ours.is_open() && theirs.is_open()
+                || is_count && theirs.slot.holds == Holds::Many && by_slot == Unrelated;
+            match by_value().filter(|_| is_for_grammar) {
+                Some(MayReplace) if by_slot != Unrelated => by_slot,
+                None | Some(Unrelated) => by_slot,
+                Some(relation) => relation,
             }
         }
         (Meaning::Rule(new), Meaning::Rule(old)) => rules(new, old),

@@ -89,7 +89,7 @@ fn displaces(value: &Value, new: &Particular, old: &Particular) -> bool {
         // A project uses many things, and a town lies in a country.
         Sort::Name | Sort::Place if !new.verb.is_empty() && !new.is_change => true,
         Sort::Name => {
-            !new.verb.is_empty() || !new.is_change && !(new.is_equation && old.is_equation)
+            !new.verb.is_empty() || !(new.is_change || new.is_equation && old.is_equation)
         }
         Sort::Place => is_region(value) != is_region(former) && !new.is_change,
         _ => false,

@@ -21,6 +21,8 @@ use crate::{Filter, MemoryId, Result, Scored, memory};
 const TRIES_PER_CANDIDATE: usize = 16;
 /// A word that more memories hold says too little to be worth reading all its postings.
 const MOST_HOLDERS: usize = 4_096;
+/// No further word is read after this many postings of rarer ones.
+const ENOUGH_POSTINGS: usize = 2_048;
 
 pub(super) fn add<'a>(
     db: &Connection,
@@ -107,13 +109,14 @@ pub(crate) fn search(
     read::get_scored(db, owner, literal_first(scores, exact, limit))
 }
 
-/// A lookup that knows only the newest holders of words that very many memories hold, and whether
-/// there was no such word. Those words still count in ranking what the rarer ones find.
+/// A lookup that may know only the newest holders of the commoner words, and whether it is whole
+/// all the same. Those words still count in ranking what the rarer ones find.
 fn look_up_rare(postings: Postings<'_>, text: &str, end: usize) -> Result<(Lookup, bool)> {
     let (mut lookup, mut common) = (Lookup::new(text, end), HashSet::new());
+    let mut total = 0;
     while let Some(read) = lookup.next_read() {
         // Every word is sampled first, and then the rarest are read on.
-        if common.contains(&read.key) {
+        if common.contains(&read.key) || total > ENOUGH_POSTINGS {
             return Ok((lookup, false));
         }
         let found = postings.read(read)?;
@@ -123,6 +126,7 @@ fn look_up_rare(postings: Postings<'_>, text: &str, end: usize) -> Result<(Looku
         if holders * unread / sampled > MOST_HOLDERS {
             common.insert(read.key);
         }
+        total += found.len();
         lookup.record(found);
     }
     Ok((lookup, true))

@@ -15,6 +15,8 @@ pub(super) enum Form {
     Role,
     /// "I ran a 5K last week."
     Event,
+    /// "I will fly on Friday."
+    Intention,
     /// "I take 50mg a day."
     Habit,
 }
@@ -35,22 +37,24 @@ type Way = (Form, fn() -> &'static Regex);
 
 const OF_THE_SPEAKER: [Way; 4] = [
     (Form::Changed, || phrase!("changed_by_speaker")),
-    (Form::Event, || phrase!("speaker_will")),
+    (Form::Intention, || phrase!("speaker_will")),
     (Form::Event, || phrase!("speaker_did")),
     (Form::Habit, || phrase!("speaker_does")),
 ];
 
-const OF_A_THING: [Way; 6] = [
+const OF_A_THING: [Way; 7] = [
     (Form::Changed, || phrase!("thing_changed")),
     (Form::Role, || phrase!("has_duty")),
     (Form::Role, || phrase!("holds_role")),
     (Form::State, || phrase!("thing_is")),
     (Form::State, || phrase!("thing_does")),
     (Form::State, || phrase!("bare_thing_does")),
+    (Form::State, || phrase!("thing_labelled")),
 ];
 
-const IN_CHINESE: [Way; 4] = [
+const IN_CHINESE: [Way; 5] = [
     (Form::Changed, || phrase!("thing_changed_zh")),
+    (Form::Role, || phrase!("holds_role_zh")),
     (Form::State, || phrase!("thing_is_zh")),
     (Form::State, || phrase!("thing_figure_zh")),
     (Form::Event, || phrase!("speaker_did_zh")),

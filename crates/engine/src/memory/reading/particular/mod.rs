@@ -78,7 +78,7 @@ impl Particular {
             values,
             rest,
             lasts: match frame.form {
-                Form::Event => Lasts::Always,
+                Form::Event | Form::Intention => Lasts::Always,
                 Form::Habit => Lasts::UntilRecounted,
                 _ if frame.is_past => Lasts::Always,
                 Form::Role => Lasts::UntilChanged,
@@ -100,9 +100,12 @@ impl Particular {
         self.values.iter().find(|value| value.sort == sort)
     }
 
-    /// The terms of all its values.
+    /// The terms of its values, less the date of an event that has others: a retelling drops that.
     pub(in crate::memory) fn gist(&self) -> Terms {
-        Terms::union(self.values.iter().map(|value| &value.terms))
+        let needs_date = !self.subject.is_empty() || self.values.len() == 1;
+        let values = self.values.iter();
+        let telling = values.filter(|value| needs_date || value.sort != Sort::Date);
+        Terms::union(telling.map(|value| &value.terms))
     }
 
     /// The terms of all but its values.

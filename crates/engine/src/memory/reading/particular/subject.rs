@@ -62,10 +62,18 @@ impl<'a> Subject<'a> {
     /// Whether these values make it a fact of the user's world, rather than general knowledge.
     pub(super) fn can_have(&self, frame: &Frame<'_>, values: &[Value]) -> bool {
         let has = |sort| values.iter().any(|value| value.sort == sort);
+        let is_dated = has(Sort::Date) || has(Sort::Clock);
+        // "I'll try Kotlin" and "I opened main.rs" are part of the conversation.
+        let is_passing = frame.form == Form::Intention || phrase!("handling").is_match(frame.verb);
+        if self.text.is_empty() && is_passing {
+            return is_dated;
+        }
+        if frame.verb.ends_with('有') && !has(Sort::Number) && !self.is_own {
+            return false;
+        }
         if self.is_own || frame.form == Form::Role || has(Sort::Address) {
             return true;
         }
-        let is_dated = has(Sort::Date) || has(Sort::Clock);
         if frame.is_past {
             return is_dated && self.has_determiner && !phrase!("of_the_world").is_match(self.text);
         }
