@@ -1,5 +1,8 @@
 //! Where a task stands, by the facts in a ledger.
 
+use std::sync::LazyLock;
+
+use regex::RegexSet;
 use rustc_hash::FxHashSet;
 
 use super::details::{Detail, Layout};
@@ -7,7 +10,7 @@ use super::said::{Entry, Said};
 use super::{FactKind, Ledger};
 use crate::history::History;
 use crate::statements::{LIKELY, SURE, StatementKind};
-use crate::wording::opening;
+use crate::wording::{listed, opening};
 
 const MOST_OF_A_KIND: usize = 60;
 const MOST_ERRORS: usize = 3;
@@ -29,6 +32,8 @@ pub(crate) struct Standing {
     /// Rules that a later sentence may lift or change, each alone and with that sentence.
     pub lifted: Vec<(String, String)>,
     pub findings: Vec<String>,
+    /// Sentences of the user's that may be rules.
+    pub notes: Vec<String>,
     /// Error lines and names in use, each with where it is from.
     pub details: Vec<String>,
     pub done: Vec<String>,
@@ -59,6 +64,25 @@ impl Ledger {
                         .task
                         .as_ref()
                         .is_some_and(|task| task.starts_with(&text)) => {}
+                _ if text.ends_with(['?', '？', ':', '：']) => {}
+                // Under "Constraints", a sentence that only may be a rule would read as one.
+                FactKind::Rule if !is_worded_as_rule(&text) => {
+                    let note = format!("{}: {text}", said.label.replace("(rule)", "(note)"));
+                    let is_goal = standing
+                        .task
+                        .as_ref()
+                        .is_some_and(|task| task.contains(&text));
+                    let is_lifted = amended_by.iter().any(|id| {
+                        entries
+                            .iter()
+                            .any(|later| later.id == *id && takes_back(&later.said, said))
+                    });
+                    standing.notes.extend(
+                        (said.confidence >= SURE && !is_goal && !is_lifted).then_some(note),
+                    );
+                }
+                // A permission matters beside the rule that it lifts.
+                FactKind::Permission => {}
                 // One that stands after the rule that it changes need not stand alone too.
                 kind if kind.binds() && said.by_user && !amendments.contains(&place) => {
                     let mut later = self.statements.with_amendments(place).split_off(1);
@@ -129,9 +153,9 @@ impl Ledger {
         named.sort_by_cached_key(|detail| std::cmp::Reverse(value(detail).to_bits()));
         for detail in named {
             let is_new = self.details.value(detail, &known) >= LEAST_DETAIL_VALUE;
-            // The same call, made again, says nothing new.
+            // One line for each call is enough to find it again.
             let call = detail.origin.header.rsplit_once(" [").map(|(call, _)| call);
-            let is_new = is_new && calls.insert((call, &detail.text));
+            let is_new = is_new && calls.insert(call.unwrap_or(&detail.text));
             if is_new && standing.details.len() < MOST_DETAILS {
                 known.extend(detail.names.iter().chain(&detail.origin.names));
                 standing.details.push(sourced(detail));
@@ -162,13 +186,26 @@ fn takes_back(later: &Said, rule: &Said) -> bool {
     let differs = topics.is_some_and(|((_, new), (_, old))| {
         let has_new_figure =
             !new.figures.is_empty() && !old.figures.is_empty() && new.figures != old.figures;
-        new.overlap(old) >= SAME_MATTER && (has_new_figure || new.negated != old.negated)
-            || new.changes
+        let (overlap, is_alternative) = (
+            new.overlap(old),
+            new.families
+                .iter()
+                .any(|family| old.families.contains(family)),
+        );
+        overlap >= SAME_MATTER && (has_new_figure || new.negated != old.negated)
+            || new.changes && (is_alternative || overlap >= SAME_MATTER / 2.0)
     });
     let is_later = later.message > rule.message;
     later.by_user
         && later.confidence >= LIKELY
         && (later.kind == FactKind::Permission || differs && is_later)
+}
+
+/// The rule finder leans towards keeping, and is wrong most often where no such word is said.
+fn is_worded_as_rule(text: &str) -> bool {
+    static WORDS: LazyLock<RegexSet> =
+        LazyLock::new(|| RegexSet::new(listed(include_str!("rule_words.txt"))).unwrap_or_default());
+    WORDS.is_match(&text.to_lowercase())
 }
 
 fn one_line(text: &str) -> String {

@@ -73,6 +73,7 @@ impl Fitter {
             (StatePart::Constraints, &standing.rules),
             (StatePart::Todo, &standing.todo),
             (StatePart::Findings, &standing.findings),
+            (StatePart::Findings, &standing.notes),
             (StatePart::Done, &standing.done),
             (StatePart::Findings, &standing.details),
         ];
