@@ -1,8 +1,9 @@
 //! Facts that someone stated in a sentence, and which later ones amend them.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use ctxmem_budget::Counter;
 use ctxmem_message::Role;
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +29,8 @@ pub(super) struct Said {
     pub label: String,
     pub text: String,
     pub confidence: f32,
+    #[serde(skip)]
+    pub tokens: OnceLock<usize>,
 }
 
 impl Said {
@@ -50,6 +53,7 @@ impl Said {
             text: frame::entry(&row.words()[span.clone()]),
             span,
             confidence,
+            tokens: OnceLock::new(),
         }
     }
 
@@ -86,11 +90,17 @@ impl Said {
             text: text.to_owned(),
             // It has won its place once already.
             confidence: found.map_or(0.8, |statement| statement.confidence.max(0.5)),
+            tokens: OnceLock::new(),
         })
     }
 
     pub(super) fn entry(&self) -> String {
         format!("{}: {}", self.label, self.text)
+    }
+
+    /// What the entry costs as a line of a list.
+    pub(super) fn cost(&self, counter: &Counter) -> usize {
+        *self.tokens.get_or_init(|| counter.text(&self.entry()) + 2)
     }
 
     /// Word that work is finished matters only beside the to-do that it closes, and a pinned
@@ -211,17 +221,30 @@ impl Statements {
 
     /// The place of entry `place` and of all that amend it, directly or not.
     pub(super) fn with_amendments(&self, place: usize) -> Vec<usize> {
-        let mut places = vec![place];
+        self.amendments_while(place, |_| true).unwrap_or_default()
+    }
+
+    /// The same, or nothing as soon as one of them is not `accepted`. Among many like rules, each
+    /// leads to most of the others.
+    pub(super) fn amendments_while(
+        &self,
+        place: usize,
+        mut accepted: impl FnMut(usize) -> bool,
+    ) -> Option<Vec<usize>> {
+        let mut places = accepted(place).then(|| vec![place])?;
+        let mut is_reached = vec![false; self.entries.len()];
         let mut next = 0;
         while let Some(&current) = places.get(next) {
             for id in &self.entries[current].amended_by {
-                let found = self.entries.binary_search_by_key(id, |entry| entry.id).ok();
-                let new = found.filter(|found| !places.contains(found));
-                places.extend(new);
+                if let Ok(found) = self.entries.binary_search_by_key(id, |entry| entry.id)
+                    && !std::mem::replace(&mut is_reached[found], true)
+                {
+                    places.push(accepted(found).then_some(found)?);
+                }
             }
             next += 1;
         }
-        places
+        Some(places)
     }
 }
 

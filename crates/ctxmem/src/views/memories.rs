@@ -5,6 +5,8 @@ use ctxmem_message::Timestamp;
 
 use super::{counted, minute, one_line};
 
+const NAMED_MESSAGES: usize = 12;
+
 pub(crate) const NOT_YET_ERASED: &str = "note: another process is reading the database, so the \
     deleted bytes may stay in its files until the next forget, purge or delete";
 
@@ -96,7 +98,17 @@ pub(crate) fn stats(stats: &MemoryStats) -> String {
 pub(crate) fn forgotten(forgotten: &Forgotten, purged: bool) -> String {
     let ids: Vec<String> = forgotten.memories.iter().map(ToString::to_string).collect();
     let mut lines = Vec::from_iter((!ids.is_empty()).then(|| format!("forgot {}", ids.join(", "))));
-    let messages = counted(forgotten.messages.len(), "message", "messages");
+    let named = forgotten.messages.iter().take(NAMED_MESSAGES);
+    let named: Vec<String> = named
+        .map(|(name, index)| format!("{name}/m{}", index + 1))
+        .collect();
+    let more = if forgotten.messages.len() > NAMED_MESSAGES {
+        " …"
+    } else {
+        ""
+    };
+    let count = counted(forgotten.messages.len(), "message", "messages");
+    let messages = format!("{count} ({}{more})", named.join(" "));
     lines.extend(match (forgotten.messages.is_empty(), purged) {
         (true, _) => ids.is_empty().then(|| "nothing was hidden".into()),
         (false, true) => Some(format!("erased the words from {messages}")),

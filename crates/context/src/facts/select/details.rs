@@ -50,7 +50,10 @@ impl Picker<'_> {
         let mut taken = FxHashSet::default();
         while let Some(Ranked(hoped, place)) = heap.pop().filter(|best| best.0 >= LEAST_DENSITY) {
             let detail = &details.pool[place];
-            if taken.contains(&place) || self.spent + 4 > limit {
+            if self.spent + 4 > limit {
+                break;
+            }
+            if taken.contains(&place) {
                 continue;
             }
             let now = density(place, &self.known, &opened);

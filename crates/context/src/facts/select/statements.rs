@@ -38,10 +38,19 @@ impl Picker<'_> {
             if self.shown[place] || self.spent + 8 > limit {
                 continue;
             }
-            let group = statements
-                .with_amendments(place)
-                .into_iter()
-                .filter(|&place| !self.shown[place]);
+            let (counter, mut spent) = (&self.history.counter, self.spent);
+            let fits = |place: usize| {
+                spent += if self.shown[place] {
+                    0
+                } else {
+                    entries[place].said.cost(counter)
+                };
+                spent <= limit
+            };
+            let Some(group) = statements.amendments_while(place, fits) else {
+                continue;
+            };
+            let group = group.into_iter().filter(|&place| !self.shown[place]);
             self.take(
                 group
                     .map(|place| (place, entries[place].said.entry()))

@@ -1,6 +1,7 @@
 //! Hiding what is forgotten wherever a text copies or restates it.
 
 mod restating;
+mod values;
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -11,7 +12,7 @@ use serde_json::Value;
 
 use self::restating::Fact;
 use super::reading::phrases::phrase;
-use super::reading::{Terms, parts_of_note};
+use super::reading::{Holds, Part, Terms, parts_of_note};
 
 pub(super) const MARK: &str = "[forgotten]";
 /// The fields that make a message valid, and say nothing.
@@ -31,6 +32,8 @@ const STRUCTURE: [&str; 10] = [
 #[derive(Clone)]
 pub(super) struct Redactor {
     copies: Vec<Copy>,
+    /// Hidden wherever they stand, once whole copies and restatements are.
+    values: Vec<Copy>,
     facts: Vec<Fact>,
     analyzer: Analyzer,
 }
@@ -41,26 +44,42 @@ struct Copy {
     text: String,
     /// It has no subject, so it is the user's only at the start of a clause.
     is_fragment: bool,
+    /// One more word would make it another fact, as "rooms" does of "I like tea".
+    is_exact: bool,
 }
 
 impl Redactor {
     pub(super) fn new<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
-        let (mut copies, mut facts) = (Vec::new(), Vec::new());
+        let (mut copies, mut values, mut facts) = (Vec::new(), Vec::new(), Vec::new());
         for text in texts.into_iter().collect::<HashSet<_>>() {
             let parts = parts_of_note(text);
             let spoken = text.rsplit(" … ").next().unwrap_or(text);
             for copy in [text, spoken] {
                 let closed = copy.trim().trim_end_matches(['.', '!', '。', '！']);
-                copies.extend((!closed.is_empty()).then(|| Copy {
-                    text: closed.to_ascii_lowercase(),
-                    is_fragment: parts.iter().all(|part| part.claim().is_some())
-                        && !phrase!("first_person").is_match(copy),
+                copies.extend((!closed.is_empty()).then(|| {
+                    Copy {
+                        text: closed.to_ascii_lowercase(),
+                        is_fragment: parts.iter().all(|part| part.claim().is_some())
+                            && !phrase!("first_person").is_match(copy),
+                        is_exact: parts
+                            .last()
+                            .and_then(Part::claim)
+                            .is_some_and(|claim| matches!(claim.slot.holds, Holds::Exact)),
+                    }
                 }));
             }
-            facts.extend(parts.into_iter().map(Fact::new));
+            for fact in parts.into_iter().map(Fact::new) {
+                values.extend(values::distinctive(text, &fact.core).map(|value| Copy {
+                    text: value.to_ascii_lowercase(),
+                    is_fragment: false,
+                    is_exact: false,
+                }));
+                facts.push(fact);
+            }
         }
         Self {
             copies,
+            values,
             facts,
             analyzer: Analyzer::default(),
         }
@@ -81,12 +100,16 @@ impl Redactor {
         let mut restatements = Vec::new();
         for fact in self.facts.iter().filter(may_hold) {
             for sentence in sentences(text) {
-                let found = fact.restated_in(&text[sentence.clone()]);
+                let found = fact.restatements(&text[sentence.clone()]).into_iter();
                 restatements
                     .extend(found.map(|at| sentence.start + at.start..sentence.start + at.end));
             }
         }
-        hidden(text, restatements).or(without_copies)
+        let without_facts = hidden(text, restatements).or(without_copies.clone());
+        let text = without_facts.as_deref().unwrap_or(text);
+        let lower = text.to_ascii_lowercase();
+        let values = self.values.iter().flat_map(|value| value.places(&lower));
+        hidden(text, values.collect()).or(without_facts.clone())
     }
 
     /// Whether `text` has a word of any forgotten value.
@@ -175,7 +198,12 @@ impl Copy {
                     || [" and", " but", " so"]
                         .iter()
                         .any(|link| lead.ends_with(link));
-                (!splits_word && (opens_clause || !self.is_fragment))
+                let next_word = after
+                    .strip_prefix(' ')
+                    .and_then(|rest| rest.split(' ').next());
+                let goes_on =
+                    self.is_exact && next_word.is_some_and(|word| !Terms::of(word).is_empty());
+                (!splits_word && !goes_on && (opens_clause || !self.is_fragment))
                     .then_some(start..start + found.len())
             })
     }

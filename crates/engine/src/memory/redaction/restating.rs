@@ -37,8 +37,30 @@ impl Fact {
         Self { part, terms, core }
     }
 
-    /// The part of `sentence` that says this fact again.
-    pub(super) fn restated_in(&self, sentence: &str) -> Option<Range<usize>> {
+    /// The parts of `sentence` that say this fact again: single clauses, where they do so alone.
+    pub(super) fn restatements(&self, sentence: &str) -> Vec<Range<usize>> {
+        let Some(found) = self.restated_in(sentence) else {
+            return Vec::new();
+        };
+        let mut start = found.start;
+        let (mut clauses, mut is_elsewhere) = (Vec::new(), false);
+        for piece in sentence[found.clone()].split_inclusive([',', ';', '，', '；']) {
+            let clause = piece.trim().trim_end_matches([',', ';', '，', '；']);
+            let from = start + piece.len() - piece.trim_start().len();
+            match self.restated_in(clause) {
+                Some(_) => clauses.push(from..from + clause.len()),
+                None => is_elsewhere |= self.core.is_within(&Terms::of(clause)),
+            }
+            start += piece.len();
+        }
+        if clauses.is_empty() || is_elsewhere {
+            vec![found]
+        } else {
+            clauses
+        }
+    }
+
+    fn restated_in(&self, sentence: &str) -> Option<Range<usize>> {
         let terms = Terms::of(sentence);
         let denies = |text| phrase!("denies").is_match(text);
         if !self.core.is_within(&terms) {
