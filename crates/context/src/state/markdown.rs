@@ -37,7 +37,9 @@ impl Line {
     }
 
     fn read(written: &str) -> Self {
-        let item = without_bullet(written).unwrap_or(written).trim();
+        // Text copied from a web page has no-break spaces.
+        let spaced = written.replace('\u{a0}', " ");
+        let item = without_bullet(&spaced).unwrap_or(&spaced).trim();
         let boxed = ["[ ]", "[x]", "[X]"].map(|mark| item.strip_prefix(mark));
         Self {
             written: written.to_owned(),

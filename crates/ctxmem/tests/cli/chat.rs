@@ -10,7 +10,7 @@ use crate::{Desk, Ran};
 #[test]
 fn slash_commands_are_not_said_and_a_path_is() {
     let desk = Desk::new();
-    let typed = "\u{feff}Zinc yaks jog.\r\n/pin\n\n/state to do water the beans\n/pins\n/usr/bin is full\n//new\n// a comment\n/QUIT\nUnsaid.\n";
+    let typed = "\u{feff}Zinc yaks jog.\r\n/pin\n\n/state to do water the beans\n/pins\r/usr/bin is full\n//new\n// a comment\n/QUIT\nUnsaid.\n";
     let out = desk.stored(&["chat", "-c", "talk"], typed).ok();
     assert!(
         out.contains("# To do\n- water the beans") && out.contains(", pinned\n  Zinc yaks jog."),

@@ -1,6 +1,7 @@
 //! Where the user's lines come from: a line editor, a pipe or flags.
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::io::{BufRead, IsTerminal, Read};
 
 use anyhow::{Context, Result, ensure};
@@ -25,6 +26,7 @@ pub(super) enum Lines {
     Editor(Box<Editor<Typing, MemHistory>>),
     Piped {
         number: usize,
+        waiting: VecDeque<String>,
     },
     Given(std::vec::IntoIter<String>),
 }
@@ -35,7 +37,10 @@ impl Lines {
             return Ok(Self::Given(Vec::from(given).into_iter()));
         }
         if !std::io::stdin().is_terminal() {
-            return Ok(Self::Piped { number: 0 });
+            return Ok(Self::Piped {
+                number: 0,
+                waiting: VecDeque::new(),
+            });
         }
         let config = Config::builder().auto_add_history(true).build();
         let mut editor = Editor::with_history(config, MemHistory::new()).map_err(Broken)?;
@@ -54,9 +59,19 @@ impl Lines {
     pub(super) fn next(&mut self) -> Result<Option<String>> {
         match self {
             Self::Given(lines) => Ok(lines.next()),
-            Self::Piped { number } => {
+            Self::Piped { number, waiting } => {
                 *number += 1;
-                piped_line().with_context(|| format!("standard input, line {number}"))
+                if waiting.is_empty() {
+                    let read =
+                        piped_line().with_context(|| format!("standard input, line {number}"))?;
+                    // A lone carriage return ends a line too.
+                    waiting.extend(
+                        read.iter()
+                            .flat_map(|read| read.split('\r'))
+                            .map(String::from),
+                    );
+                }
+                Ok(waiting.pop_front())
             }
             Self::Editor(editor) => match editor.readline(PROMPT) {
                 Ok(line) => Ok(editor.helper().map(|typing| typing.joined(line))),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use ctxmem_context::{Counter, WorkingState};
 use ctxmem_engine::{Brief, Session, put_aside};
@@ -30,6 +30,9 @@ pub(super) struct State {
     /// Replace the state with this Markdown file, or - for standard input
     #[arg(long, value_name = "FILE")]
     set: Option<PathBuf>,
+    /// Empty the state
+    #[arg(long, conflicts_with = "set")]
+    clear: bool,
 }
 
 impl State {
@@ -37,6 +40,11 @@ impl State {
         let conversation = database.conversation(&self.name).await?;
         if let Some(file) = &self.set {
             let text = files::text(file)?;
+            ensure!(
+                !text.trim().is_empty(),
+                "{} is empty: --clear empties the state",
+                files::name(file)
+            );
             conversation.set_state(&text).await?;
             let tokens = Counter::default().text(&text);
             if tokens > DEFAULT_BUDGET / 2 {
@@ -45,6 +53,9 @@ impl State {
                     2 * tokens
                 ));
             }
+        }
+        if self.clear {
+            conversation.set_state("").await?;
         }
         let state = WorkingState::parse(&conversation.info().await?.state);
         output.show(&state, ToString::to_string)

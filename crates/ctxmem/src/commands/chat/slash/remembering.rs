@@ -1,0 +1,53 @@
+//! Commands for long-term memory.
+
+use anyhow::{Context as _, Result};
+use ctxmem_engine::memory::{LongTermMemory, Order};
+
+use super::{LISTED, Room};
+use crate::terminal::aside;
+use crate::views::memories;
+
+const LISTED_MEMORIES: usize = 50;
+
+impl Room {
+    pub(super) fn memory(&self) -> Result<&LongTermMemory> {
+        self.session
+            .memory()
+            .context("this chat was started with --no-memory")
+    }
+
+    pub(super) async fn memories(&self, query: Option<&str>) -> Result<()> {
+        let (memory, filter) = (self.memory()?, self.memory()?.current());
+        let found = match query {
+            Some(query) => {
+                let scored = memory.search(query, &filter, LISTED).await?;
+                scored.into_iter().map(|scored| scored.memory).collect()
+            }
+            None => {
+                memory
+                    .list(&filter, Order::Newest, 0, LISTED_MEMORIES)
+                    .await?
+            }
+        };
+        if found.len() == LISTED_MEMORIES {
+            aside(format_args!(
+                "the newest {LISTED_MEMORIES}; `ctxmem mem list` has them all"
+            ));
+        }
+        self.output.list(&found, "no memories", memories::line)
+    }
+
+    pub(super) async fn forget(&mut self, rest: &str) -> Result<()> {
+        let id = rest
+            .replace("--purge", "")
+            .trim()
+            .trim_start_matches('#')
+            .parse()?;
+        let purge = rest.contains("--purge");
+        let forgotten = self.memory()?.forget(id, purge).await?;
+        self.context = None;
+        self.output.show(&forgotten, |forgotten| {
+            memories::forgotten(forgotten, purge)
+        })
+    }
+}
