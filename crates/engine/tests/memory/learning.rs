@@ -404,3 +404,13 @@ async fn odd_text_is_read_without_a_panic() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_switch_replaces_the_alternative_in_use_and_nothing_else() {
+    check(&[
+        "We use MySQL. | We switched to Postgres. => We switched to Postgres.",
+        "We use Docker. | We switched to Postgres. => We use Docker. | We switched to Postgres.",
+        "I like MySQL. | We switched to Postgres. => I like MySQL. | We switched to Postgres.",
+    ])
+    .await;
+}

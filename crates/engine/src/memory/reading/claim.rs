@@ -159,8 +159,13 @@ impl Claim {
 
     /// The subjects under which something that it replaces may be stored.
     pub(in crate::memory) fn related_subjects(&self) -> impl Iterator<Item = String> {
-        let job = (self.slot.name == "employer").then(|| self.owner.subject("job"));
-        job.into_iter().chain([self.subject()])
+        let other = match self.slot.name {
+            "employer" => Some("job"),
+            "decision" => Some("tools"),
+            _ => None,
+        };
+        let other = other.map(|slot| self.owner.subject(slot));
+        other.into_iter().chain([self.subject()])
     }
 }
 

@@ -75,6 +75,17 @@ fn claims(new: &Claim, old: &Claim, old_text: &str) -> Relation {
             Unrelated
         };
     }
+    let is_a_switch = new.slot.name == "decision" && new.is_change && !new.is_addition;
+    if is_a_switch
+        && old.slot.name == "tools"
+        && !old.is_denied
+        && !new.is_denied
+        && new.choice.is_some()
+        && new.choice == old.choice
+        && new.value != old.value
+    {
+        return Replaces("it picks another of the same alternatives");
+    }
     if new.slot.name != old.slot.name {
         let acquired = old.slot.name == "event" && new.slot.name == "belongings";
         let is_gone = acquired && new.is_denied && new.has_happened && ends(new, old);
