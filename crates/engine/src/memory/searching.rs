@@ -107,7 +107,7 @@ impl LongTermMemory {
             tally.fuse(hits, search.vector_share());
         }
         let mut hits = best_first(tally.0.into_values().collect(), wanted);
-        if let Some(reranker) = search.reranker().filter(|_| !hits.is_empty()) {
+        if let Some(reranker) = search.reranker(query).filter(|_| !hits.is_empty()) {
             rerank(reranker, query, &mut hits).await?;
         }
         Ok(best_first(hits, limit))

@@ -18,7 +18,7 @@ impl Search {
         query: &str,
         limit: usize,
     ) -> Result<Vec<Found>, Error> {
-        let depth = self.reranker().map_or(limit, |_| limit.max(DEPTH));
+        let depth = self.reranker(query).map_or(limit, |_| limit.max(DEPTH));
         let mut options = within
             .into_iter()
             .fold(SearchOptions::new(depth), SearchOptions::within);

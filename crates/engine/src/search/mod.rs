@@ -54,8 +54,11 @@ impl Search {
         self.embedder.as_ref()
     }
 
-    pub(crate) fn reranker(&self) -> Option<&Reranker> {
-        self.reranker.as_ref()
+    /// The reranker, if there is one that can read `query`.
+    pub(crate) fn reranker(&self, query: &str) -> Option<&Reranker> {
+        self.reranker
+            .as_ref()
+            .filter(|model| rerank::reads(model.name(), query))
     }
 
     pub(crate) fn vector_share(&self) -> f32 {

@@ -19,7 +19,7 @@ impl Search {
         text: impl Fn(&T) -> String,
         score: impl Fn(&mut T) -> &mut f32,
     ) -> Result<Vec<T>, Error> {
-        let Some(reranker) = self.reranker().filter(|model| reads(model.name(), query)) else {
+        let Some(reranker) = self.reranker(query) else {
             return Ok(found);
         };
         let texts: Vec<String> = found.iter().take(DEPTH).map(text).collect();
@@ -46,7 +46,7 @@ impl Search {
 }
 
 /// The MS MARCO models know English only, and would shuffle Chinese hits at random.
-fn reads(model: &str, query: &str) -> bool {
+pub(super) fn reads(model: &str, query: &str) -> bool {
     let letters = || query.chars().filter(|c| c.is_alphabetic());
     !model.contains("/ms-marco") || letters().filter(|&c| is_cjk(c)).count() * 4 < letters().count()
 }

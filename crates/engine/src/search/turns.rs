@@ -52,7 +52,7 @@ impl Search {
         }
         let query = request.to_query().similar(&similar, self.vector_share());
         let hits = conversation.recall(&query, request.before).await?;
-        if self.reranker().is_none() {
+        if self.reranker(&request.query).is_none() {
             return Ok(hits);
         }
         let best = hits.iter().take(super::rerank::DEPTH);
