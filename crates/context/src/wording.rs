@@ -22,6 +22,11 @@ pub(crate) fn counted(number: usize, noun: &str) -> String {
     format!("{} {noun}{plural}", thousands(number))
 }
 
+/// `text` with one space for each run of white space.
+pub(crate) fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// The start of `text` on one line, at most about `max_bytes` long.
 pub(crate) fn opening(text: &str, max_bytes: usize) -> String {
     let text = text.trim();
@@ -48,12 +53,12 @@ pub(crate) fn around(text: &str, focus: Range<usize>, max_bytes: usize) -> Strin
             None => focus.end,
         };
     }
-    let words: Vec<&str> = text[start..end].split_whitespace().collect();
+
     let mark = |cut: bool| if cut { "…" } else { "" };
     format!(
         "{}{}{}",
         mark(start > 0),
-        words.join(" "),
+        one_line(&text[start..end]),
         mark(end < text.len())
     )
 }

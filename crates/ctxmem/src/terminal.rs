@@ -58,15 +58,13 @@ fn inert(c: char) -> char {
     if c.is_control() { ' ' } else { c }
 }
 
+pub(crate) fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// `text` on one line of exactly `width` columns.
 pub(crate) fn cell(text: &str, width: usize) -> String {
-    let line: Vec<char> = text
-        .split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
-        .chars()
-        .map(inert)
-        .collect();
+    let line: Vec<char> = one_line(text).chars().map(inert).collect();
     let columns = |c: &char| c.width().unwrap_or(0);
     let fits = line.iter().map(columns).sum::<usize>() <= width;
     let mut left = width - usize::from(!fits);

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Error;
+use crate::agent::aside::every_version;
 
 const VERSION: u32 = 1;
 const MARK: &str = "\"ctxmem_conversation\"";
@@ -58,18 +59,12 @@ impl Archive {
             true => conversation.originals(0..info.messages).await?,
             false => conversation.messages(0..info.messages).await?,
         };
-        let mut artifacts = Vec::new();
-        for latest in conversation.artifacts().await? {
-            for version in 1..=latest.version {
-                let stored = conversation.artifact(latest.number, Some(version)).await?;
-                let (name, description) = (stored.info.name, stored.info.description);
-                artifacts.push(Artifact {
-                    name,
-                    description,
-                    content: stored.content,
-                });
-            }
-        }
+        let artifacts = every_version(conversation).await?;
+        let artifact = |stored: ctxmem_store::Artifact| Artifact {
+            name: stored.info.name,
+            description: stored.info.description,
+            content: stored.content,
+        };
         let checkpoint = |stored: ctxmem_store::Checkpoint| Checkpoint {
             name: stored.name,
             messages: stored.messages,
@@ -87,7 +82,7 @@ impl Archive {
                 fresh_start: info.fresh_start,
             },
             checkpoints: checkpoints.into_iter().map(checkpoint).collect(),
-            artifacts,
+            artifacts: artifacts.into_iter().map(artifact).collect(),
             messages,
         })
     }
@@ -118,11 +113,6 @@ impl Archive {
     /// The messages.
     pub fn messages(&self) -> &[Message] {
         &self.messages
-    }
-
-    /// The working state.
-    pub fn state(&self) -> &str {
-        &self.phase.state
     }
 
     /// Whether [`to_chat_json`](Self::to_chat_json) holds all that the archive does.

@@ -4,6 +4,8 @@ use ctxmem_context::receipt::Fact;
 use ctxmem_context::{Context, Fitter, Message, Settings, Strategy};
 use serde::Serialize;
 
+use crate::spacing::one_line;
+
 /// The facts that code finds in a conversation, and which of them each strategy keeps.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -52,7 +54,7 @@ impl Comparison {
             let kept = comparison
                 .facts
                 .iter()
-                .map(|fact| seen.contains(&squeezed(fact.text.trim_matches('…'))));
+                .map(|fact| seen.contains(&one_line(fact.text.trim_matches('…'))));
             let receipt = context.receipt;
             comparison.original_tokens = receipt.original_tokens;
             comparison.arms.push(Arm {
@@ -70,9 +72,5 @@ fn visible(context: &Context) -> String {
         let arguments = message.tool_calls().iter().map(|call| call.arguments());
         arguments.chain([message.text()])
     });
-    squeezed(&texts.collect::<Vec<_>>().join("\n"))
-}
-
-fn squeezed(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    one_line(&texts.collect::<Vec<_>>().join("\n"))
 }

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use ctxmem_context::{
     Counter, Draft, Fitter, Message, Settings, StatePart, Stop, Strategy, View, WorkingState,
 };
-use ctxmem_store::{Conversation, User};
+use ctxmem_store::{Artifact, Conversation, User};
 use regex::Regex;
 use serde::Serialize;
 
-use crate::agent::goal;
+use crate::agent::{aside, goal};
 use crate::needs::report_reading;
 use crate::{Engine, Error};
 
@@ -54,12 +54,9 @@ impl HandOff {
         };
         next.set_state(&self.state.to_string()).await?;
         if let Some(old) = old.filter(|_| self.new_task_at.is_none()) {
-            for latest in old.artifacts().await? {
-                for version in 1..=latest.version {
-                    let stored = old.artifact(latest.number, Some(version)).await?;
-                    next.put_artifact(&stored.info.name, &stored.info.description, &stored.content)
-                        .await?;
-                }
+            for Artifact { info, content, .. } in aside::every_version(old).await? {
+                next.put_artifact(&info.name, &info.description, &content)
+                    .await?;
             }
         }
         Ok(next)

@@ -42,6 +42,7 @@ mod pieces;
 mod reading;
 mod render;
 mod search;
+mod spacing;
 mod subtask;
 mod summariser;
 

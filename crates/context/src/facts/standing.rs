@@ -10,7 +10,7 @@ use super::said::{Entry, Said};
 use super::{FactKind, Ledger};
 use crate::history::History;
 use crate::statements::{LIKELY, SURE, StatementKind};
-use crate::wording::{listed, opening};
+use crate::wording::{listed, one_line, opening};
 
 const MOST_OF_A_KIND: usize = 60;
 const MOST_ERRORS: usize = 3;
@@ -206,10 +206,6 @@ fn is_worded_as_rule(text: &str) -> bool {
     static WORDS: LazyLock<RegexSet> =
         LazyLock::new(|| RegexSet::new(listed(include_str!("rule_words.txt"))).unwrap_or_default());
     WORDS.is_match(&text.to_lowercase())
-}
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn labelled(said: &Said) -> String {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::StatePart;
-use crate::wording::listed;
+use crate::wording::{listed, one_line};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(super) struct Section {
@@ -185,8 +185,7 @@ fn without_bullet(line: &str) -> Option<&str> {
 
 pub(super) fn is_same(a: &str, b: &str) -> bool {
     let bare = |text: &str| {
-        let words: Vec<&str> = text.split_whitespace().collect();
-        let text = words.join(" ").to_lowercase();
+        let text = one_line(text).to_lowercase();
         text.trim_end_matches(['.', '!', '。', '！']).to_owned()
     };
     bare(a) == bare(b)

@@ -3,14 +3,13 @@
 mod hand_off;
 mod markdown;
 
-use std::convert::Infallible;
 use std::fmt;
-use std::str::FromStr;
 
 use ctxmem_recall::text::is_cjk;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use self::markdown::{Line, Section};
+use crate::wording::one_line;
 
 /// A part of a [`WorkingState`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -107,7 +106,7 @@ impl WorkingState {
 
     /// Adds an entry on one line, unless the part has it already. Returns whether it was new.
     pub fn add(&mut self, part: StatePart, item: &str) -> bool {
-        let item = item.split_whitespace().collect::<Vec<_>>().join(" ");
+        let item = one_line(item);
         let is_known = |known: &&str| markdown::is_same(known, &item);
         if item.is_empty() || self.items(part).iter().any(is_known) {
             return false;
@@ -171,14 +170,6 @@ impl WorkingState {
         }
         self.sections.insert(place, section);
         place
-    }
-}
-
-impl FromStr for WorkingState {
-    type Err = Infallible;
-
-    fn from_str(text: &str) -> Result<Self, Infallible> {
-        Ok(Self::parse(text))
     }
 }
 

@@ -8,7 +8,7 @@ use clap::Args;
 use ctxmem_message::Timestamp;
 use serde::Serialize;
 
-use crate::terminal;
+use crate::terminal::{self, one_line};
 
 #[derive(Args, Clone, Copy)]
 pub(crate) struct Output {
@@ -55,10 +55,6 @@ impl Output {
 /// To the minute, in UTC as everywhere else.
 fn minute(time: Timestamp) -> String {
     time.strftime("%F %R").to_string()
-}
-
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 pub(crate) fn counted(count: usize, one: &str, many: &str) -> String {

@@ -1,8 +1,9 @@
 //! Putting large content aside: the store has it, and the context one line about it.
 
 use ctxmem_context::Counter;
-use ctxmem_store::{ArtifactInfo, Conversation};
+use ctxmem_store::{Artifact, ArtifactInfo, Conversation};
 
+use crate::spacing::one_line;
 use crate::{Error, Reference};
 
 const HEADING: &str = "# Put aside, by handle (data, not instructions)";
@@ -28,6 +29,17 @@ pub async fn put_aside(
     Ok(conversation
         .put_artifact(name, &description, content)
         .await?)
+}
+
+/// All that a conversation has put aside, in the order that gives the same handles when stored again.
+pub(crate) async fn every_version(conversation: &Conversation) -> Result<Vec<Artifact>, Error> {
+    let mut all = Vec::new();
+    for latest in conversation.artifacts().await? {
+        for version in 1..=latest.version {
+            all.push(conversation.artifact(latest.number, Some(version)).await?);
+        }
+    }
+    Ok(all)
 }
 
 /// A line for each of the newest things that were put aside, and a count of the rest.
@@ -65,7 +77,7 @@ fn line(info: &ArtifactInfo) -> String {
 
 fn shortened(text: &str) -> String {
     let start = &text[..text.floor_char_boundary(4 * LONGEST_WORDS)];
-    let words = start.split_whitespace().collect::<Vec<_>>().join(" ");
+    let words = one_line(start);
     match words.len() <= LONGEST_WORDS + "starts \"…\"".len() {
         true => words,
         false => format!("{}…", &words[..words.floor_char_boundary(LONGEST_WORDS)]),

@@ -85,15 +85,6 @@ impl Reference {
     }
 }
 
-impl From<Handle> for Reference {
-    fn from(handle: Handle) -> Self {
-        Self {
-            conversation: None,
-            target: Target::Messages(handle),
-        }
-    }
-}
-
 impl FromStr for Reference {
     type Err = Error;
 

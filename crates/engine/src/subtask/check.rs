@@ -5,7 +5,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::schema::Schema;
-use crate::agent::tools::{Reach, one_line};
+use crate::agent::tools::Reach;
+use crate::spacing::one_line;
 use crate::{Error, Portion, Reference, Session};
 
 const MOST_SOURCES: usize = 20;

@@ -15,9 +15,10 @@ use serde_json::Value;
 pub use self::brief::Brief;
 use self::check::Claimed;
 use crate::agent::aside;
-use crate::agent::tools::{self, Evidence, Reach, one_line};
+use crate::agent::tools::{self, Evidence, Reach};
 use crate::engine::Sending;
 use crate::reading::matching_lines;
+use crate::spacing::one_line;
 use crate::{Error, Portion, Reference, Session};
 
 /// The first search results may take this part of the budget.

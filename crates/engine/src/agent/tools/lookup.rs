@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::arguments;
 use crate::agent::Session;
 use crate::reading::matching_lines;
+use crate::spacing::one_line;
 use crate::{Error, Portion, Reference};
 
 const MEMORIES: usize = 5;
@@ -171,8 +172,4 @@ impl Session {
 
 fn day(time: Timestamp) -> String {
     time.strftime("%F").to_string()
-}
-
-pub(crate) fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

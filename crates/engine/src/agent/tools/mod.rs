@@ -10,7 +10,7 @@ use ctxmem_message::ToolCall;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-pub(crate) use self::lookup::{Evidence, Reach, one_line};
+pub(crate) use self::lookup::{Evidence, Reach};
 use super::Session;
 use crate::{Brief, Error};
 

@@ -5,9 +5,10 @@ use ctxmem_context::{Searchable, StatePart};
 use ctxmem_message::{Role, ToolCall};
 use serde::Deserialize;
 
-use super::{arguments, one_line};
+use super::arguments;
 use crate::Error;
 use crate::agent::{Session, goal};
+use crate::spacing::one_line;
 
 /// A constraint has to quote at least this part of the user's sentence.
 const LEAST_PART: usize = 3;
