@@ -25,6 +25,8 @@ const LAST_EXCHANGE_SHARE: f64 = 0.2;
 const LEAST_FRONT_SHARE: f64 = 0.2;
 /// The part of the low mark that goes to rounds with their results whole.
 const UNMASKED_SHARE: f64 = 0.6;
+/// Below this, frames and markers alone can use up the room.
+const TINY_ROOM: usize = 200;
 const TURNS_WORTH_KEEPING: usize = 6;
 /// Less than this is not worth a summary of its own.
 const LEAST_BLOCK: usize = 2_000;
@@ -142,6 +144,12 @@ impl Plan {
             .max(shared.saturating_sub(for_front));
         self.cut = self.earliest_cut(view, latest_cut, end, low_mark, tail_room, allowed);
         self.shorten_tail(view, end, allowed);
+        let is_tiny = recipe == Recipe::Managed && request_is_newest && shared < TINY_ROOM;
+        if is_tiny && self.tail_cost(view, end) > lead + allowed {
+            // Bare markers say nothing, and would take the room of the only quote.
+            (self.cut, self.caps) = (newest, Vec::new());
+            self.slots.index = 0;
+        }
         let hard_room = view.settings.budget.saturating_sub(view.fixed(end));
         if self.tail_cost(view, end) > hard_room {
             // Not even markers fit: only the newest group and its request are left.

@@ -110,3 +110,20 @@ fn search_can_come_from_outside_and_bad_hits_are_ignored() {
         Some(&Message::user("Any honey nearby?"))
     );
 }
+
+#[test]
+fn a_tiny_budget_goes_to_a_quote_and_not_to_bare_markers() {
+    let mut fitter = ctxmem_context::Fitter::new(ctxmem_context::Settings::new(100));
+    fitter.push(Message::user("Hello."));
+    fitter.push(Message::user("The spare key is under the blue flowerpot."));
+    for day in 1..=10 {
+        let forecast = format!("Day {day} looks dry and mild. ").repeat(8);
+        fitter.push(Message::assistant(forecast));
+        fitter.push(Message::user("And the day after? ".repeat(8)));
+    }
+    fitter.push(Message::assistant("It will rain all day. ".repeat(8)));
+    fitter.push(Message::user("Where is the spare key?"));
+    let context = fitter.fit().unwrap();
+    assert_eq!(context.messages.len(), 1);
+    assert!(context.messages[0].text().contains("blue flowerpot"));
+}
