@@ -1,7 +1,7 @@
 //! Plain statements with a concrete value, on subjects that the table of slots does not know.
 
 use ctxmem_engine::memory::Verdict::Ignore;
-use ctxmem_engine::memory::{Kind, Memory, Place, Reason, Scope};
+use ctxmem_engine::memory::{Kind, Memory, Note, Place, Reason, Scope};
 use ctxmem_message::Message;
 
 use crate::forgetting::texts;
@@ -142,11 +142,14 @@ async fn forgetting_hides_them_and_their_echoes() {
             &[
                 "Your gate code is 4417.",
                 "Got it, 4417.",
+                "4417, then.",
+                "好，那就是 4417。",
                 "Type 4417 at the gate.",
             ],
             &[
                 "The gate is green.",
                 "The town has 4417 people.",
+                "镇上住着 4417 个人。",
                 "The door code is 4417.",
             ],
         ),
@@ -181,10 +184,12 @@ async fn forgetting_hides_them_and_their_echoes() {
         memory.forget(id, true).await.unwrap();
         let left = texts(&user, "talk").await;
         let (hidden, kept) = left.split_at(1 + echoes.len());
+        let lead_ins =
+            ["", "Got it, ", "好的，", "好，"].map(|words| format!("{words}[forgotten]"));
         assert!(
             hidden
                 .iter()
-                .all(|t| t.trim_start_matches("好的，").starts_with("[forgotten]")),
+                .all(|text| lead_ins.iter().any(|start| text.starts_with(start))),
             "{hidden:?}"
         );
         assert_eq!(kept, others);
@@ -217,4 +222,41 @@ async fn a_word_that_all_memories_hold_hides_no_old_one() {
     let of_shop = memory.current().scope(Scope::Project("shop".into()));
     let hits = memory.search("parcel", &of_shop, 5).await.unwrap();
     assert_eq!(hits[0].memory.text, "parcel of the shop");
+}
+
+#[tokio::test]
+async fn forgetting_hides_what_no_rule_can_read() {
+    let cases = [
+        (
+            "Spin the dial on the bike lock until it shows 6283, as in 2019.",
+            ["6283, okay.", "It ran 6283 tests in all.", "Since 2019."],
+            [
+                "[forgotten], okay.",
+                "It ran 6283 tests in all.",
+                "Since 2019.",
+            ],
+        ),
+        (
+            "把柜子上的转盘转到 7391 它就弹开。",
+            ["行，7391。", "这本书卖出了 7391 册。", "行，17391。"],
+            ["行，[forgotten]。", "这本书卖出了 7391 册。", "行，17391。"],
+        ),
+        (
+            "好的。对我来说什么都比不上凉茶，回回都要它。我住在汕头。",
+            [
+                "对我来说什么都比不上凉茶，回回都要它。",
+                "好的。",
+                "凉茶很苦。",
+            ],
+            ["[forgotten]。", "好的。", "凉茶很苦。"],
+        ),
+    ];
+    for (note, said, left) in cases {
+        let user = user().await;
+        let memory = on_day(&user, 0);
+        say(&user, &memory, "talk", &said.map(Message::assistant)).await;
+        let added = memory.add(Note::new(note)).await.unwrap().memory.unwrap();
+        memory.forget(added.id, true).await.unwrap();
+        assert_eq!(texts(&user, "talk").await, left);
+    }
 }

@@ -10,7 +10,7 @@ use ctxmem_message::{Message, Part as Content};
 use ctxmem_recall::text::{Analyzer, sentences};
 use serde_json::Value;
 
-use self::restating::Fact;
+use self::restating::{DISTINCTIVE, Fact};
 use super::reading::phrases::phrase;
 use super::reading::{Holds, Part, Terms, parts_of_note};
 
@@ -34,6 +34,8 @@ pub(super) struct Redactor {
     copies: Vec<Copy>,
     /// Hidden wherever they stand, once whole copies and restatements are.
     values: Vec<Copy>,
+    /// Hidden in sentences that say little else.
+    short_codes: Vec<Copy>,
     facts: Vec<Fact>,
     analyzer: Analyzer,
 }
@@ -51,35 +53,31 @@ struct Copy {
 impl Redactor {
     pub(super) fn new<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
         let (mut copies, mut values, mut facts) = (Vec::new(), Vec::new(), Vec::new());
+        let mut short_codes = Vec::new();
         for text in texts.into_iter().collect::<HashSet<_>>() {
             let parts = parts_of_note(text);
             let spoken = text.rsplit(" … ").next().unwrap_or(text);
-            for copy in [text, spoken] {
-                let closed = copy.trim().trim_end_matches(['.', '!', '。', '！']);
-                copies.extend((!closed.is_empty()).then(|| {
-                    Copy {
-                        text: closed.to_ascii_lowercase(),
-                        is_fragment: parts.iter().all(|part| part.claim().is_some())
-                            && !phrase!("first_person").is_match(copy),
-                        is_exact: parts
-                            .last()
-                            .and_then(Part::claim)
-                            .is_some_and(|claim| matches!(claim.slot.holds, Holds::Exact)),
-                    }
-                }));
+            copies.extend(
+                [text, spoken]
+                    .iter()
+                    .flat_map(|copy| Copy::of(copy, &parts)),
+            );
+            // One sentence of a longer note may be said by itself, with clauses that no rule reads.
+            for sentence in sentences(spoken).map(|span| &spoken[span]) {
+                if sentence != spoken && Terms::of(sentence).len() >= DISTINCTIVE {
+                    copies.extend(Copy::of(sentence, &parts_of_note(sentence)));
+                }
             }
             for fact in parts.into_iter().map(Fact::new) {
-                values.extend(values::distinctive(text, &fact.core).map(|value| Copy {
-                    text: value.to_ascii_lowercase(),
-                    is_fragment: false,
-                    is_exact: false,
-                }));
+                values.extend(values::distinctive(text, &fact.core).map(Copy::of_value));
+                short_codes.extend(values::short_codes(text, &fact.core).map(Copy::of_value));
                 facts.push(fact);
             }
         }
         Self {
             copies,
             values,
+            short_codes,
             facts,
             analyzer: Analyzer::default(),
         }
@@ -109,7 +107,8 @@ impl Redactor {
         let text = without_facts.as_deref().unwrap_or(text);
         let lower = text.to_ascii_lowercase();
         let values = self.values.iter().flat_map(|value| value.places(&lower));
-        hidden(text, values.collect()).or(without_facts.clone())
+        let codes = (self.short_codes.iter()).flat_map(|code| code.places_alone(&lower));
+        hidden(text, values.chain(codes).collect()).or(without_facts.clone())
     }
 
     /// Whether `text` has a word of any forgotten value.
@@ -182,6 +181,42 @@ impl Redactor {
 }
 
 impl Copy {
+    fn of(text: &str, parts: &[Part]) -> Option<Self> {
+        let closed = text.trim().trim_end_matches(['.', '!', '。', '！']);
+        (!closed.is_empty()).then(|| Self {
+            text: closed.to_ascii_lowercase(),
+            is_fragment: parts.iter().all(|part| part.claim().is_some())
+                && !phrase!("first_person").is_match(text),
+            is_exact: parts
+                .last()
+                .and_then(Part::claim)
+                .is_some_and(|claim| matches!(claim.slot.holds, Holds::Exact)),
+        })
+    }
+
+    fn of_value(value: &str) -> Self {
+        Self {
+            text: value.to_ascii_lowercase(),
+            is_fragment: false,
+            is_exact: false,
+        }
+    }
+
+    fn places_alone(&self, lower: &str) -> Vec<Range<usize>> {
+        if !lower.contains(&self.text) {
+            return Vec::new();
+        }
+        let mut found = Vec::new();
+        for span in sentences(lower) {
+            let sentence = &lower[span.clone()];
+            if sentence.contains(&self.text) && values::stands_alone(1, sentence) {
+                let places = self.places(sentence);
+                found.extend(places.map(|at| span.start + at.start..span.start + at.end));
+            }
+        }
+        found
+    }
+
     fn places<'a>(&'a self, lower: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
         let joins = |a: Option<char>, b: Option<char>| {
             a.zip(b)

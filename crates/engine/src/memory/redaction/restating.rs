@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::values::stands_alone;
 use crate::memory::reading::phrases::phrase;
 use crate::memory::reading::{
     Asked, Claim, Holds, Part, Particular, Terms, claim_at_start, parts_of_note,
@@ -9,7 +10,7 @@ use crate::memory::reading::{
 use crate::memory::relation::{Relation, relate};
 
 /// A sentence with all the words of a memory this long restates it, whoever it speaks of.
-const DISTINCTIVE: usize = 3;
+pub(super) const DISTINCTIVE: usize = 3;
 /// How many of a sentence's pronouns are tried as the start of a restatement.
 const MOST_PRONOUNS: usize = 8;
 /// A figure this long seldom meets a word of its subject by chance.
@@ -143,7 +144,7 @@ fn echoes(sentence: &str, terms: &Terms, particular: &Particular) -> bool {
     };
     let is_acknowledgement = phrase!("acknowledges").is_match(sentence)
         && terms.len() <= gist.len() + LONGEST_ACKNOWLEDGEMENT;
-    names_subject || is_acknowledgement
+    names_subject || is_acknowledgement || is_rare && stands_alone(gist.len(), sentence)
 }
 
 fn names_value(restated: &Claim, claim: &Claim) -> bool {

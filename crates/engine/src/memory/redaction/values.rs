@@ -1,17 +1,46 @@
 //! Values so distinctive that any mention of them gives the fact away.
 
+use std::ops::RangeInclusive;
+
+use ctxmem_recall::text::is_cjk;
+
 use crate::memory::reading::Terms;
 
 const LEAST_DIGITS_IN_A_CODE: usize = 4;
 /// A shorter plain number may well be an amount or a year that has nothing to do with the fact.
 const LEAST_DIGITS_ALONE: usize = 6;
 const SHORTEST_SECRET: usize = 10;
+const YEARS: RangeInclusive<u32> = 1900..=2100;
+/// Two characters and their pair.
+const TERMS_IN_A_CHINESE_WORD: usize = 3;
 
 /// The codes, long numbers and addresses in `text` that are a part of `value`.
 pub(super) fn distinctive<'a>(text: &'a str, value: &'a Terms) -> impl Iterator<Item = &'a str> {
+    words_within(text, value).filter(|word| is_distinctive(word))
+}
+
+/// The numbers in `text`, a part of `value`, that give it away only where they stand alone.
+pub(super) fn short_codes<'a>(text: &'a str, value: &'a Terms) -> impl Iterator<Item = &'a str> {
+    words_within(text, value).filter(|word| {
+        (LEAST_DIGITS_IN_A_CODE..LEAST_DIGITS_ALONE).contains(&word.len())
+            && (word.parse::<u32>()).is_ok_and(|code| code % 100 != 0 && !YEARS.contains(&code))
+    })
+}
+
+/// With a word at most beside it in `sentence`, a value of so many `terms` is about nothing else.
+pub(super) fn stands_alone(terms: usize, sentence: &str) -> bool {
+    let one_word = if sentence.contains(is_cjk) {
+        TERMS_IN_A_CHINESE_WORD
+    } else {
+        1
+    };
+    Terms::of(sentence).len() <= terms + one_word
+}
+
+fn words_within<'a>(text: &'a str, value: &'a Terms) -> impl Iterator<Item = &'a str> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_@.+".contains(c));
     let words = words.map(|word| word.trim_matches(['-', '_', '.', '+']));
-    words.filter(|word| is_distinctive(word) && Terms::of(word).is_within(value))
+    words.filter(|word| !word.is_empty() && Terms::of(word).is_within(value))
 }
 
 fn is_distinctive(word: &str) -> bool {
