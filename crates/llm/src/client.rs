@@ -1,4 +1,5 @@
 use std::fmt;
+use std::pin::Pin;
 use std::sync::Arc;
 
 use crate::remote::Remote;
@@ -10,7 +11,10 @@ use crate::{Config, Error, Reply, Request, Result, offline};
 #[derive(Clone)]
 pub struct Client {
     remote: Option<Arc<Remote>>,
+    around: Option<Arc<Around>>,
 }
+
+type Around = dyn Fn(Request) -> Pin<Box<dyn Future<Output = Result<Reply>> + Send>> + Send + Sync;
 
 impl Client {
     /// The client for `config`: the offline model if it has no base URL, key or model, and an
@@ -21,13 +25,29 @@ impl Client {
         }
         Ok(Self {
             remote: Some(Arc::new(Remote::new(&config)?)),
+            around: None,
         })
     }
 
     /// A deterministic stand-in that opens no connection. It answers the last user message by
     /// quoting the lines of its context that match best, and never calls a tool.
     pub fn offline() -> Self {
-        Self { remote: None }
+        Self {
+            remote: None,
+            around: None,
+        }
+    }
+
+    /// A client with the same names whose chat calls go to `around`, which may change, cache or
+    /// count them before it calls another client. A streamed reply then arrives in one piece.
+    pub fn intercepted<F>(&self, around: impl Fn(Request) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<Reply>> + Send + 'static,
+    {
+        Self {
+            remote: self.remote.clone(),
+            around: Some(Arc::new(move |request| Box::pin(around(request)))),
+        }
     }
 
     /// Whether this is the offline model.
@@ -49,6 +69,9 @@ impl Client {
 
     /// Waits for the whole reply, and retries failures that may pass.
     pub async fn complete(&self, request: &Request) -> Result<Reply> {
+        if let Some(around) = &self.around {
+            return around(request.clone()).await;
+        }
         match &self.remote {
             Some(remote) => remote.call(request, None::<fn(&str)>).await,
             None => Ok(offline::answer(request)),
@@ -60,6 +83,13 @@ impl Client {
     /// Nothing is retried once a piece has been handed over, so after an error the pieces are
     /// only part of a reply. The future is `Send` if `on_text` is.
     pub async fn stream(&self, request: &Request, mut on_text: impl FnMut(&str)) -> Result<Reply> {
+        if let Some(around) = &self.around {
+            let reply = around(request.clone()).await?;
+            if !reply.text.is_empty() {
+                on_text(&reply.text);
+            }
+            return Ok(reply);
+        }
         if let Some(remote) = &self.remote {
             return remote.call(request, Some(on_text)).await;
         }

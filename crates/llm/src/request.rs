@@ -33,6 +33,11 @@ impl Request {
         }
     }
 
+    /// The conversation.
+    pub fn messages(&self) -> &[Message] {
+        &self.messages
+    }
+
     /// Offers tools, each as OpenAI Chat defines one: `{"type": "function", "function": {…}}`.
     pub fn tools(mut self, tools: Vec<Value>) -> Self {
         self.tools = tools;
