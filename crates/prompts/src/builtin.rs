@@ -43,26 +43,29 @@ pub(crate) enum Builtin {
     KeepList,
     QueryAware,
     Cited,
+    QueryCited,
 }
 
 /// The names of [`Builtin::ALL`], in the same order.
-pub(crate) const NAMES: [&str; 6] = [
+pub(crate) const NAMES: [&str; 7] = [
     "terse",
     "plain",
     "structured",
     "keep-list",
     "query-aware",
     "cited",
+    "query-cited",
 ];
 
 impl Builtin {
-    pub(crate) const ALL: [Self; 6] = [
+    pub(crate) const ALL: [Self; 7] = [
         Self::Terse,
         Self::Plain,
         Self::Structured,
         Self::KeepList,
         Self::QueryAware,
         Self::Cited,
+        Self::QueryCited,
     ];
 
     pub(crate) fn name(self) -> &'static str {
@@ -77,6 +80,7 @@ impl Builtin {
             Self::KeepList => summary_template!("keep-list"),
             Self::QueryAware => summary_template!("query-aware"),
             Self::Cited => summary_template!("cited"),
+            Self::QueryCited => summary_template!("query-cited"),
         }
     }
 }

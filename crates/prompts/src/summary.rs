@@ -117,7 +117,7 @@ impl SummaryPrompt {
     /// Whether the query changes the prompt, and so belongs in the key of a cached summary.
     pub fn uses_query(&self) -> bool {
         match &self.0 {
-            Kind::Builtin(builtin) => *builtin == Builtin::QueryAware,
+            Kind::Builtin(builtin) => matches!(builtin, Builtin::QueryAware | Builtin::QueryCited),
             Kind::Custom(custom) => custom.uses_query,
         }
     }

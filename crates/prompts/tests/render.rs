@@ -70,7 +70,7 @@ fn prompts_describe_themselves_truly() {
     for &name in SummaryPrompt::names() {
         let prompt = SummaryPrompt::builtin(name).unwrap();
         assert_eq!(prompt.name(), name);
-        assert_eq!(prompt.cites(), name == "cited");
+        assert_eq!(prompt.cites(), name.ends_with("cited"));
         let limits = prompt.limits().map(|l| (l.items, l.words, l.chinese_chars));
         assert_eq!(limits, (name == "terse").then_some((5, 10, 15)));
         for input in [ENGLISH, CHINESE].map(|source| SummaryInput::new(source, 90)) {
