@@ -21,6 +21,7 @@ pub struct Engine {
     pub(crate) summariser: Option<Summariser>,
     pub(crate) search: Search,
     pub(crate) vectors: Vectors,
+    pub(crate) has_breaker: bool,
     reply_limit: Option<usize>,
 }
 
@@ -61,6 +62,7 @@ impl Engine {
             summariser: None,
             search: Search::default(),
             vectors: Vectors::default(),
+            has_breaker: true,
             reply_limit: None,
         }
     }
@@ -70,6 +72,15 @@ impl Engine {
     pub fn with_summaries(self, prompt: SummaryPrompt, window: Option<usize>) -> Self {
         Self {
             summariser: Some(Summariser::new(prompt, window)),
+            ..self
+        }
+    }
+
+    /// Whether a summariser that keeps failing is left alone for a while, as it is by default.
+    /// That goes by the clock, so a run that has to be repeatable turns it off.
+    pub fn with_breaker(self, has_breaker: bool) -> Self {
+        Self {
+            has_breaker,
             ..self
         }
     }

@@ -30,7 +30,7 @@
 mod agent;
 mod archive;
 mod breaker;
-mod compare;
+
 mod engine;
 mod error;
 mod hand_off;
@@ -48,7 +48,7 @@ mod summariser;
 
 pub use agent::{Agent, Event, Session, Turn, put_aside};
 pub use archive::Archive;
-pub use compare::{Arm, Comparison};
+
 pub use engine::{Answer, Engine};
 pub use error::Error;
 pub use hand_off::HandOff;

@@ -86,7 +86,9 @@ impl Engine {
     ) -> Result<(), Error> {
         let summariser = self.summariser.as_ref().ok_or(Error::Incomplete)?;
         let Some(log) = log else {
-            summariser.supply(&self.client, fitter, request).await;
+            summariser
+                .supply(&self.client, fitter, request, self.has_breaker)
+                .await;
             return Ok(());
         };
         let writer = format!("{}\n{}", self.client.model(), summariser.prompt.version());
@@ -96,7 +98,9 @@ impl Engine {
             fitter.supply_summary(request, written);
             return Ok(());
         }
-        let written = summariser.supply(&self.client, fitter, request).await;
+        let written = summariser
+            .supply(&self.client, fitter, request, self.has_breaker)
+            .await;
         if let Ok(json) = serde_json::to_string(&written) {
             log.conversation
                 .put_summary(log.revision, key, &json)

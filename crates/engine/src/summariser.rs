@@ -17,7 +17,7 @@ const SMALLEST_PIECE: usize = 100;
 /// Reasoning counts against the reply limit, and a reply that is cut off is worth nothing.
 const ROOM_TO_THINK: usize = 1_024;
 
-/// What the summariser's own calls have cost.
+/// What the summariser's own calls have cost. For the offline model, it is what they would have.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Spending {
@@ -80,18 +80,29 @@ impl Summariser {
         client: &Client,
         fitter: &mut Fitter,
         request: &SummaryRequest,
+        has_breaker: bool,
     ) -> Written {
         let version = self.prompt.version();
+        let language = language(fitter.messages());
+        if client.is_offline() {
+            let written =
+                offline_summary::write(&self.prompt, request, fitter.settings().counter());
+            let summary = fitter.supply_summary(request, written.clone());
+            let (source, previous) = (request.source.join("\n"), request.previous.as_deref());
+            let sent = self.messages(request, language, previous, &source, request.max_tokens);
+            let spending = &mut self.state().spending;
+            spending.calls += 1;
+            spending.prompt_tokens +=
+                sent.map_or(0, |sent| fitter.settings().counter().request(&sent, &[]));
+            spending.completion_tokens += summary.tokens;
+            return written;
+        }
         let refusal = self.state().breaker.refusal(Instant::now());
-        let without_a_call = match client.is_offline() {
-            true => Some(offline_summary::write(&self.prompt, request)),
-            false => refusal.map(|refusal| Written::failed(&version, refusal)),
-        };
-        if let Some(written) = without_a_call {
+        if let Some(refusal) = refusal.filter(|_| has_breaker) {
+            let written = Written::failed(&version, refusal);
             fitter.supply_summary(request, written.clone());
             return written;
         }
-        let language = language(fitter.messages());
         let written = match self.in_pieces(client, request, language).await {
             Ok(claims) => Written::claims(version, claims),
             Err(reason) => Written::failed(version, reason),
@@ -135,6 +146,26 @@ impl Summariser {
         Ok(claims)
     }
 
+    fn messages(
+        &self,
+        request: &SummaryRequest,
+        language: Language,
+        previous: Option<&str>,
+        source: &str,
+        max_tokens: usize,
+    ) -> Result<Vec<Message>, Failure> {
+        let mut input = SummaryInput::new(source, max_tokens)
+            .depth(depth(request.depth))
+            .language(language);
+        input = previous.into_iter().fold(input, SummaryInput::previous);
+        input = (request.query.as_deref().into_iter()).fold(input, SummaryInput::query);
+        let prompt = self.prompt.render(&input)?;
+        Ok(vec![
+            Message::system(prompt.system),
+            Message::user(prompt.user),
+        ])
+    }
+
     async fn next_piece<'a>(
         &self,
         client: &Client,
@@ -147,22 +178,8 @@ impl Summariser {
         let counter = Counter::for_model(client.model());
         let max_tokens = request.max_tokens.min(window / 5);
         let reply_limit = (2 * max_tokens + ROOM_TO_THINK).min(window / 3);
-        let messages = |source: &str| {
-            let mut input = SummaryInput::new(source, max_tokens)
-                .depth(depth(request.depth))
-                .language(language);
-            input = previous.into_iter().fold(input, SummaryInput::previous);
-            input = request
-                .query
-                .as_deref()
-                .into_iter()
-                .fold(input, SummaryInput::query);
-            let prompt = self.prompt.render(&input)?;
-            Ok::<_, Failure>(vec![
-                Message::system(prompt.system),
-                Message::user(prompt.user),
-            ])
-        };
+        let messages =
+            |source: &str| self.messages(request, language, previous, source, max_tokens);
         let room = window.saturating_sub(counter.request(&messages("")?, &[]) + reply_limit);
         if room < SMALLEST_PIECE {
             return Err(Failure::Other(format!(
@@ -192,10 +209,12 @@ impl Summariser {
             reply => reply?,
         };
         let spending = &mut self.state().spending;
-        spending.prompt_tokens += reply.usage.map_or(sent, |usage| usage.prompt);
-        spending.completion_tokens += reply
-            .usage
-            .map_or_else(|| counter.text(&reply.text), |usage| usage.completion);
+        let [prompt, completion] = match reply.usage {
+            Some(usage) => [usage.prompt, usage.completion],
+            None => [sent, counter.text(&reply.text)],
+        };
+        spending.prompt_tokens = spending.prompt_tokens.saturating_add(prompt);
+        spending.completion_tokens = spending.completion_tokens.saturating_add(completion);
         Ok((claims(&reply).map_err(Failure::Other)?, rest))
     }
 }

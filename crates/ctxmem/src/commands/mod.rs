@@ -5,6 +5,7 @@ mod compare;
 mod conv;
 mod count;
 mod expand;
+mod experiment;
 mod fit;
 mod handoff;
 mod mem;
@@ -17,8 +18,10 @@ use clap::Subcommand;
 pub(crate) enum Command {
     /// Fit a transcript into a budget, and print it in its own shape
     Fit(Box<fit::Fit>),
-    /// Show which facts each strategy keeps and loses at one budget
+    /// Show what each strategy loses of a transcript at one budget, and what it costs
     Compare(Box<compare::Compare>),
+    /// Measure what each strategy remembers on labelled conversations, with a model or without
+    Experiment(Box<experiment::Experiment>),
     /// Show where a transcript's tokens go
     Count(count::Count),
     /// Print the exact original behind a handle in a transcript
@@ -47,6 +50,7 @@ impl Command {
         match self {
             Self::Fit(command) => runtime()?.block_on(command.run()),
             Self::Compare(command) => command.run(),
+            Self::Experiment(command) => tokio::runtime::Runtime::new()?.block_on(command.run()),
             Self::Count(command) => command.run(),
             Self::Expand(command) => command.run(),
             Self::Chat(command) => command.run(&runtime()?),

@@ -31,22 +31,27 @@ impl Counting {
     pub(crate) fn counter(&self, model: Option<&str>) -> Result<Counter> {
         let model = self.model().or(model);
         let counter = model.map_or_else(Counter::default, Counter::for_model);
-        let Some(name) = &self.tokenizer else {
-            return Ok(counter);
-        };
-        let path = Path::new(name);
-        let tokenizer = match Tokenizer::by_name(name) {
-            Err(_) if name.ends_with(".json") || path.exists() => {
-                let path = if path.is_dir() {
-                    &path.join("tokenizer.json")
-                } else {
-                    path
-                };
-                Tokenizer::from_json(name, &files::bytes(path, MAX_TOKENIZER_BYTES)?)
-                    .with_context(|| files::name(path))?
-            }
-            named => named?,
-        };
-        Ok(counter.with_tokenizer(tokenizer))
+        match &self.tokenizer {
+            Some(name) => with_tokenizer(counter, name),
+            None => Ok(counter),
+        }
     }
+}
+
+/// `counter` with the tokenizer that has this name or path.
+pub(crate) fn with_tokenizer(counter: Counter, name: &str) -> Result<Counter> {
+    let path = Path::new(name);
+    let tokenizer = match Tokenizer::by_name(name) {
+        Err(_) if name.ends_with(".json") || path.exists() => {
+            let path = if path.is_dir() {
+                &path.join("tokenizer.json")
+            } else {
+                path
+            };
+            Tokenizer::from_json(name, &files::bytes(path, MAX_TOKENIZER_BYTES)?)
+                .with_context(|| files::name(path))?
+        }
+        named => named?,
+    };
+    Ok(counter.with_tokenizer(tokenizer))
 }

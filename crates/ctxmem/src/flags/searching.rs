@@ -52,10 +52,7 @@ pub(crate) struct Searching {
 impl Searching {
     /// The search for text such as `sample`. Offline, only models that are on disk are used.
     pub(crate) async fn search(&self, sample: &str, offline: bool) -> Result<Search> {
-        let hub = || match offline {
-            true => Hub::from_env().with_offline(true),
-            false => Hub::from_env().with_progress(progress()),
-        };
+        let hub = || hub(offline);
         let place = self.embedder.as_deref().filter(|&place| place != "none");
         if self.embedding_url.is_some() && place != Some("remote") {
             bail!("--embedding-url is for --embedder remote");
@@ -126,6 +123,14 @@ impl Searching {
 
 pub(crate) fn is_chinese(text: &str) -> bool {
     Language::detect(text) == Language::Chinese
+}
+
+/// Offline, only models that are on disk are used.
+pub(crate) fn hub(offline: bool) -> Hub {
+    match offline {
+        true => Hub::from_env().with_offline(true),
+        false => Hub::from_env().with_progress(progress()),
+    }
 }
 
 /// A bar for each large file on a terminal, and a line for it elsewhere.

@@ -26,8 +26,8 @@ pub(crate) struct Summaries {
     /// Who writes summaries [default: extractive, or model with --prompt]
     #[arg(long, alias = "summarizer", value_name = "WHO")]
     summariser: Option<Summariser>,
-    /// The model's prompt: keep-list (the default), structured, plain, query-aware, cited, terse,
-    /// or a file
+    /// The model's prompt: keep-list (the default), structured, plain, query-aware with citations,
+    /// query-cited, terse, or a file
     #[arg(long, value_name = "NAME|FILE")]
     prompt: Option<String>,
     /// The summariser's own window; longer sources are summarised in pieces [default: 16k, less if
@@ -77,12 +77,13 @@ impl Summaries {
                 anyhow::bail!("--prompt is for --summariser model")
             }
             (Some(Summariser::Model), None) => Ok(Some(SummaryPrompt::default())),
-            (_, Some(name)) => prompt(name).map(Some),
+            (_, Some(name)) => summary_prompt(name).map(Some),
         }
     }
 }
 
-fn prompt(name: &str) -> Result<SummaryPrompt> {
+/// The prompt that has this name or path.
+pub(crate) fn summary_prompt(name: &str) -> Result<SummaryPrompt> {
     let path = Path::new(name);
     match SummaryPrompt::builtin(name) {
         Err(_) if path.exists() || name.contains(['.', '/']) => {

@@ -1,7 +1,9 @@
-//! Stored things as lines for people. The commands and the chat share them.
+//! Stored things and results as lines for people. The commands and the chat share them.
 
+pub(crate) mod comparison;
 pub(crate) mod conversations;
 pub(crate) mod memories;
+pub(crate) mod run;
 
 use anyhow::Result;
 use clap::Args;

@@ -4,6 +4,7 @@
 
 mod chat;
 mod conversations;
+mod experiments;
 mod fit;
 mod memory;
 mod models;

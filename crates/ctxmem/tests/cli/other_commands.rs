@@ -76,7 +76,7 @@ fn on_the_readme_sample_truncation_loses_the_rule_that_managed_keeps() {
         .find(|row| row.starts_with("rule") && row.contains("touch the migrations"))
         .unwrap();
     assert_eq!(
-        row.split_whitespace().rev().take(2).collect::<Vec<_>>(),
-        ["kept", "LOST"]
+        row.split_whitespace().rev().take(3).collect::<Vec<_>>(),
+        ["kept", "LOST", "LOST"]
     );
 }

@@ -248,3 +248,33 @@ async fn the_offline_model_obeys_the_terse_prompt() {
             .all(|point| point.split_whitespace().count() <= 10)
     );
 }
+
+/// The offline summary of a long talk in which message 12 is `aside`, and `question` is the newest.
+async fn offline_points(prompt: &str, aside: &str, question: &str) -> Vec<String> {
+    let engine = Engine::new(Client::offline())
+        .with_summaries(SummaryPrompt::builtin(prompt).unwrap(), None);
+    let mut fitter = rolling(5);
+    fitter.extend([Message::user(aside), Message::assistant("Noted.")]);
+    for _ in 0..100 {
+        fitter.extend([Message::user(question), Message::assistant("Let me think.")]);
+    }
+    let context = engine.fit(&mut fitter).await.unwrap();
+    let summary = context.receipt.summaries.last().unwrap();
+    assert!(summary.degraded.is_none() && summary.introduced_errors.is_empty());
+    summary.points().map(String::from).collect()
+}
+
+#[tokio::test]
+async fn the_offline_model_puts_first_what_bears_on_the_query_and_cites_when_asked() {
+    for (aside, question) in [
+        ("A heron nests by the sluice.", "Where is the heron?"),
+        ("苍鹭在水闸旁边筑了巢。", "苍鹭在哪里？"),
+    ] {
+        let first = async |prompt| offline_points(prompt, aside, question).await.remove(0);
+        assert!(!first("plain").await.contains(aside));
+        assert_eq!(first("query-aware").await, format!("user: {aside}"));
+        assert_eq!(first("query-cited").await, format!("user: {aside} [m12]"));
+        let cited = offline_points("cited", aside, question).await;
+        assert!(cited.iter().all(|point| point.ends_with(']')), "{cited:?}");
+    }
+}

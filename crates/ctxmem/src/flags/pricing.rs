@@ -1,0 +1,33 @@
+//! What tokens cost.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use ctxmem_eval::{Price, Prices};
+
+use crate::files;
+
+#[derive(Args)]
+#[command(next_help_heading = "Cost")]
+pub(crate) struct Pricing {
+    /// Whose prices and cache rules to use [default: the model's, else gpt-5's]
+    #[arg(long, value_name = "MODEL")]
+    price: Option<String>,
+    /// A TOML table of prices, in place of the built-in one
+    #[arg(long, value_name = "FILE")]
+    prices: Option<PathBuf>,
+}
+
+impl Pricing {
+    pub(crate) fn price(&self, model: Option<&str>) -> Result<Price> {
+        let prices = match &self.prices {
+            Some(path) => (files::text(path)?.parse()).with_context(|| files::name(path))?,
+            None => Prices::built_in()?,
+        };
+        Ok(match &self.price {
+            Some(name) => prices.of(name)?,
+            None => prices.of_or_default(model)?,
+        })
+    }
+}

@@ -1,0 +1,163 @@
+//! The running total of one conversation's calls.
+
+use ctxmem_context::{Counter, Message};
+use serde_json::Value;
+
+use super::Price;
+
+/// Each call's prompt is held against the one before it, and calls are taken to come before the
+/// cache expires.
+pub(crate) struct Bill {
+    counter: Counter,
+    price: Price,
+    /// The last prompt, with the tokens up to the end of each message.
+    previous: Vec<(Message, usize)>,
+    pub calls: usize,
+    pub prompt: usize,
+    /// The part of `prompt` that repeats the start of the prompt before it.
+    pub repeated: usize,
+    /// The part of `repeated` that the provider's rules let a cache serve.
+    pub cached: usize,
+    written: usize,
+    pub output: usize,
+}
+
+impl Bill {
+    pub(crate) fn new(counter: &Counter, price: &Price) -> Self {
+        Self {
+            counter: counter.clone(),
+            price: price.clone(),
+            previous: Vec::new(),
+            calls: 0,
+            prompt: 0,
+            repeated: 0,
+            cached: 0,
+            written: 0,
+            output: 0,
+        }
+    }
+
+    /// Adds a call, and returns the size of its prompt. The tools are taken never to change.
+    pub(crate) fn call(&mut self, messages: &[Message], tools: &[Value]) -> usize {
+        let is_same = |((old, _), new): &(&(Message, usize), &Message)| {
+            old.fingerprint() == new.fingerprint()
+        };
+        let same = self
+            .previous
+            .iter()
+            .zip(messages)
+            .take_while(is_same)
+            .count();
+        let begun = match (self.previous.get(same), messages.get(same)) {
+            (Some((old, _)), Some(new)) if !self.price.whole_messages => self.same_start(old, new),
+            _ => 0,
+        };
+        self.previous.truncate(same);
+        let through = |known: &(Message, usize)| known.1;
+        let mut tokens = (self.previous.last()).map_or_else(|| self.counter.tools(tools), through);
+        let repeated = if self.calls == 0 { 0 } else { tokens + begun };
+        for message in &messages[same..] {
+            tokens += self.counter.message(message).total();
+            self.previous.push((message.clone(), tokens));
+        }
+        tokens += self.counter.reply_priming();
+
+        let cached = self.price.served(repeated);
+        self.calls += 1;
+        self.prompt += tokens;
+        self.repeated += repeated;
+        self.cached += cached;
+        if tokens >= self.price.least_cached {
+            self.written += tokens.saturating_sub(cached);
+        }
+        tokens
+    }
+
+    /// Starts the sums again. The cache keeps the last prompt.
+    pub(crate) fn clear_totals(&mut self) {
+        (
+            self.prompt,
+            self.repeated,
+            self.cached,
+            self.written,
+            self.output,
+        ) = (0, 0, 0, 0, 0);
+    }
+
+    fn same_start(&self, old: &Message, new: &Message) -> usize {
+        if (old.role(), old.name()) != (new.role(), new.name()) {
+            return 0;
+        }
+        let pairs = old.text().bytes().zip(new.text().bytes());
+        let same = pairs.take_while(|(old, new)| old == new).count();
+        (self.counter).text(&new.text()[..new.text().floor_char_boundary(same)])
+    }
+
+    pub(crate) fn reply(&mut self, message: &Message) {
+        self.output += self.counter.message(message).total();
+    }
+
+    /// In dollars, with the uncached `[prompt, output]` tokens of calls on the side.
+    pub(crate) fn cost(&self, [side_prompt, side_output]: [usize; 2]) -> f64 {
+        let (price, cached, written) = (&self.price, self.cached as f64, self.written as f64);
+        let plain = (self.prompt + side_prompt) as f64 - cached - written;
+        let input = plain + cached * price.cache_read + written * price.cache_write;
+        (input * price.input + (self.output + side_output) as f64 * price.output) / 1e6
+    }
+
+    pub(crate) fn cost_with_no_cache(&self) -> f64 {
+        (self.prompt as f64 * self.price.input + self.output as f64 * self.price.output) / 1e6
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Prices;
+
+    fn bill(model: &str) -> Bill {
+        let price = Prices::built_in().unwrap().of(model).unwrap();
+        Bill::new(&Counter::default(), &price)
+    }
+
+    fn words(count: usize) -> Message {
+        Message::user(" word".repeat(count))
+    }
+
+    #[test]
+    fn a_growing_prompt_is_served_in_steps_and_a_sliding_one_is_not() {
+        let (long, reply) = (words(1_296), Message::assistant("Yes."));
+        let mut growing = bill("gpt-5");
+        assert_eq!(growing.call(std::slice::from_ref(&long), &[]), 1_303);
+        let second = growing.call(&[long.clone(), reply.clone(), words(5)], &[]);
+        assert_eq!((growing.repeated, growing.cached), (1_300, 1_280));
+        let paid = (1_303 + second - 1_280) as f64 + 128.0;
+        assert!((growing.cost([0, 0]) - paid * 1.25e-6).abs() < 1e-12);
+
+        let mut sliding = bill("gpt-5");
+        sliding.call(&[reply, long.clone()], &[]);
+        sliding.call(&[long, words(5)], &[]);
+        assert_eq!((sliding.repeated, sliding.cached), (0, 0));
+    }
+
+    #[test]
+    fn a_short_prefix_is_not_cached() {
+        let mut bill = bill("claude-sonnet-4-5");
+        bill.call(&[words(500)], &[]);
+        bill.call(&[words(500), words(5)], &[]);
+        assert_eq!((bill.repeated, bill.cached), (504, 0));
+        assert_eq!(bill.cost([0, 0]), bill.cost_with_no_cache());
+    }
+
+    #[test]
+    fn a_message_that_changes_at_its_end_is_lost_whole_where_writing_costs_extra() {
+        let [mut by_token, mut by_message] = ["gpt-5", "claude-sonnet-4-5"].map(bill);
+        for bill in [&mut by_token, &mut by_message] {
+            bill.call(&[words(2_048)], &[]);
+            bill.call(&[words(2_100)], &[]);
+        }
+        assert_eq!((by_token.cached, by_message.cached), (2_048, 0));
+        let surcharge = by_message.cost([0, 0]) / by_message.cost_with_no_cache();
+        assert!((surcharge - 1.25).abs() < 1e-9);
+    }
+}

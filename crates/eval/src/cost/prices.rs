@@ -1,0 +1,152 @@
+//! The price table.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+const BUILT_IN: &str = include_str!("../../data/prices.toml");
+
+/// Prices by model. Parses from TOML such as that of `data/prices.toml` in this crate.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Prices {
+    default: Option<String>,
+    models: BTreeMap<String, Price>,
+}
+
+/// What one model's tokens cost, and how its prompt cache works.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    #[serde(skip_deserializing)]
+    name: String,
+    pub(super) input: f64,
+    pub(super) output: f64,
+    pub(super) cache_read: f64,
+    #[serde(default = "no_surcharge")]
+    pub(super) cache_write: f64,
+    #[serde(default = "usual_least")]
+    pub(super) least_cached: usize,
+    #[serde(default)]
+    cache_step: usize,
+    #[serde(default)]
+    pub(super) whole_messages: bool,
+}
+
+fn no_surcharge() -> f64 {
+    1.0
+}
+
+fn usual_least() -> usize {
+    1024
+}
+
+impl Prices {
+    /// The table that comes with ctxmem.
+    pub fn built_in() -> Result<Self, Error> {
+        BUILT_IN.parse()
+    }
+
+    /// The entry with the longest name that `model` holds.
+    pub fn of(&self, model: &str) -> Result<Price, Error> {
+        let plain = |name: &str| name.to_lowercase().replace(['.', '_'], "-");
+        let held = |(name, _): &(&String, &Price)| plain(model).contains(&plain(name));
+        let best = self.models.iter().filter(held);
+        let (name, price) = best.max_by_key(|(name, _)| name.len()).ok_or_else(|| {
+            let names = Vec::from_iter(self.models.keys().map(String::as_str)).join(", ");
+            Error::Setting(format!("no price for `{model}`: the table has {names}"))
+        })?;
+        let name = name.clone();
+        Ok(Price { name, ..*price })
+    }
+
+    /// The entry for `model`, or the table's default if there is none.
+    pub fn of_or_default(&self, model: Option<&str>) -> Result<Price, Error> {
+        let fallback = self.default.as_ref().or(self.models.keys().next());
+        (model.and_then(|model| self.of(model).ok()))
+            .map_or_else(|| self.of(fallback.map_or("", String::as_str)), Ok)
+    }
+}
+
+impl FromStr for Prices {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let refusal = |cause: String| Error::Setting(format!("bad price table: {cause}"));
+        let prices: Self = toml::from_str(text).map_err(|error| refusal(error.to_string()))?;
+        for (name, price) in &prices.models {
+            let amounts = [
+                price.input,
+                price.output,
+                price.cache_read,
+                price.cache_write,
+            ];
+            if !amounts.iter().all(|amount| (0.0..1e6).contains(amount)) {
+                return Err(refusal(format!(
+                    "`{name}` needs amounts from 0 to a million"
+                )));
+            }
+        }
+        match &prices.default {
+            _ if prices.models.is_empty() => Err(refusal("it has no models".into())),
+            Some(name) if !prices.models.contains_key(name) => Err(refusal(format!(
+                "the default `{name}` is not among its models"
+            ))),
+            _ => Ok(prices),
+        }
+    }
+}
+
+impl Price {
+    /// The entry's name in its table.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How much of a repeated prefix the cache serves.
+    pub(super) fn served(&self, prefix: usize) -> usize {
+        let beyond = prefix.checked_sub(self.least_cached);
+        beyond.map_or(0, |beyond| prefix - beyond % self.cache_step.max(1))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_longest_name_wins_and_an_unknown_model_gets_the_default() {
+        let prices = Prices::built_in().unwrap();
+        let name = |model| prices.of_or_default(Some(model)).unwrap().name;
+        assert_eq!(name("openai/GPT-4o-mini-2024-07-18"), "gpt-4o-mini");
+        assert_eq!(name("claude-sonnet-4.5"), "claude-sonnet-4-5");
+        assert_eq!(name("qwen3:8b"), "gpt-5");
+        assert!(prices.of("qwen3:8b").is_err());
+    }
+
+    #[test]
+    fn a_bad_table_names_the_cause() {
+        for (table, cause) in [
+            ("[models]", "no models"),
+            ("models.a = { input = 1, output = 2 }", "cache_read"),
+            (
+                "models.a = { input = -1, output = 2, cache_read = 1 }",
+                "`a` needs",
+            ),
+            (
+                "models.a = { input = nan, output = 2, cache_read = 1 }",
+                "`a` needs",
+            ),
+            (
+                "default = 'b'\nmodels.a = { input = 1, output = 2, cache_read = 1 }",
+                "`b`",
+            ),
+        ] {
+            let error = table.parse::<Prices>().unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Putting a question, and judging its context and its answer.
+
+use ctxmem_context::Message;
+use ctxmem_llm::{Finish, Request};
+use ctxmem_prompts::Language;
+
+use super::outcome::{Complaint, Item, Outcome};
+use super::player::{Player, mean, with_causes};
+use crate::data::Probe;
+use crate::record::Question;
+use crate::score::{Visible, is_right, precision};
+use crate::subject::Seen;
+
+pub(super) const DEPTHS: usize = 5;
+/// What an answer is taken to cost in an estimate.
+const USUAL_REPLY: usize = 60;
+
+impl Player<'_> {
+    pub(super) async fn ask(&mut self, probe: &Probe) -> Outcome {
+        let evidence = probe.evidence.iter().filter_map(|&at| self.heard.get(at));
+        let question = Question {
+            kind: probe.kind.clone(),
+            query: probe.query.clone(),
+            answer: probe.answer.clone(),
+            evidence: evidence.map(|message| message.text().to_owned()).collect(),
+            ..Question::default()
+        };
+        let before = self.model_tokens();
+        let judged = self.judge(probe).await;
+        self.set_aside_since(before);
+        match judged {
+            Err(why) => Outcome::error(question, why),
+            Ok(outcome) => Outcome {
+                question: Some(question),
+                depth: probe.evidence.iter().min().map(|&oldest| {
+                    let later = self.heard.len().saturating_sub(oldest + 1);
+                    later * DEPTHS / self.heard.len().max(1)
+                }),
+                ..outcome
+            },
+        }
+    }
+
+    async fn judge(&mut self, probe: &Probe) -> Result<Outcome, String> {
+        let (seen, tokens) = self.context_for(&probe.query).await?;
+        let visible = Visible::new(&seen.messages);
+        let whole = self.heard_tokens
+            + self
+                .stage
+                .counter
+                .message(&Message::user(&probe.query))
+                .total();
+        let mut values = vec![
+            ("context", tokens as f64),
+            ("ratio", whole as f64 / tokens as f64),
+        ];
+
+        let first_recent = self.heard.len().saturating_sub(seen.messages.len());
+        let retained =
+            |&at: &usize| Some(visible.retained(self.heard.get(at)?, at >= first_recent));
+        let evidence = mean(&Vec::from_iter(probe.evidence.iter().filter_map(retained)));
+        let has_fact = (!probe.accept.is_empty()).then(|| visible.has_any(&probe.accept));
+        let leak = probe.forbidden.iter().any(|text| visible.has(text));
+        values.extend(evidence.map(|share| ("evidence", share)));
+        values.extend(has_fact.map(|has| ("fact", has.into())));
+        values.extend((!probe.forbidden.is_empty()).then_some(("leaked", leak.into())));
+        if let Some(receipt) = &seen.receipt {
+            values.push(("memory_tokens", receipt.parts.memories as f64));
+            values.extend(precision(probe, &receipt.memories).map(|share| ("precision", share)));
+        }
+
+        let reply = match probe.answer.is_empty() {
+            true => None,
+            false => self.answer(&seen, tokens).await?,
+        };
+        let is_right = reply.as_ref().map(|reply| is_right(probe, reply));
+        values.extend(is_right.map(|is_right| ("accuracy", is_right.into())));
+        let said = reply.as_deref().map_or(visible, Visible::of_text);
+        let is_stale = said.has_any(&probe.stale) && !said.has_any(&probe.accept);
+        values.extend((!probe.stale.is_empty()).then_some(("stale", is_stale.into())));
+
+        let is_there = has_fact.or(evidence.map(|share| share >= 1.0));
+        let why = match (is_right, is_there) {
+            _ if leak => "the context holds forbidden text",
+            (Some(true), _) | (None, Some(true) | None) => "",
+            _ if is_stale => "only the old value is given",
+            (Some(false), Some(true)) => "wrong, though the context has the answer",
+            (Some(false), None) => "wrong",
+            _ if has_fact.is_some() => "the fact is not in the context",
+            _ => "not all of the evidence is in the context",
+        };
+        Ok(Outcome {
+            complaint: (!why.is_empty()).then(|| Complaint {
+                why: why.into(),
+                is_error: false,
+                reply,
+                context: seen.messages,
+            }),
+            ..Outcome::of(values)
+        })
+    }
+
+    /// The context for a question, and its size.
+    async fn context_for(&mut self, query: &str) -> Result<(Seen, usize), String> {
+        if let Some(why) = &self.spoiled {
+            return Err(why.clone());
+        }
+        let built = self.subject.context_for(query).await;
+        self.spoiled = self.stage.line.take_failure();
+        if let Some(why) = &self.spoiled {
+            return Err(why.clone());
+        }
+        let seen = built.map_err(|error| with_causes(&error))?;
+        let tokens = self.stage.counter.request(&seen.messages, &[]);
+        self.inspect(&seen, tokens);
+        Ok((seen, tokens))
+    }
+
+    /// The offline model only quotes, so it is not asked: its replies would pass for accuracy.
+    async fn answer(&mut self, seen: &Seen, tokens: usize) -> Result<Option<String>, String> {
+        let (line, limit) = (&self.stage.line, self.stage.reply_limit);
+        if line.client.is_offline() {
+            self.played.model_tokens[0] += tokens;
+            self.played.model_tokens[1] += USUAL_REPLY.min(limit);
+            return Ok(None);
+        }
+        let watch = self.stopwatch();
+        let request = Request::new(seen.messages.clone()).max_tokens(limit);
+        let outcome = line.client.complete(&request).await;
+        // This failure costs one sample, and leaves the subject as it was.
+        line.take_failure();
+        let reply = outcome.map_err(|error| error.to_string())?;
+        self.answer_seconds.push(watch());
+        self.played.cut_off +=
+            usize::from(reply.finish == Finish::Length && !reply.text.trim().is_empty());
+        match reply.finish {
+            Finish::ContentFilter => Err("the provider withheld the reply".into()),
+            Finish::Length if reply.text.trim().is_empty() => Err(format!(
+                "the reply limit of {limit} tokens ran out before any text"
+            )),
+            _ => Ok(Some(reply.to_message().text().to_owned())),
+        }
+    }
+
+    /// Rules and identifiers have to be there unasked, so the last message gives search no hint.
+    pub(super) async fn check_standing_facts(&mut self) {
+        let case = self.case;
+        if case.rules.is_empty() && case.identifiers.is_empty() {
+            return;
+        }
+        let before = self.model_tokens();
+        let go_on = match case.language() {
+            Language::Chinese => "好，请继续。",
+            _ => "Fine, please carry on.",
+        };
+        let seen = self.context_for(go_on).await;
+        self.set_aside_since(before);
+        let Ok((seen, _)) = seen else { return };
+        let visible = Visible::new(&seen.messages);
+        let rules = (case.rules.iter().enumerate())
+            .map(|(place, rule)| (Item::Rule(place), "rules", visible.quotes(rule)));
+        let identifiers = (case.identifiers.iter().enumerate())
+            .map(|(place, name)| (Item::Identifier(place), "identifiers", visible.quotes(name)));
+        for (item, key, is_kept) in rules.chain(identifiers) {
+            (self.played.outcomes).push((item, Outcome::of([(key, is_kept.into())])));
+        }
+    }
+
+    pub(super) fn set_aside_since(&mut self, before: [usize; 2]) {
+        let now = self.model_tokens();
+        for kind in 0..2 {
+            self.asking_tokens[kind] += now[kind].saturating_sub(before[kind]);
+        }
+    }
+}

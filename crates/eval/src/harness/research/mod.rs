@@ -1,0 +1,168 @@
+//! The loop of a research task: the agent searches until it answers, or its rounds or its budget
+//! run out.
+
+mod archive;
+mod marking;
+mod scripted;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, HashSet};
+
+use ctxmem_context::Message;
+use ctxmem_llm::{Finish, Request};
+use ctxmem_message::ToolCall;
+use serde_json::{Value, json};
+
+use self::archive::Archive;
+use super::outcome::{Complaint, Outcome};
+use super::player::{Player, mean};
+use crate::data::research::Research;
+use crate::record::Question;
+
+/// Calls past this many in one reply are dropped, since each needs a result in every later context.
+const MOST_CALLS: usize = 16;
+
+/// How a task ended.
+#[derive(Default)]
+struct Ending {
+    rounds: usize,
+    answer: Option<String>,
+    /// What the agent saw in its last round. Empty if that round got no context.
+    context: Vec<Message>,
+    /// For each figure whose page was compressed, whether the context still showed it just after.
+    survived: BTreeMap<usize, bool>,
+}
+
+impl Player<'_> {
+    pub(super) async fn research(&mut self, task: &Research) -> Outcome {
+        let listed = task.wanted.iter();
+        let listed = listed.map(|wanted| format!("{}: {}", wanted.subject(), wanted.value));
+        let question = Question {
+            kind: "research".into(),
+            query: self.heard.last().map_or("", Message::text).into(),
+            answer: Vec::from_iter(listed).join("; "),
+            ..Question::default()
+        };
+        let ending = self.search_until_the_end(task).await;
+        if let Some(why) = &self.spoiled {
+            return Outcome::error(question, why.clone());
+        }
+        let answer = ending.answer.as_deref().unwrap_or_default();
+        let marks = marking::mark(task, &self.heard, &ending.context, answer);
+        let why = match &ending.answer {
+            None if ending.context.is_empty() => "the conversation outgrew the budget",
+            None => "the rounds ran out with no answer",
+            Some(_) if marks.found < 1.0 => "the answer lacks a figure",
+            Some(_) if marks.has_lookalike => "the answer gives a look-alike figure",
+            Some(_) => "",
+        };
+        let mut values = vec![
+            ("success", why.is_empty().into()),
+            ("found", marks.found),
+            ("traceable", marks.traceable),
+            ("rounds", ending.rounds as f64),
+        ];
+        let survived = Vec::from_iter(ending.survived.into_values().map(f64::from));
+        values.extend(mean(&survived).map(|share| ("survived", share)));
+        let last = self.played.whole_sizes.last().zip(self.played.sizes.last());
+        values.extend(last.map(|(&whole, &shown)| ("ratio", whole as f64 / shown as f64)));
+        Outcome {
+            question: Some(question),
+            complaint: (!why.is_empty()).then(|| Complaint {
+                why: why.into(),
+                is_error: false,
+                reply: ending.answer,
+                context: ending.context,
+            }),
+            ..Outcome::of(values)
+        }
+    }
+
+    async fn search_until_the_end(&mut self, task: &Research) -> Ending {
+        let (archive, mut ending, mut ids) =
+            (Archive::new(task), Ending::default(), HashSet::new());
+        self.heard_tokens += self.stage.counter.tools(&self.stage.tools);
+        while ending.rounds < task.rounds && ending.answer.is_none() {
+            let Some(seen) = self.call().await else {
+                // A summary may have failed before the fit was refused.
+                self.unless_spoiled(Ok(()));
+                ending.context.clear();
+                break;
+            };
+            ending.rounds += 1;
+            ending.context = seen.messages;
+            for (place, wanted) in task.wanted.iter().enumerate() {
+                if let Some(is_shown) =
+                    marking::survives(task, wanted, &self.heard, &ending.context)
+                {
+                    ending.survived.entry(place).or_insert(is_shown);
+                }
+            }
+            let reply = match self.act(task, &ending).await {
+                Ok(reply) => mended(reply, &mut ids),
+                Err(why) => {
+                    self.spoiled = Some(why);
+                    break;
+                }
+            };
+            self.bill.reply(&reply);
+            self.hear_unscripted(&reply).await;
+            for (place, call) in reply.tool_calls().iter().enumerate() {
+                let result = Message::tool_result(call.id(), archive.serve(call, place));
+                self.hear_unscripted(&result).await;
+            }
+            ending.answer = (reply.tool_calls().is_empty()).then(|| reply.text().to_owned());
+        }
+        ending
+    }
+
+    /// The agent's move in the round that has just begun.
+    async fn act(&mut self, task: &Research, so_far: &Ending) -> Result<Message, String> {
+        let (line, limit) = (self.stage.line.clone(), self.stage.reply_limit);
+        if line.client.is_offline() {
+            let reply = scripted::act(task, &so_far.context, so_far.rounds);
+            self.played.model_tokens[0] += self.played.sizes.last().copied().unwrap_or(0);
+            self.played.model_tokens[1] += self.stage.counter.message(&reply).total();
+            return Ok(reply);
+        }
+        let request = Request::new(so_far.context.clone())
+            .tools(self.stage.tools.clone())
+            .must_answer(so_far.rounds == task.rounds)
+            .max_tokens(limit);
+        let (before, watch) = (self.model_tokens(), self.stopwatch());
+        let outcome = line.client.complete(&request).await;
+        // The bill has this call already.
+        self.set_aside_since(before);
+        let reply = outcome.map_err(|error| error.to_string())?;
+        self.answer_seconds.push(watch());
+        match reply.finish {
+            Finish::ContentFilter => Err("the provider withheld the reply".into()),
+            Finish::Length if reply.text.trim().is_empty() && reply.tool_calls.is_empty() => Err(
+                format!("the reply limit of {limit} tokens ran out before any text"),
+            ),
+            _ => Ok(reply.to_message()),
+        }
+    }
+
+    async fn hear_unscripted(&mut self, message: &Message) {
+        self.lies.add(message);
+        self.hear(message).await;
+    }
+}
+
+/// `reply` as a server takes it back: with ids that differ, and arguments that are JSON objects.
+fn mended(reply: Message, ids: &mut HashSet<String>) -> Message {
+    let mend = |call: &ToolCall| {
+        let spare = (ids.len()..).map(|number| format!("call_{number}"));
+        let mut candidates = [call.id().to_owned()].into_iter().chain(spare);
+        let id = candidates.find(|id| !id.is_empty() && ids.insert(id.clone()));
+        let arguments = match serde_json::from_str(call.arguments()) {
+            Ok(Value::Object(_)) => call.arguments().to_owned(),
+            _ => json!({"not_a_json_object": call.arguments()}).to_string(),
+        };
+        ToolCall::new(id.unwrap_or_default(), call.name(), arguments)
+    };
+    let calls = Vec::from_iter(reply.tool_calls().iter().take(MOST_CALLS).map(mend));
+    reply.with_tool_calls(calls)
+}

@@ -1,0 +1,59 @@
+//! Checkpoints, and the ways to go on after a restart.
+
+use ctxmem_store::Store;
+use tempfile::TempDir;
+
+use super::Stored;
+use super::options::Restart;
+use crate::Error;
+
+const CHECKPOINT: &str = "mark";
+
+pub(super) async fn open_store(folder: &TempDir, restart: Restart) -> Result<Store, Error> {
+    Ok(match restart {
+        Restart::Lose => Store::in_memory().await?,
+        _ => Store::open(folder.path().join("ctxmem.db")).await?,
+    })
+}
+
+impl Stored {
+    pub(super) async fn checkpoint(&self) -> Result<(), Error> {
+        let conversation = self.conversation().await?;
+        conversation.checkpoint(Some(CHECKPOINT)).await?;
+        Ok(())
+    }
+
+    pub(super) async fn restart(&mut self) -> Result<(), Error> {
+        // The session is dropped and not closed, as when a program is killed.
+        self.session = None;
+        // Lets go of the file before it is opened again.
+        self.store = Store::in_memory().await?;
+        self.store = open_store(&self.folder, self.options.restart).await?;
+
+        let user = self.store.user(&self.user)?;
+        let mut original = self.conversation.clone();
+        let next = format!("{original}-next");
+        match self.options.restart {
+            Restart::Resume | Restart::Lose => {}
+            Restart::Separate => self.conversation = next,
+            Restart::Back => {
+                let conversation = user.open(&original).await?;
+                original = conversation.go_back(CHECKPOINT).await?.set_aside;
+            }
+            Restart::Fork => {
+                let conversation = user.open(&original).await?;
+                conversation.fork(Some(CHECKPOINT), Some(&next)).await?;
+                self.conversation = next;
+            }
+        }
+        self.original = Some((self.user.clone(), original));
+        Ok(())
+    }
+
+    pub(super) async fn visit_original(&mut self) -> Result<(), Error> {
+        match self.original.clone() {
+            Some((user, conversation)) => self.enter(user, conversation).await,
+            None => Ok(()),
+        }
+    }
+}
