@@ -8,6 +8,7 @@ use ctxmem_eval::data::Recipe;
 use ctxmem_prompts::Language;
 
 const SEED: u64 = 1;
+const COMMITTED: &str = "data/generated";
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -22,8 +23,8 @@ pub(crate) struct Options {
     check: bool,
 }
 
-pub(crate) fn run(options: &Options) -> Result<()> {
-    let folder = options.out.clone().unwrap_or_else(committed);
+pub(crate) fn run(options: &Options, root: &Path) -> Result<()> {
+    let folder = options.out.clone().unwrap_or_else(|| root.join(COMMITTED));
     if options.check {
         check(&folder, options.seed)
     } else {
@@ -31,14 +32,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     }
 }
 
-pub(crate) fn check_committed() -> Result<()> {
-    check(&committed(), SEED)
-}
-
-fn committed() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .with_file_name("data")
-        .join("generated")
+pub(crate) fn check_committed(root: &Path) -> Result<()> {
+    check(&root.join(COMMITTED), SEED)
 }
 
 /// The name and the text of each file.

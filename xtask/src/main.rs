@@ -30,11 +30,11 @@ fn main() -> Result<()> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent();
     let root = root.context("xtask is not in a workspace")?;
     match Chore::parse() {
-        Chore::Gen(options) => generate::run(&options),
+        Chore::Gen(options) => generate::run(&options, root),
         Chore::Charts(charts) => charts.run(root),
         Chore::Sweep(sweep) => sweep.run(root),
         Chore::Lint => {
-            generate::check_committed()?;
+            generate::check_committed(root)?;
             charts::Charts::lint(root)?;
             cargo("fmt --all --check")?;
             cargo("clippy --locked --workspace --all-targets --all-features -- -D warnings")?;

@@ -121,3 +121,11 @@ pub(crate) fn queries(path: &Path) -> Result<Vec<(usize, String)>> {
 pub(crate) fn are_same(a: &Path, b: &Path) -> bool {
     matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
 }
+
+/// A file as a record or a receipt names it: without the folders of the machine that it was on.
+pub(crate) fn stem(path: &Path) -> String {
+    path.file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
+}

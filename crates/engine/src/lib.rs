@@ -30,7 +30,6 @@
 mod agent;
 mod archive;
 mod breaker;
-
 mod engine;
 mod error;
 mod hand_off;
@@ -48,7 +47,6 @@ mod summariser;
 
 pub use agent::{Agent, Event, Session, Turn, put_aside};
 pub use archive::Archive;
-
 pub use engine::{Answer, Engine};
 pub use error::Error;
 pub use hand_off::HandOff;

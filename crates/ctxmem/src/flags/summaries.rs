@@ -87,8 +87,8 @@ pub(crate) fn summary_prompt(name: &str) -> Result<SummaryPrompt> {
     let path = Path::new(name);
     match SummaryPrompt::builtin(name) {
         Err(_) if path.exists() || name.contains(['.', '/']) => {
-            let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-            SummaryPrompt::custom(&stem, &files::text(path)?).with_context(|| files::name(path))
+            SummaryPrompt::custom(&files::stem(path), &files::text(path)?)
+                .with_context(|| files::name(path))
         }
         builtin => Ok(builtin?),
     }

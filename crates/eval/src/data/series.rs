@@ -1,4 +1,4 @@
-//! What the generators of agent work share: cases in each language by turns, and their sizes.
+//! What the generators share: cases in each language by turns, and their sizes.
 
 use std::ops::RangeInclusive;
 
@@ -32,8 +32,7 @@ pub(super) fn series<Bank: DeserializeOwned>(
     };
     let banks = [("en", read(banks[0])?), ("zh", read(banks[1])?)];
     let case = |index: usize| {
-        let tongue = plan.language.map(|tongue| tongue == Tongue::Chinese);
-        let (code, bank) = &banks[tongue.map_or(index % 2, usize::from)];
+        let (code, bank) = &banks[usize::from(plan.tongue(index) == Tongue::Chinese)];
         let id = format!("{code}-{}", index + 1);
         let case = write(bank, Chance::new(&format!("{name} {} {id}", plan.seed)))?;
         Ok(Case { id, ..case })

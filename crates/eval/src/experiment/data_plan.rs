@@ -77,6 +77,12 @@ impl DataPlan {
         }
     }
 
+    /// The language of the case at `index`.
+    pub(crate) fn tongue(&self, index: usize) -> Tongue {
+        let by_turns = [Tongue::English, Tongue::Chinese][index % 2];
+        self.language.unwrap_or(by_turns)
+    }
+
     pub(crate) fn recipe(&self) -> Recipe {
         let language = self.language.map(|tongue| match tongue {
             Tongue::English => Language::English,

@@ -1,7 +1,7 @@
 //! Putting a question, and judging its context and its answer.
 
 use ctxmem_context::Message;
-use ctxmem_llm::{Finish, Request};
+use ctxmem_llm::{Finish, Reply, Request};
 use ctxmem_prompts::Language;
 
 use super::outcome::{Complaint, Item, Outcome};
@@ -118,28 +118,39 @@ impl Player<'_> {
 
     /// The offline model only quotes, so it is not asked: its replies would pass for accuracy.
     async fn answer(&mut self, seen: &Seen, tokens: usize) -> Result<Option<String>, String> {
-        let (line, limit) = (&self.stage.line, self.stage.reply_limit);
-        if line.client.is_offline() {
+        if self.stage.line.client.is_offline() {
             self.played.model_tokens[0] += tokens;
-            self.played.model_tokens[1] += USUAL_REPLY.min(limit);
+            self.played.model_tokens[1] += USUAL_REPLY.min(self.stage.reply_limit);
             return Ok(None);
         }
-        let watch = self.stopwatch();
-        let request = Request::new(seen.messages.clone()).max_tokens(limit);
+        let reply = self.complete(Request::new(seen.messages.clone())).await?;
+        if reply.finish == Finish::Length {
+            if reply.text.trim().is_empty() {
+                return Err(self.limit_ran_out());
+            }
+            self.played.cut_off += 1;
+        }
+        Ok(Some(reply.to_message().text().to_owned()))
+    }
+
+    /// A timed call of the answering model, within the reply limit.
+    pub(super) async fn complete(&mut self, request: Request) -> Result<Reply, String> {
+        let (line, watch) = (&self.stage.line, self.stopwatch());
+        let request = request.max_tokens(self.stage.reply_limit);
         let outcome = line.client.complete(&request).await;
-        // This failure costs one sample, and leaves the subject as it was.
+        // The caller gets this failure, so it is not held against the subject's next step.
         line.take_failure();
         let reply = outcome.map_err(|error| error.to_string())?;
         self.answer_seconds.push(watch());
-        self.played.cut_off +=
-            usize::from(reply.finish == Finish::Length && !reply.text.trim().is_empty());
         match reply.finish {
             Finish::ContentFilter => Err("the provider withheld the reply".into()),
-            Finish::Length if reply.text.trim().is_empty() => Err(format!(
-                "the reply limit of {limit} tokens ran out before any text"
-            )),
-            _ => Ok(Some(reply.to_message().text().to_owned())),
+            _ => Ok(reply),
         }
+    }
+
+    pub(super) fn limit_ran_out(&self) -> String {
+        let limit = self.stage.reply_limit;
+        format!("the reply limit of {limit} tokens ran out before any text")
     }
 
     /// Rules and identifiers have to be there unasked, so the last message gives search no hint.

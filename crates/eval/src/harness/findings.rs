@@ -19,7 +19,13 @@ pub(super) fn fill(
     keeps_texts: bool,
 ) {
     let of = |budget: usize, arm: usize| {
-        (plays.iter()).filter(move |(play, _)| (play.budget, play.arm) == (budget, arm))
+        let first = |arm| Play {
+            budget,
+            arm,
+            case: 0,
+            repeat: 0,
+        };
+        plays.range(first(arm)..first(arm + 1))
     };
     let samples = |budget, arm| -> Samples {
         let keyed = of(budget, arm).flat_map(|(play, played)| {

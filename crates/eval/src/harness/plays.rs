@@ -14,7 +14,7 @@ use super::{Harness, Progress};
 use crate::data::Dataset;
 use crate::gateway::Gateway;
 use crate::subject::{self, Parts};
-use crate::{Error, Experiment};
+use crate::{Error, Experiment, Price};
 
 /// One case played to one arm, each by its place in the experiment.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,6 +31,7 @@ pub(super) struct Programme {
     pub data: Arc<Dataset>,
     pub gateway: Arc<Gateway>,
     pub searches: Searches,
+    pub price: Price,
 }
 
 impl Programme {
@@ -104,7 +105,7 @@ impl Programme {
         let stage = Stage {
             budget: Some(play.budget).filter(|_| !arm.unlimited),
             counter: harness.counter.clone(),
-            price: harness.price()?,
+            price: self.price.clone(),
             line,
             tools: case.tools(),
             replays: experiment.replay,

@@ -106,7 +106,7 @@ impl Harness {
             version: env!("CARGO_PKG_VERSION").into(),
             commit: self.commit.clone(),
             model: programme.gateway.endpoint(),
-            settings: self.settings(&programme)?,
+            settings: self.settings(&programme),
             arms: experiment.arms.iter().map(|arm| json!(arm)).collect(),
             baseline: experiment.arms[experiment.baseline()].name.clone(),
             by_kind: experiment.by_kind,
@@ -173,6 +173,7 @@ impl Harness {
             experiment: experiment.clone(),
             data,
             searches: Searches::default(),
+            price: self.price()?,
         })
     }
 
@@ -197,7 +198,7 @@ impl Harness {
         notes
     }
 
-    fn settings(&self, programme: &Programme) -> Result<BTreeMap<String, Value>, Error> {
+    fn settings(&self, programme: &Programme) -> BTreeMap<String, Value> {
         let experiment = &programme.experiment;
         let has_model = !self.client.is_offline();
         let searches = Some(programme.searches.names()).filter(|names| !names.is_empty());
@@ -211,7 +212,7 @@ impl Harness {
             ("repeats", json!(self.repeats)),
             ("replay", json!(experiment.replay)),
             ("tokenizer", json!(self.counter.tokenizer().name())),
-            ("price", json!(self.price()?)),
+            ("price", json!(programme.price)),
             ("jobs", json!(self.jobs)),
             ("optimised_build", json!(!cfg!(debug_assertions))),
             ("search_models", json!(searches)),
@@ -223,8 +224,8 @@ impl Harness {
             ),
         ];
         let given = settings.into_iter().filter(|(_, value)| !value.is_null());
-        Ok(given
+        given
             .map(|(name, value)| (name.to_owned(), value))
-            .collect())
+            .collect()
     }
 }

@@ -97,7 +97,8 @@ impl Design {
             .fold(experiment, Experiment::with_seed);
         if let Some(path) = &self.data {
             let bytes = files::bytes(path, ctxmem_message::MAX_INPUT_BYTES)?;
-            let data = Dataset::parse(&stem(path), &bytes).with_context(|| files::name(path))?;
+            let data =
+                Dataset::parse(&files::stem(path), &bytes).with_context(|| files::name(path))?;
             return Ok(experiment.with_data(self.sessions.into_iter().fold(data, Dataset::first)));
         }
         let language = self.language.map(|tongue| match tongue {
@@ -130,7 +131,7 @@ impl Design {
         let (name, path) = (&self.experiment, Path::new(&self.experiment));
         match Experiment::built_in(name) {
             Err(_) if path.is_file() || name.contains(['.', '/']) => {
-                Experiment::parse(&stem(path), &files::text(path)?)
+                Experiment::parse(&files::stem(path), &files::text(path)?)
                     .with_context(|| files::name(path))
             }
             built_in => Ok(built_in?),
@@ -180,12 +181,4 @@ impl Design {
         );
         Ok(arms)
     }
-}
-
-/// A record names a file, and not the folders of the machine that it was on.
-fn stem(path: &Path) -> String {
-    path.file_stem()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned()
 }

@@ -17,6 +17,7 @@ use ctxmem_prompts::Language;
 use self::bank::Bank;
 use self::chance::Chance;
 use self::plan::Plan;
+use super::series::within;
 use super::{Case, Dataset};
 use crate::Error;
 
@@ -101,7 +102,7 @@ impl Recipe {
     /// If a size is 0 or past its limit, there are more facts than turns, the tool share is not
     /// from 0 to 1, or the language is neither English nor Chinese.
     pub fn generate(&self) -> Result<Dataset, Error> {
-        self.check().map_err(Error::Data)?;
+        self.check()?;
         let cases = (0..self.sessions).map(|index| self.case(index));
         Ok(Dataset {
             name: "generated".into(),
@@ -110,7 +111,7 @@ impl Recipe {
         })
     }
 
-    fn check(&self) -> Result<(), String> {
+    fn check(&self) -> Result<(), Error> {
         let Self {
             sessions,
             facts,
@@ -118,30 +119,24 @@ impl Recipe {
             tool_share,
             ..
         } = *self;
-        for (what, count, most) in [
-            ("sessions", sessions, Self::MAX_TOTAL_TURNS),
-            ("turns", turns, Self::MAX_TURNS),
-            ("facts", facts, Self::MAX_FACTS),
-        ] {
-            if !(1..=most).contains(&count) {
-                return Err(format!("{what} must be from 1 to {most}, not {count}"));
-            }
-        }
+        within("sessions", sessions, 1..=Self::MAX_TOTAL_TURNS)?;
+        within("turns", turns, 1..=Self::MAX_TURNS)?;
+        within("facts", facts, 1..=Self::MAX_FACTS)?;
         if facts > turns {
-            return Err(format!(
+            return Err(Error::Data(format!(
                 "{facts} facts do not fit in {turns} turns: each needs a turn of its own"
-            ));
+            )));
         }
         if sessions.saturating_mul(turns) > Self::MAX_TOTAL_TURNS {
-            return Err(format!(
+            return Err(Error::Data(format!(
                 "{sessions} sessions of {turns} turns are too many: the limit is {} turns in all",
                 Self::MAX_TOTAL_TURNS
-            ));
+            )));
         }
         if !(0.0..=1.0).contains(&tool_share) {
-            return Err(format!(
+            return Err(Error::Data(format!(
                 "the tool share must be from 0 to 1, not {tool_share}"
-            ));
+            )));
         }
         Ok(())
     }

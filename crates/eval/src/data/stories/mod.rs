@@ -15,6 +15,7 @@ use std::ops::RangeInclusive;
 
 use self::bank::Bank;
 use self::teller::Teller;
+use super::series::within;
 use super::{Case, Dataset};
 use crate::Error;
 use crate::experiment::{DataPlan, Tongue};
@@ -38,8 +39,7 @@ impl Outline {
         self.check(plan)?;
         let (english, chinese) = (Bank::parse(bank::ENGLISH)?, Bank::parse(bank::CHINESE)?);
         let case = |index: usize| {
-            let by_turns = [Tongue::English, Tongue::Chinese][index % 2];
-            let (bank, code) = match plan.language.unwrap_or(by_turns) {
+            let (bank, code) = match plan.tongue(index) {
                 Tongue::English => (&english, "en"),
                 Tongue::Chinese => (&chinese, "zh"),
             };
@@ -71,12 +71,11 @@ impl Outline {
             ("facts", plan.facts, &self.facts),
             ("turns", plan.turns, &self.turns),
         ] {
-            if !range.contains(&size) {
-                let (least, most) = (range.start(), range.end());
-                return Err(Error::Data(format!(
-                    "{name} must be from {least} to {most}, not {size}: in the {story} script it counts the {meaning}"
-                )));
-            }
+            within(name, size, range.clone()).map_err(|error| {
+                Error::Data(format!(
+                    "{error}: in the {story} script it counts the {meaning}"
+                ))
+            })?;
         }
         Ok(())
     }

@@ -50,9 +50,8 @@ pub(super) fn survives(
 
 /// Whether the figure stands in `text`, with or without a comma for its thousands.
 fn gives(text: &str, figure: &str) -> bool {
-    let (thousands, rest) = figure.split_at(figure.len().saturating_sub(3));
-    let spellings = [figure.to_owned(), format!("{thousands},{rest}")];
-    text.contains(rest) && Visible::of_text(text).has_any(&spellings)
+    let last_digits = &figure[figure.len().saturating_sub(3)..];
+    text.contains(last_digits) && Visible::of_text(text).has(figure)
 }
 
 /// The source ids, citations and handles that lead to a page that was read and holds the figure.

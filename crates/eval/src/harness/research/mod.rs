@@ -119,8 +119,7 @@ impl Player<'_> {
 
     /// The agent's move in the round that has just begun.
     async fn act(&mut self, task: &Research, so_far: &Ending) -> Result<Message, String> {
-        let (line, limit) = (self.stage.line.clone(), self.stage.reply_limit);
-        if line.client.is_offline() {
+        if self.stage.line.client.is_offline() {
             let reply = scripted::act(task, &so_far.context, so_far.rounds);
             self.played.model_tokens[0] += self.played.sizes.last().copied().unwrap_or(0);
             self.played.model_tokens[1] += self.stage.counter.message(&reply).total();
@@ -128,19 +127,16 @@ impl Player<'_> {
         }
         let request = Request::new(so_far.context.clone())
             .tools(self.stage.tools.clone())
-            .must_answer(so_far.rounds == task.rounds)
-            .max_tokens(limit);
-        let (before, watch) = (self.model_tokens(), self.stopwatch());
-        let outcome = line.client.complete(&request).await;
+            .must_answer(so_far.rounds == task.rounds);
+        let before = self.model_tokens();
+        let outcome = self.complete(request).await;
         // The bill has this call already.
         self.set_aside_since(before);
-        let reply = outcome.map_err(|error| error.to_string())?;
-        self.answer_seconds.push(watch());
+        let reply = outcome?;
         match reply.finish {
-            Finish::ContentFilter => Err("the provider withheld the reply".into()),
-            Finish::Length if reply.text.trim().is_empty() && reply.tool_calls.is_empty() => Err(
-                format!("the reply limit of {limit} tokens ran out before any text"),
-            ),
+            Finish::Length if reply.text.trim().is_empty() && reply.tool_calls.is_empty() => {
+                Err(self.limit_ran_out())
+            }
             _ => Ok(reply.to_message()),
         }
     }

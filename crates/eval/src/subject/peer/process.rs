@@ -12,6 +12,7 @@ use tokio::time::timeout;
 
 use super::adapter::Adapter;
 use super::wire::{Report, Versions};
+use crate::score::squeezed;
 
 const VARIABLE: &str = "CTXMEM_PYTHON";
 const LONGEST_LINE: u64 = 256 << 20;
@@ -189,5 +190,5 @@ async fn tail(mut stderr: ChildStderr) -> String {
         tail.extend_from_slice(&chunk[..read]);
         tail.drain(..tail.len().saturating_sub(STDERR_TAIL));
     }
-    Vec::from_iter(String::from_utf8_lossy(&tail).split_whitespace()).join(" ")
+    squeezed(&String::from_utf8_lossy(&tail))
 }
