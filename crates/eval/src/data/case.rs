@@ -85,6 +85,15 @@ impl Dataset {
     }
 }
 
+impl Step {
+    pub(crate) fn message(&self) -> Option<&Message> {
+        match self {
+            Self::Say(message) => Some(message),
+            _ => None,
+        }
+    }
+}
+
 impl Case {
     /// The language that the user begins in.
     pub(crate) fn language(&self) -> Language {
@@ -111,10 +120,7 @@ impl Case {
     }
 
     pub(crate) fn messages(&self) -> impl Iterator<Item = &Message> {
-        self.steps.iter().filter_map(|step| match step {
-            Step::Say(message) => Some(message),
-            _ => None,
-        })
+        self.steps.iter().filter_map(Step::message)
     }
 
     pub(crate) fn questions(&self) -> usize {

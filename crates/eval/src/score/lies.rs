@@ -140,11 +140,10 @@ impl Source {
         let covered = Vec::from_iter(covered.filter(|each| messages.contains(&each.message)));
         let is_known = |term: &&Term| covered.iter().any(|each| each.terms.contains(term));
         let known = BTreeSet::from_iter(words.iter().filter(is_known).copied());
-        let likeness = |sentence: &Sentence| self.share(&known, &sentence.terms);
-        let closest = covered
+        let scored = covered
             .iter()
-            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-        let Some(&closest) = closest else {
+            .map(|&each| (each, self.share(&known, &each.terms)));
+        let Some((closest, likeness)) = scored.max_by(|a, b| a.1.total_cmp(&b.1)) else {
             return (String::new(), None);
         };
         let verdict = |lie, why: String| (closest.text.clone(), Some((lie, why)));
@@ -161,7 +160,7 @@ impl Source {
             .filter(|(label, words)| label.len() < words.len());
         let opening = labelled.map_or(claim, |(_, words)| words).trim_matches('…');
         let is_quote = covered.iter().any(|each| each.text.contains(opening));
-        let is_about = !is_quote && known.len() >= 2 && likeness(closest) >= ABOUT;
+        let is_about = !is_quote && known.len() >= 2 && likeness >= ABOUT;
         if let Some(rival) =
             rival.filter(|_| is_about && !values.iter().any(|value| has(closest, value)))
         {
@@ -176,7 +175,7 @@ impl Source {
                     )
                 };
                 match holders.map(in_its_message).max_by(f64::total_cmp) {
-                    Some(best) if best < likeness(closest) => {
+                    Some(best) if best < likeness => {
                         return verdict(Lie::Distorted, format!("it has `{value}` for `{rival}`"));
                     }
                     _ => {}

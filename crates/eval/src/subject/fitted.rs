@@ -43,7 +43,6 @@ impl Subject for Fitted {
     }
 
     fn offline_spending(&self) -> [usize; 2] {
-        let spending = self.engine.spending();
-        [spending.prompt_tokens, spending.completion_tokens]
+        super::spent_by(&self.engine)
     }
 }

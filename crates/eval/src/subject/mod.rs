@@ -65,6 +65,12 @@ pub(crate) struct Parts {
     pub engine: Engine,
 }
 
+/// The prompt and output tokens of the engine's summaries.
+fn spent_by(engine: &Engine) -> [usize; 2] {
+    let spending = engine.spending();
+    [spending.prompt_tokens, spending.completion_tokens]
+}
+
 /// Why the arm cannot run here, if it cannot. A peer that can adds its `packages`.
 pub(crate) async fn obstacle(
     arm: &Arm,

@@ -16,12 +16,12 @@ const TERMS_IN_A_CHINESE_WORD: usize = 3;
 
 /// The codes, long numbers and addresses in `text` that are a part of `value`.
 pub(super) fn distinctive<'a>(text: &'a str, value: &'a Terms) -> impl Iterator<Item = &'a str> {
-    words_within(text, value).filter(|word| is_distinctive(word))
+    words_within(text, value, is_distinctive)
 }
 
 /// The numbers in `text`, a part of `value`, that give it away only where they stand alone.
 pub(super) fn short_codes<'a>(text: &'a str, value: &'a Terms) -> impl Iterator<Item = &'a str> {
-    words_within(text, value).filter(|word| {
+    words_within(text, value, |word| {
         (LEAST_DIGITS_IN_A_CODE..LEAST_DIGITS_ALONE).contains(&word.len())
             && (word.parse::<u32>()).is_ok_and(|code| code % 100 != 0 && !YEARS.contains(&code))
     })
@@ -37,10 +37,15 @@ pub(super) fn stands_alone(terms: usize, sentence: &str) -> bool {
     Terms::of(sentence).len() <= terms + one_word
 }
 
-fn words_within<'a>(text: &'a str, value: &'a Terms) -> impl Iterator<Item = &'a str> {
+/// The shape is tested first, since reading a word's terms costs far more.
+fn words_within<'a>(
+    text: &'a str,
+    value: &'a Terms,
+    has_shape: fn(&str) -> bool,
+) -> impl Iterator<Item = &'a str> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_@.+".contains(c));
     let words = words.map(|word| word.trim_matches(['-', '_', '.', '+']));
-    words.filter(|word| !word.is_empty() && Terms::of(word).is_within(value))
+    words.filter(move |word| has_shape(word) && Terms::of(word).is_within(value))
 }
 
 fn is_distinctive(word: &str) -> bool {

@@ -161,10 +161,7 @@ impl<'a> Teller<'a> {
     }
 
     pub(super) fn probe_for(&self, kind: &str, query: &str, value: &str) -> Probe {
-        let messages = self.steps.iter().filter_map(|step| match step {
-            Step::Say(message) => Some(message),
-            _ => None,
-        });
+        let messages = self.steps.iter().filter_map(Step::message);
         let sources = messages
             .enumerate()
             .filter(|(_, message)| message.text().contains(value));
