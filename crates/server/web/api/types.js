@@ -1,0 +1,169 @@
+// The shapes of the server's answers, as far as the page reads them.
+
+/**
+ * @template Item
+ * @typedef {{ items: Item[], offset: number, next_offset: number | null }} Page
+ */
+
+/**
+ * @typedef {object} Server
+ * @property {string} user
+ * @property {string[] | null} users Those that the key may name, or null for anyone.
+ * @property {number} budget
+ * @property {string} strategy
+ * @property {string[]} strategies
+ * @property {string | null} model Null for the offline model.
+ * @property {string | null} upstream
+ * @property {boolean} memory
+ */
+
+/**
+ * @typedef {object} Conversation
+ * @property {string} name
+ * @property {string} title
+ * @property {number} messages
+ * @property {number} tokens
+ * @property {string} updated
+ * @property {number} revision
+ */
+
+/** @typedef {{ name: string, arguments: string }} ToolCall */
+
+/**
+ * @typedef {object} Message
+ * @property {number} index
+ * @property {string} role
+ * @property {string | null} name
+ * @property {string} text
+ * @property {string | null} timestamp
+ * @property {ToolCall[]} tool_calls
+ */
+
+/** @typedef {Page<Message> & { conversation: Conversation }} History */
+/** @typedef {{ conversation: string, handle: string, text: string }} Passage */
+/** @typedef {{ lines?: string, search?: string }} Portion */
+/** @typedef {{ text: string, notice: string | null }} Reading */
+/** @typedef {{ budget?: number, strategy?: string }} Fitting */
+
+/**
+ * @typedef {object} Turn
+ * @property {string} reply
+ * @property {string | null} finish
+ * @property {Decision[] | null} learned
+ */
+
+/** @typedef {{ kind: string, handle: string, text: string }} Fact */
+/** @typedef {{ handle: string, text: string, score: number, why: string }} Quote */
+/** @typedef {{ id: string, text: string, why: string }} Remembered */
+
+/**
+ * @typedef {object} Stretch
+ * @property {string} handle
+ * @property {string} fate
+ * @property {string} why
+ * @property {number} original_tokens
+ * @property {number} tokens
+ */
+
+/**
+ * @typedef {object} Summary
+ * @property {string} source
+ * @property {number} source_tokens
+ * @property {number} tokens
+ * @property {string} prompt
+ * @property {string | null} degraded
+ * @property {{ claim: string, unsupported: string }[]} introduced_errors
+ * @property {string[]} points
+ */
+
+/**
+ * @typedef {object} Receipt
+ * @property {string} strategy
+ * @property {string} tokenizer
+ * @property {boolean} estimated
+ * @property {number} budget
+ * @property {number} tokens
+ * @property {number} original_tokens
+ * @property {Record<string, number>} parts
+ * @property {number} compactions
+ * @property {Stretch[]} messages
+ * @property {Fact[]} facts
+ * @property {Fact[]} overflow
+ * @property {Remembered[]} memories
+ * @property {Quote[]} quotes
+ * @property {Summary[]} summaries
+ * @property {{ handle: string, how: string }[]} repairs
+ */
+
+/**
+ * @typedef {object} Figures
+ * @property {string} id
+ * @property {string} conversation
+ * @property {string} created
+ * @property {"proxy" | "chat"} source
+ * @property {string | null} model
+ * @property {number} budget
+ * @property {number} tokens
+ * @property {number} original_tokens
+ */
+
+/**
+ * @typedef {Figures & {
+ *   receipt: Receipt,
+ *   reply: string | null,
+ *   usage: Record<string, unknown> | null,
+ * }} Account
+ */
+
+/**
+ * @typedef {object} Memory
+ * @property {number} id
+ * @property {string} text
+ * @property {string} kind
+ * @property {string} scope
+ * @property {number} importance
+ * @property {boolean} pinned
+ * @property {string} said
+ * @property {number} uses
+ * @property {string | null} expires
+ * @property {number | null} superseded_by
+ * @property {{ at: string, action: string, why: string, text: string | null }[]} history
+ */
+
+/**
+ * @typedef {object} MemoryRecord
+ * @property {Memory} memory
+ * @property {Memory[]} predecessors
+ * @property {{ conversation: string, message: number, text: string }[]} passages
+ */
+
+/**
+ * @typedef {object} Decision
+ * @property {"add" | "merge" | "supersede" | "ignore"} verdict
+ * @property {string} candidate
+ * @property {string} why
+ * @property {Memory | null} memory
+ */
+
+/** @typedef {{ memories: number[], messages: unknown[] }} Forgotten */
+
+/**
+ * @typedef {object} Arm
+ * @property {string} strategy
+ * @property {string | null} error
+ * @property {Receipt | null} receipt
+ * @property {boolean[]} kept One for each fact of the comparison.
+ * @property {{ role: string, text: string, tool_calls: ToolCall[] }[]} context
+ */
+
+/**
+ * @typedef {object} Comparison
+ * @property {number} messages
+ * @property {number} original_tokens
+ * @property {number} budget
+ * @property {string[]} notes
+ * @property {Fact[]} facts
+ * @property {Arm[]} arms
+ */
+
+export {};

@@ -1,0 +1,26 @@
+// The words for a memory's kind and standing.
+
+/** @import { Memory } from "../api/types.js" */
+
+import { el } from "../ui/dom.js";
+
+export const KINDS = ["fact", "preference", "rule", "decision"];
+
+export const VERDICTS = {
+  add: "Remembered",
+  merge: "Already known",
+  supersede: "Updated",
+  ignore: "Not stored",
+};
+
+/** @param {Memory} memory */
+export function badges(memory) {
+  const isExpired = memory.expires !== null && new Date(memory.expires) <= new Date();
+  return [
+    el("span", { class: `badge ${memory.kind}` }, memory.kind),
+    memory.scope !== "user" && el("span", { class: "badge clipped" }, memory.scope),
+    memory.pinned && el("span", { class: "badge" }, "pinned"),
+    memory.superseded_by !== null && el("span", { class: "badge past" }, "superseded"),
+    isExpired && el("span", { class: "badge past" }, "expired"),
+  ];
+}

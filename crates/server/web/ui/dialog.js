@@ -1,0 +1,67 @@
+// Modal dialogs. The browser keeps the focus inside, closes them on Escape and gives the focus back.
+
+/** @import { Child } from "./dom.js" */
+
+import { button, iconButton, isComposing } from "./controls.js";
+import { el, fill } from "./dom.js";
+import { errorNote } from "./notices.js";
+
+/**
+ * @param {string} title
+ * @param {Child} content
+ * @param {string} [style] `wide`, for long text.
+ */
+export function openDialog(title, content, style = "") {
+  const close = iconButton("close", "Close", () => dialog.close());
+  /** @type {HTMLDialogElement} */
+  const dialog = el(
+    "dialog",
+    { class: style, "aria-label": title, onclose: () => dialog.remove() },
+    el("header", {}, el("h2", {}, title), close),
+    el("div", { class: "dialog-body" }, content),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+/**
+ * A form that stays open, with what was typed, until `submit` succeeds.
+ * @param {object} form
+ * @param {string} form.title
+ * @param {Child[]} form.content
+ * @param {string} form.action The label of its button.
+ * @param {() => unknown} form.submit
+ * @param {boolean} [form.isDestructive] Puts the focus on Cancel.
+ * @param {string} [form.style]
+ * @returns {Promise<boolean>} Whether it was submitted.
+ */
+export function openForm({ title, content, action, submit, isDestructive = false, style }) {
+  const problem = el("div");
+  const cancel = button("Cancel", () => dialog.close());
+  const confirm = el("button", { class: `button ${isDestructive ? "danger" : "primary"}` }, action);
+  const form = el("form", {}, ...content, problem, el("footer", {}, cancel, confirm));
+  const dialog = openDialog(title, form, style);
+  const first = /** @type {HTMLElement | null} */ (form.querySelector("input, textarea, select"));
+  (isDestructive ? cancel : first)?.focus();
+
+  form.addEventListener("keydown", (event) => {
+    const isShortcut = event.key === "Enter" && (event.ctrlKey || event.metaKey);
+    if (isShortcut && !isComposing(event)) form.requestSubmit();
+  });
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    if (confirm.ariaDisabled) return;
+    confirm.ariaDisabled = "true";
+    try {
+      await submit();
+      dialog.close("submitted");
+    } catch (error) {
+      fill(problem, errorNote(error));
+    }
+    confirm.ariaDisabled = null;
+  });
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => resolve(dialog.returnValue === "submitted"));
+  });
+}
