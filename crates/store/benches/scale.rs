@@ -48,7 +48,7 @@ async fn fill(store: Store, size: usize) -> Result<Filled> {
     println!(
         "{size}: messages imported in {for_messages:.2?} and memories in {:.2?}; {} MB",
         started.elapsed() - for_messages,
-        store.stats().await?.file_bytes / 1_000_000
+        store.stats().await?.bytes / 1_000_000
     );
     Ok(Filled {
         store,
@@ -204,7 +204,7 @@ async fn main() -> Result {
     for filled in &all {
         let (started, megabytes) = (
             Instant::now(),
-            filled.store.stats().await?.file_bytes / 1_000_000,
+            filled.store.stats().await?.bytes / 1_000_000,
         );
         let forgetting = Forgetting::new([], Timestamp::now()).messages(|_, _, _| None);
         filled.memories.forget(forgetting).await?;

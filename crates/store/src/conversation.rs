@@ -1,16 +1,16 @@
 //! The handle on one conversation.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use ctxmem_message::Message;
 use ctxmem_recall::{Hit, Query, QueryBuf};
 
+use crate::database::{Connection, Database, off_thread};
 use crate::limits::{self, check_bytes};
 use crate::prepared::Prepared;
-use crate::sqlite::conversations::{self, Head, Key};
-use crate::sqlite::{
-    Connection, Database, artifacts, branches, caches, index, log, message_vectors, off_thread,
-};
+use crate::tables::conversations::{self, Head, Key};
+use crate::tables::{artifacts, branches, caches, index, leases, log, message_vectors, receipts};
 use crate::vectors::{Passages, Unit};
 use crate::{Artifact, ArtifactInfo, Checkpoint, ConversationInfo, Error, Logged, Result, names};
 
@@ -252,6 +252,25 @@ impl Conversation {
             caches::put_summary(db, head, key, &text)
         })
         .await
+    }
+
+    /// Stores or replaces the receipt with this `id`; the newest 50 are kept. It is dropped if the
+    /// conversation's revision is not `revision`.
+    pub async fn put_receipt(&self, revision: u64, id: &str, body: String) -> Result<()> {
+        let id = names::checked("the receipt's id", id)?;
+        check_bytes("the receipt", body.len(), limits::RECEIPT_BYTES)?;
+        self.write_at(revision, move |db, head| {
+            receipts::put(db, head, &id, &body)
+        })
+        .await
+    }
+
+    /// Takes or renews the conversation's lease for `time`, unless another holder's is running.
+    /// No time gives it up. A lease binds only those who ask for it, and goes by their clocks.
+    pub async fn lease(&self, holder: &str, time: Duration) -> Result<bool> {
+        let holder = names::checked("the lease's holder", holder)?;
+        self.write(move |db, head| leases::take(db, head, &holder, time))
+            .await
     }
 
     /// Records the length, the state and the fresh start. With no name, it gets a number.

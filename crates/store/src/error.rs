@@ -1,7 +1,5 @@
 //! What can go wrong.
 
-use std::path::PathBuf;
-
 use crate::MemoryId;
 
 /// The result of a call to the store.
@@ -11,27 +9,38 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The file cannot be used as a database, and was left as it was.
-    #[error("cannot open the database {}: {reason}", path.display())]
+    /// The database cannot be used, and was left as it was.
+    #[error("cannot open the database {place}: {reason}")]
     Open {
-        /// The file.
-        path: PathBuf,
+        /// The file, or the server without credentials.
+        place: String,
         /// What is wrong with it.
         reason: String,
     },
     /// A newer version of ctxmem wrote the database, which was left as it was.
     #[error(
-        "the database {} has schema version {found}, and this ctxmem knows up to {known}: upgrade ctxmem",
-        path.display()
+        "the database {place} has schema version {found}, and this ctxmem knows up to {known}: upgrade ctxmem"
     )]
     NewerSchema {
-        /// The file.
-        path: PathBuf,
+        /// The file, or the server without credentials.
+        place: String,
         /// Its schema version.
         found: u32,
         /// The newest that this build knows.
         known: u32,
     },
+    /// The server refused the connection, or it broke. A write that was being committed at that
+    /// moment may have gone through.
+    #[error("cannot reach the database {server}: {reason}")]
+    Unreachable {
+        /// The server, without credentials.
+        server: String,
+        /// What went wrong.
+        reason: String,
+    },
+    /// An export could not be written or imported. A failed import changes nothing.
+    #[error("{0}")]
+    Transfer(String),
     /// Another version of ctxmem has changed the database's format since it was opened.
     #[error("another version of ctxmem has taken over the database: start this one again")]
     TakenOver,
@@ -69,6 +78,11 @@ pub enum Error {
     /// The user has no memory with this id.
     #[error("there is no memory {0}")]
     NoSuchMemory(MemoryId),
+    /// The user has no receipt with this id.
+    #[error(
+        "there is no receipt {0:?}: old ones are dropped, and all are when a memory is forgotten"
+    )]
+    NoSuchReceipt(String),
     /// Someone else appended to the conversation first.
     #[error(
         "the conversation has {actual} messages, not {expected}: something else has added to it"

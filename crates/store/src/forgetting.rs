@@ -150,6 +150,7 @@ pub struct Forgotten {
     /// The number of versions of artifacts that changed.
     pub artifacts: usize,
     /// Whether the deleted bytes are gone from the database's files. A reader in another process
-    /// or a full disk can prevent that; the next forgetting or delete then removes them.
+    /// or a full disk can prevent that; the next forgetting or delete then removes them. With
+    /// PostgreSQL it is never so: the server reuses dead rows and old logs in its own time.
     pub erased: bool,
 }

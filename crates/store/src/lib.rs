@@ -1,4 +1,4 @@
-//! Conversations and long-term memories, kept in SQLite.
+//! Conversations and long-term memories, kept in SQLite or PostgreSQL.
 //!
 //! A [`Store`] hands out [`User`]s, and all else hangs off a user, so no call reaches another
 //! user's data. A [`Conversation`] is an append-only log with its search index, checkpoints and
@@ -29,6 +29,7 @@
 //! ```
 
 mod conversation;
+mod database;
 mod error;
 mod forgetting;
 pub mod limits;
@@ -38,9 +39,10 @@ mod memory;
 mod names;
 mod prepared;
 mod records;
+mod resent;
 mod search;
-mod sqlite;
 mod store;
+mod tables;
 mod user;
 mod vectors;
 
@@ -51,7 +53,10 @@ pub use memories::Memories;
 pub use memory::{
     Action, Event, Filter, Kind, Memory, MemoryId, MemoryStats, Order, Scope, Scored, Source,
 };
-pub use records::{Artifact, ArtifactInfo, Checkpoint, ConversationInfo, Logged, Stats, UserStats};
+pub use records::{
+    Artifact, ArtifactInfo, Checkpoint, ConversationInfo, Logged, Stats, StoredReceipt, UserStats,
+};
+pub use resent::{Recorded, Resent};
 pub use search::{Found, SearchOptions};
 pub use store::Store;
 pub use user::User;

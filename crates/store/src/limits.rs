@@ -20,8 +20,10 @@ pub const SNAPSHOT_BYTES: usize = 256 << 20;
 pub const MEMORY_BYTES: usize = 16 << 10;
 /// The sources of one memory, and likewise its events.
 pub const MEMORY_RECORDS: usize = 10_000;
-/// The length of a vector.
-pub const DIMENSIONS: usize = 16_384;
+/// One receipt.
+pub const RECEIPT_BYTES: usize = 32 << 20;
+/// The length of a vector, which is pgvector's limit.
+pub const DIMENSIONS: usize = 16_000;
 
 pub(crate) fn check_bytes(what: &'static str, size: usize, limit: usize) -> Result<()> {
     check(what, size, limit, "bytes")

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use crate::database::{Connection, Database};
 use crate::limits::{self, MESSAGE_BYTES};
-use crate::sqlite::memories::{index, read, vectors, write};
-use crate::sqlite::users::{self, Owner};
-use crate::sqlite::{Connection, Database, forget};
+use crate::tables::forget;
+use crate::tables::memories::{index, read, vectors, write};
+use crate::tables::users::{self, Owner};
 use crate::vectors::Unit;
 use crate::{
     Filter, Forgetting, Forgotten, Memory, MemoryId, MemoryStats, Order, Result, Scored, names,

@@ -22,7 +22,7 @@ pub struct ConversationInfo {
     pub created: Timestamp,
     /// When a message was last added or the state last set.
     pub updated: Timestamp,
-    /// Rises whenever an existing message changes, and not on append.
+    /// Rises whenever an existing message changes or a memory is forgotten, and not on append.
     pub revision: u64,
     /// The working state.
     pub state: String,
@@ -94,6 +94,20 @@ pub struct Artifact {
     pub content: String,
 }
 
+/// The account of one context, as its writer worded it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct StoredReceipt {
+    /// The id that it was stored under.
+    pub id: String,
+    /// The name of its conversation.
+    pub conversation: String,
+    /// When it was first stored.
+    pub created: Timestamp,
+    /// Its content.
+    pub body: String,
+}
+
 /// How much one user has stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -118,10 +132,12 @@ pub struct UserStats {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Stats {
-    /// The file, unless the store is in memory.
+    /// The SQLite file, if there is one.
     pub path: Option<PathBuf>,
+    /// The PostgreSQL server without credentials, if there is one.
+    pub server: Option<String>,
     /// The size of the database, without its write-ahead log.
-    pub file_bytes: u64,
+    pub bytes: u64,
     /// The version of the schema.
     pub schema_version: u32,
     /// Users who have stored anything.

@@ -78,7 +78,7 @@ pub(crate) fn candidates_for(limit: usize) -> usize {
 }
 
 /// Cuts `scored` to its `count` best, best first. Among equals, the greater label is first.
-pub(crate) fn keep_best<T: Ord>(scored: &mut Vec<(T, f32)>, count: usize) {
+fn keep_best<T: Ord>(scored: &mut Vec<(T, f32)>, count: usize) {
     let by_rank = |a: &(T, f32), b: &(T, f32)| b.1.total_cmp(&a.1).then_with(|| b.0.cmp(&a.0));
     if scored.len() > count {
         scored.select_nth_unstable_by(count, by_rank);

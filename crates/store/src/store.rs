@@ -1,14 +1,16 @@
 //! The database as a whole.
 
+use std::io::{BufRead, Write};
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 use etcetera::base_strategy::choose_native_strategy;
 
-use crate::sqlite::{Database, users};
+use crate::database::Database;
+use crate::tables::{dump, users};
 use crate::{Error, Result, Stats, User, names};
 
-/// An open database. Clones share it, and other processes may have the same file open.
+/// An open database. Clones share it, and other processes may have it open too.
 #[derive(Clone, Debug)]
 pub struct Store {
     database: Database,
@@ -18,13 +20,21 @@ impl Store {
     /// Opens the database at `path`, creating it and its folder if need be, and brings its schema
     /// and search index up to date. A file that it cannot use is left as it was.
     pub async fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let database = Database::open(Some(path.as_ref().to_owned())).await?;
+        let database = Database::file(path.as_ref().to_owned()).await?;
+        Ok(Self { database })
+    }
+
+    /// Connects to PostgreSQL 14 or later, with pgvector, at a URL such as
+    /// `postgres://user:password@host/database`. The tables are in the schema `ctxmem`, or the one
+    /// that `?schema=` names, which is created and brought up to date.
+    pub async fn connect(url: &str) -> Result<Self> {
+        let database = Database::postgres(url.to_owned()).await?;
         Ok(Self { database })
     }
 
     /// An empty store that lasts as long as any handle on it.
     pub async fn in_memory() -> Result<Self> {
-        let database = Database::open(None).await?;
+        let database = Database::in_memory().await?;
         Ok(Self { database })
     }
 
@@ -48,6 +58,34 @@ impl Store {
     /// The size and version of the database, and what it holds.
     pub async fn stats(&self) -> Result<Stats> {
         let path = self.database.path().map(Path::to_owned);
-        self.database.read(|db| users::store_stats(db, path)).await
+        let server = self.database.server().map(str::to_owned);
+        let count = |db: &_| users::store_stats(db, path, server);
+        self.database.read(count).await
+    }
+
+    /// Whether this is a PostgreSQL database, and not an SQLite one.
+    pub fn is_postgres(&self) -> bool {
+        self.database.server().is_some()
+    }
+
+    /// Whether the database answers.
+    pub async fn check(&self) -> Result<()> {
+        self.database
+            .read(crate::tables::is_indexed)
+            .await
+            .map(drop)
+    }
+
+    /// Writes all that one user or every user has stored, as of one moment, as JSON Lines. Hidden
+    /// passages are in it. Receipts are not, nor are vectors and what else is made again.
+    pub async fn export(&self, user: Option<&str>, to: impl Write + Send + 'static) -> Result<()> {
+        let user = names::checked_if_given("the user's name", user)?;
+        self.database.read(|db| dump::export(db, user, to)).await
+    }
+
+    /// Stores all of an [export](Self::export) or none of it, and gives the names of its users.
+    /// They must have nothing here yet, so that every name, id and handle stays as it was.
+    pub async fn import(&self, from: impl BufRead + Send + 'static) -> Result<Vec<String>> {
+        self.database.write(|db| dump::import(db, from)).await
     }
 }

@@ -4,22 +4,25 @@ use std::sync::Arc;
 
 use ctxmem_message::Message;
 
+use crate::database::{Database, off_thread};
 use crate::limits::{self, MESSAGE_BYTES};
 use crate::prepared::Prepared;
-use crate::sqlite::{self, Database, conversations, log, off_thread, users};
+use crate::tables::{self, conversations, log, receipts, users};
 use crate::{
-    Conversation, ConversationInfo, Error, Found, Memories, Result, SearchOptions, UserStats, names,
+    Conversation, ConversationInfo, Error, Found, Memories, Result, SearchOptions, StoredReceipt,
+    UserStats, names,
 };
 
 /// A user's conversations and memories.
 #[derive(Clone, Debug)]
 pub struct User {
-    database: Database,
-    name: Arc<str>,
+    pub(crate) database: Database,
+    pub(crate) name: Arc<str>,
 }
 
 impl User {
     pub(crate) fn new(database: Database, name: Arc<str>) -> Self {
+        let database = database.for_user(name.clone());
         Self { database, name }
     }
 
@@ -84,6 +87,28 @@ impl User {
         self.database.read(list).await
     }
 
+    /// A page of the receipts of one conversation or of all, newest first.
+    pub async fn receipts(
+        &self,
+        conversation: Option<&str>,
+        offset: usize,
+        limit: usize,
+    ) -> Result<Vec<StoredReceipt>> {
+        let (user, name) = (
+            self.name.clone(),
+            conversation.map(names::conversation).transpose()?,
+        );
+        let list = move |db: &_| receipts::list(db, users::find(db, &user)?, name, offset, limit);
+        self.database.read(list).await
+    }
+
+    /// The receipt with this id, or [`Error::NoSuchReceipt`].
+    pub async fn receipt(&self, id: &str) -> Result<StoredReceipt> {
+        let (user, id) = (self.name.clone(), names::checked("the receipt's id", id)?);
+        let get = move |db: &_| receipts::get(db, users::find(db, &user)?, id);
+        self.database.read(get).await
+    }
+
     /// How much the user has stored.
     pub async fn stats(&self) -> Result<UserStats> {
         let user = self.name.clone();
@@ -103,7 +128,7 @@ impl User {
     pub async fn search(&self, text: &str, options: &SearchOptions) -> Result<Vec<Found>> {
         limits::check_bytes("the query", text.len(), MESSAGE_BYTES)?;
         let (user, text, options) = (self.name.clone(), text.to_owned(), options.clone());
-        let search = move |db: &_| sqlite::search(db, users::find(db, &user)?, &text, &options);
+        let search = move |db: &_| tables::search(db, users::find(db, &user)?, &text, &options);
         self.database.read(search).await
     }
 }

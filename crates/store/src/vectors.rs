@@ -1,13 +1,11 @@
-//! The byte form of vectors, and comparing them.
+//! Checking, scaling and comparing vectors.
 
 use std::ops::Range;
 
-use ctxmem_recall::Hit;
-
+use crate::database::{Bind, Value};
 use crate::limits::{self, DIMENSIONS};
 use crate::{Error, Result};
 
-const SPAN_BYTES: usize = 8;
 const LANES: usize = 8;
 
 /// A vector of length 1, or of zeros.
@@ -32,50 +30,37 @@ impl Unit {
     pub(crate) fn dimensions(&self) -> usize {
         self.0.len()
     }
+}
 
-    pub(crate) fn to_bytes(&self) -> Vec<u8> {
-        self.0.iter().flat_map(|x| x.to_le_bytes()).collect()
+impl Bind for Unit {
+    fn value(&self) -> Value<'_> {
+        Value::Vector(&self.0)
     }
+}
 
-    /// The cosine with a stored vector, unless that has another length.
-    pub(crate) fn cosine(&self, stored: &[u8]) -> Option<f32> {
-        let (stored, _) = stored.as_chunks::<4>();
-        if stored.len() != self.0.len() {
-            return None;
+/// The inner product of two vectors as SQLite holds them.
+pub(crate) fn dot(a: &[u8], b: &[u8]) -> f32 {
+    let ((a, _), (b, _)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    // Separate sums let the compiler use vector instructions.
+    let mut sums = [0.0; LANES];
+    for (a, b) in a.chunks(LANES).zip(b.chunks(LANES)) {
+        for ((sum, a), b) in sums.iter_mut().zip(a).zip(b) {
+            *sum += f32::from_le_bytes(*a) * f32::from_le_bytes(*b);
         }
-        // Separate sums let the compiler use vector instructions.
-        let mut sums = [0.0; LANES];
-        for (own, stored) in self.0.chunks(LANES).zip(stored.chunks(LANES)) {
-            for ((sum, own), stored) in sums.iter_mut().zip(own).zip(stored) {
-                *sum += own * f32::from_le_bytes(*stored);
-            }
-        }
-        Some(sums.iter().sum())
     }
-
-    /// A hit for each passage in the [`Passages::bytes`] of a message with these dimensions.
-    pub(crate) fn hits(&self, turn: usize, passages: &[u8]) -> impl Iterator<Item = Hit> {
-        let passages = passages.chunks_exact(SPAN_BYTES + 4 * self.0.len());
-        passages.filter_map(move |passage| {
-            let (start, rest) = passage.split_first_chunk()?;
-            let (end, vector) = rest.split_first_chunk()?;
-            let [start, end] = [start, end].map(|at| u32::from_le_bytes(*at) as usize);
-            Some(Hit::new(turn, start..end, self.cosine(vector)?))
-        })
-    }
+    sums.iter().sum()
 }
 
 /// The vectors of one message.
 pub(crate) struct Passages {
     pub(crate) index: usize,
-    pub(crate) dimensions: usize,
-    pub(crate) bytes: Vec<u8>,
+    pub(crate) vectors: Vec<(Range<usize>, Unit)>,
 }
 
 impl Passages {
     pub(crate) fn new(index: usize, vectors: &[(Range<usize>, Vec<f32>)]) -> Result<Self> {
         let dimensions = vectors.first().map_or(0, |(_, vector)| vector.len());
-        let mut bytes = Vec::new();
+        let mut units = Vec::new();
         for (span, vector) in vectors {
             if vector.len() != dimensions {
                 return Err(Error::invalid(
@@ -86,17 +71,11 @@ impl Passages {
             if span.start > span.end || span.end > limits::MESSAGE_BYTES {
                 return Err(Error::invalid("a vector's span", "is not within a message"));
             }
-            bytes.extend(
-                [span.start, span.end]
-                    .iter()
-                    .flat_map(|&at| (at as u32).to_le_bytes()),
-            );
-            bytes.extend(Unit::new(vector)?.to_bytes());
+            units.push((span.clone(), Unit::new(vector)?));
         }
         Ok(Self {
             index,
-            dimensions,
-            bytes,
+            vectors: units,
         })
     }
 }

@@ -38,7 +38,7 @@ async fn a_hidden_passage_is_gone_from_every_read_but_the_originals() {
     );
     assert_eq!(
         (forgotten.states, forgotten.artifacts, forgotten.erased),
-        (2, 1, true)
+        (2, 1, super::erases())
     );
     talk.put_summary(0, 2, "Porto, from a slow writer")
         .await

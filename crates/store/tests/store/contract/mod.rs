@@ -6,7 +6,10 @@ mod log;
 mod memories;
 mod model;
 mod recall;
+mod resent;
 mod search;
+mod serving;
+mod transfer;
 mod users;
 mod vectors;
 
@@ -17,11 +20,21 @@ use ctxmem_message::{Message, Timestamp};
 use ctxmem_recall::Index;
 use ctxmem_store::{Conversation, Forgetting, Kind, Memory, MemoryId, Store, User};
 
+use crate::postgres::Schema;
+
 pub(crate) const ALL: Range<usize> = 0..usize::MAX;
 
 /// An empty store.
 async fn open() -> Store {
-    Store::in_memory().await.unwrap()
+    match Schema::if_asked_for() {
+        Some(schema) => schema.store().await,
+        None => Store::in_memory().await.unwrap(),
+    }
+}
+
+/// Only SQLite can say that deleted bytes are gone.
+fn erases() -> bool {
+    Schema::if_asked_for().is_none()
 }
 
 async fn user() -> User {

@@ -81,7 +81,7 @@ async fn rows_that_have_moved_leave_no_copies() {
         let edit = (rng.usize(1..=ids.len()), "y".repeat(rng.usize(1..200)));
         db.execute(
             "UPDATE memories SET subject = ?2 WHERE owner = 1 AND id = ?1",
-            edit,
+            (edit.0 as i64, edit.1),
         )
         .unwrap();
     }

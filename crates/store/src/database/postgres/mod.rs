@@ -1,0 +1,10 @@
+//! PostgreSQL with pgvector.
+
+mod link;
+mod schema;
+mod server;
+mod value;
+
+pub(super) use self::link::Link;
+pub(super) use self::schema::{is_current, size_and_version};
+pub(super) use self::server::Server;

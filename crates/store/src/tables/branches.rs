@@ -1,0 +1,199 @@
+//! Checkpoints, forks and going back.
+
+use ctxmem_recall::pages::PAGE;
+use jiff::Timestamp;
+
+use super::artifacts;
+use super::conversations::{self, Head, Key};
+use super::users::{self, Owner};
+use crate::database::{Connection, stamp};
+use crate::{Checkpoint, Error, Result, names};
+
+/// How far a conversation had come.
+#[derive(Default)]
+struct Point {
+    last_checkpoint: u64,
+    length: usize,
+    last_artifact: u64,
+    last_memory: u64,
+    fresh_start: usize,
+    state: String,
+}
+
+impl Point {
+    fn now(db: &Connection, head: &Head) -> Result<Self> {
+        let info = conversations::info(db, head)?;
+        let sql = "SELECT coalesce(max(sequence), 0) FROM checkpoints WHERE conversation = ?1";
+        Ok(Self {
+            last_checkpoint: db.value(sql, [head.id])?,
+            length: head.length,
+            last_artifact: artifacts::last_sequence(db, head)?,
+            last_memory: users::last_memory(db, head.owner)?,
+            fresh_start: info.fresh_start,
+            state: info.state,
+        })
+    }
+
+    fn find(db: &Connection, head: &Head, checkpoint: &str) -> Result<Option<Self>> {
+        db.first(
+            "SELECT sequence, length, last_artifact, last_memory, fresh_start, state
+             FROM checkpoints WHERE conversation = ?1 AND name = ?2",
+            (head.id, checkpoint),
+            |row| {
+                Ok(Self {
+                    last_checkpoint: row.get(0)?,
+                    length: row.get(1)?,
+                    last_artifact: row.get(2)?,
+                    last_memory: row.get(3)?,
+                    fresh_start: row.get(4)?,
+                    state: row.get(5)?,
+                })
+            },
+        )
+    }
+
+    fn at(db: &Connection, head: &Head, checkpoint: &str) -> Result<Self> {
+        Self::find(db, head, checkpoint)?
+            .ok_or_else(|| Error::NoSuchCheckpoint(checkpoint.to_owned()))
+    }
+
+    fn fork(&self, db: &Connection, parent: &Head, name: Option<String>) -> Result<Key> {
+        let fork = conversations::create(db, parent.owner, name)?;
+        db.run_script(include_str!("fork.sql"), &self.numbers(parent, &fork))?;
+        conversations::set_state(db, fork.id, &self.state, Some(self.fresh_start))?;
+        Ok(fork)
+    }
+
+    fn go_back(&self, db: &Connection, head: &Head) -> Result<(Key, String)> {
+        let set_aside = numbered_name(db, head.owner, &head.name)?;
+        conversations::rename(db, head, &set_aside)?;
+        let fork = self.fork(db, head, Some(head.name.clone()))?;
+        db.run_script(include_str!("go_back.sql"), &self.numbers(head, &fork))?;
+        Ok((fork, set_aside))
+    }
+
+    fn numbers(&self, parent: &Head, fork: &Key) -> [(&'static str, u64); 7] {
+        [
+            (":parent", parent.id),
+            (":fork", fork.id),
+            (":length", self.length as u64),
+            (":pages", (self.length / PAGE) as u64),
+            (":last_checkpoint", self.last_checkpoint),
+            (":last_artifact", self.last_artifact),
+            (":last_memory", self.last_memory),
+        ]
+    }
+}
+
+pub(crate) fn checkpoint(db: &Connection, head: &Head, name: Option<String>) -> Result<Checkpoint> {
+    let point = Point::now(db, head)?;
+    let is_taken = |name: &str| Ok(Point::find(db, head, name)?.is_some());
+    let name = match name {
+        Some(name) if is_taken(&name)? => return Err(Error::CheckpointExists(name)),
+        Some(name) => name,
+        None => names::first_free(|n| (point.last_checkpoint + n as u64).to_string(), is_taken)?,
+    };
+    let created = Timestamp::now();
+    db.run(
+        "INSERT INTO checkpoints VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+        (
+            head.id,
+            point.last_checkpoint + 1,
+            &name,
+            stamp(created),
+            point.length,
+            point.last_artifact,
+            point.last_memory,
+            point.fresh_start,
+            &point.state,
+        ),
+    )?;
+    Ok(Checkpoint {
+        name,
+        messages: point.length,
+        state: point.state,
+        fresh_start: point.fresh_start,
+        created,
+    })
+}
+
+pub(crate) fn checkpoints(db: &Connection, head: &Head) -> Result<Vec<Checkpoint>> {
+    let sql = "SELECT name, length, created, state, fresh_start FROM checkpoints
+        WHERE conversation = ?1 ORDER BY sequence";
+    db.all(sql, [head.id], |row| {
+        Ok(Checkpoint {
+            name: row.get(0)?,
+            messages: row.get(1)?,
+            created: row.get(2)?,
+            state: row.get(3)?,
+            fresh_start: row.get(4)?,
+        })
+    })
+}
+
+pub(crate) fn fork(
+    db: &Connection,
+    head: &Head,
+    checkpoint: Option<&str>,
+    name: Option<String>,
+) -> Result<Key> {
+    let point = match checkpoint {
+        Some(checkpoint) => Point::at(db, head, checkpoint)?,
+        None => Point::now(db, head)?,
+    };
+    point.fork(db, head, name)
+}
+
+/// The fork, and the name under which its parent was set aside.
+pub(crate) fn go_back(db: &Connection, head: &Head, checkpoint: &str) -> Result<(Key, String)> {
+    Point::at(db, head, checkpoint)?.go_back(db, head)
+}
+
+/// A fork with the first `length` messages, and neither the state nor what was put aside.
+pub(super) fn fork_messages(
+    db: &Connection,
+    head: &Head,
+    length: usize,
+    name: Option<String>,
+) -> Result<Key> {
+    let point = Point {
+        length,
+        ..Point::default()
+    };
+    point.fork(db, head, name)
+}
+
+/// Goes back to the first `length` messages, and keeps the state and what was put aside.
+pub(super) fn go_back_to(db: &Connection, head: &Head, length: usize) -> Result<Key> {
+    let now = Point::now(db, head)?;
+    let sql = "SELECT coalesce(max(sequence), 0) FROM checkpoints
+        WHERE conversation = ?1 AND length <= ?2";
+    let point = Point {
+        last_checkpoint: db.value(sql, (head.id, length))?,
+        fresh_start: now.fresh_start.min(length),
+        length,
+        ..now
+    };
+    Ok(point.go_back(db, head)?.0)
+}
+
+/// `NAME.1`, or the next number that is free.
+pub(super) fn numbered_name(db: &Connection, owner: Owner, name: &str) -> Result<String> {
+    let is_taken = |number| {
+        conversations::find(db, owner, &names::numbered(name, number)).map(|id| id.is_some())
+    };
+    // There may be thousands, so the end of the run is found by doubling and halving.
+    let (mut taken, mut free) = (0_usize, 1);
+    while is_taken(free)? {
+        (taken, free) = (free, 2 * free);
+    }
+    while taken + 1 < free {
+        let middle = taken.midpoint(free);
+        *(if is_taken(middle)? {
+            &mut taken
+        } else {
+            &mut free
+        }) = middle;
+    }
+    Ok(names::numbered(name, free))
+}

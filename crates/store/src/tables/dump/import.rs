@@ -1,0 +1,242 @@
+//! Reading the lines into a store.
+
+use std::io::{BufRead, Read};
+
+use ctxmem_recall::text::Analyzer;
+
+use super::{Line, VERSION};
+use crate::database::{Connection, stamp};
+use crate::limits::{self, check_bytes};
+use crate::prepared::Prepared;
+use crate::tables::conversations::{self, Head, Key};
+use crate::tables::memories::{index, write};
+use crate::tables::users::{self, Owner};
+use crate::tables::{caches, log};
+use crate::{Error, Result, names};
+
+/// The largest artifact, with every byte escaped.
+const LONGEST_LINE: u64 = 7 * limits::ARTIFACT_BYTES as u64;
+const NOT_AN_EXPORT: &str = "this is not the export of a store";
+
+#[derive(Default)]
+struct Import {
+    users: Vec<String>,
+    owner: Option<Owner>,
+    conversation: Option<Key>,
+    analyzer: Analyzer,
+}
+
+pub(crate) fn import(db: &Connection, mut from: impl BufRead) -> Result<Vec<String>> {
+    let (mut import, mut text) = (Import::default(), String::new());
+    let (mut lines, mut has_ended) = (0, false);
+    for number in 1_usize.. {
+        let at_fault =
+            |cause: &dyn std::fmt::Display| Error::Transfer(format!("line {number}: {cause}"));
+        text.clear();
+        let read = from.by_ref().take(LONGEST_LINE).read_line(&mut text);
+        if read.map_err(|cause| at_fault(&cause))? == 0 {
+            break;
+        }
+        let json = text.trim_start_matches('\u{feff}').trim();
+        if json.is_empty() {
+            continue;
+        }
+        match (lines, serde_json::from_str(json)) {
+            _ if has_ended => return Err(at_fault(&"there is more after the end of the export")),
+            (0, Ok(Line::CtxmemStore(..=VERSION))) => {}
+            (0, Ok(Line::CtxmemStore(found))) => {
+                return Err(Error::Transfer(format!(
+                    "the export has version {found}, and this ctxmem reads up to {VERSION}: upgrade ctxmem"
+                )));
+            }
+            (0, _) => return Err(at_fault(&NOT_AN_EXPORT)),
+            (_, Ok(Line::End(count))) if count == lines => has_ended = true,
+            (_, Ok(Line::End(count))) => {
+                return Err(at_fault(&format!(
+                    "{count} lines were written, and {lines} are here"
+                )));
+            }
+            (_, Ok(line)) => import.take(db, line).map_err(|cause| at_fault(&cause))?,
+            (_, Err(cause)) => return Err(at_fault(&cause)),
+        }
+        lines += 1;
+    }
+    match (has_ended, lines) {
+        (true, _) => import.check_bounds(db).map(|()| import.users),
+        (false, 0) => Err(Error::Transfer(NOT_AN_EXPORT.into())),
+        (false, _) => Err(Error::Transfer("the export is cut short".into())),
+    }
+}
+
+impl Import {
+    fn take(&mut self, db: &Connection, line: Line) -> Result<()> {
+        match line {
+            Line::User { name, last_memory } => {
+                self.check_bounds(db)?;
+                let owner = users::ensure(db, &names::checked("the user's name", &name)?)?;
+                let stored = users::stats(db, owner)?;
+                if stored.conversations + stored.memories > 0 {
+                    return Err(Error::Transfer(format!(
+                        "the user {name:?} has data here already, so nothing was imported"
+                    )));
+                }
+                write::set_last_id(db, owner, last_memory.min(u32::MAX.into()))?;
+                (self.owner, self.conversation) = (Some(owner), None);
+                self.users.push(name);
+            }
+            Line::Conversation {
+                name,
+                created,
+                updated,
+                revision,
+                project,
+                forked_from,
+                fresh_start,
+                state,
+            } => {
+                self.check_bounds(db)?;
+                check_bytes("the working state", state.len(), limits::STATE_BYTES)?;
+                let (owner, name) = (self.owner()?, names::conversation(&name)?);
+                let project = names::checked_if_given("the project's name", project.as_deref())?;
+                let parent = forked_from.map(|name| conversations::find(db, owner, &name));
+                let parent = parent.transpose()?.flatten();
+                let key = conversations::create(db, owner, Some(name))?;
+                db.run(
+                    "UPDATE conversations SET created = ?2, updated = ?3, revision = ?4, project = ?5,
+                         forked_from = ?6, fresh_start = ?7, state = ?8 WHERE id = ?1",
+                    (key.id, stamp(created), stamp(updated), revision, project, parent, fresh_start, state),
+                )?;
+                self.conversation = Some(key);
+            }
+            Line::Memory(memory) => {
+                let owner = self.owner()?;
+                memory.check()?;
+                let is_free = write::text_of(db, owner, memory.id)?.is_none();
+                if !is_free || !(1..=users::last_memory(db, owner)?).contains(&memory.id.get()) {
+                    return Err(Error::invalid(
+                        "a memory's id",
+                        "is taken, or was never given",
+                    ));
+                }
+                write::put(db, owner, &memory)?;
+                index::add(db, owner, [(memory.id, memory.text.as_str())])?;
+            }
+            Line::Tombstone { hash, at } => {
+                let sql = "INSERT INTO tombstones VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING";
+                db.run(sql, (self.owner()?, hash.0.to_be_bytes(), stamp(at)))?;
+            }
+            line => {
+                let key = self.conversation.as_ref().ok_or_else(misplaced)?;
+                self.take_into(db, &conversations::head(db, key)?, line)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn take_into(&mut self, db: &Connection, head: &Head, line: Line) -> Result<()> {
+        match line {
+            Line::Message { message, original } => {
+                log::put(db, head, &[Prepared::new(message, &mut self.analyzer)?])?;
+                if original.is_some() {
+                    log::set_original(db, head, head.length, original)?;
+                }
+            }
+            Line::Checkpoint {
+                sequence,
+                name,
+                created,
+                length,
+                last_artifact,
+                last_memory,
+                fresh_start,
+                state,
+            } => {
+                check_bytes("the working state", state.len(), limits::STATE_BYTES)?;
+                if length > head.length || fresh_start > length {
+                    return Err(head.no_such_message(length.max(fresh_start)));
+                }
+                let name = names::checked("the checkpoint's name", &name)?;
+                db.run(
+                    "INSERT INTO checkpoints VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+                    (
+                        head.id,
+                        sequence,
+                        name,
+                        stamp(created),
+                        length,
+                        last_artifact,
+                        last_memory,
+                        fresh_start,
+                        state,
+                    ),
+                )?;
+            }
+            Line::Artifact {
+                sequence,
+                number,
+                version,
+                name,
+                description,
+                created,
+                content,
+            } => {
+                check_bytes("the artifact", content.len(), limits::ARTIFACT_BYTES)?;
+                let name = names::checked("the artifact's name", &name)?;
+                let (lines, bytes) = (content.lines().count(), content.len());
+                db.run(
+                    "INSERT INTO artifacts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+                    (
+                        head.id,
+                        sequence,
+                        number,
+                        version,
+                        name,
+                        description,
+                        lines,
+                        bytes,
+                        stamp(created),
+                        content,
+                    ),
+                )?;
+            }
+            Line::Label { name, value } => {
+                let name = names::checked("the label's name", &name)?;
+                let value = names::checked("the label's value", &value)?;
+                conversations::set_label(db, head, &name, &value)?;
+            }
+            Line::Summary { key, text } => caches::put_summary(db, head, key.0, &text)?,
+            Line::Trail { position, .. } if position >= head.length => {
+                return Err(head.no_such_message(position));
+            }
+            Line::Trail { hash, position } => {
+                let sql = "INSERT INTO trails VALUES (?1, ?2, ?3, ?4)";
+                db.run(
+                    sql,
+                    (self.owner()?, hash.0.to_be_bytes(), head.id, position),
+                )?;
+            }
+            _ => return Err(misplaced()),
+        }
+        Ok(())
+    }
+
+    /// A conversation's length is known only once the next one starts.
+    fn check_bounds(&self, db: &Connection) -> Result<()> {
+        let Some(key) = &self.conversation else {
+            return Ok(());
+        };
+        let head = conversations::head(db, key)?;
+        match conversations::info(db, &head)?.fresh_start {
+            index if index > head.length => Err(head.no_such_message(index)),
+            _ => Ok(()),
+        }
+    }
+
+    fn owner(&self) -> Result<Owner> {
+        self.owner.ok_or_else(misplaced)
+    }
+}
+
+fn misplaced() -> Error {
+    Error::Transfer("it stands before the user or the conversation that it belongs to".into())
+}

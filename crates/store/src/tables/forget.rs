@@ -1,0 +1,196 @@
+//! Taking text out of everything that a user has stored.
+
+use ctxmem_message::Message;
+use ctxmem_recall::text::Analyzer;
+use jiff::Timestamp;
+
+use super::conversations::{self, Head};
+use super::users::Owner;
+use super::{index, log, memories, message_vectors};
+use crate::database::{Connection, stamp};
+use crate::forgetting::RewriteText;
+use crate::limits::{self, ARTIFACT_BYTES, DESCRIPTION_BYTES, STATE_BYTES};
+use crate::prepared::{self, Prepared};
+use crate::{Forgetting, Forgotten, Result};
+
+pub(crate) fn forget(db: &Connection, owner: Owner, forgetting: &Forgetting) -> Result<Forgotten> {
+    let mut forgotten = Forgotten {
+        memories: memories::write::delete(db, owner, forgetting.ids.iter().copied())?,
+        ..Forgotten::default()
+    };
+    for hash in &forgetting.tombstones {
+        db.run(
+            "INSERT INTO tombstones VALUES (?1, ?2, ?3)
+             ON CONFLICT (owner, hash) DO UPDATE SET at = greatest(tombstones.at, ?3)",
+            (owner, hash.to_be_bytes(), stamp(forgetting.now)),
+        )?;
+    }
+    // A receipt quotes memories as well as its own conversation.
+    db.run("DELETE FROM receipts WHERE owner = ?1", [owner])?;
+    for head in conversations::heads(db, owner)? {
+        let before = (
+            forgotten.messages.len(),
+            forgotten.states,
+            forgotten.artifacts,
+        );
+        if forgetting.reads_messages() {
+            let changed = rewrite_messages(db, &head, forgetting)?;
+            forgotten
+                .messages
+                .extend(changed.into_iter().map(|at| (head.name.clone(), at)));
+        }
+        if let Some(rewrite) = &forgetting.states {
+            forgotten.states += rewrite_states(db, &head, &**rewrite)?;
+        }
+        if let Some(rewrite) = &forgetting.artifacts {
+            forgotten.artifacts += rewrite_artifacts(db, &head, &**rewrite)?;
+        }
+        // A snapshot or a summary may quote any of the three.
+        if before
+            != (
+                forgotten.messages.len(),
+                forgotten.states,
+                forgotten.artifacts,
+            )
+        {
+            invalidate(db, head.id)?;
+        }
+    }
+    Ok(forgotten)
+}
+
+fn invalidate(db: &Connection, id: u64) -> Result<()> {
+    db.run("DELETE FROM summaries WHERE conversation = ?1", [id])?;
+    conversations::raise_revision(db, id)
+}
+
+fn rewrite_messages(db: &Connection, head: &Head, forgetting: &Forgetting) -> Result<Vec<usize>> {
+    let mut changes = Vec::new();
+    db.each(
+        "SELECT position, messages.json, originals.json
+         FROM messages LEFT JOIN originals USING (conversation, position)
+         WHERE conversation = ?1 ORDER BY position",
+        [head.id],
+        |row| {
+            let (at, visible) = (row.get(0)?, log::decode(row, 1)?);
+            let original = row.get::<Option<String>>(2)?;
+            let original = original.as_deref().map(prepared::decode).transpose()?;
+            let rewritten = forgetting.rewrite(&head.name, at, visible, original);
+            changes.extend(rewritten.map(|rewritten| (at, rewritten)));
+            Ok(())
+        },
+    )?;
+    let (mut analyzer, mut changed) = (Analyzer::default(), Vec::new());
+    for (at, rewritten) in changes {
+        replace(db, head, at, rewritten.visible, &mut analyzer)?;
+        log::set_original(db, head, at, rewritten.original)?;
+        changed.push(at);
+    }
+    Ok(changed)
+}
+
+pub(super) fn replace(
+    db: &Connection,
+    head: &Head,
+    at: usize,
+    message: Message,
+    analyzer: &mut Analyzer,
+) -> Result<()> {
+    let row = Prepared::new(message, analyzer)?;
+    db.run(
+        "UPDATE conversations SET tokens = tokens + ?3
+             - (SELECT tokens FROM messages WHERE conversation = ?1 AND position = ?2)
+         WHERE id = ?1",
+        (head.id, at, row.tokens),
+    )?;
+    db.run(
+        "UPDATE messages SET tokens = ?3, json = ?4 WHERE conversation = ?1 AND position = ?2",
+        (head.id, at, row.tokens, &row.json),
+    )?;
+    if head.title_position == Some(at) {
+        conversations::set_title(
+            db,
+            head,
+            at,
+            &prepared::title(&row.message).unwrap_or_default(),
+        )?;
+    }
+    index::replace_entry(db, head, at, &row.entry)?;
+    message_vectors::remove(db, head, at)
+}
+
+fn rewrite_states(db: &Connection, head: &Head, rewrite: &RewriteText) -> Result<usize> {
+    let mut changed = 0;
+    for (table, own, key) in [
+        ("conversations", "id = ?1", "id"),
+        ("checkpoints", "conversation = ?1", "sequence"),
+    ] {
+        let sql = format!("SELECT {key}, state FROM {table} WHERE {own} AND state <> ''");
+        let states = db.all(&sql, [head.id], |row| {
+            Ok((
+                row.get::<i64>(0)?,
+                rewritten(rewrite, row.get(1)?, STATE_BYTES)?,
+            ))
+        })?;
+        for (row, state) in states.into_iter().filter(|(_, state)| state.is_some()) {
+            let sql = format!("UPDATE {table} SET state = ?3 WHERE {own} AND {key} = ?2");
+            changed += db.run(&sql, (head.id, row, state))?;
+        }
+    }
+    Ok(changed)
+}
+
+fn rewrite_artifacts(db: &Connection, head: &Head, rewrite: &RewriteText) -> Result<usize> {
+    let sql = "SELECT sequence, description, content FROM artifacts WHERE conversation = ?1";
+    let versions = db.all(sql, [head.id], |row| {
+        let description = rewritten(rewrite, row.get(1)?, DESCRIPTION_BYTES)?;
+        let content = rewritten(rewrite, row.get(2)?, ARTIFACT_BYTES)?;
+        Ok((row.get::<u64>(0)?, description, content))
+    })?;
+    let mut changed = 0;
+    for (sequence, description, content) in versions {
+        if description.is_none() && content.is_none() {
+            continue;
+        }
+        let (lines, bytes) = content
+            .as_ref()
+            .map(|text| (text.lines().count(), text.len()))
+            .unzip();
+        changed += db.run(
+            "UPDATE artifacts
+             SET description = coalesce(?3, description), content = coalesce(?4, content),
+                 lines = coalesce(?5, lines), bytes = coalesce(?6, bytes)
+             WHERE conversation = ?1 AND sequence = ?2",
+            (head.id, sequence, description, content, lines, bytes),
+        )?;
+    }
+    Ok(changed)
+}
+
+fn rewritten(rewrite: &RewriteText, text: &str, limit: usize) -> Result<Option<String>> {
+    let new = rewrite(text).filter(|new| new != text);
+    limits::check_bytes(
+        "a rewritten text",
+        new.as_ref().map_or(0, String::len),
+        limit,
+    )?;
+    Ok(new)
+}
+
+pub(crate) fn purge_hidden(db: &Connection, owner: Owner) -> Result<Forgotten> {
+    let mut forgotten = Forgotten::default();
+    for head in conversations::heads(db, owner)? {
+        let sql = "SELECT position FROM originals WHERE conversation = ?1 ORDER BY position";
+        let hidden = db.all(sql, [head.id], |row| Ok((head.name.clone(), row.get(0)?)))?;
+        forgotten.messages.extend(hidden);
+        if db.run("DELETE FROM originals WHERE conversation = ?1", [head.id])? > 0 {
+            invalidate(db, head.id)?;
+        }
+    }
+    Ok(forgotten)
+}
+
+pub(crate) fn forgotten_at(db: &Connection, owner: Owner, hash: u128) -> Result<Option<Timestamp>> {
+    let sql = "SELECT at FROM tombstones WHERE owner = ?1 AND hash = ?2";
+    db.first(sql, (owner, hash.to_be_bytes()), |row| row.get(0))
+}

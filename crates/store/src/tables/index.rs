@@ -1,0 +1,119 @@
+//! The search index of a conversation: an entry for each message, and postings for each full page.
+
+use std::ops::Range;
+
+use ctxmem_recall::pages::{Choice, PAGE};
+use ctxmem_recall::text::Analyzer;
+use ctxmem_recall::{Entry, Excerpt, Hit, Query};
+
+use super::conversations::Head;
+use super::log;
+use super::postings::Postings;
+use crate::database::Connection;
+use crate::{Error, Result, prepared};
+
+/// Postings are written in key order for this many pages at a time, which suits a B-tree.
+pub(super) const PAGES_AT_ONCE: usize = 128;
+
+pub(super) fn put_entry(db: &Connection, id: u64, position: usize, entry: &[u8]) -> Result<()> {
+    db.run(
+        "INSERT INTO entries VALUES (?1, ?2, ?3)
+         ON CONFLICT (conversation, position) DO UPDATE SET entry = ?3",
+        (id, position, entry),
+    )?;
+    Ok(())
+}
+
+pub(super) fn each_entry(
+    db: &Connection,
+    id: u64,
+    range: Range<usize>,
+    mut visit: impl FnMut(usize, Entry),
+) -> Result<()> {
+    db.each(
+        "SELECT position, entry FROM entries
+         WHERE conversation = ?1 AND position >= ?2 AND position < ?3 ORDER BY position",
+        (id, range.start, range.end),
+        |row| {
+            visit(
+                row.get(0)?,
+                Entry::from_bytes(row.get(1)?).map_err(Error::damaged)?,
+            );
+            Ok(())
+        },
+    )
+}
+
+fn entries(db: &Connection, id: u64, range: Range<usize>) -> Result<Vec<(usize, Entry)>> {
+    let mut entries = Vec::new();
+    each_entry(db, id, range, |position, entry| {
+        entries.push((position, entry))
+    })?;
+    Ok(entries)
+}
+
+/// Writes the postings of pages that have filled.
+pub(super) fn post(db: &Connection, id: u64, pages: Range<usize>) -> Result<()> {
+    for first in pages.clone().step_by(PAGES_AT_ONCE) {
+        let end = pages.end.min(first + PAGES_AT_ONCE);
+        Postings::of_messages(db, id).add(&entries(db, id, first * PAGE..end * PAGE)?)?;
+    }
+    Ok(())
+}
+
+/// Removes the postings of pages that are no longer full.
+pub(super) fn unpost(db: &Connection, id: u64, pages: Range<usize>) -> Result<()> {
+    Postings::of_messages(db, id).remove(&entries(db, id, pages.start * PAGE..pages.end * PAGE)?)
+}
+
+pub(super) fn replace_entry(
+    db: &Connection,
+    head: &Head,
+    position: usize,
+    entry: &[u8],
+) -> Result<()> {
+    if position / PAGE == head.length / PAGE {
+        return put_entry(db, head.id, position, entry);
+    }
+    let postings = Postings::of_messages(db, head.id);
+    let stored = || entries(db, head.id, position..position + 1);
+    postings.remove(&stored()?)?;
+    put_entry(db, head.id, position, entry)?;
+    postings.add(&stored()?)
+}
+
+pub(super) fn rebuild(db: &Connection) -> Result<()> {
+    db.run_script("DELETE FROM entries; DELETE FROM message_postings", &[])?;
+    let mut analyzer = Analyzer::default();
+    db.each(
+        "SELECT conversation, position, json FROM messages",
+        (),
+        |row| {
+            let entry = prepared::entry(&log::decode(row, 2)?, &mut analyzer);
+            put_entry(db, row.get(0)?, row.get(1)?, &entry.to_bytes())
+        },
+    )?;
+    db.each("SELECT id, length FROM conversations", (), |row| {
+        post(db, row.get(0)?, 0..row.get::<usize>(1)? / PAGE)
+    })
+}
+
+pub(crate) fn recall(
+    db: &Connection,
+    head: &Head,
+    query: Query<'_>,
+    before: usize,
+) -> Result<Vec<Hit>> {
+    let end = before.min(head.length);
+    let mut choice = Choice::new(&query, end, log::time_before(db, head, end)?);
+    while let Some(read) = choice.next_read() {
+        choice.record(Postings::of_messages(db, head.id).read(read)?);
+    }
+    let mut excerpt = Excerpt::new(query);
+    for range in choice.ranges() {
+        each_entry(db, head.id, range, |position, entry| {
+            excerpt.push(position, &entry)
+        })?;
+    }
+    Ok(excerpt.search())
+}

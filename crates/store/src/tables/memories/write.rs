@@ -1,0 +1,231 @@
+//! Adding, changing and deleting memories.
+
+use std::collections::{BTreeSet, HashMap};
+
+use jiff::Timestamp;
+
+use super::{index, number, read, vectors};
+use crate::database::{Connection, stamp};
+use crate::tables::conversations;
+use crate::tables::users::{self, Owner};
+use crate::{Action, Error, Event, Memory, MemoryId, Result, Scope};
+
+pub(crate) fn insert(
+    db: &Connection,
+    owner: Owner,
+    mut memory: Memory,
+    supersedes: &[MemoryId],
+) -> Result<Memory> {
+    memory.id = MemoryId::new(users::last_memory(db, owner)? + 1);
+    set_last_id(db, owner, memory.id.get())?;
+    let event = Event::new(
+        memory.created,
+        Action::Superseded,
+        format!("replaced by memory {}", memory.id),
+    );
+    for &old in supersedes {
+        let marked = db.run(
+            "UPDATE memories SET superseded_by = ?3, updated = ?4
+             WHERE owner = ?1 AND id = ?2 AND superseded_by IS NULL",
+            (owner, number(old), number(memory.id), stamp(memory.created)),
+        )?;
+        if marked > 0 {
+            let sql = "SELECT count(*) FROM memory_events WHERE owner = ?1 AND memory = ?2";
+            put_event(db, owner, old, db.value(sql, (owner, number(old)))?, &event)?;
+        }
+    }
+    put(db, owner, &memory)?;
+    index::add(db, owner, [(memory.id, memory.text.as_str())])?;
+    read::get(db, owner, memory.id)
+}
+
+pub(crate) fn import(
+    db: &Connection,
+    owner: Owner,
+    mut memories: Vec<Memory>,
+) -> Result<Vec<MemoryId>> {
+    let mut last = users::last_memory(db, owner)?;
+    let mut next_id = || {
+        last += 1;
+        MemoryId::new(last)
+    };
+    let mut new_ids = HashMap::new();
+    for memory in &mut memories {
+        let id = next_id();
+        new_ids.insert(std::mem::replace(&mut memory.id, id), id);
+    }
+    for memory in &mut memories {
+        // A successor that is not here gets an id too, as if it had been forgotten.
+        let renumber = |old| *new_ids.entry(old).or_insert_with(&mut next_id);
+        memory.superseded_by = memory.superseded_by.map(renumber);
+        put(db, owner, memory)?;
+    }
+    set_last_id(db, owner, last)?;
+    index::add(
+        db,
+        owner,
+        memories
+            .iter()
+            .map(|memory| (memory.id, memory.text.as_str())),
+    )?;
+    Ok(memories.iter().map(|memory| memory.id).collect())
+}
+
+pub(crate) fn update(db: &Connection, owner: Owner, memory: &Memory) -> Result<()> {
+    let old = text_of(db, owner, memory.id)?.ok_or(Error::NoSuchMemory(memory.id))?;
+    if old != memory.text {
+        index::remove(db, owner, [(memory.id, old.as_str())])?;
+        index::add(db, owner, [(memory.id, memory.text.as_str())])?;
+        vectors::remove(db, owner, memory.id)?;
+    }
+    let key = (owner, number(memory.id));
+    db.run(
+        "DELETE FROM memory_sources WHERE owner = ?1 AND memory = ?2",
+        key,
+    )?;
+    db.run(
+        "DELETE FROM memory_events WHERE owner = ?1 AND memory = ?2",
+        key,
+    )?;
+    put(db, owner, memory)
+}
+
+pub(crate) fn touch(db: &Connection, owner: Owner, ids: &[MemoryId], now: Timestamp) -> Result<()> {
+    for &id in ids {
+        db.run(
+            "UPDATE memories SET uses = least(uses + 1, ?4), last_used = greatest(last_used, ?3)
+             WHERE owner = ?1 AND id = ?2",
+            (owner, number(id), stamp(now), u32::MAX),
+        )?;
+    }
+    Ok(())
+}
+
+pub(crate) fn remove(db: &Connection, owner: Owner, ids: Vec<MemoryId>) -> Result<usize> {
+    let mut all = BTreeSet::new();
+    for id in ids {
+        if all.insert(id) {
+            all.extend(read::predecessors(db, owner, id)?);
+        }
+    }
+    Ok(delete(db, owner, all)?.len())
+}
+
+/// Deletes exactly these memories, and gives those that there were.
+pub(crate) fn delete(
+    db: &Connection,
+    owner: Owner,
+    ids: impl IntoIterator<Item = MemoryId>,
+) -> Result<Vec<MemoryId>> {
+    let mut deleted = Vec::new();
+    for id in BTreeSet::from_iter(ids) {
+        let Some(text) = text_of(db, owner, id)? else {
+            continue;
+        };
+        // What it replaced stays in the history of what replaced it.
+        db.run(
+            "UPDATE memories INDEXED BY memories_by_successor SET superseded_by = coalesce(
+                 (SELECT superseded_by FROM memories WHERE owner = ?1 AND id = ?2), ?2
+             ) WHERE owner = ?1 AND superseded_by = ?2",
+            (owner, number(id)),
+        )?;
+        db.run(
+            "DELETE FROM memories WHERE owner = ?1 AND id = ?2",
+            (owner, number(id)),
+        )?;
+        deleted.push((id, text));
+    }
+    index::remove(
+        db,
+        owner,
+        deleted.iter().map(|(id, text)| (*id, text.as_str())),
+    )?;
+    Ok(deleted.into_iter().map(|(id, _)| id).collect())
+}
+
+pub(crate) fn text_of(db: &Connection, owner: Owner, id: MemoryId) -> Result<Option<String>> {
+    db.optional(
+        "SELECT text FROM memories WHERE owner = ?1 AND id = ?2",
+        (owner, number(id)),
+    )
+}
+
+pub(crate) fn set_last_id(db: &Connection, owner: Owner, last: u64) -> Result<()> {
+    db.run(
+        "UPDATE users SET last_memory = ?2 WHERE id = ?1",
+        (owner, last),
+    )?;
+    Ok(())
+}
+
+/// Writes the row of a memory, and the sources and events of which it has none stored.
+pub(crate) fn put(db: &Connection, owner: Owner, memory: &Memory) -> Result<()> {
+    let (project, conversation) = match &memory.scope {
+        Scope::User => (None, None),
+        Scope::Project(name) => (Some(name), None),
+        Scope::Conversation(name) => (None, Some(conversations::named(db, owner, name)?.id)),
+    };
+    db.run(
+        include_str!("put.sql"),
+        (
+            owner,
+            number(memory.id),
+            memory.kind.as_str(),
+            project,
+            conversation,
+            &memory.subject,
+            memory.importance,
+            memory.pinned,
+            stamp(memory.said),
+            stamp(memory.created),
+            stamp(memory.updated),
+            stamp(memory.last_used),
+            memory.uses,
+            memory.expires.map(stamp),
+            memory.superseded_by.map(number),
+            &memory.text,
+        ),
+    )?;
+    for (sequence, source) in memory.sources.iter().enumerate() {
+        if let Some(conversation) = conversations::find(db, owner, &source.conversation)? {
+            let (id, span) = (number(memory.id), &source.span);
+            db.run(
+                "INSERT INTO memory_sources VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+                (
+                    owner,
+                    id,
+                    sequence,
+                    conversation,
+                    source.message,
+                    span.start,
+                    span.end,
+                ),
+            )?;
+        }
+    }
+    let mut events = memory.history.iter().enumerate();
+    events.try_for_each(|(sequence, event)| put_event(db, owner, memory.id, sequence, event))
+}
+
+fn put_event(
+    db: &Connection,
+    owner: Owner,
+    id: MemoryId,
+    sequence: usize,
+    event: &Event,
+) -> Result<()> {
+    let (at, action) = (stamp(event.at), event.action.as_str());
+    db.run(
+        "INSERT INTO memory_events VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+        (
+            owner,
+            number(id),
+            sequence,
+            at,
+            action,
+            &event.why,
+            &event.text,
+        ),
+    )?;
+    Ok(())
+}

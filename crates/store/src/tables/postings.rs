@@ -1,0 +1,98 @@
+//! The two tables of postings, which have the same columns.
+
+use ctxmem_recall::Entry;
+use ctxmem_recall::pages::{self, Lookup, Posting, Read};
+
+use crate::Result;
+use crate::database::{Connection, capped};
+
+/// The postings of one conversation's messages, or of one user's memories.
+#[derive(Clone, Copy)]
+pub(super) struct Postings<'a> {
+    db: &'a Connection,
+    table: &'static str,
+    owner: u64,
+}
+
+impl<'a> Postings<'a> {
+    pub(super) fn of_messages(db: &'a Connection, conversation: u64) -> Self {
+        Self {
+            db,
+            table: "message_postings",
+            owner: conversation,
+        }
+    }
+
+    pub(super) fn of_memories(db: &'a Connection, owner: u64) -> Self {
+        Self {
+            db,
+            table: "memory_postings",
+            owner,
+        }
+    }
+
+    pub(super) fn add(self, entries: &[(usize, Entry)]) -> Result<()> {
+        let add = format!(
+            "INSERT INTO {} AS old VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (owner, key, page)
+             DO UPDATE SET mask = old.mask | ?4, long = old.long | ?5",
+            self.table
+        );
+        let rows = Vec::from_iter(self.rows(entries));
+        self.db.run_for_each(&add, &rows).map(drop)
+    }
+
+    pub(super) fn remove(self, entries: &[(usize, Entry)]) -> Result<()> {
+        let (table, which) = (self.table, "owner = ?1 AND key = ?2 AND page = ?3");
+        let delete = format!("DELETE FROM {table} WHERE {which} AND mask & ?4 = 0");
+        let clear = format!("UPDATE {table} SET mask = mask & ?4, long = long & ?4 WHERE {which}");
+        let others = |(owner, key, page, mask, _): (_, _, _, i64, _)| (owner, key, page, !mask);
+        let rows = Vec::from_iter(self.rows(entries).map(others));
+        self.db.run_for_each(&delete, &rows)?;
+        self.db.run_for_each(&clear, &rows).map(drop)
+    }
+
+    fn rows(self, entries: &[(usize, Entry)]) -> impl Iterator<Item = (u64, i64, usize, i64, i64)> {
+        let postings = pages::postings(entries.iter().map(|(number, entry)| (*number, entry)));
+        postings
+            .into_iter()
+            .map(move |(key, Posting { page, mask, long })| {
+                (
+                    self.owner,
+                    key.get(),
+                    page,
+                    mask.cast_signed(),
+                    long.cast_signed(),
+                )
+            })
+    }
+
+    pub(super) fn read(self, read: Read) -> Result<Vec<Posting>> {
+        let sql = format!(
+            "SELECT page, mask, long FROM {}
+             WHERE owner = ?1 AND key = ?2 AND page < ?3 ORDER BY page DESC LIMIT ?4",
+            self.table
+        );
+        let params = (
+            self.owner,
+            read.key.get(),
+            capped(read.before),
+            capped(read.limit),
+        );
+        self.db.all(&sql, params, |row| {
+            Ok(Posting {
+                page: row.get::<u32>(0)? as usize,
+                mask: row.get::<i64>(1)?.cast_unsigned(),
+                long: row.get::<i64>(2)?.cast_unsigned(),
+            })
+        })
+    }
+
+    /// A finished lookup of `text` among the numbers below `end`.
+    pub(super) fn look_up(self, text: &str, end: usize) -> Result<Lookup> {
+        let mut lookup = Lookup::new(text, end);
+        while let Some(read) = lookup.next_read() {
+            lookup.record(self.read(read)?);
+        }
+        Ok(lookup)
+    }
+}

@@ -1,0 +1,124 @@
+//! Export and import.
+
+use std::fs::{self, File};
+use std::io::Cursor;
+
+use ctxmem_message::Message;
+use ctxmem_store::Store;
+
+use super::{ALL, open, refusal, talk, texts};
+use crate::sample::{self, fixture};
+
+async fn exported(store: &Store, user: Option<&str>) -> String {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    store.export(user, file.reopen().unwrap()).await.unwrap();
+    fs::read_to_string(file.path()).unwrap()
+}
+
+async fn sampled() -> Store {
+    let store = open().await;
+    sample::fill(&store.user("ada").unwrap()).await;
+    store
+}
+
+#[tokio::test]
+#[ignore = "writes the fixture, which must not change once its version is released"]
+async fn write_export_v1() {
+    let file = File::create(fixture("export-v1.jsonl")).unwrap();
+    sampled().await.export(None, file).await.unwrap();
+}
+
+#[tokio::test]
+async fn an_export_of_version_1_is_read_whole() {
+    let (store, export) = (open().await, fs::read(fixture("export-v1.jsonl")).unwrap());
+    assert_eq!(store.import(Cursor::new(export)).await.unwrap(), ["ada"]);
+    sample::assert_whole(&store.user("ada").unwrap()).await;
+}
+
+#[tokio::test]
+async fn data_goes_to_sqlite_and_back_unchanged() {
+    let (first, between, last) = (
+        sampled().await,
+        Store::in_memory().await.unwrap(),
+        open().await,
+    );
+    let odd = talk(
+        &first.user("小李").unwrap(),
+        "a/b",
+        &["NUL \0 and \u{2028}", "'); --"],
+    )
+    .await;
+    odd.set_state("Goal: \0").await.unwrap();
+    let export = exported(&first, None).await;
+    between.import(Cursor::new(export.clone())).await.unwrap();
+    last.import(Cursor::new(exported(&between, None).await))
+        .await
+        .unwrap();
+    assert_eq!(exported(&last, None).await, export);
+    let copy = last.user("小李").unwrap().open("a/b").await.unwrap();
+    assert_eq!(
+        copy.messages(ALL).await.unwrap(),
+        odd.messages(ALL).await.unwrap()
+    );
+    sample::assert_whole(&last.user("ada").unwrap()).await;
+}
+
+#[tokio::test]
+async fn one_user_is_exported_alone_and_joins_others() {
+    let (from, to) = (sampled().await, open().await);
+    talk(&from.user("bo").unwrap(), "t", &["Mine."]).await;
+    talk(&to.user("cy").unwrap(), "t", &["Here first."]).await;
+    let export = exported(&from, Some("bo")).await;
+    assert!(!export.contains("cello"));
+    // As an editor on Windows would save it.
+    let saved = format!("\u{feff}{}\r\n", export.replace('\n', "\r\n"));
+    to.import(Cursor::new(saved)).await.unwrap();
+    assert_eq!(to.users().await.unwrap(), ["bo", "cy"]);
+    let copy = to.user("bo").unwrap().open("t").await.unwrap();
+    assert_eq!(texts(&copy.messages(ALL).await.unwrap()), ["Mine."]);
+    assert!(
+        refusal(from.export(Some("nobody"), Vec::new()))
+            .await
+            .contains("has stored nothing")
+    );
+}
+
+#[tokio::test]
+async fn a_faulty_import_stores_nothing() {
+    let export = exported(&sampled().await, None).await;
+    let lines: Vec<&str> = export.lines().collect();
+    let faults = [
+        (lines[..lines.len() - 1].join("\n"), "cut short"),
+        (
+            Vec::from_iter(
+                lines
+                    .iter()
+                    .copied()
+                    .filter(|line| !line.contains("colour")),
+            )
+            .join("\n"),
+            "lines were written",
+        ),
+        (export.replacen(lines[7], "{oops", 1), "line 8"),
+        (export.replacen(":1}", ":2}", 1), "upgrade ctxmem"),
+        (export.repeat(2), "after the end"),
+        (
+            serde_json::to_string(&[Message::user("Hi.")]).unwrap(),
+            "not the export",
+        ),
+        (String::new(), "not the export"),
+    ];
+    let store = open().await;
+    for (text, cause) in faults {
+        let said = refusal(store.import(Cursor::new(text))).await;
+        assert!(said.contains(cause), "{said}");
+        assert!(store.users().await.unwrap().is_empty());
+    }
+    talk(&store.user("ada").unwrap(), "own", &["Keep me."]).await;
+    assert!(
+        refusal(store.import(Cursor::new(export)))
+            .await
+            .contains("has data here already")
+    );
+    assert_eq!(store.stats().await.unwrap().totals.messages, 1);
+}
