@@ -140,6 +140,11 @@ impl Settings {
         self.budget
     }
 
+    /// What chooses the context.
+    pub fn strategy(&self) -> &dyn Strategy {
+        &self.strategy
+    }
+
     /// What counts the tokens.
     pub fn counter(&self) -> &Counter {
         &self.counter

@@ -224,7 +224,7 @@ fn after_refit(error: Error, first: usize, second: usize) -> Error {
     }
 }
 
-fn smaller_budget(counted: usize, limit: Option<usize>, used: Option<usize>) -> usize {
+pub(crate) fn smaller_budget(counted: usize, limit: Option<usize>, used: Option<usize>) -> usize {
     let allowed = match (limit, used) {
         (Some(limit), Some(used)) if used > limit => counted.saturating_mul(limit) / used,
         (Some(limit), _) if limit < counted => limit,

@@ -45,7 +45,7 @@ mod spacing;
 mod subtask;
 mod summariser;
 
-pub use agent::{Agent, Event, Session, Turn, put_aside};
+pub use agent::{Agent, Caller, Event, Outgoing, Relay, Relayed, Session, Turn, put_aside};
 pub use archive::Archive;
 pub use engine::{Answer, Engine};
 pub use error::Error;

@@ -11,6 +11,8 @@ use crate::{Engine, Error};
 pub(crate) struct Log {
     pub conversation: Conversation,
     pub revision: u64,
+    /// The fitter has every message, so its own keyword index saves reading the store's.
+    pub is_held: bool,
 }
 
 /// Says why the user is kept waiting.
@@ -43,7 +45,9 @@ impl Engine {
             match (need, log.map(|log| &log.conversation)) {
                 (Need::Summary(request), _) => self.summarise(fitter, log, &request).await?,
                 (Need::Search(request), stored) => {
-                    let hits = match stored {
+                    let is_held =
+                        log.is_some_and(|log| log.is_held) && self.search.embedder().is_none();
+                    let hits = match stored.filter(|_| !is_held) {
                         Some(stored) => self.search.in_store(stored, &request).await?,
                         None => {
                             self.search

@@ -1,6 +1,6 @@
 //! A context in its transcript's own shape.
 
-use ctxmem_context::Context;
+use ctxmem_context::{Context, Message};
 use ctxmem_message::{Rendered, THINKING_BINDING_BETA, Transcript};
 
 /// A request that is ready to send.
@@ -16,11 +16,11 @@ pub struct Output {
 /// edit, an Anthropic request body is set to have stale blocks dropped. An Anthropic request that
 /// uses cache marks gets one before the recalled quotes, which change with every turn.
 pub fn render(transcript: &Transcript, context: &Context) -> Output {
-    let (messages, stable) = (&context.messages, context.receipt.stable_messages);
-    let request = match stable < messages.len() {
-        true => transcript.render(&transcript.with_cache_mark_before(messages, stable)),
-        false => transcript.render(messages),
-    };
+    let request = render_messages(
+        transcript,
+        &context.messages,
+        context.receipt.stable_messages,
+    );
     if !context.receipt.thinking.needs_drop_block {
         return Output {
             request,
@@ -37,5 +37,16 @@ pub fn render(transcript: &Transcript, context: &Context) -> Output {
     Output {
         request,
         notice: Some(format!("signed thinking follows an edit: {remedy}")),
+    }
+}
+
+pub(crate) fn render_messages(
+    transcript: &Transcript,
+    messages: &[Message],
+    stable: usize,
+) -> Rendered {
+    match stable < messages.len() {
+        true => transcript.render(&transcript.with_cache_mark_before(messages, stable)),
+        false => transcript.render(messages),
     }
 }

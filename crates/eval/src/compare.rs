@@ -67,6 +67,13 @@ pub struct Replayed {
 }
 
 impl Comparison {
+    /// For each fact, whether it stands in `context` word for word.
+    pub fn kept(facts: &[Fact], context: &[Message]) -> Vec<bool> {
+        let seen = Visible::new(context);
+        let is_kept = |fact: &Fact| seen.quotes(fact.text.trim_matches('…'));
+        facts.iter().map(is_kept).collect()
+    }
+
     /// Replays `messages` call by call with each strategy, under otherwise equal settings.
     pub fn new<S: Strategy + 'static>(
         messages: &[Message],
@@ -103,14 +110,10 @@ impl Comparison {
             billed.push(each_call);
             fitter.extend(messages[fitter.len()..].iter().cloned());
             let context = fitter.fit()?;
-            let seen = Visible::new(&context.messages);
             arms.push(Compared {
                 strategy: context.receipt.strategy,
                 tokens: context.receipt.tokens,
-                kept: facts
-                    .iter()
-                    .map(|fact| seen.quotes(fact.text.trim_matches('…')))
-                    .collect(),
+                kept: Self::kept(&facts, &context.messages),
                 replayed: Replayed::default(),
             });
         }

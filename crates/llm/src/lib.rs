@@ -29,6 +29,7 @@ mod error;
 #[cfg(feature = "mock")]
 pub mod mock;
 mod offline;
+pub mod relay;
 mod remote;
 mod reply;
 mod request;

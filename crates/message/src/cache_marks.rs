@@ -107,7 +107,7 @@ fn collect(json: &Value, pointer: &str, message: usize, marks: &mut Vec<Mark>) {
 }
 
 /// Thinking and blank text take no mark.
-fn last_markable(message: &Message) -> Option<usize> {
+pub(crate) fn last_markable(message: &Message) -> Option<usize> {
     let blocks = anthropic::take_blocks(&mut as_anthropic(message).to_json());
     blocks.iter().rposition(|block| {
         let is_blank = content::text_of(block).is_some_and(|text| text.trim().is_empty());
@@ -116,7 +116,7 @@ fn last_markable(message: &Message) -> Option<usize> {
 }
 
 /// A constructed message in the form and the place in which it would be written.
-fn as_anthropic(message: &Message) -> Message {
+pub(crate) fn as_anthropic(message: &Message) -> Message {
     let dialect = Dialect::Anthropic;
     if message.dialect() == dialect {
         return message.clone();

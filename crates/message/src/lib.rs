@@ -35,6 +35,7 @@ mod fingerprint;
 mod format;
 mod message;
 pub mod order;
+mod own_marks;
 mod part;
 mod read;
 mod role;

@@ -2,6 +2,7 @@
 
 pub(crate) mod aside;
 pub(crate) mod goal;
+mod relay;
 mod session;
 mod state;
 pub(crate) mod tools;
@@ -9,11 +10,12 @@ mod turn;
 
 use std::sync::Arc;
 
-use ctxmem_context::{Message, Settings};
+use ctxmem_context::{Message, Settings, Strategy};
 use ctxmem_message::Timestamp;
 use ctxmem_store::{Conversation, Store, User};
 
 pub use self::aside::put_aside;
+pub use self::relay::{Caller, Outgoing, Relay, Relayed};
 pub use self::session::Session;
 pub use self::turn::{Event, Turn};
 use crate::memory::{LongTermMemory, MemoryOptions};
@@ -51,7 +53,7 @@ pub struct Agent {
     pub(crate) settings: Settings,
     system_prompt: Option<String>,
     memory: Option<MemoryOptions>,
-    memory_room: usize,
+    memory_room: Option<usize>,
     learns: bool,
     pub(crate) offers_tools: bool,
     now: Option<Timestamp>,
@@ -64,7 +66,7 @@ impl Agent {
         let engine = engine.into();
         Self {
             memory: Some(MemoryOptions::default().with_search(engine.search.clone())),
-            memory_room: (settings.budget() / MEMORY_PART).min(MOST_MEMORY_ROOM),
+            memory_room: None,
             engine,
             store,
             settings,
@@ -93,7 +95,7 @@ impl Agent {
     /// at most 800.
     pub fn with_memory_room(self, memory_room: usize) -> Self {
         Self {
-            memory_room,
+            memory_room: Some(memory_room),
             ..self
         }
     }
@@ -116,6 +118,37 @@ impl Agent {
     pub fn with_now(self, now: Timestamp) -> Self {
         let now = Some(now);
         Self { now, ..self }
+    }
+
+    /// The same agent under another budget.
+    pub fn with_budget(mut self, budget: usize) -> Self {
+        self.settings = self.settings.with_budget(budget);
+        self
+    }
+
+    /// The same agent with another strategy.
+    pub fn with_strategy(mut self, strategy: impl Strategy + 'static) -> Self {
+        self.settings = self.settings.with_strategy(strategy);
+        self
+    }
+
+    /// The settings of every context, before tools and memories are added.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Where conversations and memories are kept.
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// A user's long-term memory, unless the agent has none.
+    pub fn memory_of(&self, user: &User) -> Option<LongTermMemory> {
+        let options = self
+            .now
+            .into_iter()
+            .fold(self.memory.clone()?, MemoryOptions::with_now);
+        Some(LongTermMemory::new(user.clone(), options))
     }
 
     /// The engine that answers.
@@ -161,9 +194,11 @@ impl Agent {
     /// The room shrinks in step with a budget that a refit has made smaller.
     pub(crate) fn memory_room_for(&self, budget: usize) -> usize {
         let part = budget as f64 / self.settings.budget() as f64;
+        let usual = (self.settings.budget() / MEMORY_PART).min(MOST_MEMORY_ROOM);
+        let room = self.memory_room.unwrap_or(usual);
         self.memory
             .as_ref()
-            .map_or(0, |_| (self.memory_room as f64 * part) as usize)
+            .map_or(0, |_| (room as f64 * part) as usize)
     }
 
     fn settings_for(&self, budget: usize) -> Settings {
@@ -174,11 +209,7 @@ impl Agent {
     }
 
     fn session(&self, user: User, conversation: Conversation) -> Session {
-        let options = self
-            .memory
-            .clone()
-            .map(|options| self.now.into_iter().fold(options, MemoryOptions::with_now));
-        let memory = options.map(|options| LongTermMemory::new(user.clone(), options));
+        let memory = self.memory_of(&user);
         Session::new(self.clone(), user, conversation, memory)
     }
 

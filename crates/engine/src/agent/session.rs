@@ -54,6 +54,7 @@ impl Session {
             log: Log {
                 conversation,
                 revision: 0,
+                is_held: false,
             },
             place: Place::default(),
             marks: None,

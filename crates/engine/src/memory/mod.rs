@@ -68,7 +68,7 @@ pub struct LongTermMemory {
     options: MemoryOptions,
     breaker: Arc<Mutex<Breaker>>,
     /// Held from reading the related memories to writing the decision.
-    writing: Arc<tokio::sync::Mutex<()>>,
+    writing: Arc<options::Writing>,
 }
 
 /// A memory with what went before it.
@@ -86,10 +86,10 @@ impl LongTermMemory {
     pub fn new(user: User, options: MemoryOptions) -> Self {
         Self {
             memories: user.memories(),
+            writing: options.writing_for(user.name()),
             user,
             options,
             breaker: Arc::default(),
-            writing: Arc::default(),
         }
     }
 

@@ -1,5 +1,8 @@
 //! How memory works, and where the user is.
 
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
 use ctxmem_llm::Client;
 use ctxmem_store::Scope;
 use jiff::Timestamp;
@@ -11,6 +14,8 @@ use crate::Search;
 /// With the small sentence models, unrelated texts seldom have a higher cosine.
 const SIMILARITY_FLOOR: f32 = 0.25;
 
+pub(super) type Writing = tokio::sync::Mutex<()>;
+
 /// How memories are learned, found and limited. The default needs no model and sets no limit.
 #[derive(Clone)]
 pub struct MemoryOptions {
@@ -19,6 +24,7 @@ pub struct MemoryOptions {
     pub(super) model: Option<Client>,
     pub(super) capacity: Option<(usize, Policy)>,
     pub(super) now: Option<Timestamp>,
+    writers: Arc<Mutex<HashMap<String, Weak<Writing>>>>,
 }
 
 impl Default for MemoryOptions {
@@ -29,11 +35,29 @@ impl Default for MemoryOptions {
             model: None,
             capacity: None,
             now: None,
+            writers: Arc::default(),
         }
     }
 }
 
 impl MemoryOptions {
+    /// One lock for each user, shared by all who have a clone of these options. Otherwise two
+    /// requests at once could each add the same memory.
+    pub(super) fn writing_for(&self, user: &str) -> Arc<Writing> {
+        let mut writers = self.writers.lock().unwrap_or_else(PoisonError::into_inner);
+        writers
+            .get(user)
+            .and_then(Weak::upgrade)
+            .unwrap_or_else(|| {
+                if writers.len() == writers.capacity() {
+                    writers.retain(|_, lock| lock.strong_count() > 0);
+                }
+                let lock = Arc::default();
+                writers.insert(user.to_owned(), Arc::downgrade(&lock));
+                lock
+            })
+    }
+
     /// Finds memories this way.
     #[must_use]
     pub fn with_search(self, search: Search) -> Self {

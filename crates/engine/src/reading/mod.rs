@@ -3,7 +3,7 @@
 mod portion;
 mod reference;
 
-use ctxmem_context::Message;
+use ctxmem_context::{Counter, Message};
 use ctxmem_store::{ArtifactInfo, Conversation, User};
 use serde::Serialize;
 
@@ -12,6 +12,7 @@ pub(crate) use self::portion::matching_lines;
 pub use self::reference::Reference;
 use self::reference::Target;
 use crate::Error;
+use crate::agent::tools;
 
 /// The original behind a [`Reference`].
 #[derive(Debug, Clone, Serialize)]
@@ -26,6 +27,18 @@ pub struct Reading {
     pub messages: Vec<Message>,
     /// What was put aside, if the reference names that.
     pub artifact: Option<ArtifactInfo>,
+}
+
+impl Reading {
+    /// The notice and as many lines as fit in `tokens`, with a note of how to get the rest.
+    pub fn for_model(&self, tokens: usize, counter: &Counter) -> String {
+        tools::within(&self.with_notice(), tokens, counter)
+    }
+
+    pub(crate) fn with_notice(&self) -> String {
+        let notice = self.notice.as_ref().map(|notice| format!("[{notice}]\n"));
+        notice.unwrap_or_default() + &self.text
+    }
 }
 
 impl Reference {
@@ -67,11 +80,9 @@ impl Reference {
                 info.name
             )
         });
-        let unmatched = (text.is_empty() && matches!(portion, Portion::Matching(_)))
-            .then(|| "no line matches".to_owned());
         Ok(Reading {
+            notice: outdated.or(portion.notice(&text)),
             text,
-            notice: outdated.or(unmatched),
             messages,
             artifact,
         })

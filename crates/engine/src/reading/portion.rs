@@ -43,7 +43,24 @@ impl Portion {
         }
     }
 
-    pub(super) fn of(&self, text: String) -> Result<String, Error> {
+    /// These lines if any are given, else the matches of this search, else the whole. Blank text
+    /// counts as not given, since models and forms fill optional fields with it.
+    pub fn chosen(lines: Option<&str>, search: Option<&str>) -> Result<Self, Error> {
+        let is_given = |text: &&str| !text.trim().is_empty();
+        match (lines.filter(is_given), search.filter(is_given)) {
+            (Some(lines), _) => Self::lines(lines),
+            (None, Some(search)) => Ok(Self::Matching(search.to_owned())),
+            (None, None) => Ok(Self::Whole),
+        }
+    }
+
+    /// What the reader is to be told of the `text` that [`of`](Self::of) gave.
+    pub fn notice(&self, text: &str) -> Option<String> {
+        (text.is_empty() && matches!(self, Self::Matching(_))).then(|| "no line matches".to_owned())
+    }
+
+    /// This much of `text`. Unless it is the whole, its lines are numbered.
+    pub fn of(&self, text: String) -> Result<String, Error> {
         let numbered = |number: usize, line: &str| format!("{number}: {line}\n");
         match self {
             Self::Whole => Ok(text),

@@ -146,6 +146,16 @@ impl Config {
         self.model.as_deref()
     }
 
+    /// The base URL as it was given, which may hold a password.
+    pub fn base_url(&self) -> Option<&str> {
+        self.base_url.as_deref()
+    }
+
+    /// Whether a key is set.
+    pub fn has_api_key(&self) -> bool {
+        self.api_key.is_some()
+    }
+
     pub(crate) fn is_offline(&self) -> bool {
         self.base_url.is_none() && self.api_key.is_none() && self.model.is_none()
     }

@@ -18,7 +18,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_REDIRECTS: usize = 5;
 
 /// Credentials in the URL win over the key, which may be in the environment for another server.
-pub(super) fn authorization(url: &BaseUrl, key: Option<&str>) -> Result<Option<HeaderValue>> {
+pub(crate) fn authorization(url: &BaseUrl, key: Option<&str>) -> Result<Option<HeaderValue>> {
     let text = match (&url.credentials, key) {
         (Some((user, password)), _) => {
             format!(
@@ -50,19 +50,24 @@ pub(super) fn client(url: &BaseUrl, authorization: Option<HeaderValue>) -> Resul
             hop.stop()
         }
     });
+    let headers = HeaderMap::from_iter(authorization.map(|value| (AUTHORIZATION, value)));
+    built(builder(url)?.default_headers(headers).redirect(redirects))
+}
+
+pub(crate) fn builder(url: &BaseUrl) -> Result<reqwest::ClientBuilder> {
     let tls = tls(url).map_err(|error| Error::Config(format!("TLS cannot be set up: {error}")))?;
     let mut builder = reqwest::Client::builder()
         .user_agent(concat!("ctxmem/", env!("CARGO_PKG_VERSION")))
-        .default_headers(HeaderMap::from_iter(
-            authorization.map(|value| (AUTHORIZATION, value)),
-        ))
         .connect_timeout(CONNECT_TIMEOUT)
-        .redirect(redirects)
         .referer(false)
         .tls_backend_preconfigured(tls);
     if url.is_loopback() {
         builder = builder.no_proxy();
     }
+    Ok(builder)
+}
+
+pub(crate) fn built(builder: reqwest::ClientBuilder) -> Result<reqwest::Client> {
     builder.build().map_err(|error| {
         Error::Config(format!(
             "the HTTP client cannot be set up: {}",
@@ -104,7 +109,7 @@ pub(super) async fn by<T>(
     }
 }
 
-fn root_cause(error: reqwest::Error) -> String {
+pub(crate) fn root_cause(error: reqwest::Error) -> String {
     if error.is_connect() && error.is_timeout() {
         return format!("not connected within {CONNECT_TIMEOUT:?}");
     }

@@ -3,13 +3,13 @@
 mod assembly;
 mod body;
 mod embeddings;
-mod http;
+pub(crate) mod http;
 mod overflow;
 mod response;
 mod retry;
 mod secrets;
-mod server_error;
-mod sse;
+pub(crate) mod server_error;
+pub(crate) mod sse;
 
 use std::time::Duration;
 

@@ -12,8 +12,8 @@ const MAX_JITTER: f64 = 0.25;
 const MAX_ASKED_WAIT: Duration = Duration::from_secs(120);
 
 /// A failed attempt. Its error may still hold secrets that the server echoed.
-pub(super) struct Failure {
-    pub(super) error: Error,
+pub(crate) struct Failure {
+    pub(crate) error: Error,
     pub(super) may_pass: bool,
 }
 

@@ -19,7 +19,7 @@ const PASSING_KINDS: [&str; 5] = [
 ];
 
 /// The failure that a response with a status other than 2xx stands for.
-pub(super) fn from_response(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> Failure {
+pub(crate) fn from_response(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> Failure {
     let text = String::from_utf8_lossy(body);
     let json = serde_json::from_str(&text).unwrap_or_else(|_| Value::from(text.trim()));
     let details = details(&json);

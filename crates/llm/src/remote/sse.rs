@@ -7,13 +7,13 @@ use crate::{Error, Result};
 const MAX_EVENT_BYTES: usize = 4 * 1024 * 1024;
 
 #[derive(Default)]
-pub(super) struct Event {
+pub(crate) struct Event {
     pub(super) is_error: bool,
-    pub(super) data: Vec<u8>,
+    pub(crate) data: Vec<u8>,
 }
 
 #[derive(Default)]
-pub(super) struct Parser {
+pub(crate) struct Parser {
     line: Vec<u8>,
     event: Event,
     after_cr: bool,
@@ -21,7 +21,7 @@ pub(super) struct Parser {
 
 impl Parser {
     /// Takes bytes from the front of `input` up to the end of the next event, or all of them.
-    pub(super) fn next(&mut self, input: &mut &[u8]) -> Result<Option<Event>> {
+    pub(crate) fn next(&mut self, input: &mut &[u8]) -> Result<Option<Event>> {
         while let Some((&byte, rest)) = input.split_first() {
             *input = rest;
             let after_cr = std::mem::replace(&mut self.after_cr, byte == b'\r');

@@ -156,17 +156,9 @@ impl Session {
         if !reach.covers(&reference) {
             return Err(Error::Input(format!("{reference} is outside the scope")));
         }
-        // Models fill optional fields with empty strings.
-        let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
         let lines = lines.map(|lines| lines.to_string().replace(['"', '[', ']'], ""));
-        let portion = match (given(lines), given(search)) {
-            (Some(lines), _) => Portion::lines(&lines)?,
-            (None, Some(search)) => Portion::Matching(search),
-            (None, None) => Portion::Whole,
-        };
-        let reading = self.read(&reference, &portion).await?;
-        let notice = reading.notice.map(|notice| format!("[{notice}]\n"));
-        Ok(notice.unwrap_or_default() + &reading.text)
+        let portion = Portion::chosen(lines.as_deref(), search.as_deref())?;
+        Ok(self.read(&reference, &portion).await?.with_notice())
     }
 }
 

@@ -6,7 +6,7 @@ mod update_state;
 use std::sync::LazyLock;
 
 use ctxmem_context::{Counter, EXPAND_TOOL};
-use ctxmem_message::ToolCall;
+use ctxmem_message::{Dialect, ToolCall};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -42,8 +42,30 @@ pub(super) fn for_budget(budget: usize, counter: &Counter) -> Vec<Value> {
 
 /// The tools that only read.
 pub(crate) fn for_looking_up() -> Vec<Value> {
-    let reads = |tool: &&Value| [SEARCH_TOOL, EXPAND_TOOL].contains(&name(tool));
+    let reads = |tool: &&Value| is_lookup(name(tool));
     DEFINITIONS.iter().filter(reads).cloned().collect()
+}
+
+/// The same in the shape that an API takes.
+pub(super) fn lookups_in(dialect: Dialect) -> impl Iterator<Item = Value> {
+    for_looking_up().into_iter().map(move |tool| {
+        let [name, description, schema] =
+            ["name", "description", "parameters"].map(|key| &tool["function"][key]);
+        match dialect {
+            Dialect::OpenAiChat => tool,
+            Dialect::OpenAiResponses => json!({
+                "type": "function", "name": name, "description": description,
+                "parameters": schema, "strict": false,
+            }),
+            Dialect::Anthropic => {
+                json!({"name": name, "description": description, "input_schema": schema})
+            }
+        }
+    })
+}
+
+pub(super) fn is_lookup(name: &str) -> bool {
+    [SEARCH_TOOL, EXPAND_TOOL].contains(&name)
 }
 
 fn name(tool: &Value) -> &str {

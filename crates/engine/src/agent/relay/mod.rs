@@ -1,0 +1,205 @@
+//! Fitting the requests of clients that resend their whole history, as a proxy does.
+
+mod caller;
+mod followed;
+mod relayed;
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use ctxmem_context::{Counter, Message, Tokenizer};
+use ctxmem_message::{Dialect, ReadOptions, Transcript};
+use ctxmem_store::{Recorded, User};
+use lru::LruCache;
+
+pub use self::caller::Caller;
+use self::followed::Followed;
+pub use self::relayed::{Outgoing, Relayed};
+use super::{Agent, tools};
+use crate::Error;
+
+/// So many conversations are kept fitted, while their newest requests add up to so many bytes.
+const MOST_FOLLOWED: usize = 1_024;
+const MOST_FOLLOWED_BYTES: usize = 128 << 20;
+
+type Shared = Arc<tokio::sync::Mutex<Followed>>;
+
+/// Recognises each request's history, stores and counts only what is new, and fits it.
+///
+/// What it keeps in memory is a cache: relays on one store give the same contexts.
+///
+/// ```
+/// use ctxmem_context::Settings;
+/// use ctxmem_engine::{Agent, Caller, Engine, Relay};
+/// use ctxmem_llm::Client;
+/// use ctxmem_message::Dialect;
+/// use ctxmem_store::Store;
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let store = Store::in_memory().await?;
+/// let relay = Relay::new(Agent::new(Engine::new(Client::offline()), store, Settings::new(500)));
+///
+/// let body = br#"{"model": "gpt-5", "messages": [{"role": "user", "content": "Hello."}]}"#;
+/// let relayed = relay.fit(body, Dialect::OpenAiChat, &Caller::unnamed("default")).await?;
+/// assert!(relayed.ok_or("passed through")?.outgoing().body.is_none(), "it fits as it is");
+/// # Ok(())
+/// # }
+/// ```
+#[must_use]
+pub struct Relay {
+    agent: Agent,
+    tokenizer: Option<Tokenizer>,
+    offers_lookups: bool,
+    followed: Mutex<LruCache<u64, (Shared, usize)>>,
+}
+
+impl Relay {
+    /// Fits with the agent's settings, engine and memory, and counts as each request's model does.
+    pub fn new(agent: Agent) -> Self {
+        Self {
+            agent: agent.with_tools(false),
+            tokenizer: None,
+            offers_lookups: false,
+            followed: Mutex::new(LruCache::unbounded()),
+        }
+    }
+
+    /// Counts with this tokenizer, whatever the model.
+    pub fn with_tokenizer(self, tokenizer: Tokenizer) -> Self {
+        let tokenizer = Some(tokenizer);
+        Self { tokenizer, ..self }
+    }
+
+    /// Whether to add the search and expand tools to a request that had to be cut. The sender then
+    /// has to [answer](Relayed::look_up) the model's calls.
+    pub fn with_lookups(self, offers_lookups: bool) -> Self {
+        Self {
+            offers_lookups,
+            ..self
+        }
+    }
+
+    /// Whether a tool of this name is one that [`with_lookups`](Self::with_lookups) adds.
+    pub fn is_lookup(name: &str) -> bool {
+        tools::is_lookup(name)
+    }
+
+    /// Stores and fits a request body. Gives nothing if the provider holds its history.
+    pub async fn fit(
+        &self,
+        body: &[u8],
+        dialect: Dialect,
+        caller: &Caller,
+    ) -> Result<Option<Relayed>, Error> {
+        let request = Transcript::parse_with(body, &ReadOptions::default().format(dialect))
+            .map_err(|cause| Error::Input(format!("cannot read the request: {cause}")))?;
+        if !request.is_request_body() {
+            return Err(Error::Input(
+                "the request is not one JSON object with messages".into(),
+            ));
+        }
+        if history_is_remote(&request) {
+            return Ok(None);
+        }
+        if request.messages().is_empty() {
+            return Err(ctxmem_context::Error::Empty.into());
+        }
+        let (user, agent) = (
+            self.agent.store.user(&caller.user)?,
+            self.agent_for(&request, caller),
+        );
+        let resent = caller.resent(&request, unmarked(request.messages()));
+        // Another request may replace the end of the conversation while this one reads it.
+        loop {
+            let recorded = user.record(resent.clone()).await?;
+            let shared = self.follow(&agent, &user, &recorded, body.len());
+            let mut followed = shared.lock().await;
+            let Some(messages) = followed
+                .catch_up(&agent, &request, &recorded, resent.messages())
+                .await?
+            else {
+                continue;
+            };
+            let offers_lookups = self.offers_lookups && takes_lookups(&request);
+            let fitted = followed.fit(&request, &messages, offers_lookups).await?;
+            drop(followed);
+            return Ok(Some(Relayed::new(
+                shared,
+                request,
+                recorded,
+                messages,
+                fitted,
+                offers_lookups,
+            )));
+        }
+    }
+
+    fn agent_for(&self, request: &Transcript, caller: &Caller) -> Agent {
+        let counter = request
+            .model()
+            .map_or_else(Counter::default, Counter::for_model);
+        let counter = self
+            .tokenizer
+            .iter()
+            .cloned()
+            .fold(counter, Counter::with_tokenizer);
+        let mut agent = self.agent.clone();
+        agent = caller.budget.into_iter().fold(agent, Agent::with_budget);
+        agent.settings = agent.settings.with_counter(counter);
+        agent = caller
+            .strategy
+            .iter()
+            .cloned()
+            .fold(agent, Agent::with_strategy);
+        agent.memory = agent.memory.filter(|_| caller.is_named);
+        agent
+    }
+
+    fn follow(&self, agent: &Agent, user: &User, recorded: &Recorded, bytes: usize) -> Shared {
+        let mut all = self.followed.lock().unwrap_or_else(PoisonError::into_inner);
+        let id = recorded.conversation.id();
+        let shared = all.pop(&id).map(|(shared, _)| shared).unwrap_or_else(|| {
+            let session = agent.session(user.clone(), recorded.conversation.clone());
+            Arc::new(Followed::new(session).into())
+        });
+        let mut total = bytes + all.iter().map(|(_, (_, bytes))| bytes).sum::<usize>();
+        while (all.len() >= MOST_FOLLOWED || total > MOST_FOLLOWED_BYTES)
+            && let Some((_, (_, freed))) = all.pop_lru()
+        {
+            total -= freed;
+        }
+        all.put(id, (shared.clone(), bytes));
+        shared
+    }
+}
+
+/// The opening instructions are in every context as they are, so their marks can stay.
+fn unmarked(messages: &[Message]) -> Vec<Message> {
+    let opening = messages
+        .iter()
+        .take_while(|m| m.role().is_instruction())
+        .count();
+    let rest = messages[opening..].iter().map(Message::without_cache_marks);
+    messages[..opening].iter().cloned().chain(rest).collect()
+}
+
+fn history_is_remote(request: &Transcript) -> bool {
+    let fields = ["previous_response_id", "conversation"];
+    request.dialect() == Dialect::OpenAiResponses
+        && (fields.iter().any(|name| request.field(name).is_some())
+            || request.field("prompt").is_some() && request.messages().is_empty())
+}
+
+/// Not if there is no one reply to wait for, or the client has such tools of its own.
+fn takes_lookups(request: &Transcript) -> bool {
+    let is_ours = |tool: &serde_json::Value| {
+        let name = tool["name"].as_str().or(tool["function"]["name"].as_str());
+        name.is_some_and(tools::is_lookup)
+    };
+    request.field("n").is_none_or(|choices| choices == 1)
+        && request
+            .field("background")
+            .is_none_or(|later| later == false)
+        && request.field("functions").is_none()
+        && !request.tools().iter().any(is_ours)
+}
