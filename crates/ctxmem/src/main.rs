@@ -3,6 +3,7 @@
 mod commands;
 mod files;
 mod flags;
+mod signals;
 mod terminal;
 mod views;
 

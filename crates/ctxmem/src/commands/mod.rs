@@ -1,6 +1,7 @@
 //! The commands.
 
 mod chat;
+mod coding;
 mod compare;
 mod conv;
 mod count;
@@ -9,7 +10,9 @@ mod experiment;
 mod fit;
 mod handoff;
 mod mem;
+mod serve;
 mod stats;
+mod transfer;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -38,6 +41,16 @@ pub(crate) enum Command {
     Handoff(Box<handoff::Handoff>),
     /// Show how much is stored
     Stats(stats::Stats),
+    /// Serve the proxy, the HTTP API and the web page
+    Serve(Box<serve::Serve>),
+    /// Offer memory, history and working state to a coding agent, over MCP
+    Mcp(Box<coding::Mcp>),
+    /// As a Claude Code hook: save a session before a compaction, and give its facts back after
+    Hook(Box<coding::Hook>),
+    /// Write all that a database holds, or one user's part, as JSON Lines
+    Export(transfer::Export),
+    /// Store an export, in SQLite or PostgreSQL
+    Import(transfer::Import),
 }
 
 impl Command {
@@ -58,6 +71,19 @@ impl Command {
             Self::Conv(command) => runtime()?.block_on(command.run()),
             Self::Handoff(command) => runtime()?.block_on(command.run()),
             Self::Stats(command) => runtime()?.block_on(command.run()),
+            Self::Serve(command) => until_done(command.run()),
+            Self::Mcp(command) => until_done(command.run()),
+            Self::Hook(command) => runtime()?.block_on(command.run()),
+            Self::Export(command) => runtime()?.block_on(command.run()),
+            Self::Import(command) => runtime()?.block_on(command.run()),
         }
     }
+}
+
+/// Runs on all cores, and then does not wait for a thread that is still blocked.
+fn until_done(work: impl Future<Output = Result<()>>) -> Result<()> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(work);
+    runtime.shutdown_background();
+    outcome
 }

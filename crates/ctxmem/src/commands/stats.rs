@@ -38,10 +38,13 @@ impl Stats {
 }
 
 fn whole(stats: &Whole) -> String {
-    let file = stats.path.as_ref().map_or("none yet".into(), |path| {
-        let (kibibytes, version) = (stats.file_bytes >> 10, stats.schema_version);
-        format!("{} ({kibibytes} KiB, schema {version})", path.display())
-    });
+    let path = stats.path.as_ref().map(|path| path.display().to_string());
+    let file = path
+        .or(stats.server.clone())
+        .map_or("none yet".into(), |place| {
+            let (kibibytes, version) = (stats.bytes >> 10, stats.schema_version);
+            format!("{place} ({kibibytes} KiB, schema {version})")
+        });
     let (users, counts) = (stats.users, counts(&stats.totals));
     format!("{:<15}{file}\n{:<15}{users}\n{counts}", "database", "users")
 }

@@ -30,9 +30,9 @@ pub(crate) struct Conversing {
     #[arg(long, help_heading = "Memory")]
     no_memory: bool,
     #[command(flatten)]
-    fitting: Fitting,
+    pub fitting: Fitting,
     #[command(flatten)]
-    summaries: Summaries,
+    pub summaries: Summaries,
     #[command(flatten)]
     pub searching: Searching,
     #[command(flatten)]
@@ -43,7 +43,18 @@ impl Conversing {
     /// The agent for a user who writes text such as `sample`.
     pub(crate) async fn agent(&self, store: Store, sample: &str) -> Result<Agent> {
         let client = self.summaries.client(self.fitting.counting.model())?;
-        let settings = self.settings(&client)?;
+        self.agent_with(client, DEFAULT_BUDGET, store, sample).await
+    }
+
+    /// The same with another model, and another budget for when the flags give none.
+    pub(crate) async fn agent_with(
+        &self,
+        client: Client,
+        budget: usize,
+        store: Store,
+        sample: &str,
+    ) -> Result<Agent> {
+        let settings = self.settings(&client, budget)?;
         let search = self
             .searching
             .search(sample, self.summaries.offline)
@@ -60,9 +71,9 @@ impl Conversing {
         Ok(self.fitting.now.into_iter().fold(agent, Agent::with_now))
     }
 
-    fn settings(&self, client: &Client) -> Result<Settings> {
+    fn settings(&self, client: &Client, budget: usize) -> Result<Settings> {
         let model = Some(client.model()).filter(|_| !client.is_offline());
-        let settings = self.fitting.settings(model, Some(DEFAULT_BUDGET))?;
+        let settings = self.fitting.settings(model, Some(budget))?;
         let strategy = self
             .fitting
             .strategies(std::slice::from_ref(&self.strategy))?;

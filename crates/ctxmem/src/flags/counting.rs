@@ -27,6 +27,10 @@ impl Counting {
         self.model.as_deref()
     }
 
+    pub(crate) fn names_a_tokenizer(&self) -> bool {
+        self.tokenizer.is_some()
+    }
+
     /// The counter that the flags name, or else that of the `model` in use.
     pub(crate) fn counter(&self, model: Option<&str>) -> Result<Counter> {
         let model = self.model().or(model);

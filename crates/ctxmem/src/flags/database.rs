@@ -1,8 +1,8 @@
 //! Which database, and whose data in it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
 use ctxmem_store::{Conversation, Store, User};
 
@@ -11,8 +11,15 @@ use crate::terminal;
 #[derive(Args)]
 #[command(next_help_heading = "Storage")]
 pub(crate) struct Database {
-    /// The database file [default: ctxmem/ctxmem.db in the platform's data folder]
-    #[arg(long, value_name = "PATH", env = "CTXMEM_DB", global = true)]
+    /// The database file, or a postgres:// URL [default: ctxmem/ctxmem.db in the platform's data
+    /// folder]
+    #[arg(
+        long,
+        value_name = "PATH|URL",
+        env = "CTXMEM_DB",
+        hide_env_values = true,
+        global = true
+    )]
     db: Option<PathBuf>,
     /// Whose conversations and memories [default: default]
     #[arg(short, long, value_name = "NAME", env = "CTXMEM_USER", global = true)]
@@ -22,6 +29,18 @@ pub(crate) struct Database {
 impl Database {
     fn path(&self) -> Result<PathBuf> {
         Ok(self.db.clone().map_or_else(Store::default_path, Ok)?)
+    }
+
+    fn url(&self) -> Result<Option<&str>> {
+        let text = self.db.as_deref().and_then(Path::to_str).map(str::trim);
+        match text.and_then(|text| text.split_once("://")) {
+            None => Ok(None),
+            Some(("postgres" | "postgresql", _)) => Ok(text),
+            // The rest may hold a password.
+            Some((scheme, _)) => {
+                bail!("--db takes a path or a postgres:// URL, not a {scheme}:// one")
+            }
+        }
     }
 
     pub(crate) fn user_name(&self) -> &str {
@@ -34,20 +53,35 @@ impl Database {
 
     /// The store, which is created if need be.
     pub(crate) async fn create(&self) -> Result<Store> {
-        Ok(Store::open(self.path()?).await?)
+        Ok(match self.url()? {
+            Some(url) => Store::connect(url).await?,
+            None => Store::open(self.path()?).await?,
+        })
     }
 
     /// The store, or an empty one if there is none. A mistyped path leaves no file behind.
     pub(crate) async fn open(&self) -> Result<Store> {
-        let path = self.path()?;
-        if !matches!(path.try_exists(), Ok(false)) {
+        let Some(path) = self.missing()? else {
             return self.create().await;
-        }
+        };
         terminal::report(format_args!(
             "note: there is no database at {} yet",
             path.display()
         ));
         Ok(Store::in_memory().await?)
+    }
+
+    /// The store, which must be there: an empty backup of a mistyped path would look like a good one.
+    pub(crate) async fn existing(&self) -> Result<Store> {
+        match self.missing()? {
+            Some(path) => bail!("there is no database at {}", path.display()),
+            None => self.create().await,
+        }
+    }
+
+    fn missing(&self) -> Result<Option<PathBuf>> {
+        let path = self.url()?.is_none().then(|| self.path()).transpose()?;
+        Ok(path.filter(|path| matches!(path.try_exists(), Ok(false))))
     }
 
     pub(crate) async fn user(&self) -> Result<User> {

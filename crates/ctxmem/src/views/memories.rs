@@ -7,8 +7,8 @@ use super::{counted, minute, one_line};
 
 const NAMED_MESSAGES: usize = 12;
 
-pub(crate) const NOT_YET_ERASED: &str = "note: another process is reading the database, so the \
-    deleted bytes may stay in its files until the next forget, purge or delete";
+pub(crate) const NOT_YET_ERASED: &str = "note: the deleted bytes may stay in the database's files: \
+    with SQLite while another process reads it, and with PostgreSQL until it is vacuumed";
 
 pub(crate) fn line(memory: &Memory) -> String {
     let expiry = |time: Timestamp| match time <= Timestamp::now() {

@@ -1,0 +1,65 @@
+//! Knowing a message that is sent again, by the id that its client gave it.
+//!
+//! Before a message is stored, a label notes where it will go. Whatever moment a server dies at, the
+//! log at that place then shows how far the turn got.
+
+use ctxmem_message::{Message, Role};
+use ctxmem_store::Conversation;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+
+use crate::failure::{Code, Outcome};
+
+/// More than the tool rounds of one turn add.
+const LONGEST_TURN: usize = 512;
+
+/// Where a message goes that names no conversation, so that its retry goes there too.
+pub(super) fn conversation_for(id: &str) -> String {
+    format!("chat-{:012x}", xxh3_64(id.as_bytes()) >> 16)
+}
+
+/// The reply that the message has had. If it has had none, it is about to be said.
+pub(super) async fn earlier_reply(
+    conversation: &Conversation,
+    id: &str,
+    text: &str,
+) -> Outcome<Option<String>> {
+    // The label's name and value are a stored format.
+    let label = format!("ctxmem.chat.{:032x}", xxh3_128(id.as_bytes()));
+    let length = conversation.info().await?.messages;
+    if let Some(place) = conversation
+        .label(&label)
+        .await?
+        .and_then(|place| place.parse::<usize>().ok())
+    {
+        let since = conversation
+            .originals(place..place.saturating_add(LONGEST_TURN))
+            .await?;
+        let mut turns = since.chunk_by(|_, next| next.role() != Role::User);
+        match turns.find(|turn| turn[0].role() == Role::User) {
+            Some([said, .., last]) if said.text() == text && is_reply(last) => {
+                return Ok(Some(last.text().to_owned()));
+            }
+            Some([said, .., _]) if said.text() == text => {
+                return Err(Code::Conflict.because(
+                    "the message is stored, but its turn broke off among tool calls: send a new one",
+                ));
+            }
+            _ => {}
+        }
+    }
+    // A message that is still unanswered is not stored again.
+    let last = conversation
+        .messages(length.saturating_sub(1)..length)
+        .await?;
+    let is_waiting = last
+        .iter()
+        .any(|last| last.role() == Role::User && last.text() == text);
+    conversation
+        .set_label(&label, &(length - usize::from(is_waiting)).to_string())
+        .await?;
+    Ok(None)
+}
+
+fn is_reply(message: &Message) -> bool {
+    message.role() == Role::Assistant && message.tool_calls().is_empty()
+}

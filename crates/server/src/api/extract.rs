@@ -1,0 +1,113 @@
+//! Reading the parts of a request, with errors in the API's shape.
+
+use std::sync::Arc;
+
+use axum::extract::{self, FromRequest, FromRequestParts, Request};
+use ctxmem_engine::memory::LongTermMemory;
+use ctxmem_message::{Transcript, decode_text};
+use ctxmem_store::User;
+use http::request::Parts;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+
+use crate::access::Grant;
+use crate::app::App;
+use crate::bodies;
+use crate::choices::{self, USER};
+use crate::failure::{Code, Failure, Outcome};
+
+/// The user whom the request acts for, and may.
+pub(super) struct Acting(pub User);
+
+/// That user's long-term memory.
+pub(super) struct Remembering(pub LongTermMemory);
+
+/// A JSON body. Any content type will do, since other sites are kept out by their origin.
+pub(super) struct Body<T>(pub T);
+
+pub(super) struct Query<T>(pub T);
+
+pub(super) struct Path<T>(pub T);
+
+#[derive(Deserialize)]
+struct Named {
+    user: Option<String>,
+}
+
+impl FromRequestParts<Arc<App>> for Acting {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Outcome<Self> {
+        let Query(Named { user }) = Query::from_request_parts(parts, app).await?;
+        let named = match (choices::text(&parts.headers, USER)?, user) {
+            (Some(one), Some(other)) if one != other => {
+                return Err(Failure::invalid(format_args!(
+                    "{USER} and ?user= name different users"
+                )));
+            }
+            (one, other) => one.or(other),
+        };
+        let grant = parts.extensions.get::<Grant>();
+        let grant = grant.ok_or_else(|| Code::Internal.because("the route checks no key"))?;
+        Ok(Self(app.agent.store().user(&grant.user(named)?)?))
+    }
+}
+
+impl FromRequestParts<Arc<App>> for Remembering {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Outcome<Self> {
+        let Acting(user) = Acting::from_request_parts(parts, app).await?;
+        let memory = app.agent.memory_of(&user).map(Self);
+        memory.ok_or_else(|| {
+            Code::NotImplemented.because("this server runs without long-term memory")
+        })
+    }
+}
+
+impl<T: DeserializeOwned> FromRequest<Arc<App>> for Body<T> {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, app: &Arc<App>) -> Outcome<Self> {
+        let (head, body) = request.into_parts();
+        let bytes = bodies::whole(&head.headers, body, app.body_bytes).await?;
+        let text = decode_text(&bytes).map_err(unreadable)?;
+        serde_json::from_str(&text).map(Self).map_err(unreadable)
+    }
+}
+
+fn unreadable(cause: impl std::fmt::Display) -> Failure {
+    Failure::invalid(format_args!("cannot read the body: {cause}"))
+}
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Query<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Outcome<Self> {
+        let query = extract::Query::try_from_uri(&parts.uri);
+        Ok(Self(
+            query
+                .map_err(|cause| Failure::invalid(cause.body_text()))?
+                .0,
+        ))
+    }
+}
+
+impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Outcome<Self> {
+        let path = extract::Path::from_request_parts(parts, state).await;
+        Ok(Self(
+            path.map_err(|cause| Failure::invalid(cause.body_text()))?.0,
+        ))
+    }
+}
+
+/// A conversation in a body: JSON, or the text of a file as one string.
+pub(super) fn transcript(json: &RawValue) -> Outcome<Transcript> {
+    let file = serde_json::from_str::<String>(json.get()).ok();
+    Transcript::parse(file.as_deref().unwrap_or(json.get()).as_bytes())
+        .map_err(|cause| Failure::invalid(format_args!("cannot read the conversation: {cause}")))
+}

@@ -1,0 +1,183 @@
+//! Stored conversations and their messages.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use ctxmem_message::{Message, Timestamp};
+use ctxmem_store::ConversationInfo;
+use http::StatusCode;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+use super::extract::{Acting, Body, Path, Query, transcript};
+use super::paging::{Page, Paging};
+use super::shapes;
+use crate::app::App;
+use crate::failure::Outcome;
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct NewConversation {
+    /// A free name. One is made up if none is given.
+    name: Option<String>,
+    project: Option<String>,
+    /// A conversation in any format that ctxmem reads, as JSON or as the text of a file.
+    #[schema(value_type = Value)]
+    messages: Box<RawValue>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct NewMessages {
+    /// Messages in any format that ctxmem reads.
+    #[schema(value_type = Value)]
+    messages: Box<RawValue>,
+    /// Nothing is stored unless the conversation has this many messages, which makes a retry safe.
+    expected_length: Option<usize>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Messages {
+    #[schema(value_type = shapes::Conversation)]
+    conversation: ConversationInfo,
+    #[serde(flatten)]
+    #[schema(inline)]
+    page: Page<StoredMessage>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct StoredMessage {
+    /// Its place, from 0. Its handle is `m` and the next number.
+    index: usize,
+    role: String,
+    name: Option<String>,
+    text: String,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    timestamp: Option<Timestamp>,
+    tool_calls: Vec<Call>,
+    /// The message as it came.
+    message: Value,
+}
+
+/// A model's call of a tool.
+#[derive(Serialize, ToSchema)]
+pub(super) struct Call {
+    name: String,
+    arguments: String,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Deleted {
+    /// Whether its bytes are known to be gone from the database's files.
+    erased: bool,
+}
+
+impl From<&ctxmem_message::ToolCall> for Call {
+    fn from(call: &ctxmem_message::ToolCall) -> Self {
+        Self {
+            name: call.name().to_owned(),
+            arguments: call.arguments().to_owned(),
+        }
+    }
+}
+
+impl StoredMessage {
+    fn new((index, message): (usize, Message)) -> Self {
+        Self {
+            index,
+            role: message.role().to_string(),
+            name: message.name().map(str::to_owned),
+            text: message.text().to_owned(),
+            timestamp: message.timestamp(),
+            tool_calls: message.tool_calls().iter().map(Call::from).collect(),
+            message: message.to_json(),
+        }
+    }
+}
+
+/// List conversations, the most recently active first
+#[utoipa::path(get, path = "/api/history", params(Paging), responses((status = OK, description = "A page.", body = Page<shapes::Conversation>)))]
+pub(super) async fn list_conversations(
+    Acting(user): Acting,
+    Query(paging): Query<Paging>,
+) -> Outcome<Json<Page<ConversationInfo>>> {
+    let range = paging.range()?;
+    Ok(Json(
+        paging.page(user.conversations(range.start, range.len()).await?),
+    ))
+}
+
+/// Store a conversation
+#[utoipa::path(post, path = "/api/history", request_body = NewConversation, responses((status = CREATED, description = "It is stored.", body = shapes::Conversation)))]
+pub(super) async fn create_conversation(
+    State(app): State<Arc<App>>,
+    Acting(user): Acting,
+    Body(new): Body<NewConversation>,
+) -> Outcome<(StatusCode, Json<ConversationInfo>)> {
+    let create = async move || {
+        let conversation = user
+            .import(new.name.as_deref(), messages_in(&new.messages)?)
+            .await?;
+        if new.project.is_some()
+            && let Err(refusal) = conversation.set_project(new.project.as_deref()).await
+        {
+            conversation.delete().await?;
+            return Err(refusal.into());
+        }
+        Ok(conversation.info().await?)
+    };
+    Ok((StatusCode::CREATED, Json(app.workers.fit(create).await?)))
+}
+
+/// List a conversation's messages, oldest first
+#[utoipa::path(get, path = "/api/history/{conversation}", params(("conversation" = String, Path), Paging), responses((status = OK, description = "A page.", body = Messages)))]
+pub(super) async fn list_messages(
+    Acting(user): Acting,
+    Path(name): Path<String>,
+    Query(paging): Query<Paging>,
+) -> Outcome<Json<Messages>> {
+    let (range, conversation) = (paging.range()?, user.open(&name).await?);
+    let messages = conversation.messages(range.clone()).await?;
+    Ok(Json(Messages {
+        page: paging.page(range.zip(messages).map(StoredMessage::new)),
+        conversation: conversation.info().await?,
+    }))
+}
+
+/// Append messages, without an answer
+#[utoipa::path(post, path = "/api/history/{conversation}", params(("conversation" = String, Path)), request_body = NewMessages, responses((status = OK, description = "They are stored.", body = shapes::Conversation)))]
+pub(super) async fn append_messages(
+    State(app): State<Arc<App>>,
+    Acting(user): Acting,
+    Path(name): Path<String>,
+    Body(new): Body<NewMessages>,
+) -> Outcome<Json<ConversationInfo>> {
+    let append = async move || {
+        let conversation = user.open(&name).await?;
+        conversation
+            .append(new.expected_length, &messages_in(&new.messages)?)
+            .await?;
+        Ok(Json(conversation.info().await?))
+    };
+    app.workers.fit(append).await
+}
+
+/// Delete a conversation, and the memories that are scoped to it
+#[utoipa::path(delete, path = "/api/history/{conversation}", params(("conversation" = String, Path)), responses((status = OK, description = "It is deleted.", body = Deleted)))]
+pub(super) async fn delete_conversation(
+    Acting(user): Acting,
+    Path(name): Path<String>,
+) -> Outcome<Json<Deleted>> {
+    let erased = user.open(&name).await?.delete().await?;
+    Ok(Json(Deleted { erased }))
+}
+
+fn messages_in(json: &RawValue) -> Outcome<Vec<Message>> {
+    match serde_json::from_str::<[(); 0]>(json.get()) {
+        Ok(_) => Ok(Vec::new()),
+        Err(_) => Ok(transcript(json)?.messages().to_vec()),
+    }
+}

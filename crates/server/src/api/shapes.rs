@@ -1,0 +1,224 @@
+//! The JSON of other crates' types, described for the OpenAPI document.
+//!
+//! Deriving the schemas there would make the generator a part of their public interfaces. A test
+//! holds real responses against these.
+#![expect(dead_code, reason = "only their schemas are used")]
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+use utoipa::ToSchema;
+
+#[derive(ToSchema)]
+#[schema(value_type = String, format = DateTime)]
+pub(crate) struct Time(String);
+
+/// Bytes of a message's text.
+#[derive(ToSchema)]
+pub(crate) struct Span {
+    start: usize,
+    end: usize,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct Conversation {
+    name: String,
+    /// The opening of the first user message.
+    title: String,
+    messages: usize,
+    tokens: usize,
+    created: Time,
+    updated: Time,
+    /// Rises whenever an existing message changes or a memory is forgotten.
+    revision: u64,
+    /// The working state, in Markdown.
+    state: String,
+    /// The index at which the context last started afresh.
+    fresh_start: usize,
+    project: Option<String>,
+    forked_from: Option<String>,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct Memory {
+    id: u64,
+    text: String,
+    /// fact, preference, rule or decision.
+    kind: String,
+    /// user, project:NAME or conversation:NAME.
+    scope: String,
+    subject: Option<String>,
+    importance: f32,
+    pinned: bool,
+    sources: Vec<MemorySource>,
+    said: Time,
+    created: Time,
+    updated: Time,
+    last_used: Time,
+    uses: u32,
+    expires: Option<Time>,
+    superseded_by: Option<u64>,
+    /// Oldest first.
+    history: Vec<MemoryEvent>,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct MemorySource {
+    conversation: String,
+    message: usize,
+    span: Span,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct MemoryEvent {
+    at: Time,
+    action: String,
+    why: String,
+    /// A wording that goes with it, such as the text before an edit.
+    text: Option<String>,
+}
+
+/// What became of something that might be remembered.
+#[derive(ToSchema)]
+pub(crate) struct Decision {
+    /// add, merge, supersede or ignore.
+    verdict: String,
+    candidate: String,
+    why: String,
+    memory: Option<Memory>,
+    replaced: Vec<u64>,
+    evicted: Vec<u64>,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct Forgotten {
+    memories: Vec<u64>,
+    /// The conversation and the index of each message in which a passage was hidden.
+    messages: Vec<Vec<Value>>,
+    states: usize,
+    artifacts: usize,
+    /// Whether the bytes are known to be gone from the database's files.
+    erased: bool,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct Stored {
+    conversations: usize,
+    messages: usize,
+    tokens: usize,
+    /// Messages with a passage that is forgotten, but not purged.
+    hidden: usize,
+    checkpoints: usize,
+    artifacts: usize,
+    /// Superseded and expired ones included.
+    memories: usize,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct MemoryCounts {
+    current: usize,
+    superseded: usize,
+    expired: usize,
+    pinned: usize,
+    by_kind: BTreeMap<String, usize>,
+    tombstones: usize,
+}
+
+/// Tokens, as the model reported them.
+#[derive(ToSchema)]
+pub(crate) struct Usage {
+    prompt: usize,
+    cached: usize,
+    completion: usize,
+}
+
+/// What went into a context, why, and at what cost.
+#[derive(ToSchema)]
+pub(crate) struct Receipt {
+    strategy: String,
+    tokenizer: String,
+    estimated: bool,
+    /// The safety margin that estimated counts include.
+    margin: Option<f64>,
+    budget: usize,
+    tokens: usize,
+    original_tokens: usize,
+    /// The tokens of each part, in the order of the context. They add up to `tokens`.
+    parts: BTreeMap<String, usize>,
+    compactions: usize,
+    /// How many messages come before the recalled quotes.
+    stable_messages: usize,
+    /// The fate of every message, in order.
+    messages: Vec<Stretch>,
+    /// The facts that are kept word for word.
+    facts: Vec<Fact>,
+    /// Those that found no room.
+    overflow: Vec<Fact>,
+    memories: Vec<Remembered>,
+    quotes: Vec<Quote>,
+    summaries: Vec<Summary>,
+    /// What was mended to make the order valid.
+    repairs: Vec<Repair>,
+    thinking: Thinking,
+}
+
+/// Neighbouring messages that met the same fate.
+#[derive(ToSchema)]
+pub(crate) struct Stretch {
+    handle: String,
+    /// kept, pinned, shortened, masked, summarised or left_out.
+    fate: String,
+    why: String,
+    original_tokens: usize,
+    tokens: usize,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct Fact {
+    kind: String,
+    handle: String,
+    text: String,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct Remembered {
+    id: String,
+    text: String,
+    said: Option<Time>,
+    why: String,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct Quote {
+    handle: String,
+    bytes: Span,
+    text: String,
+    score: f32,
+    why: String,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct Summary {
+    source: String,
+    source_tokens: usize,
+    tokens: usize,
+    depth: String,
+    prompt: String,
+    /// Why the extractive summary stands in for the model's.
+    degraded: Option<String>,
+    introduced_errors: Vec<BTreeMap<String, String>>,
+    points: Vec<String>,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct Repair {
+    handle: String,
+    how: String,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct Thinking {
+    /// Messages of finished turns whose thinking blocks were left out.
+    removed: usize,
+    needs_drop_block: bool,
+}

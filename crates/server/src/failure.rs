@@ -1,0 +1,195 @@
+//! The one shape of every error that the server itself answers with.
+
+use std::error::Error as _;
+use std::fmt::Display;
+
+use axum::Json;
+use axum::response::{IntoResponse, Response};
+use http::StatusCode;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+pub(crate) type Outcome<T> = Result<T, Failure>;
+
+/// What went wrong, for programs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Code {
+    InvalidRequest,
+    BudgetTooSmall,
+    InvalidKey,
+    Forbidden,
+    NotFound,
+    MethodNotAllowed,
+    RequestTimeout,
+    Conflict,
+    TooLarge,
+    UnsupportedMediaType,
+    RateLimited,
+    Internal,
+    NotImplemented,
+    Unavailable,
+    UpstreamFailed,
+    UpstreamTimeout,
+    ProxyLoop,
+}
+
+impl Code {
+    pub(crate) fn because(self, message: impl Display) -> Failure {
+        Failure {
+            code: self,
+            message: message.to_string(),
+        }
+    }
+
+    fn status(self) -> StatusCode {
+        match self {
+            Self::InvalidRequest | Self::BudgetTooSmall => StatusCode::BAD_REQUEST,
+            Self::InvalidKey => StatusCode::UNAUTHORIZED,
+            Self::Forbidden => StatusCode::FORBIDDEN,
+            Self::NotFound => StatusCode::NOT_FOUND,
+            Self::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
+            Self::RequestTimeout => StatusCode::REQUEST_TIMEOUT,
+            Self::Conflict => StatusCode::CONFLICT,
+            Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::UnsupportedMediaType => StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            Self::RateLimited => StatusCode::TOO_MANY_REQUESTS,
+            Self::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+            Self::NotImplemented => StatusCode::NOT_IMPLEMENTED,
+            Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            Self::UpstreamFailed => StatusCode::BAD_GATEWAY,
+            Self::UpstreamTimeout => StatusCode::GATEWAY_TIMEOUT,
+            Self::ProxyLoop => StatusCode::LOOP_DETECTED,
+        }
+    }
+
+    /// The name that providers give this class of error.
+    fn class(self) -> &'static str {
+        match self {
+            Self::InvalidKey => "authentication_error",
+            Self::Forbidden => "permission_error",
+            Self::NotFound => "not_found_error",
+            Self::TooLarge => "request_too_large",
+            Self::RateLimited => "rate_limit_error",
+            _ if self.status().is_server_error() => "api_error",
+            _ => "invalid_request_error",
+        }
+    }
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub(crate) struct Failure {
+    pub code: Code,
+    message: String,
+}
+
+/// An error, in a shape that both OpenAI's and Anthropic's SDKs read.
+#[derive(Serialize, ToSchema)]
+#[schema(as = Error)]
+pub(crate) struct ErrorBody {
+    /// Always `error`.
+    r#type: &'static str,
+    #[schema(inline)]
+    error: Detail,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Detail {
+    /// The class of error, as providers name it.
+    r#type: &'static str,
+    code: Code,
+    /// The cause, for people.
+    message: String,
+}
+
+impl Failure {
+    pub(crate) fn invalid(message: impl Display) -> Self {
+        Code::InvalidRequest.because(message)
+    }
+
+    pub(crate) fn into_body(self) -> ErrorBody {
+        let Self { code, message } = self;
+        if code == Code::Internal {
+            tracing::error!("{message}");
+        }
+        ErrorBody {
+            r#type: "error",
+            error: Detail {
+                r#type: code.class(),
+                code,
+                message,
+            },
+        }
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        // SDKs retry any status from 500 up, unless they are told that it is of no use.
+        let is_final = matches!(self.code, Code::ProxyLoop | Code::NotImplemented);
+        let advice = is_final.then_some([("x-should-retry", "false")]);
+        (self.code.status(), advice, Json(self.into_body())).into_response()
+    }
+}
+
+impl From<ctxmem_engine::Error> for Failure {
+    fn from(error: ctxmem_engine::Error) -> Self {
+        use ctxmem_engine::Error::*;
+        match error {
+            Context(error) => error.into(),
+            Model(error) => error.into(),
+            Store(error) => error.into(),
+            MessageTooLarge { .. } => Code::BudgetTooSmall.because(error),
+            Memory(_) | Input(_) | Brief(_) => Self::invalid(error),
+            StillTooLong { .. } | Subtask(_) => Code::UpstreamFailed.because(error),
+            _ => match error.source() {
+                Some(cause) => Code::Internal.because(format_args!("{error}: {cause}")),
+                None => Code::Internal.because(error),
+            },
+        }
+    }
+}
+
+impl From<ctxmem_context::Error> for Failure {
+    fn from(error: ctxmem_context::Error) -> Self {
+        use ctxmem_context::Error::*;
+        match error {
+            BudgetTooSmall { .. } | OverBudget { .. } => Code::BudgetTooSmall,
+            NoSuchMessage { .. } => Code::NotFound,
+            _ => Code::InvalidRequest,
+        }
+        .because(error)
+    }
+}
+
+impl From<ctxmem_llm::Error> for Failure {
+    fn from(error: ctxmem_llm::Error) -> Self {
+        match error {
+            ctxmem_llm::Error::Timeout(_) => Code::UpstreamTimeout,
+            ctxmem_llm::Error::InvalidRequest(_) => Code::InvalidRequest,
+            _ => Code::UpstreamFailed,
+        }
+        .because(error)
+    }
+}
+
+impl From<ctxmem_store::Error> for Failure {
+    fn from(error: ctxmem_store::Error) -> Self {
+        use ctxmem_store::Error::*;
+        match error {
+            NoSuchConversation(_)
+            | NoSuchCheckpoint(_)
+            | NoSuchMessage { .. }
+            | NoSuchArtifact { .. }
+            | NoSuchMemory(_)
+            | NoSuchReceipt(_) => Code::NotFound,
+            ConversationExists(_) | CheckpointExists(_) | Conflict { .. } => Code::Conflict,
+            TooLarge { .. } => Code::TooLarge,
+            Invalid { .. } => Code::InvalidRequest,
+            Busy | Unreachable { .. } | TakenOver => Code::Unavailable,
+            _ => Code::Internal,
+        }
+        .because(error)
+    }
+}

@@ -1,0 +1,58 @@
+//! Every route, and what stands in front of it.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::middleware::from_fn_with_state;
+use axum::response::IntoResponse;
+use axum::routing::{any, get};
+use axum::{Json, Router};
+use http::header::CONTENT_TYPE;
+use http::{Method, Uri};
+use serde_json::{Value, json};
+
+use crate::app::App;
+use crate::failure::{Code, Failure, Outcome};
+use crate::{access, api, metrics, page, proxy};
+
+pub(crate) fn all(app: &Arc<App>) -> Router {
+    let (api, document) = api::routes();
+    let needing_a_key = api
+        .route("/v1/{*rest}", any(proxy::forward))
+        .route("/metrics", get(prometheus))
+        .route_layer(from_fn_with_state(app.clone(), access::require_key));
+    needing_a_key
+        .route("/", get(page::file))
+        .route("/web/{*file}", get(page::file))
+        .route("/api/openapi.json", get(Json(document)))
+        .route("/healthz", get(health))
+        .fallback(unknown)
+        .method_not_allowed_fallback(wrong_method)
+        .layer(from_fn_with_state(app.clone(), access::admit))
+        .layer(from_fn_with_state(app.clone(), metrics::measure))
+        .with_state(app.clone())
+}
+
+async fn health(State(app): State<Arc<App>>) -> Outcome<Json<Value>> {
+    // Anyone may ask, so the cause goes to the log alone.
+    app.agent.store().check().await.map_err(|cause| {
+        tracing::warn!("{cause}");
+        Code::Unavailable.because("the database does not answer")
+    })?;
+    Ok(Json(json!({"status": "ok"})))
+}
+
+async fn prometheus(State(app): State<Arc<App>>) -> Outcome<impl IntoResponse> {
+    Ok(([(CONTENT_TYPE, metrics::CONTENT_TYPE)], app.metrics.text()?))
+}
+
+async fn unknown(uri: Uri) -> Failure {
+    Code::NotFound.because(format_args!(
+        "there is no route {}: the proxy is under /v1, and /api/openapi.json lists the API",
+        uri.path()
+    ))
+}
+
+async fn wrong_method(method: Method, uri: Uri) -> Failure {
+    Code::MethodNotAllowed.because(format_args!("{} does not take {method}", uri.path()))
+}

@@ -1,0 +1,195 @@
+//! Setting a server up, and starting it.
+
+use std::net::{IpAddr, SocketAddr};
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use ctxmem_context::Tokenizer;
+use ctxmem_engine::{Agent, Relay};
+use ctxmem_llm::relay::Upstream;
+use http::Uri;
+use tokio::net::{TcpListener, TcpSocket};
+
+use crate::access::{Gate, Sites};
+use crate::app::App;
+use crate::{Error, Keys, connections, routes};
+
+const REQUESTS_A_MINUTE: u32 = 30_000;
+const BODY_BYTES: usize = 32 << 20;
+const BACKLOG: u32 = 1_024;
+
+/// The proxy, the API and the web page of one agent.
+#[must_use]
+pub struct Server {
+    agent: Agent,
+    upstream: Option<String>,
+    tokenizer: Option<Tokenizer>,
+    offers_lookups: bool,
+    keys: Option<Keys>,
+    hosts: Vec<String>,
+    origins: Vec<String>,
+    requests_a_minute: Option<NonZeroU32>,
+    body_bytes: usize,
+}
+
+/// A server that has its port, and answers once it is [served](Self::serve_until).
+#[must_use]
+pub struct Listening {
+    listener: TcpListener,
+    address: SocketAddr,
+    app: Arc<App>,
+}
+
+impl Server {
+    /// Serves with the agent's store, memory and settings. Its model answers `/api/chat`.
+    pub fn new(agent: Agent) -> Self {
+        Self {
+            agent,
+            upstream: None,
+            tokenizer: None,
+            offers_lookups: false,
+            keys: None,
+            hosts: Vec::new(),
+            origins: Vec::new(),
+            requests_a_minute: None,
+            body_bytes: BODY_BYTES,
+        }
+    }
+
+    /// Has the proxy forward to this base URL.
+    pub fn with_upstream(mut self, url: impl Into<String>) -> Self {
+        self.upstream = Some(url.into());
+        self
+    }
+
+    /// Counts with this tokenizer, whatever model a request names.
+    pub fn with_tokenizer(mut self, tokenizer: Tokenizer) -> Self {
+        self.tokenizer = Some(tokenizer);
+        self
+    }
+
+    /// Whether the proxy offers the model the search and expand tools, and answers their calls.
+    pub fn with_lookup_tools(mut self, offers_lookups: bool) -> Self {
+        self.offers_lookups = offers_lookups;
+        self
+    }
+
+    /// Serves only requests that carry one of these keys.
+    pub fn with_keys(mut self, keys: Keys) -> Self {
+        self.keys = Some(keys);
+        self
+    }
+
+    /// Answers under this host name too, besides `localhost` and IP addresses.
+    pub fn allow_host(mut self, name: impl Into<String>) -> Self {
+        self.hosts.push(name.into());
+        self
+    }
+
+    /// Lets the pages of an origin such as `https://app.example.com` call the server.
+    pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
+        self.origins.push(origin.into());
+        self
+    }
+
+    /// Limits each key, or each address that has none. The default is 30,000.
+    pub fn with_rate_limit(mut self, requests_a_minute: NonZeroU32) -> Self {
+        self.requests_a_minute = Some(requests_a_minute);
+        self
+    }
+
+    /// Limits the bodies that the server reads. The default is 32 MiB.
+    pub fn with_body_limit(mut self, bytes: usize) -> Self {
+        self.body_bytes = bytes;
+        self
+    }
+
+    /// Whether `url` plainly leads to a server that listens on `address`. No name is resolved.
+    pub fn is_at(url: &str, address: SocketAddr) -> bool {
+        let Ok(url) = url.trim().parse::<Uri>() else {
+            return false;
+        };
+        let usual_port = if url.scheme_str() == Some("https") {
+            443
+        } else {
+            80
+        };
+        let (host, own) = (url.host().unwrap_or_default(), address.ip());
+        let is_own_host = match host.trim_matches(['[', ']']).parse::<IpAddr>() {
+            Ok(ip) if !ip.is_unspecified() => ip == own || ip.is_loopback() && own.is_unspecified(),
+            Err(_) if !host.eq_ignore_ascii_case("localhost") => false,
+            _ => own.is_loopback() || own.is_unspecified(),
+        };
+        is_own_host && url.port_u16().unwrap_or(usual_port) == address.port()
+    }
+
+    /// Takes the port. Any address but loopback needs [keys](Self::with_keys).
+    pub async fn listen(self, address: SocketAddr) -> Result<Listening, Error> {
+        if self.keys.is_none() && !address.ip().to_canonical().is_loopback() {
+            return Err(Error::NeedsKeys(address));
+        }
+        let upstream = self.upstream.as_deref().map(Upstream::new).transpose();
+        let upstream = upstream.map_err(|cause| Error::Input(format!("the upstream: {cause}")))?;
+        let endpoint = upstream.as_ref().map(Upstream::endpoint);
+        if let Some(own) = endpoint.filter(|endpoint| Self::is_at(endpoint, address)) {
+            return Err(Error::OwnUpstream(own.to_owned()));
+        }
+        let rate = self
+            .requests_a_minute
+            .or(NonZeroU32::new(REQUESTS_A_MINUTE));
+        let sites = Sites::new(&self.hosts, &self.origins)?;
+        let gate = Gate::new(self.keys, sites, rate.unwrap_or(NonZeroU32::MAX));
+        let relay = Relay::new(self.agent.clone()).with_lookups(self.offers_lookups);
+        let relay = self
+            .tokenizer
+            .iter()
+            .cloned()
+            .fold(relay, Relay::with_tokenizer);
+        let app = App::new(
+            self.agent,
+            relay,
+            upstream,
+            gate,
+            self.tokenizer,
+            self.body_bytes,
+        );
+        let (listener, address) =
+            bind(address).map_err(|source| Error::Listen { address, source })?;
+        Ok(Listening {
+            listener,
+            address,
+            app: Arc::new(app),
+        })
+    }
+}
+
+fn bind(address: SocketAddr) -> std::io::Result<(TcpListener, SocketAddr)> {
+    let socket = if address.is_ipv4() {
+        TcpSocket::new_v4()
+    } else {
+        TcpSocket::new_v6()
+    }?;
+    // On Windows this would let another program take the port over.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    let address = socket.local_addr()?;
+    Ok((socket.listen(BACKLOG)?, address))
+}
+
+impl Listening {
+    /// The address, with the port that was taken.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Where the proxy forwards, without credentials.
+    pub fn upstream(&self) -> Option<&str> {
+        self.app.upstream.as_ref().map(Upstream::endpoint)
+    }
+
+    /// Serves until `stop` is ready, and then finishes the turns in flight.
+    pub async fn serve_until(self, stop: impl Future<Output = ()>) {
+        connections::serve(self.listener, routes::all(&self.app), stop).await;
+        self.app.workers.finish().await;
+    }
+}

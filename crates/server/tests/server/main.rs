@@ -1,0 +1,12 @@
+//! The server as its clients see it. With `CTXMEM_TEST_POSTGRES` set, it runs on that database.
+#![allow(clippy::unwrap_used, reason = "helpers fail a test by panicking")]
+
+mod access;
+mod api;
+mod chat;
+mod client;
+mod coding;
+mod histories;
+mod lookups;
+mod proxy;
+mod rig;
