@@ -100,25 +100,26 @@ export class PlaygroundView {
     this.#comparing.run(
       (signal) => api.compare(request, signal),
       (comparison) => {
-        finish(...this.#comparisonView(comparison));
+        finish(...comparisonView(comparison, request));
         announce(`Compared at ${count(comparison.budget, "token")}.`);
       },
       (error) => finish(errorNote(error, () => this.#compare())),
     );
   }
+}
 
-  /** @param {Comparison} comparison */
-  #comparisonView(comparison) {
-    const transcript = this.#transcript;
-    const { query } = this.#settings.values();
-    /** @type {Reader} */
-    const reader = (handle, portion, signal) =>
-      api.expandTranscript({ transcript, query, handle, ...portion }, signal);
-    const cards = comparison.arms.map((arm) => armCard(arm, comparison.facts, reader));
-    return [
-      ...comparison.notes.map((note) => el("p", { class: "note" }, note)),
-      el("div", { class: "arms" }, cards),
-      factTable(comparison, reader),
-    ];
-  }
+/**
+ * @param {Comparison} comparison
+ * @param {{ transcript: string, query?: string }} request What it was made from.
+ */
+function comparisonView(comparison, { transcript, query }) {
+  /** @type {Reader} */
+  const reader = (handle, portion, signal) =>
+    api.expandTranscript({ transcript, query, handle, ...portion }, signal);
+  const cards = comparison.arms.map((arm) => armCard(arm, comparison.facts, reader));
+  return [
+    ...comparison.notes.map((note) => el("p", { class: "note" }, note)),
+    el("div", { class: "arms" }, cards),
+    factTable(comparison, reader),
+  ];
 }

@@ -13,7 +13,7 @@ import { icon } from "../ui/icons.js";
 export function userButton(user, allowed) {
   const label = [icon("user"), el("span", { class: "clipped" }, user)];
   const element = button(label, () => openUserForm(user, allowed), "quiet user");
-  element.title = element.ariaLabel = `Switch user (now ${user})`;
+  element.title = element.ariaLabel = `Switch user: ${user}`;
   return element;
 }
 

@@ -14,7 +14,7 @@ const TOAST_MS = 6000;
  * @param {Child[]} more
  */
 export const emptyNote = (title, advice, ...more) =>
-  el("div", { class: "empty" }, el("h3", {}, title), el("p", {}, advice), ...more);
+  el("div", { class: "empty" }, el("h2", {}, title), el("p", {}, advice), ...more);
 
 /** @param {unknown} error */
 export const describe = (error) =>
