@@ -1,0 +1,155 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { SAMPLE, button, chooseFile, holdRequest, list, region } from "../support/page.js";
+import { useServer } from "../support/suite.js";
+import { appears, eventually, isGone, reads } from "../support/waiting.js";
+
+const newVisitor = useServer();
+
+const LINES = [
+  { role: "user", content: "不要修改 config/app.toml。" },
+  { role: "assistant", content: "好的。" },
+  { role: "user", content: "Carry on." },
+]
+  .map((message) => JSON.stringify(message))
+  .join("\r\n");
+
+const budget = (page) => page.getByLabel("Budget in tokens");
+
+async function openSample(t) {
+  const visitor = await newVisitor(t);
+  await visitor.visit("playground");
+  await button(visitor.page, "Try the sample").click();
+  await appears(region(visitor.page, "managed"));
+  return visitor;
+}
+
+/** Waits until the page shows what the API gives for these settings. */
+async function showsComparison({ page, api }, settings) {
+  const strategies = ["truncate", "summary", "managed"];
+  const comparison = await api("POST", "/api/compare", {
+    transcript: SAMPLE,
+    strategies,
+    ...settings,
+  });
+  for (const { strategy, kept, receipt } of comparison.arms) {
+    const card = region(page, strategy);
+    await reads(card.locator(".headline"), [
+      `${kept.filter(Boolean).length} of ${kept.length} facts kept`,
+    ]);
+    await reads(card.locator(".size"), [`${receipt.tokens.toLocaleString("en")} tokens`]);
+  }
+  return comparison;
+}
+
+test("strategies stand side by side with what each loses, and nothing is stored", async (t) => {
+  const visitor = await openSample(t);
+  const { page, api } = visitor;
+  await budget(page).fill("600");
+  const { facts, arms } = await showsComparison(visitor, { budget: 600 });
+  const lost = facts.filter((_, index) => !arms[0].kept[index]);
+  const losses = list(region(page, "truncate"), "Lost facts");
+  assert.equal(await losses.locator(".said").first().textContent(), lost[0].text);
+  await reads(
+    page.getByRole("row").filter({ hasText: "roof beams" }).getByRole("cell"),
+    arms.map(({ kept }) =>
+      kept[facts.findIndex(({ text }) => text.includes("roof beams"))] ? "kept" : "lost",
+    ),
+  );
+  const [left, right] = await Promise.all(
+    ["truncate", "managed"].map((name) => region(page, name).boundingBox()),
+  );
+  assert.ok(left.y === right.y && left.x + left.width < right.x);
+
+  await losses.getByRole("button").first().click();
+  const source = SAMPLE[Number(/\d+/.exec(lost[0].handle)[0]) - 1];
+  await reads(page.getByRole("dialog").locator("pre"), [source.content]);
+  assert.deepEqual((await api("GET", "/api/history")).items, []);
+});
+
+test("the slider moves the budget, and a late answer is dropped", async (t) => {
+  const visitor = await openSample(t);
+  const { page } = visitor;
+  const { held } = await holdRequest(page, (url) => url.pathname === "/api/compare");
+  await page.getByRole("slider").press("Home");
+  const release = await held;
+  await page.getByRole("slider").press("End");
+  const { original_tokens, budget: largest } = await showsComparison(visitor, {
+    budget: Number(await budget(page).inputValue()),
+  });
+  assert.ok(largest > original_tokens);
+  await release();
+  assert.equal(await page.getByText("Loses none").count(), 3);
+});
+
+test("a question is recalled into the context, and a strategy that fails says why", async (t) => {
+  const visitor = await openSample(t);
+  const { page } = visitor;
+  const query = "Who mended the kettle?";
+  await budget(page).fill("600");
+  await page.getByLabel("Next question").fill(query);
+  await showsComparison(visitor, { budget: 600, query });
+  await button(region(page, "managed"), "Read the context").click();
+  await appears(page.getByRole("dialog").getByText("mended our kettle"));
+  await page.keyboard.press("Escape");
+
+  await button(region(page, "truncate"), "Receipt").click();
+  await list(page.getByRole("dialog"), "Messages").getByRole("button").last().click();
+  await appears(page.getByRole("dialog", { name: "Original of" }).getByText(query));
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("Escape");
+
+  await page.getByRole("checkbox", { name: "buffer" }).check();
+  await appears(region(page, "buffer").getByText("600"));
+  await page.getByRole("checkbox", { name: "summary" }).uncheck();
+  await isGone(region(page, "summary"));
+});
+
+test("JSON Lines are read in UTF-8 and UTF-16, with or without a byte-order mark", async (t) => {
+  const { page, visit } = await newVisitor(t);
+  await visit("playground");
+  const files = {
+    "marked-8.jsonl": Buffer.from(`\ufeff${LINES}`),
+    "marked-16le.jsonl": Buffer.from(`\ufeff${LINES}`, "utf16le"),
+    "marked-16be.jsonl": Buffer.from(`\ufeff${LINES}`, "utf16le").swap16(),
+    "bare-16le.jsonl": Buffer.from(LINES, "utf16le"),
+  };
+  for (const [name, buffer] of Object.entries(files)) {
+    await chooseFile(page, name, buffer);
+    await appears(page.getByRole("heading", { name }));
+    await appears(page.getByRole("table").getByText("不要修改 config/app.toml"));
+  }
+});
+
+test("a transcript can be dropped or pasted", async (t) => {
+  const { page, visit } = await newVisitor(t);
+  await visit("playground");
+  const dataTransfer = await page.evaluateHandle((text) => {
+    const transfer = new DataTransfer();
+    transfer.items.add(new File([text], "dropped.jsonl"));
+    return transfer;
+  }, LINES);
+  await page.getByText("Drop a transcript here").dispatchEvent("drop", { dataTransfer });
+  await appears(page.getByRole("heading", { name: "dropped.jsonl" }));
+  await appears(page.getByText("3 messages"));
+
+  await page.context().grantPermissions(["clipboard-write"]);
+  await page.evaluate((text) => navigator.clipboard.writeText(text), JSON.stringify(SAMPLE));
+  await page.keyboard.press("ControlOrMeta+V");
+  await appears(page.getByText(`${SAMPLE.length} messages`));
+
+  await button(page, "Paste").click();
+  await page.getByLabel("Transcript", { exact: true }).fill(LINES);
+  await button(page, "Compare").click();
+  await appears(page.getByText("3 messages"));
+});
+
+test("a file that cannot be read gets an error, and the last transcript stays", async (t) => {
+  const { page } = await openSample(t);
+  await chooseFile(page, "photo.png", Buffer.from([0x89, 0x50, 0x4e, 0x47, 0xff]));
+  await appears(page.getByRole("alert").getByText("photo.png is not UTF-8 or UTF-16"));
+  await chooseFile(page, "cut.json", Buffer.from('[{"role": "user", '));
+  await appears(page.getByRole("alert").getByText(/line 1/));
+  await eventually(() => region(page, "managed").isVisible(), true);
+});
