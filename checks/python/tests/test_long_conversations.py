@@ -93,11 +93,12 @@ def test_thinking_of_the_open_turn_reaches_the_model(proxy: Server, upstream: Up
     assert any(BINDING_BETA in beta for beta in betas)
 
 
+@pytest.mark.parametrize("sentences", [100, 400])
 @pytest.mark.parametrize("strategy", ["managed", "truncate"])
 def test_a_history_that_is_too_long_only_by_its_thinking_is_fitted(
-    proxy: Server, upstream: Upstream, strategy: str
+    proxy: Server, upstream: Upstream, strategy: str, sentences: int
 ) -> None:
-    upstream.model = lambda _: Reply(prose(len(upstream.exchanges), 100), "Done.")
+    upstream.model = lambda _: Reply(prose(len(upstream.exchanges), sentences), "Done.")
     client = Anthropic(proxy.url, strategy=strategy)
     for turn in range(8):
         client.ask(f"Step {turn}.")
@@ -110,6 +111,22 @@ def test_reported_usage_corrects_an_estimate(proxy: Server, upstream: Upstream) 
     Anthropic(proxy.url).work(range(TURNS))
     sizes = [exchange.tokens for exchange in upstream.exchanges]
     assert max(sizes[len(sizes) // 2 :]) <= BUDGET
+
+
+def test_usage_without_the_dropped_thinking_does_not_lower_the_estimate(
+    proxy: Server, upstream: Upstream
+) -> None:
+    def thinks_long(_: Exchange) -> Reply:
+        done = len(upstream.exchanges)
+        calls = [Call(TOOL, {"path": f"books/{done}.txt"})]
+        return Reply(prose(done, 10), calls=calls) if done < 36 else Reply(text="Done.")
+
+    upstream.model, upstream.window, upstream.claude_density = thinks_long, 10**6, 1.35
+    client = Anthropic(proxy.url, strategy="truncate", budget="8000")
+    client.work(range(1))
+    assert upstream.exchanges[-1].dropped_thinking
+    client.ask("Thank you.")
+    assert max(exchange.tokens for exchange in upstream.exchanges) <= 8000
 
 
 def test_a_budget_above_the_window_is_refitted(
