@@ -34,7 +34,10 @@ pub(crate) fn assemble(view: &View, draft: Draft) -> Result<Context, Error> {
             .enumerate()
             .any(|(place, p)| p.index != Some(place) || p.fate != Fate::Kept)
         || !draft.untouched && kept.iter().any(|&index| history[index].framed.is_some());
-    let thinking = if is_edited {
+    // Strategies count on the thinking of finished turns being gone, even if all else stays.
+    let overheads = view.overheads.priming + view.overheads.tools;
+    let is_over = overheads + placed.iter().map(|p| p.tokens).sum::<usize>() > view.settings.budget;
+    let thinking = if is_edited || is_over {
         remove_stale_thinking(history, &mut placed)
     } else {
         Thinking::default()

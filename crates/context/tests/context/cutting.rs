@@ -471,3 +471,20 @@ fn a_system_message_after_an_oversized_request_gets_the_same_error() {
         ));
     }
 }
+
+#[test]
+fn a_history_that_is_over_only_by_its_old_thinking_loses_only_that() {
+    let thought = json!({"type": "thinking", "thinking": log(60), "signature": "sig"});
+    let messages = parsed(&json!({"model": "m", "max_tokens": 9, "messages": [
+        {"role": "user", "content": "Why?"},
+        {"role": "assistant", "content": [thought, {"type": "text", "text": "Because."}]},
+        {"role": "user", "content": "And then?"},
+    ]}));
+    for name in ["truncate", "window", "mask", "managed"] {
+        let settings = Settings::new(300).with_strategy(strategy::by_name(name).unwrap());
+        let context = fit(settings, &messages);
+        let texts = Vec::from_iter(context.messages.iter().map(Message::text));
+        assert_eq!(texts, ["Why?", "Because.", "And then?"], "{name}");
+        assert_eq!(context.receipt.thinking.removed, 1);
+    }
+}
