@@ -10,6 +10,7 @@ mod memory;
 mod models;
 mod other_commands;
 mod searching;
+mod serving;
 mod terminal;
 
 use std::io::Write;

@@ -236,7 +236,7 @@ fn settings(
         .with_tools(transcript.tools().to_vec()))
 }
 
-fn messages(transcript: &Transcript, query: Option<String>) -> Vec<Message> {
+pub(super) fn messages(transcript: &Transcript, query: Option<String>) -> Vec<Message> {
     let query = query
         .filter(|query| !query.trim().is_empty())
         .map(Message::user);

@@ -12,6 +12,7 @@ use serde_json::value::RawValue;
 use utoipa::{IntoParams, ToSchema};
 
 use super::extract::{Acting, Body, Query, transcript};
+use super::fitting::messages;
 use super::paging::{Page, Paging};
 use crate::app::App;
 use crate::failure::{Failure, Outcome};
@@ -58,6 +59,8 @@ pub(super) struct ExpandRequest {
     /// The one that `/api/fit` or `/api/compare` was given.
     #[schema(value_type = Value)]
     transcript: Box<RawValue>,
+    /// Likewise.
+    query: Option<String>,
     handle: String,
     lines: Option<String>,
     search: Option<String>,
@@ -125,7 +128,8 @@ pub(super) async fn expand_transcript(
     let portion = Portion::chosen(wanted.lines.as_deref(), wanted.search.as_deref())?;
     let handle: Handle = wanted.handle.parse()?;
     let expand = async move || {
-        let text = portion.of(handle.expand_to_text(transcript(&wanted.transcript)?.messages())?)?;
+        let messages = messages(&transcript(&wanted.transcript)?, wanted.query);
+        let text = portion.of(handle.expand_to_text(&messages)?)?;
         let notice = portion.notice(&text);
         Ok(Json(Original { text, notice }))
     };

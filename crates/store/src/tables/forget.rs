@@ -54,6 +54,9 @@ pub(crate) fn forget(db: &Connection, owner: Owner, forgetting: &Forgetting) -> 
             )
         {
             invalidate(db, head.id)?;
+        } else if !forgotten.memories.is_empty() {
+            // A turn in flight there may hold one of the memories, and is yet to write its receipt.
+            conversations::raise_revision(db, head.id)?;
         }
     }
     Ok(forgotten)

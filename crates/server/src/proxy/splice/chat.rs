@@ -43,6 +43,8 @@ pub(super) struct Stream {
     /// The first round's, which every chunk gets.
     id: Option<Value>,
     is_later_round: bool,
+    /// An earlier round has sent text, which the next text must not run into.
+    needs_break: bool,
     spent: Spent,
     round: Round,
 }
@@ -163,6 +165,12 @@ impl Splicer for Stream {
                 if self.is_later_round {
                     delta.shift_remove("role");
                 }
+                if let Some(Value::String(text)) = delta.get_mut("content")
+                    && !text.is_empty()
+                    && std::mem::take(&mut self.needs_break)
+                {
+                    text.insert_str(0, "\n\n");
+                }
             }
             let are_all_ours =
                 !round.calls.is_empty() && round.calls.iter().all(|call| call.shown_at.is_none());
@@ -193,6 +201,7 @@ impl Splicer for Stream {
             goes_on,
         } = std::mem::take(&mut self.round);
         self.is_later_round = true;
+        self.needs_break |= message.get("content").is_some_and(|text| text != "");
         self.spent.add(&usage);
         message.insert("role".into(), "assistant".into());
         message.entry("content").or_insert(Value::Null);

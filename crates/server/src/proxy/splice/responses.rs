@@ -1,7 +1,7 @@
 //! OpenAI Responses.
 //!
-//! A reasoning item is refused when it comes back without the item that followed it, so the client
-//! gets one only together with a later item.
+//! A reasoning item is refused when it comes back without the item that followed it. So it waits
+//! for that item, and is hidden with it. Later calls then lose the id that ties them to it.
 
 use serde_json::Value;
 
@@ -32,6 +32,13 @@ fn are_all_ours(output: &[Value]) -> bool {
     output.iter().any(is_ours) && output.iter().filter(is_call).all(is_ours)
 }
 
+fn untie(item: &mut Value) {
+    let has_optional_id = item["type"] == "function_call" || item["type"] == "custom_tool_call";
+    if let Some(fields) = item.as_object_mut().filter(|_| has_optional_id) {
+        fields.shift_remove("id");
+    }
+}
+
 /// A response repeats the tools of its request.
 fn hide_tools(response: &mut Value) {
     if let Some(Value::Array(tools)) = response.get_mut("tools") {
@@ -40,21 +47,32 @@ fn hide_tools(response: &mut Value) {
 }
 
 pub(super) fn whole(reply: &mut Value, may_go_on: bool) -> Option<Value> {
-    let mut output: Vec<Value> = items(&reply["output"]).cloned().collect();
-    if may_go_on && reply["status"] != "incomplete" && are_all_ours(&output) {
-        return Some(output.into());
+    let said: Vec<Value> = items(&reply["output"]).cloned().collect();
+    if may_go_on && reply["status"] != "incomplete" && are_all_ours(&said) {
+        return Some(said.into());
     }
-    if output.iter().any(is_ours) {
-        output.retain(|item| !is_ours(item));
-        while output.pop_if(|item| is_reasoning(item)).is_some() {}
-        replace(reply, "output", output);
+    let (mut output, mut hides_reasoning) = (Vec::new(), false);
+    for mut item in said {
+        if is_ours(&item) {
+            while output.pop_if(|item| is_reasoning(item)).is_some() {
+                hides_reasoning = true;
+            }
+            continue;
+        }
+        if hides_reasoning {
+            untie(&mut item);
+        }
+        output.push(item);
     }
+    replace(reply, "output", output);
     hide_tools(reply);
     None
 }
 
 #[derive(Default)]
 pub(super) struct Stream {
+    /// The first round's, which an SDK expects to stay.
+    id: Option<Value>,
     is_later_round: bool,
     /// The items that the client has been sent.
     output: Vec<Value>,
@@ -66,23 +84,58 @@ pub(super) struct Stream {
 #[derive(Default)]
 struct Round {
     items: Vec<Item>,
-    /// The events of reasoning that no shown item has followed yet.
+    /// The events of the items that wait.
     held: Vec<Value>,
+    hides_reasoning: bool,
     goes_on: bool,
 }
 
 struct Item {
     index: Value,
     json: Value,
-    shown_at: Option<usize>,
+    fate: Fate,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Waiting,
+    Hidden,
+    /// At this index of the client's output.
+    Shown(usize),
+}
+
+impl Round {
+    fn waiting(&mut self) -> impl Iterator<Item = &mut Item> {
+        self.items
+            .iter_mut()
+            .filter(|item| item.fate == Fate::Waiting)
+    }
 }
 
 impl Stream {
-    /// Shows every item so far but the proxy's, and gives the events that were held.
+    fn added(&mut self, event: Value) -> Vec<Value> {
+        let (index, json) = (event["output_index"].clone(), event["item"].clone());
+        let (is_hidden, waits) = (is_ours(&json), is_reasoning(&json));
+        self.round.items.push(Item {
+            index,
+            json,
+            fate: Fate::Waiting,
+        });
+        if is_hidden {
+            self.round.hides_reasoning |= !std::mem::take(&mut self.round.held).is_empty();
+            self.round
+                .waiting()
+                .for_each(|item| item.fate = Fate::Hidden);
+            return Vec::new();
+        }
+        self.round.held.push(event);
+        if waits { Vec::new() } else { self.release() }
+    }
+
+    /// Shows the items that wait, and gives their events.
     fn release(&mut self) -> Vec<Value> {
-        let waiting = |item: &&mut Item| item.shown_at.is_none() && !is_ours(&item.json);
-        for item in self.round.items.iter_mut().filter(waiting) {
-            item.shown_at = Some(self.output.len());
+        for item in self.round.waiting() {
+            item.fate = Fate::Shown(self.output.len());
             self.output.push(item.json.clone());
         }
         let held = std::mem::take(&mut self.round.held);
@@ -92,22 +145,25 @@ impl Stream {
     }
 
     fn of_item(&mut self, mut event: Value) -> Option<Value> {
-        let item = self
-            .round
+        let round = &mut self.round;
+        let item = round
             .items
             .iter_mut()
             .rfind(|item| item.index == event["output_index"])?;
         if event["item"].is_object() {
             item.json = event["item"].clone();
         }
-        let Some(place) = item.shown_at else {
-            self.round
+        let Fate::Shown(place) = item.fate else {
+            round
                 .held
-                .extend(is_reasoning(&item.json).then_some(event));
+                .extend((item.fate == Fate::Waiting).then_some(event));
             return None;
         };
-        if event["item"].is_object() {
-            self.output[place] = item.json.clone();
+        if let Some(shown) = event.get_mut("item") {
+            if round.hides_reasoning {
+                untie(shown);
+            }
+            self.output[place] = shown.clone();
         }
         replace(&mut event, "output_index", place);
         Some(event)
@@ -126,12 +182,9 @@ impl Stream {
             self.spent.add(&event["response"]["usage"]);
             return Vec::new();
         }
-        let has_ours = said.iter().any(is_ours);
-        let mut shown = if has_ours { Vec::new() } else { self.release() };
-        if let Some(response) = event
-            .get_mut("response")
-            .filter(|_| has_ours || self.is_later_round)
-        {
+        let mut shown = self.release();
+        let is_changed = self.is_later_round || said.iter().any(is_ours);
+        if let Some(response) = event.get_mut("response").filter(|_| is_changed) {
             replace(response, "output", self.output.clone());
             self.spent.include_in(response);
         }
@@ -143,6 +196,9 @@ impl Stream {
 impl Splicer for Stream {
     fn take(&mut self, mut event: Value, may_go_on: bool) -> Vec<Value> {
         event.get_mut("response").into_iter().for_each(hide_tools);
+        if let Some(id) = event.pointer_mut("/response/id") {
+            *id = self.id.get_or_insert_with(|| id.clone()).clone();
+        }
         let mut shown = match event["type"].as_str().unwrap_or_default() {
             "response.created" | "response.queued" | "response.in_progress"
                 if self.is_later_round =>
@@ -152,18 +208,7 @@ impl Splicer for Stream {
             "response.completed" | "response.incomplete" | "response.failed" => {
                 self.last(event, may_go_on)
             }
-            "response.output_item.added" => {
-                let (index, json) = (event["output_index"].clone(), event["item"].clone());
-                let is_shown = !is_ours(&json) && !is_reasoning(&json);
-                self.round.items.push(Item {
-                    index,
-                    json,
-                    shown_at: None,
-                });
-                let mut shown = if is_shown { self.release() } else { Vec::new() };
-                shown.extend(self.of_item(event));
-                shown
-            }
+            "response.output_item.added" => self.added(event),
             _ if event["output_index"].is_number() => Vec::from_iter(self.of_item(event)),
             _ => vec![event],
         };

@@ -99,7 +99,7 @@ async fn a_faulty_import_stores_nothing() {
             .join("\n"),
             "lines were written",
         ),
-        (export.replacen(lines[7], "{oops", 1), "line 8"),
+        (export.replacen(lines[5], "{oops", 1), "line 6"),
         (export.replacen(":1}", ":2}", 1), "upgrade ctxmem"),
         (export.repeat(2), "after the end"),
         (
