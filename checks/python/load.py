@@ -99,6 +99,7 @@ def failover(model: ModelProcess, servers: list[Server], chosen: argparse.Namesp
         **figures(run),
         "users": len(users),
         "retried_turns": sum(done.attempts > 1 for done in run.acknowledged),
+        "broken_off_turns": sum(done.reply is None for done in run.acknowledged),
         "upstream_requests": len(seen),
         "faults": {kind: sum(fault.kind == kind for fault in found) for kind in FAULTS},
         "first_faults": [": ".join(fault) for fault in found[:MOST_FAULTS_SHOWN]],

@@ -16,6 +16,8 @@ from .verify import Acknowledged
 
 MODEL = "gpt-5"
 MOST_ATTEMPTS = 8
+# In the 409 that a retry gets once another client has gone on with the conversation.
+BROKEN_OFF = "the message is stored"
 PATIENCE = aiohttp.ClientTimeout(total=120)
 
 
@@ -59,7 +61,7 @@ class Run:
         speaker: Speaker,
         turn: int,
         history: list[Json],
-    ) -> tuple[str, int]:
+    ) -> tuple[str | None, int]:
         for attempt in range(MOST_ATTEMPTS):
             # No session is sticky: each turn goes to another server than the one before.
             server = alive[(speaker.number + turn + attempt) % len(alive)]
@@ -72,6 +74,8 @@ class Run:
                 if len(alive) > 1:
                     alive.remove(server)
             except (Unanswered, TimeoutError) as cause:
+                if BROKEN_OFF in str(cause):
+                    return None, attempt + 1
                 self.failures[str(cause) or "timeout"] += 1
                 await asyncio.sleep(0.1 * 2**attempt)
         raise Unanswered(f"client {speaker.number} gave up at turn {turn}: {dict(self.failures)}")

@@ -17,7 +17,8 @@ NO_REPLY = "[no reply was recorded]"
 class Acknowledged:
     speaker: Speaker
     turn: int
-    reply: str
+    # None if the answer to a retry was that the message is stored and its turn has broken off.
+    reply: str | None
     start: float
     end: float
     attempts: int = 1
@@ -72,18 +73,18 @@ def faults(
 
 
 def _counted(turns: Sequence[Acknowledged], log: Sequence[str]) -> Iterator[Fault]:
-    broken_off = {(done.message, NO_REPLY) for done in turns if done.attempts > 1}
+    broken_off = {(done.message, NO_REPLY) for done in turns if done.reply is None}
     copies = Counter(pair[1] for pair in pairwise(["", *log]) if pair not in broken_off)
     newest = max(turns, key=lambda done: done.turn)
     for done in turns:
         # The proxy stores a reply when the client sends it back.
         is_sent_back = done.speaker.route == "chat" or done is not newest
-        for what, text, least in [
-            ("message", done.message, 1),
-            ("reply", done.reply, is_sent_back),
-        ]:
+        expected = [("message", done.message, True)]
+        if done.reply is not None:
+            expected.append(("reply", done.reply, is_sent_back))
+        for what, text, is_due in expected:
             count = copies.pop(text, 0)
-            if count < least:
+            if count == 0 and is_due:
                 yield Fault("lost", f"the {what} of {done}")
             elif count > 1:
                 yield Fault("doubled", f"the {what} of {done}")
@@ -92,17 +93,17 @@ def _counted(turns: Sequence[Acknowledged], log: Sequence[str]) -> Iterator[Faul
 
 
 def _ordered(turns: Sequence[Acknowledged], log: Sequence[str]) -> Iterator[Fault]:
-    places = {text: place for place, text in enumerate(log)}
+    places: dict[str | None, int] = {text: place for place, text in enumerate(log)}
     present = [done for done in turns if done.message in places]
     for done in present:
         asked = places[done.message]
-        answered = places.get(done.reply, asked + 1)
-        # Another client's turn may come between a message and the retry that answers it.
-        if answered < asked or (answered > asked + 1 and done.attempts == 1):
+        if places.get(done.reply, asked + 1) != asked + 1:
             yield Fault("out_of_order", f"the reply of {done} does not follow its message")
+        if done.reply is None and (done.attempts == 1 or log[asked + 1 : asked + 2] != [NO_REPLY]):
+            yield Fault("misanswered", f"{done} was refused, though it could have been finished")
         for other in present:
-            if done.end <= other.start and places[other.message] < max(asked + 1, answered):
-                yield Fault("out_of_order", f"{other} stands before the end of {done}")
+            if done.end <= other.start and places[other.message] < asked:
+                yield Fault("out_of_order", f"{other} stands before {done}")
 
 
 def _between_users(user: str, stored: Stored) -> Iterator[Fault]:
@@ -126,6 +127,8 @@ def _in_contexts(acknowledged: Sequence[Acknowledged], seen: Sequence[Seen]) -> 
             yield Fault("leaked", f"another's marker is in a context of client {request.client}")
     asked = {(request.client, request.turn) for request in seen}
     for done in acknowledged:
+        if done.reply is None:
+            continue
         if (done.speaker.number, done.turn) not in asked:
             yield Fault("lost", f"the model never saw {done}")
         if f" to c{done.speaker.number} t{done.turn}." not in done.reply:

@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 from binary import Server
+from loading.clients import BROKEN_OFF
 from loading.verify import NO_REPLY
 from upstream import Exchange, Json, Reply, Upstream
 
@@ -46,14 +47,20 @@ def api(upstream: Upstream) -> Iterator[httpx.Client]:
         yield http
 
 
-@pytest.mark.parametrize(
-    "said", [[FIRST, FIRST], [SECOND, FIRST, FIRST, SECOND]], ids=["at_once", "after_another_turn"]
-)
-def test_a_retry_stores_nothing_twice_and_gets_its_own_reply(
-    api: httpx.Client, said: list[str]
-) -> None:
-    replies = [api.post("/api/chat", json=turn(text)).raise_for_status().json() for text in said]
-    assert [reply["reply"] for reply in replies] == [f"On: {text}" for text in said]
-    stored = [item["text"] for item in api.get("/api/history/shared").json()["items"]]
-    expected = [*set(said), *{f"On: {text}" for text in said}]
-    assert sorted(text for text in stored if text != NO_REPLY) == sorted(expected)
+def stored(api: httpx.Client) -> list[str]:
+    return [item["text"] for item in api.get("/api/history/shared").json()["items"]]
+
+
+def test_a_retry_finishes_the_turn_once(api: httpx.Client) -> None:
+    replies = [api.post("/api/chat", json=turn(FIRST)).json() for _ in range(2)]
+    assert [reply["reply"] for reply in replies] == [f"On: {FIRST}"] * 2
+    assert [reply["repeated"] for reply in replies] == [False, True]
+    assert stored(api) == [FIRST, f"On: {FIRST}"]
+
+
+def test_a_retry_after_another_turn_is_a_conflict(api: httpx.Client) -> None:
+    api.post("/api/chat", json=turn(SECOND)).raise_for_status()
+    retried = api.post("/api/chat", json=turn(FIRST))
+    assert retried.status_code == 409
+    assert BROKEN_OFF in retried.json()["error"]["message"]
+    assert stored(api) == [FIRST, NO_REPLY, SECOND, f"On: {SECOND}"]

@@ -47,7 +47,7 @@ def sound() -> Evidence:
         Acknowledged(who, turn, f"Answer 1 to c{who.number} t{turn}.", start, start + 1)
         for who, turn, start in times
     ]
-    texts = [text for done in turns for text in (done.message, done.reply)]
+    texts = [text for done in turns for text in (done.message, str(done.reply))]
     stored = {
         "ana": Stored({"main": texts[:3]}, ANA.marker, ANA.marker),
         "bo": Stored({"main": texts[4:]}, BO.marker, BO.marker),
@@ -63,13 +63,23 @@ def test_turns_that_overlapped_may_stand_in_either_order() -> None:
     assert evidence.kinds() == set()
 
 
-def test_only_a_retried_turn_may_have_another_inside_it() -> None:
+@pytest.mark.parametrize(
+    ("attempts", "stored", "kinds"),
+    [
+        (2, [BO.message(0), NO_REPLY], set()),
+        (1, [BO.message(0), NO_REPLY], {"misanswered"}),
+        (2, [BO.message(0)], {"misanswered"}),
+        (2, [], {"lost"}),
+        (2, [BO.message(0), NO_REPLY] * 2, {"doubled"}),
+    ],
+)
+def test_a_turn_that_broke_off_was_retried_and_is_stored_once(
+    attempts: int, stored: list[str], kinds: set[str]
+) -> None:
     evidence = sound()
-    evidence.reorder("bo", 0, 2, 3, 1, 4, 5)
-    evidence.log("bo").insert(1, NO_REPLY)
-    assert evidence.kinds() == {"out_of_order", "unexpected"}
-    evidence.acknowledged[2] = replace(evidence.acknowledged[2], attempts=2)
-    assert evidence.kinds() == set()
+    evidence.acknowledged[2] = replace(evidence.acknowledged[2], reply=None, attempts=attempts)
+    evidence.log("bo")[:2] = stored
+    assert evidence.kinds() == kinds
 
 
 BOTH = f"{ANA.marker} {BO.marker.upper()}"
@@ -83,6 +93,7 @@ DAMAGE: dict[str, tuple[str, Callable[[Evidence], object]]] = {
     "a message": ("doubled", lambda e: e.reorder("ana", 0, 1, 2, 2)),
     "a reply": ("doubled", lambda e: e.reorder("bo", 0, 1, 2, 3, 4, 5, 5)),
     "a reply before its message": ("out_of_order", lambda e: e.reorder("ana", 1, 0, 2)),
+    "a turn inside another": ("out_of_order", lambda e: e.reorder("bo", 0, 2, 3, 1, 4, 5)),
     "one client's turns": ("out_of_order", lambda e: e.reorder("bo", 4, 5, 0, 1, 2, 3)),
     "two clients' turns": ("out_of_order", lambda e: e.reorder("bo", 0, 1, 4, 5, 2, 3)),
     "a second answer": ("unexpected", lambda e: e.log("bo").append("Answer 2 to c1 t1.")),
