@@ -89,9 +89,10 @@ class Upstream:
             self._record(exchange)
         try:
             return await _respond(request, api, exchange)
-        except (asyncio.CancelledError, ConnectionError):
+        except (asyncio.CancelledError, ConnectionError) as cause:
             exchange.hung_up.set()
-            raise
+            # aiohttp logs a traceback for anything but a cancellation.
+            raise asyncio.CancelledError from cause
 
     def _accept(self, api: Api, exchange: Exchange) -> None:
         try:
