@@ -33,7 +33,9 @@ impl ToolRule {
         if tools.is_empty() {
             return 0;
         }
-        let costs = tools.iter().map(|tool| self.each + cost(tokenizer, tool));
+        // The model sees a deferred tool only once it has searched for it.
+        let loaded = tools.iter().filter(|tool| tool["defer_loading"] != true);
+        let costs = loaded.map(|tool| self.each + cost(tokenizer, tool));
         tokenizer.with_margin(self.once) + costs.sum::<usize>()
     }
 }

@@ -20,10 +20,10 @@ use crate::{Error, Receipt, Remembered, Settings};
 
 /// A smaller correction is within the estimate's margin, and not worth losing the prompt cache for.
 const LEAST_CORRECTION_PERCENT: usize = 3;
-/// A resumed fitter has to read the whole history again, so it waits until the margin is used up
-/// or much room is wasted.
-const LEAST_RESUMED_RISE_PERCENT: usize = 5;
-const LEAST_RESUMED_FALL_PERCENT: usize = 15;
+/// After a compaction new counts may bring the next one at once, and a resumed fitter has to read
+/// the whole history again. So these wait until the margin is used up or much room is wasted.
+const LEAST_LATER_RISE_PERCENT: usize = 5;
+const LEAST_LATER_FALL_PERCENT: usize = 15;
 
 /// What the model should see, and the account of how it was chosen.
 #[derive(Debug, Clone)]
@@ -150,9 +150,9 @@ impl Fitter {
         let corrected = counter.clone().with_tokenizer(tokenizer);
         let tokens = corrected.request(&context.messages, &self.settings.tools);
         let least = match self.history.base() {
-            0 => LEAST_CORRECTION_PERCENT,
-            _ if tokens > context.receipt.tokens => LEAST_RESUMED_RISE_PERCENT,
-            _ => LEAST_RESUMED_FALL_PERCENT,
+            0 if context.receipt.compactions == 0 => LEAST_CORRECTION_PERCENT,
+            _ if tokens > context.receipt.tokens => LEAST_LATER_RISE_PERCENT,
+            _ => LEAST_LATER_FALL_PERCENT,
         };
         let is_worth_it = tokens.abs_diff(context.receipt.tokens) * 100 > tokens * least;
         self.correction = is_worth_it.then_some((corrected, context.receipt.compactions));

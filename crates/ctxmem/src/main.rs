@@ -27,7 +27,20 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // Claude Code takes a hook's exit code 2 as an order to block what it was doing.
+        Err(error)
+            if error.use_stderr()
+                && std::env::args_os()
+                    .nth(1)
+                    .is_some_and(|word| word == "hook") =>
+        {
+            _ = error.print();
+            return ExitCode::FAILURE;
+        }
+        Err(error) => error.exit(),
+    };
     start_logging(cli.verbose);
     match cli.command.run() {
         Ok(()) => ExitCode::SUCCESS,

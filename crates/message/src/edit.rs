@@ -33,14 +33,24 @@ impl Message {
     }
 
     /// Puts `text` first: before a blank line in string content, as a part of its own in a list.
+    ///
+    /// An Anthropic user message always gets a part. Its clients send one message now as a string
+    /// and now as a block with a cache mark, and the two must stay the same prompt.
     #[must_use]
     pub fn with_leading_text(&self, text: impl AsRef<str>) -> Self {
         let text = text.as_ref();
         if text.is_empty() {
             return self.clone();
         }
+        let wants_blocks = self.dialect() == Dialect::Anthropic && self.role() == Role::User;
         self.with_contents(|contents| {
             if let Some(content) = contents.into_iter().next() {
+                if let Some(old) = content
+                    .as_str()
+                    .filter(|old| wants_blocks && !old.is_empty())
+                {
+                    *content = content::text_block(self.text_block_type(), old);
+                }
                 prepend(content, text, self.text_block_type());
             }
         })

@@ -14,6 +14,7 @@ use crate::failure::{Failure, Outcome};
 pub(crate) const OWN: &str = "x-ctxmem-";
 pub(crate) const USER: &str = "x-ctxmem-user";
 pub(crate) const CONVERSATION: &str = "x-ctxmem-conversation";
+pub(crate) const LEARN: &str = "x-ctxmem-learn";
 const BUDGET: &str = "x-ctxmem-budget";
 const STRATEGY: &str = "x-ctxmem-strategy";
 /// RFC 8187's way to put any text in a header.

@@ -16,6 +16,8 @@ pub(crate) struct Prepared {
     pub(crate) json: String,
     pub(crate) entry: Vec<u8>,
     pub(crate) tokens: usize,
+    /// A passage in it is forgotten.
+    pub(crate) is_hidden: bool,
 }
 
 impl Prepared {
@@ -24,6 +26,7 @@ impl Prepared {
             json: encode(&message)?,
             entry: entry(&message, analyzer).to_bytes(),
             tokens: Counter::default().message(&message).total(),
+            is_hidden: false,
             message,
         })
     }

@@ -1,14 +1,20 @@
 //! Histories that a client sends whole, again and again.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use ctxmem_message::Message;
+use ctxmem_message::{Message, Timestamp};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::database::off_thread;
 use crate::prepared::Prepared;
-use crate::tables::{trails, users};
+use crate::tables::{forget, trails, users};
 use crate::{Conversation, ConversationInfo, Result, User, names};
+
+/// When each of a user's [tombstones](crate::Forgetting::tombstones) was last recorded.
+pub type Tombstones = HashMap<u128, Timestamp>;
+
+type Hide = fn(&[Message], &Tombstones) -> Vec<(usize, Message)>;
 
 /// A whole history, and who sent it.
 #[derive(Clone, Debug)]
@@ -16,6 +22,7 @@ pub struct Resent {
     pub(crate) messages: Vec<Message>,
     pub(crate) name: Option<String>,
     client: u128,
+    hide: Option<Hide>,
 }
 
 /// Where a [`Resent`] history is stored.
@@ -28,6 +35,24 @@ pub struct Recorded {
     pub info: ConversationInfo,
     /// How many of the messages had been seen before.
     pub known: usize,
+    hidden: Vec<(usize, Message)>,
+}
+
+impl Recorded {
+    /// Puts the stored form in place of each of the `sent` messages in which a passage is
+    /// forgotten, and says whether there was any. The opening instructions stay the sender's.
+    pub fn hide_in(&self, sent: &mut [Message]) -> bool {
+        let mut has_any = false;
+        for (index, stored) in &self.hidden {
+            if let Some(own) = sent
+                .get_mut(*index)
+                .filter(|own| !own.role().is_instruction())
+            {
+                (*own, has_any) = (stored.clone(), true);
+            }
+        }
+        has_any
+    }
 }
 
 impl Resent {
@@ -37,6 +62,7 @@ impl Resent {
             messages,
             name: None,
             client: 0,
+            hide: None,
         }
     }
 
@@ -56,6 +82,16 @@ impl Resent {
         Self { client, ..self }
     }
 
+    /// If the user has forgotten anything, `hide` is given the messages that are new, and gives
+    /// replacements with their places among those. No original is kept.
+    #[must_use]
+    pub fn hiding(self, hide: fn(&[Message], &Tombstones) -> Vec<(usize, Message)>) -> Self {
+        Self {
+            hide: Some(hide),
+            ..self
+        }
+    }
+
     /// The messages.
     pub fn messages(&self) -> &[Message] {
         &self.messages
@@ -70,6 +106,30 @@ impl Resent {
     pub(crate) fn opening_hash(&self) -> u128 {
         let opening = self.messages[..self.opening()].iter();
         opening.map(Message::fingerprint).fold(0, chained)
+    }
+
+    fn prepared(&self, known: usize, tombstones: &Tombstones) -> Result<Vec<Prepared>> {
+        let mut new = self.messages[known..].to_vec();
+        let hide = self.hide.filter(|_| !tombstones.is_empty());
+        let hidden: HashMap<_, _> = hide
+            .into_iter()
+            .flat_map(|hide| hide(&new, tombstones))
+            .collect();
+        for (place, own) in new.iter_mut().enumerate() {
+            hidden
+                .get(&place)
+                .into_iter()
+                .for_each(|stored| *own = stored.clone());
+        }
+        let marked = |(place, row)| Prepared {
+            is_hidden: hidden.contains_key(&place),
+            ..row
+        };
+        Ok(Prepared::all(new)?
+            .into_iter()
+            .enumerate()
+            .map(marked)
+            .collect())
     }
 
     /// For each message, a hash of all up to it. Stores keep these, so they must never change.
@@ -111,11 +171,22 @@ impl User {
         let (user, history) = (self.name.clone(), Arc::new((resent.trail(), resent)));
         loop {
             let (name, seen) = (user.clone(), history.clone());
-            let look = move |db: &_| trails::look(db, users::find(db, &name)?, &seen.1, &seen.0);
-            let mut sighting = self.database.read(look).await?;
+            let look = move |db: &_| {
+                let owner = users::find(db, &name)?;
+                let tombstones = seen
+                    .1
+                    .hide
+                    .map(|_| forget::tombstones(db, owner))
+                    .transpose()?;
+                Ok((
+                    trails::look(db, owner, &seen.1, &seen.0)?,
+                    tombstones.unwrap_or_default(),
+                ))
+            };
+            let (mut sighting, tombstones) = self.database.read(look).await?;
             if sighting.whole.is_none() {
-                let new = history.1.messages[sighting.known..].to_vec();
-                let new = off_thread(|| Prepared::all(new)).await?;
+                let (seen, known) = (history.clone(), sighting.known);
+                let new = off_thread(move || seen.1.prepared(known, &tombstones)).await?;
                 let (name, seen) = (user.clone(), history.clone());
                 let store = move |db: &_| {
                     trails::store(db, users::ensure(db, &name)?, &seen.1, &seen.0, &new)
@@ -123,10 +194,11 @@ impl User {
                 sighting = self.database.write(store).await?;
             }
             // Otherwise what was known has been deleted in between.
-            if let Some((key, info)) = sighting.whole {
+            if let Some(trails::Whole { key, info, hidden }) = sighting.whole {
                 return Ok(Recorded {
                     conversation: Conversation::new(self.database.clone(), key),
                     info,
+                    hidden,
                     known: sighting.known,
                 });
             }

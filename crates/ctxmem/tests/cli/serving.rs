@@ -196,8 +196,12 @@ fn the_hook_and_the_mcp_server_share_a_project() {
     );
 
     // An exit code of 2 would block the agent.
-    let mut faulty = desk.command("hook --db test.db").spawn().unwrap();
-    assert_eq!(faulty.wait().unwrap().code(), Some(1));
+    for line in ["hook --db test.db", "hook --bd test.db"] {
+        assert_eq!(
+            desk.command(line).spawn().unwrap().wait().unwrap().code(),
+            Some(1)
+        );
+    }
 }
 
 #[test]

@@ -177,7 +177,7 @@ fn scrubbed(
 }
 
 /// Hashes of the wording of `text`, and of each fact in it however that is worded.
-fn tombstones(text: &str) -> Vec<u128> {
+pub(super) fn tombstones(text: &str) -> Vec<u128> {
     let terms = |terms: &Terms| {
         let words = terms.words.iter().map(u64::to_string);
         words

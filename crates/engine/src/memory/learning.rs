@@ -18,6 +18,9 @@ use crate::Error;
 /// Messages read from the store at a time.
 const PAGE: usize = 256;
 
+/// Codex sends a repository's instructions as a user message that starts so.
+pub(crate) const AGENTS_FILE: &str = "# AGENTS.md instructions";
+
 /// A user's message, without what ctxmem put into it.
 pub(super) struct Heard {
     pub text: String,
@@ -59,7 +62,7 @@ fn heard(
         if *undated != Said::JustNow {
             *undated = said;
         }
-        if message.role() == Role::User {
+        if message.role() == Role::User && !message.text().starts_with(AGENTS_FILE) {
             let index = first_index.saturating_add(offset);
             heard.push(Heard {
                 text: Searchable::of(message).text().to_owned(),

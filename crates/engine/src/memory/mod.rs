@@ -36,6 +36,7 @@ mod reading;
 mod recalling;
 mod redaction;
 mod relation;
+mod resent;
 mod retracting;
 mod searching;
 mod statement;
@@ -52,6 +53,7 @@ pub use ctxmem_store::{Filter, Forgotten, Kind, Memory, MemoryId, MemoryStats, O
 pub use decision::{Decision, Verdict};
 pub use exchange::Imported;
 pub use expiry::parse_expiry;
+pub(crate) use learning::AGENTS_FILE;
 pub use note::Note;
 pub use options::{MemoryOptions, Place};
 pub use recalling::{Reason, Recalled};

@@ -1,6 +1,6 @@
 use std::fmt::Write;
 
-use crate::{MAX_DEPTH, MAX_INPUT_BYTES};
+use crate::{Format, MAX_DEPTH, MAX_INPUT_BYTES};
 
 /// Why an input cannot be read. Lines, columns and messages count from 1.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -58,6 +58,9 @@ pub enum ReadError {
     /// The input is not a conversation in a known format, or not in the one asked for.
     #[error("not a conversation: {0}")]
     Unrecognised(String),
+    /// A log in which nothing was said.
+    #[error("not a conversation: read as a {0}, it holds no messages")]
+    EmptyLog(Format),
     /// An export holds several chats, and the options do not single one out.
     #[error(
         "{problem}; choose one with --chat and its number, id or title:{}",

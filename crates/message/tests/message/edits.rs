@@ -1,4 +1,4 @@
-use ctxmem_message::{Message, ToolCall};
+use ctxmem_message::{Dialect, Message, ToolCall};
 use serde_json::json;
 
 use crate::{ANTHROPIC, CHAT, RESPONSES, read};
@@ -59,8 +59,10 @@ fn leading_text_comes_off_again() {
         assert!(longer.text().starts_with("前言"));
         let back = longer.without_leading_text(longer.text().len() - old.text().len());
         assert_eq!(back.fingerprint(), old.fingerprint());
-        // Content that was null or missing comes back as "".
-        if !old.text().is_empty() {
+        // Content that was null or missing comes back as "", and an Anthropic user's as a block.
+        let stays_a_block =
+            old.dialect() == Dialect::Anthropic && old.to_json()["content"].is_string();
+        if !old.text().is_empty() && !stays_a_block {
             assert_eq!(back, old);
         }
     }

@@ -77,11 +77,13 @@ impl Hook {
         let Some(transcript) = self.transcript()? else {
             return Ok(None);
         };
-        let messages = transcript.messages();
+        let mut messages = transcript.messages().to_vec();
+        let resent = Resent::new(messages.clone()).named(self.name());
         let recorded = workspace
             .user
-            .record(Resent::new(messages.to_vec()).named(self.name()))
+            .record(workspace.memory.guarded(resent))
             .await?;
+        recorded.hide_in(&mut messages);
         recorded
             .conversation
             .set_project(Some(&workspace.project))
@@ -110,7 +112,7 @@ impl Hook {
             _ => unreadable(&cause),
         })?;
         match Transcript::parse(&bytes) {
-            Err(ReadError::Empty) => Ok(None),
+            Err(ReadError::Empty | ReadError::EmptyLog(_)) => Ok(None),
             Err(cause) => Err(unreadable(&cause)),
             Ok(transcript) => Ok(Some(transcript).filter(|read| !read.messages().is_empty())),
         }

@@ -113,7 +113,22 @@ fn caller(grant: &Grant, headers: &HeaderMap) -> Outcome<Caller> {
     };
     let Choices { budget, strategy } = Choices::from_headers(headers)?;
     let conversation = choices::text(headers, choices::CONVERSATION)?;
-    let caller = caller.with_credentials(headers::credentials_digest(headers));
+    let learns = match choices::text(headers, choices::LEARN)?
+        .map(|text| text.to_lowercase())
+        .as_deref()
+    {
+        None | Some("true") => true,
+        Some("false") => false,
+        Some(_) => {
+            return Err(Failure::invalid(format_args!(
+                "{} is true or false",
+                choices::LEARN
+            )));
+        }
+    };
+    let caller = caller
+        .with_credentials(headers::credentials_digest(headers))
+        .with_learning(learns);
     let caller = conversation
         .into_iter()
         .fold(caller, Caller::with_conversation);

@@ -102,6 +102,29 @@ async fn a_retry_finishes_a_turn_or_repeats_it() {
 }
 
 #[tokio::test]
+async fn a_retry_after_another_turn_is_neither_doubled_nor_called_answered() {
+    let model = MockServer::start([
+        MockResponse::error(500, "down"),
+        MockResponse::chat("Done.", "stop"),
+    ])
+    .unwrap();
+    let rig = with_model(&model).await;
+    let send = |text| {
+        say(
+            &rig,
+            json!({"conversation": "t", "message": text, "id": text}),
+        )
+    };
+    send("One.").refusal().await;
+    send("Two.").json().await;
+    assert_has(
+        send("One.").refusal().await,
+        "409 conflict: the message is stored",
+    );
+    assert_eq!(log(&rig).await.to_string().matches("One.").count(), 1);
+}
+
+#[tokio::test]
 async fn turns_on_two_servers_do_not_interleave() {
     let model = MockServer::start_with(|request| {
         let asked = request.json()["messages"]

@@ -199,6 +199,12 @@ async fn the_facts_of_a_session_come_back_after_a_compaction() {
         run(&workspace, "PreCompact", &path).await.unwrap_err(),
         "no such file",
     );
+    std::fs::write(
+        &path,
+        r#"{"type": "file-history-snapshot", "snapshot": {}}"#,
+    )
+    .unwrap();
+    assert_eq!(run(&workspace, "SessionEnd", &path).await.unwrap(), "");
     for exchanges in [20, 40] {
         std::fs::write(&path, claude_log(&talk(exchanges)) + "{\"half\": ").unwrap();
         assert_eq!(run(&workspace, "PreCompact", &path).await.unwrap(), "");

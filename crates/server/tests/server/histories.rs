@@ -209,3 +209,131 @@ async fn cache_marks_and_signed_thinking_survive_a_cut() {
     assert!(kept.len() < 100 && kept.ends_with(&messages[messages.len() - 2..]));
     assert!(sent.to_string().matches("cache_control").count() <= 4);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn requests_at_once_with_one_long_opening_are_each_answered_with_their_own() {
+    let upstream = agreeable();
+    let (rig, mut calls) = (Rig::before(&upstream).await, tokio::task::JoinSet::new());
+    let bodies = Vec::from_iter((0..24).map(|number| {
+        let mut messages = talk(5);
+        messages[10] = user(&format!("Case {number}"));
+        request(&messages).to_string()
+    }));
+    for body in &bodies {
+        calls.spawn(rig.call(CHAT).body(body).json());
+    }
+    calls.join_all().await;
+    let sent = Vec::from_iter(
+        upstream
+            .requests()
+            .iter()
+            .map(|sent| sent.json().to_string()),
+    );
+    assert!(bodies.iter().all(|body| sent.contains(body)));
+    assert!(rig.get("/api/stats").await["stored"]["conversations"].as_u64() <= Some(24));
+}
+
+#[tokio::test]
+async fn a_copy_of_a_history_does_not_bring_back_what_was_purged() {
+    let upstream = agreeable();
+    let rig = Rig::before(&upstream).await;
+    let fact = "I am allergic to peanuts.";
+    rig.call("POST /api/memories")
+        .user("ana")
+        .body(json!({"text": fact}))
+        .json()
+        .await;
+    rig.call("DELETE /api/memories/1?purge=true")
+        .user("ana")
+        .json()
+        .await;
+    let mut copy = vec![
+        user(&format!("Hello. {fact}")),
+        json!({"role": "assistant", "content": "Noted."}),
+        user("Thanks."),
+    ];
+    for _ in 0..2 {
+        rig.call(CHAT).user("ana").body(request(&copy)).json().await;
+        assert_eq!(
+            last_sent(&upstream)["messages"][0]["content"],
+            "Hello. [forgotten]."
+        );
+    }
+    assert_eq!(
+        rig.get("/api/search?user=ana&q=peanuts").await["items"],
+        json!([])
+    );
+
+    copy.extend([json!({"role": "assistant", "content": "Sure."}), user(fact)]);
+    rig.call(CHAT).user("ana").body(request(&copy)).json().await;
+    assert_has(last_sent(&upstream), fact);
+}
+
+#[tokio::test]
+async fn nothing_is_learned_from_a_repositorys_file_or_against_the_header() {
+    let upstream = agreeable();
+    let store = store().await;
+    let rig = Rig::start(Server::new(agent(&store, None)).with_upstream(upstream.base_url())).await;
+    let file =
+        "# AGENTS.md instructions for /shop\n\n<INSTRUCTIONS>\nI prefer spaces.\n</INSTRUCTIONS>";
+    for (learns, text) in [
+        ("true", file),
+        ("false", "I live in Oslo."),
+        ("true", "I am vegetarian."),
+    ] {
+        rig.call(CHAT)
+            .user("ana")
+            .header("x-ctxmem-learn", learns)
+            .body(request(&[user(text)]))
+            .json()
+            .await;
+    }
+    rig.shut_down().await;
+    assert_eq!(store.stats().await.unwrap().totals.memories, 1);
+}
+
+#[tokio::test]
+async fn an_agents_project_instructions_stay_whole() {
+    let upstream = MockServer::start_with(|_| anthropic_reply(1_000)).unwrap();
+    let rig = Rig::before(&upstream).await;
+    let lines = Vec::from_iter(
+        (0..25).map(|number| format!("Module {number} belongs to team {}.", number * 7)),
+    );
+    let mut messages = talk(150);
+    messages[0] = user(&format!(
+        "<system-reminder>\n{}\n</system-reminder>\nGo.",
+        lines.join("\n")
+    ));
+    rig.call("POST /v1/messages")
+        .body(request(&messages))
+        .json()
+        .await;
+    let sent = last_sent(&upstream).to_string();
+    assert!(
+        !sent.contains("day 20 look") && lines.iter().all(|line| sent.contains(line)),
+        "{sent}"
+    );
+}
+
+#[tokio::test]
+async fn a_message_gets_the_same_frame_as_a_string_and_as_a_block() {
+    let upstream = MockServer::start_with(|_| anthropic_reply(1_000)).unwrap();
+    let (rig, question) = (Rig::before(&upstream).await, "Where is the spare key?");
+    for content in [json!(question), json!([{"type": "text", "text": question}])] {
+        let mut messages = talk(150);
+        messages[300]["content"] = content;
+        rig.call("POST /v1/messages")
+            .body(request(&messages))
+            .json()
+            .await;
+    }
+    assert_has(
+        last_sent(&upstream)["messages"]
+            .as_array()
+            .unwrap()
+            .last()
+            .unwrap(),
+        "<ctxmem recalled>",
+    );
+    assert_eq!(upstream.requests()[0].json(), last_sent(&upstream));
+}

@@ -151,7 +151,19 @@ async fn other_routes_and_remote_histories_pass_through_unstored() {
     let rig = Rig::before(&upstream).await;
     let remote =
         json!({"previous_response_id": "resp_1", "input": "word ".repeat(9_000)}).to_string();
+    let ending_with = |last| [talk(150), vec![last]].concat();
+    let referring =
+        json!({"input": ending_with(json!({"type": "item_reference", "id": "fc_1"}))}).to_string();
+    let compacted =
+        json!({"input": ending_with(json!({"type": "compaction", "encrypted_content": "eA=="}))})
+            .to_string();
     for (line, body) in [
+        ("POST /v1/responses", &*referring),
+        ("POST /v1/responses", &compacted),
+        (
+            CHAT,
+            r#"{"messages": [{"role": "ipython", "content": "4"}]}"#,
+        ),
         ("GET /v1/models?limit=2", ""),
         ("POST /v1/messages/count_tokens", "not JSON"),
         ("POST /v1/responses", &remote),
@@ -167,7 +179,7 @@ async fn other_routes_and_remote_histories_pass_through_unstored() {
             (line.into(), body.as_bytes())
         );
     }
-    assert_eq!(upstream.requests().len(), 3);
+    assert_eq!(upstream.requests().len(), 6);
     assert_eq!(
         rig.get("/api/stats").await["database"]["totals"]["messages"],
         0
@@ -221,6 +233,47 @@ async fn a_context_that_is_still_too_long_is_fitted_once_more() {
     let answer = rig.call(CHAT).body(request(&talk(37))).send().await;
     assert_eq!((answer.status, upstream.requests().len()), (400, 5));
     assert_has(answer.text, "maximum context length");
+}
+
+#[tokio::test]
+async fn one_long_reply_does_not_shrink_the_requests_after_it() {
+    let too_long = MockResponse::error(400, "This model's maximum context length is 8000 tokens.");
+    let fine = || MockResponse::chat("Fine.", "stop");
+    let upstream = MockServer::start([too_long, fine(), fine()]).unwrap();
+    let (rig, mut budgets) = (Rig::before(&upstream).await, Vec::new());
+    for (exchanges, max_tokens) in [(35, 7_400), (36, 100)] {
+        let answer = rig
+            .call(CHAT)
+            .body(json!({"messages": talk(exchanges), "max_tokens": max_tokens}))
+            .send()
+            .await;
+        budgets.push(
+            rig.get(&format!(
+                "/api/receipts/{}",
+                answer.header("x-ctxmem-receipt")
+            ))
+            .await["budget"]
+                .as_u64(),
+        );
+    }
+    assert!(
+        budgets[0] <= Some(600) && budgets[1] == Some(BUDGET as u64),
+        "{budgets:?}"
+    );
+}
+
+#[tokio::test]
+async fn deferred_tools_cost_nothing() {
+    let upstream = agreeable();
+    let tool = |number| json!({"name": format!("tool_{number}"), "input_schema": {"type": "object"}, "defer_loading": true});
+    let body = json!({"messages": talk(0), "tools": Vec::from_iter((0..300).map(tool))});
+    Rig::before(&upstream)
+        .await
+        .call("POST /v1/messages")
+        .body(&body)
+        .json()
+        .await;
+    assert_eq!(last_sent(&upstream), body);
 }
 
 #[tokio::test]

@@ -11,7 +11,7 @@ use crate::database::{Connection, stamp};
 use crate::forgetting::RewriteText;
 use crate::limits::{self, ARTIFACT_BYTES, DESCRIPTION_BYTES, STATE_BYTES};
 use crate::prepared::{self, Prepared};
-use crate::{Forgetting, Forgotten, Result};
+use crate::{Forgetting, Forgotten, Result, Tombstones};
 
 pub(crate) fn forget(db: &Connection, owner: Owner, forgetting: &Forgetting) -> Result<Forgotten> {
     let mut forgotten = Forgotten {
@@ -86,6 +86,8 @@ fn rewrite_messages(db: &Connection, head: &Head, forgetting: &Forgetting) -> Re
     let (mut analyzer, mut changed) = (Analyzer::default(), Vec::new());
     for (at, rewritten) in changes {
         replace(db, head, at, rewritten.visible, &mut analyzer)?;
+        let sql = "UPDATE messages SET hidden = TRUE WHERE conversation = ?1 AND position = ?2";
+        db.run(sql, (head.id, at))?;
         log::set_original(db, head, at, rewritten.original)?;
         changed.push(at);
     }
@@ -191,6 +193,12 @@ pub(crate) fn purge_hidden(db: &Connection, owner: Owner) -> Result<Forgotten> {
         }
     }
     Ok(forgotten)
+}
+
+pub(crate) fn tombstones(db: &Connection, owner: Owner) -> Result<Tombstones> {
+    let sql = "SELECT hash, at FROM tombstones WHERE owner = ?1";
+    let all = db.all(sql, [owner], |row| Ok((row.get(0)?, row.get(1)?)))?;
+    Ok(all.into_iter().collect())
 }
 
 pub(crate) fn forgotten_at(db: &Connection, owner: Owner, hash: u128) -> Result<Option<Timestamp>> {

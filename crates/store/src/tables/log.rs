@@ -29,13 +29,14 @@ pub(super) fn put(db: &Connection, head: &Head, messages: &[Prepared]) -> Result
         let pinned = row.message.is_pinned();
         time = row.message.timestamp().or(time);
         db.run(
-            "INSERT INTO messages VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+            "INSERT INTO messages VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
             (
                 head.id,
                 position,
                 row.tokens,
                 pinned,
                 time.map(stamp),
+                row.is_hidden,
                 &row.json,
             ),
         )?;
@@ -85,6 +86,12 @@ pub(crate) fn messages(db: &Connection, head: &Head, range: Range<usize>) -> Res
         head.within(range),
         |row| decode(row, 0),
     )
+}
+
+/// The messages in which a passage is forgotten, with their positions.
+pub(super) fn hidden(db: &Connection, id: u64) -> Result<Vec<(usize, Message)>> {
+    let sql = "SELECT position, json FROM messages WHERE conversation = ?1 AND hidden";
+    db.all(sql, [id], |row| Ok((row.get(0)?, decode(row, 1)?)))
 }
 
 pub(crate) fn originals(db: &Connection, head: &Head, range: Range<usize>) -> Result<Vec<Message>> {

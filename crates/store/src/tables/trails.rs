@@ -1,5 +1,6 @@
 //! Finding the conversation that a resent history continues, and bringing it up to date.
 
+use ctxmem_message::Message;
 use ctxmem_recall::pages::PAGE;
 use ctxmem_recall::text::Analyzer;
 
@@ -11,16 +12,25 @@ use crate::prepared::Prepared;
 use crate::{ConversationInfo, Resent, Result};
 
 const OPENING_LABEL: &str = "ctxmem.opening";
-/// Apps that add retrieved text or a reminder to the newest message change the end of the history
-/// on every call. A fork for each would take quadratic room, so this many are replaced in place…
+/// Some clients change the end of the history on every call: they add retrieved text to the newest
+/// message, or clear tool results that are a few rounds old. A fork for each would take quadratic
+/// room, so this many messages are replaced in place…
 const MOST_REPLACED: usize = 2;
+/// …or this many, if the history has not got shorter…
+const MOST_REWRITTEN: usize = 64;
 /// …once so much is shared that the two are one conversation, and not two that open alike.
 const LEAST_SHARED: usize = 8;
 
 pub(crate) struct Sighting {
     pub(crate) known: usize,
     /// The conversation, if it needs no change.
-    pub(crate) whole: Option<(Key, ConversationInfo)>,
+    pub(crate) whole: Option<Whole>,
+}
+
+pub(crate) struct Whole {
+    pub(crate) key: Key,
+    pub(crate) info: ConversationInfo,
+    pub(crate) hidden: Vec<(usize, Message)>,
 }
 
 pub(crate) fn look(
@@ -96,9 +106,13 @@ fn longest_match(
     Ok(None)
 }
 
-fn described(db: &Connection, key: &Key) -> Result<(Key, ConversationInfo)> {
+fn described(db: &Connection, key: &Key) -> Result<Whole> {
     let info = conversations::info(db, &conversations::head(db, key)?)?;
-    Ok((key.clone(), info))
+    Ok(Whole {
+        key: key.clone(),
+        info,
+        hidden: log::hidden(db, key.id)?,
+    })
 }
 
 /// An empty conversation under the name is taken, since a state may have been set in it.
@@ -125,7 +139,11 @@ fn part_from(db: &Connection, head: &Head, resent: &Resent, known: usize) -> Res
          FROM conversations WHERE id = ?1",
         (head.id, known),
     )?;
-    if known >= LEAST_SHARED && head.length <= known + MOST_REPLACED && !is_settled {
+    let most = match resent.messages.len() >= head.length {
+        true => MOST_REWRITTEN.min(known),
+        false => MOST_REPLACED,
+    };
+    if known >= LEAST_SHARED && head.length <= known + most && !is_settled {
         move_end(db, head, known, spare_name()?)?;
         return Ok(head.key());
     }

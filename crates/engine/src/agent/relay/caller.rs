@@ -15,6 +15,7 @@ const END_USER_FIELDS: [&str; 3] = ["user", "safety_identifier", "prompt_cache_k
 pub struct Caller {
     pub(super) user: String,
     pub(super) is_named: bool,
+    pub(super) teaches: bool,
     pub(super) budget: Option<usize>,
     pub(super) strategy: Option<Arc<dyn Strategy>>,
     conversation: Option<String>,
@@ -35,6 +36,7 @@ impl Caller {
         Self {
             user: user.into(),
             is_named: false,
+            teaches: true,
             budget: None,
             strategy: None,
             conversation: None,
@@ -49,6 +51,11 @@ impl Caller {
             credentials,
             ..self
         }
+    }
+
+    /// Whether to learn from a named user's request. Memories are recalled either way.
+    pub fn with_learning(self, teaches: bool) -> Self {
+        Self { teaches, ..self }
     }
 
     /// Stores the history under this name.

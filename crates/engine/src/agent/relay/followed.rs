@@ -1,13 +1,12 @@
 //! One relayed conversation's fitter, kept in step with the client's requests.
 
-use std::collections::BTreeMap;
-
 use ctxmem_context::receipt::Fate;
 use ctxmem_context::{Context, Fitter, Message, Tokenizer};
 use ctxmem_message::{Role, Transcript};
 use ctxmem_store::Recorded;
 use serde::{Deserialize, Serialize};
 
+use super::request;
 use crate::Error;
 use crate::agent::{Agent, Session, tools};
 use crate::memory::{MemoryId, Place, Reason};
@@ -19,8 +18,8 @@ pub(super) struct Followed {
     pub notes: Notes,
     /// The notes as the store has them.
     saved: Notes,
-    /// The stored form of the messages in which a passage is forgotten.
-    hidden: BTreeMap<usize, Message>,
+    /// Whether a passage in the messages is forgotten.
+    hides: bool,
     /// The user message that the memories were chosen for. They stay through its tool rounds.
     asked: Option<(usize, u128)>,
     has_memories: bool,
@@ -39,8 +38,8 @@ pub(super) struct Notes {
     model: u64,
     /// An estimate's margin, as reported usage has corrected it.
     margin: Option<f64>,
-    /// A budget that the model took after it had refused a larger one.
-    pub limit: Option<usize>,
+    /// What the model took, with the room for its reply, after it had refused more.
+    pub window: Option<usize>,
     /// Signed thinking may be bound to a history that the client never saw.
     pub was_edited: bool,
 }
@@ -61,7 +60,7 @@ impl Followed {
             session,
             notes: Notes::default(),
             saved: Notes::default(),
-            hidden: BTreeMap::new(),
+            hides: false,
             asked: None,
             has_memories: false,
             matched: Vec::new(),
@@ -71,22 +70,21 @@ impl Followed {
         }
     }
 
-    /// Reads what the store adds to a request, and gives the messages to fit. Gives nothing if the
-    /// conversation has changed since it was `recorded`.
+    /// Reads what the store adds to a request, in which it `hides` a passage or not.
     pub(super) async fn catch_up(
         &mut self,
         agent: &Agent,
         request: &Transcript,
         recorded: &Recorded,
-        sent: &[Message],
-    ) -> Result<Option<Vec<Message>>, Error> {
+        hides: bool,
+    ) -> Result<(), Error> {
         let (conversation, info) = (&recorded.conversation, &recorded.info);
         let label = conversation.label(NOTES_LABEL).await?.unwrap_or_default();
         self.saved = serde_json::from_str(&label).unwrap_or_default();
         let mut notes = self.saved.clone();
         let model = xxhash_rust::xxh3::xxh3_64(request.model().unwrap_or_default().as_bytes());
         if notes.model != model {
-            (notes.model, notes.margin, notes.limit) = (model, None, None);
+            (notes.model, notes.margin, notes.window) = (model, None, None);
         }
         let settings = &agent.settings;
         let chosen = (
@@ -112,18 +110,8 @@ impl Followed {
                 ..Self::new(session)
             };
         }
-        self.notes = notes;
-
+        (self.notes, self.hides) = (notes, hides);
         if info.revision != self.session.log.revision {
-            let stored = conversation.messages(0..sent.len()).await?;
-            if conversation.info().await?.revision != info.revision {
-                return Ok(None);
-            }
-            let differs = |(index, stored): &(usize, Message)| {
-                !stored.role().is_instruction()
-                    && stored.fingerprint() != sent[*index].fingerprint()
-            };
-            self.hidden = stored.into_iter().enumerate().filter(differs).collect();
             (self.session.log.revision, self.asked) = (info.revision, None);
         }
         let state = self.session.pinned_text(info).await?;
@@ -131,19 +119,44 @@ impl Followed {
         self.session.fitter.start_afresh(info.fresh_start);
         let place = Place::default().conversation(&info.name);
         self.session.place = info.project.iter().fold(place, Place::project);
-
-        let shown = |(index, sent)| self.hidden.get(&index).unwrap_or(sent).clone();
-        Ok(Some(sent.iter().enumerate().map(shown).collect()))
+        Ok(())
     }
 
+    /// Neither a pin of our own nor a window that was only guessed may be why a request is refused.
     pub(super) async fn fit(
         &mut self,
         request: &Transcript,
         messages: &[Message],
         offers_lookups: bool,
     ) -> Result<Fitted, Error> {
+        let asked = self.chosen.1;
+        let window = self
+            .notes
+            .window
+            .and_then(|window| window.checked_sub(request::reply_room(request)));
+        let budget = window.map_or(asked, |window| window.min(asked));
+        let pinned = request::with_standing_pinned(messages, budget);
+        let wishes = [
+            pinned.as_deref().map(|pinned| (pinned, budget)),
+            (budget < asked).then_some((messages, budget)),
+        ];
+        for (messages, budget) in wishes.into_iter().flatten() {
+            match self.fit_to(budget, request, messages, offers_lookups).await {
+                Err(Error::Context(_)) => {}
+                fitted => return fitted,
+            }
+        }
+        self.fit_to(asked, request, messages, offers_lookups).await
+    }
+
+    async fn fit_to(
+        &mut self,
+        budget: usize,
+        request: &Transcript,
+        messages: &[Message],
+        offers_lookups: bool,
+    ) -> Result<Fitted, Error> {
         self.take(messages);
-        let budget = self.chosen.1.min(self.notes.limit.unwrap_or(usize::MAX));
         if budget != self.session.fitter.budget() {
             self.session.fitter.set_budget(budget);
         }
@@ -170,10 +183,8 @@ impl Followed {
             self.is_cut = true;
         };
         let receipt = &context.receipt;
-        let is_unchanged = !self.is_cut
-            && receipt.parts.state == 0
-            && receipt.memories.is_empty()
-            && self.hidden.is_empty();
+        let is_unchanged =
+            !self.is_cut && receipt.parts.state == 0 && receipt.memories.is_empty() && !self.hides;
         self.notes.was_edited |= !is_unchanged;
         let margin = self
             .session

@@ -3,11 +3,12 @@
 mod caller;
 mod followed;
 mod relayed;
+mod request;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use ctxmem_context::{Counter, Message, Tokenizer};
-use ctxmem_message::{Dialect, ReadOptions, Transcript};
+use ctxmem_context::{Counter, Tokenizer};
+use ctxmem_message::{Dialect, ReadError, ReadOptions, Transcript};
 use ctxmem_store::{Recorded, User};
 use lru::LruCache;
 
@@ -25,7 +26,7 @@ type Shared = Arc<tokio::sync::Mutex<Followed>>;
 
 /// Recognises each request's history, stores and counts only what is new, and fits it.
 ///
-/// What it keeps in memory is a cache: relays on one store give the same contexts.
+/// What it keeps in memory is a cache: relays on one store cut a history at the same places.
 ///
 /// ```
 /// use ctxmem_context::Settings;
@@ -84,54 +85,59 @@ impl Relay {
         tools::is_lookup(name)
     }
 
-    /// Stores and fits a request body. Gives nothing if the provider holds its history.
+    /// Stores and fits a request body. Gives nothing if it is to be sent as it is, unstored: the
+    /// provider holds a part of its history, or it is small and in a form that only the provider
+    /// may know.
     pub async fn fit(
         &self,
         body: &[u8],
         dialect: Dialect,
         caller: &Caller,
     ) -> Result<Option<Relayed>, Error> {
-        let request = Transcript::parse_with(body, &ReadOptions::default().format(dialect))
-            .map_err(|cause| Error::Input(format!("cannot read the request: {cause}")))?;
-        if !request.is_request_body() {
-            return Err(Error::Input(
-                "the request is not one JSON object with messages".into(),
-            ));
-        }
-        if history_is_remote(&request) {
+        let request = match Transcript::parse_with(body, &ReadOptions::default().format(dialect)) {
+            Ok(request) if request.is_request_body() => request,
+            Ok(_) => {
+                return Err(Error::Input(
+                    "the request is not one JSON object with messages".into(),
+                ));
+            }
+            Err(ReadError::Message { .. } | ReadError::Unrecognised(_))
+                if self.surely_fits(body, caller) =>
+            {
+                return Ok(None);
+            }
+            Err(cause) => return Err(Error::Input(format!("cannot read the request: {cause}"))),
+        };
+        if request.messages().is_empty() || request::history_is_remote(&request) {
             return Ok(None);
-        }
-        if request.messages().is_empty() {
-            return Err(ctxmem_context::Error::Empty.into());
         }
         let (user, agent) = (
             self.agent.store.user(&caller.user)?,
             self.agent_for(&request, caller),
         );
-        let resent = caller.resent(&request, unmarked(request.messages()));
-        // Another request may replace the end of the conversation while this one reads it.
-        loop {
-            let recorded = user.record(resent.clone()).await?;
-            let shared = self.follow(&agent, &user, &recorded, body.len());
-            let mut followed = shared.lock().await;
-            let Some(messages) = followed
-                .catch_up(&agent, &request, &recorded, resent.messages())
-                .await?
-            else {
-                continue;
-            };
-            let offers_lookups = self.offers_lookups && takes_lookups(&request);
-            let fitted = followed.fit(&request, &messages, offers_lookups).await?;
-            drop(followed);
-            return Ok(Some(Relayed::new(
-                shared,
-                request,
-                recorded,
-                messages,
-                fitted,
-                offers_lookups,
-            )));
+        let mut messages = request::unmarked(request.messages());
+        let mut resent = caller.resent(&request, messages.clone());
+        if let Some(memory) = agent.memory_of(&user) {
+            resent = memory.guarded(resent);
         }
+        let recorded = user.record(resent).await?;
+        let hides = recorded.hide_in(&mut messages);
+        let shared = self.follow(&agent, &user, &recorded, body.len());
+        let mut followed = shared.lock().await;
+        followed
+            .catch_up(&agent, &request, &recorded, hides)
+            .await?;
+        let offers_lookups = self.offers_lookups && request::takes_lookups(&request);
+        let fitted = followed.fit(&request, &messages, offers_lookups).await?;
+        drop(followed);
+        let mut relayed = Relayed::new(shared, request, recorded, messages, fitted, offers_lookups);
+        relayed.learns = agent.learns && caller.teaches;
+        Ok(Some(relayed))
+    }
+
+    fn surely_fits(&self, body: &[u8], caller: &Caller) -> bool {
+        let (settings, text) = (&self.agent.settings, String::from_utf8_lossy(body));
+        settings.counter().text(&text) <= caller.budget.unwrap_or(settings.budget())
     }
 
     fn agent_for(&self, request: &Transcript, caller: &Caller) -> Agent {
@@ -171,35 +177,4 @@ impl Relay {
         all.put(id, (shared.clone(), bytes));
         shared
     }
-}
-
-/// The opening instructions are in every context as they are, so their marks can stay.
-fn unmarked(messages: &[Message]) -> Vec<Message> {
-    let opening = messages
-        .iter()
-        .take_while(|m| m.role().is_instruction())
-        .count();
-    let rest = messages[opening..].iter().map(Message::without_cache_marks);
-    messages[..opening].iter().cloned().chain(rest).collect()
-}
-
-fn history_is_remote(request: &Transcript) -> bool {
-    let fields = ["previous_response_id", "conversation"];
-    request.dialect() == Dialect::OpenAiResponses
-        && (fields.iter().any(|name| request.field(name).is_some())
-            || request.field("prompt").is_some() && request.messages().is_empty())
-}
-
-/// Not if there is no one reply to wait for, or the client has such tools of its own.
-fn takes_lookups(request: &Transcript) -> bool {
-    let is_ours = |tool: &serde_json::Value| {
-        let name = tool["name"].as_str().or(tool["function"]["name"].as_str());
-        name.is_some_and(tools::is_lookup)
-    };
-    request.field("n").is_none_or(|choices| choices == 1)
-        && request
-            .field("background")
-            .is_none_or(|later| later == false)
-        && request.field("functions").is_none()
-        && !request.tools().iter().any(is_ours)
 }

@@ -5,8 +5,8 @@ use ctxmem_message::{Dialect, ReadOptions, Role, Transcript};
 use ctxmem_store::Recorded;
 use serde_json::{Value, json};
 
-use super::Shared;
 use super::followed::Fitted;
+use super::{Shared, request};
 use crate::Error;
 use crate::agent::tools::{self, Reach};
 use crate::engine::smaller_budget;
@@ -15,7 +15,6 @@ use crate::render::render_messages;
 
 /// A model that still looks things up after this many rounds is told to answer.
 const MOST_ROUNDS: usize = 4;
-const REPLY_LIMITS: [&str; 3] = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
 const CHANGED: &str = "error: the conversation has changed, so answer from what you have";
 
 /// A request that is stored and fitted.
@@ -28,8 +27,9 @@ pub struct Relayed {
     fitted: Fitted,
     offers_lookups: bool,
     rounds: usize,
-    /// The budget after a refusal.
-    limit: Option<usize>,
+    pub(super) learns: bool,
+    /// The model's window, as a refusal has shown it.
+    window: Option<usize>,
 }
 
 /// What to send.
@@ -58,7 +58,8 @@ impl Relayed {
             fitted,
             offers_lookups,
             rounds: 0,
-            limit: None,
+            learns: false,
+            window: None,
         }
     }
 
@@ -167,46 +168,46 @@ impl Relayed {
     }
 
     /// Fits to a smaller budget, given the figures of [`ctxmem_llm::Error::ContextTooLong`]. The
-    /// conversation keeps that budget once a reply is [reported](Self::report).
+    /// conversation keeps within that window once a reply is [reported](Self::report).
     pub async fn shrink(&mut self, limit: Option<usize>, used: Option<usize>) -> Result<(), Error> {
-        let asked = REPLY_LIMITS
-            .iter()
-            .find_map(|name| self.request.field(name)?.as_u64());
-        // Most servers count the room for the reply against the window.
-        let reply = asked
-            .map(|tokens| tokens as usize)
-            .filter(|&tokens| Some(tokens) < limit);
-        let less = |tokens: Option<usize>| tokens?.checked_sub(reply.unwrap_or(0));
-        self.limit = Some(smaller_budget(
-            self.receipt().tokens,
-            less(limit),
-            less(used),
-        ));
-        self.refit().await
+        let (reply, refused) = (request::reply_room(&self.request), self.receipt().tokens);
+        let counted = if Some(reply) < limit { reply } else { 0 };
+        let less = |tokens: Option<usize>| tokens?.checked_sub(counted);
+        let budget = smaller_budget(refused, less(limit), less(used));
+        self.window = Some(budget.saturating_add(reply));
+        self.refit().await?;
+        if self.receipt().tokens < refused {
+            return Ok(());
+        }
+        self.window = None;
+        Err(Error::Input(format!(
+            "what must stay is over the {budget} tokens that the model has room for"
+        )))
     }
 
     async fn refit(&mut self) -> Result<(), Error> {
         let mut followed = self.followed.lock().await;
-        let known = followed.notes.limit;
-        followed.notes.limit = self.limit.or(known);
+        let known = followed.notes.window;
+        followed.notes.window = self.window.or(known);
         let fitted = followed
             .fit(&self.request, &self.messages, self.offers_lookups)
             .await;
-        followed.notes.limit = known;
+        followed.notes.window = known;
         self.fitted = fitted?;
         Ok(())
     }
 
     /// Records that the model took the request. The size that it reported corrects estimated counts.
     pub async fn report(&self, prompt_tokens: Option<usize>) -> Result<(), Error> {
-        let mut followed = self.followed.lock().await;
-        if let Some(tokens) = prompt_tokens {
-            followed
-                .session
-                .fitter
-                .report_usage(&self.fitted.context, tokens);
+        let (mut followed, context) = (self.followed.lock().await, &self.fitted.context);
+        // The provider does not count the thinking that it drops, so a low figure proves nothing.
+        let may_be_less = context.messages.iter().any(Message::has_signed_thinking);
+        if let Some(tokens) =
+            prompt_tokens.filter(|&tokens| !may_be_less || tokens > context.receipt.tokens)
+        {
+            followed.session.fitter.report_usage(context, tokens);
         }
-        followed.notes.limit = self.limit.or(followed.notes.limit);
+        followed.notes.window = self.window.or(followed.notes.window);
         followed.save_notes().await
     }
 
@@ -219,6 +220,7 @@ impl Relayed {
             followed.session.place.clone(),
         );
         let (memory, matched) = (followed.session.memory.clone(), self.fitted.matched.clone());
+        let learns = self.learns;
         let (conversation, known) = (self.recorded.conversation.clone(), self.recorded.known);
         let mut new = self.messages[known..self.request.messages().len()].to_vec();
         // Only a message that is known to be new can teach again what was forgotten.
@@ -231,7 +233,7 @@ impl Relayed {
             let mut learned = Vec::new();
             if let Some(memory) = memory {
                 memory.mark_used(&matched).await?;
-                if agent.learns {
+                if learns {
                     learned = memory.learn(&place, known, &new).await?;
                 }
             }

@@ -145,9 +145,7 @@ impl Dialogue {
             ..
         } = self;
         if turns.is_empty() {
-            return Err(ReadError::Unrecognised(format!(
-                "read as a {format}, it holds no messages"
-            )));
+            return Err(ReadError::EmptyLog(format));
         }
         let last = turns.len() - 1;
         let mut messages = Vec::new();

@@ -41,7 +41,7 @@ pub(super) async fn earlier_reply(
             }
             Some([said, .., _]) if said.text() == text => {
                 return Err(Code::Conflict.because(
-                    "the message is stored, but its turn broke off among tool calls: send a new one",
+                    "the message is stored, but its turn broke off and cannot be taken up: send a new one",
                 ));
             }
             _ => {}
@@ -60,6 +60,9 @@ pub(super) async fn earlier_reply(
     Ok(None)
 }
 
+/// The stand-in that a later turn puts after an unanswered message has no time.
 fn is_reply(message: &Message) -> bool {
-    message.role() == Role::Assistant && message.tool_calls().is_empty()
+    message.role() == Role::Assistant
+        && message.tool_calls().is_empty()
+        && message.timestamp().is_some()
 }

@@ -95,6 +95,15 @@ fn version(db: &Connection, schema: &str, server: &str) -> Result<u32> {
         );
         return Err(Error::Open { place, reason });
     }
+    if !db.value::<bool>(
+        "SELECT has_schema_privilege(CAST(?1 AS TEXT), 'USAGE')",
+        [schema],
+    )? {
+        let reason = format!(
+            "this role may not use the schema {schema}: grant it USAGE, and rights on the tables"
+        );
+        return Err(Error::Open { place, reason });
+    }
     match db.value("SELECT version FROM ctxmem_schema", ())? {
         known @ ..=VERSION => Ok(known),
         found => Err(Error::NewerSchema {

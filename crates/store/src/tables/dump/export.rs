@@ -66,13 +66,17 @@ impl<W: Write> Export<'_, W> {
             fresh_start: info.fresh_start,
             state: info.state,
         })?;
-        let sql = "SELECT messages.json, originals.json
+        let sql = "SELECT messages.json, originals.json, hidden
             FROM messages LEFT JOIN originals USING (conversation, position)
             WHERE conversation = ?1 ORDER BY position";
         self.rows(sql, head.id, |row| {
             let original = row.get::<Option<&str>>(1)?.map(prepared::decode);
             let (message, original) = (log::decode(row, 0)?, original.transpose()?);
-            Ok(Line::Message { message, original })
+            Ok(Line::Message {
+                message,
+                original,
+                hidden: row.get(2)?,
+            })
         })
     }
 

@@ -135,8 +135,20 @@ impl Import {
 
     fn take_into(&mut self, db: &Connection, head: &Head, line: Line) -> Result<()> {
         match line {
-            Line::Message { message, original } => {
-                log::put(db, head, &[Prepared::new(message, &mut self.analyzer)?])?;
+            Line::Message {
+                message,
+                original,
+                hidden,
+            } => {
+                let row = Prepared::new(message, &mut self.analyzer)?;
+                log::put(
+                    db,
+                    head,
+                    &[Prepared {
+                        is_hidden: hidden,
+                        ..row
+                    }],
+                )?;
                 if original.is_some() {
                     log::set_original(db, head, head.length, original)?;
                 }

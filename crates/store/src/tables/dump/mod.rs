@@ -39,6 +39,8 @@ enum Line {
         /// As it was before a passage was hidden.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         original: Option<Message>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        hidden: bool,
     },
     Checkpoint {
         sequence: u64,

@@ -86,6 +86,22 @@ async fn an_ending_that_changes_with_every_call_takes_linear_room() {
 }
 
 #[tokio::test]
+async fn clearing_results_that_are_a_few_rounds_old_takes_linear_room() {
+    let (user, mut said) = (
+        user().await,
+        Vec::from_iter((0..21).map(|n| format!("old{n}"))),
+    );
+    for round in 0..40 {
+        said.extend([format!("call{round}"), format!("result{round}")]);
+        let old = said.len() - 7;
+        said[old] = "cleared".into();
+        record(&user, &said).await;
+    }
+    assert_eq!(held(&user, "t").await, said.join(" "));
+    assert_eq!(user.stats().await.unwrap().messages, said.len() + 39 * 5);
+}
+
+#[tokio::test]
 async fn clients_with_the_same_messages_share_nothing() {
     let user = user().await;
     let from = async |client: &[u8]| {
@@ -113,7 +129,9 @@ async fn resending_does_not_bring_back_what_was_forgotten() {
         .forget(forgetting(&[], "Porto"))
         .await
         .unwrap();
-    record(&user, &["in Porto", "b", "c"]).await;
+    let mut sent = history(&["in Porto", "b", "c"]);
+    assert!(record(&user, &texts(&sent)).await.hide_in(&mut sent));
+    assert_eq!(texts(&sent), ["in […]", "b", "c"]);
     assert_eq!(held(&user, "t").await, "in […] b c");
 }
 

@@ -48,10 +48,13 @@ CREATE TABLE messages (
     tokens BIGINT NOT NULL,
     pinned BOOLEAN NOT NULL,
     time TEXT COLLATE "C",
+    -- A passage in it is forgotten, so a client's copy must not be used.
+    hidden BOOLEAN NOT NULL,
     json TEXT NOT NULL,
     PRIMARY KEY (conversation, position)
 );
 CREATE INDEX messages_pinned ON messages (conversation, position) WHERE pinned;
+CREATE INDEX messages_hidden ON messages (conversation, position) WHERE hidden;
 CREATE TABLE originals (
     conversation BIGINT NOT NULL REFERENCES conversations ON DELETE CASCADE,
     position BIGINT NOT NULL,

@@ -41,10 +41,13 @@ CREATE TABLE messages (
     pinned INTEGER NOT NULL,
     -- Its own time, or else the nearest earlier one.
     time TEXT,
+    -- A passage in it is forgotten, so a client's copy must not be used.
+    hidden INTEGER NOT NULL,
     json TEXT NOT NULL,
     PRIMARY KEY (conversation, position)
 ) STRICT;
 CREATE INDEX messages_pinned ON messages (conversation, position) WHERE pinned;
+CREATE INDEX messages_hidden ON messages (conversation, position) WHERE hidden;
 
 -- Messages as they were before a passage was hidden.
 CREATE TABLE originals (
