@@ -56,7 +56,7 @@ pub use memory::{
 pub use records::{
     Artifact, ArtifactInfo, Checkpoint, ConversationInfo, Logged, Stats, StoredReceipt, UserStats,
 };
-pub use resent::{Recorded, Resent, Tombstones};
+pub use resent::{Hide, Recorded, Resent, Tombstones};
 pub use search::{Found, SearchOptions};
 pub use store::Store;
 pub use user::User;

@@ -14,7 +14,8 @@ use crate::{Conversation, ConversationInfo, Result, User, names};
 /// When each of a user's [tombstones](crate::Forgetting::tombstones) was last recorded.
 pub type Tombstones = HashMap<u128, Timestamp>;
 
-type Hide = fn(&[Message], &Tombstones) -> Vec<(usize, Message)>;
+/// Gives replacements for some of the messages, with their places among them.
+pub type Hide = fn(&[Message], &Tombstones) -> Vec<(usize, Message)>;
 
 /// A whole history, and who sent it.
 #[derive(Clone, Debug)]
@@ -82,10 +83,10 @@ impl Resent {
         Self { client, ..self }
     }
 
-    /// If the user has forgotten anything, `hide` is given the messages that are new, and gives
-    /// replacements with their places among those. No original is kept.
+    /// If the user has forgotten anything, `hide` is given the messages that are new. No original
+    /// is kept of what it replaces.
     #[must_use]
-    pub fn hiding(self, hide: fn(&[Message], &Tombstones) -> Vec<(usize, Message)>) -> Self {
+    pub fn hiding(self, hide: Hide) -> Self {
         Self {
             hide: Some(hide),
             ..self
