@@ -10,8 +10,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-import binary
 import openai
+
+import binary
 
 WHOLE = "1000000000"
 

@@ -33,7 +33,7 @@ impl Upstream {
     /// The endpoint at a base URL, which is read as [`Config`](crate::Config) reads one. A user and
     /// password in it serve requests that have no `Authorization` of their own.
     pub fn new(url: &str) -> Result<Self> {
-        let url = BaseUrl::parse(url.trim())?;
+        let url = BaseUrl::parse_from(url.trim(), "the upstream")?;
         let builder = client::builder(&url)?.redirect(Policy::none());
         Ok(Self {
             http: client::built(builder.read_timeout(SILENCE))?,

@@ -129,7 +129,7 @@ impl Server {
             return Err(Error::NeedsKeys(address));
         }
         let upstream = self.upstream.as_deref().map(Upstream::new).transpose();
-        let upstream = upstream.map_err(|cause| Error::Input(format!("the upstream: {cause}")))?;
+        let upstream = upstream.map_err(|cause| Error::Input(cause.to_string()))?;
         let endpoint = upstream.as_ref().map(Upstream::endpoint);
         if let Some(own) = endpoint.filter(|endpoint| Self::is_at(endpoint, address)) {
             return Err(Error::OwnUpstream(own.to_owned()));

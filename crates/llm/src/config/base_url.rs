@@ -23,11 +23,16 @@ pub(crate) struct BaseUrl {
 
 impl BaseUrl {
     pub(crate) fn parse(text: &str) -> Result<Self> {
+        Self::parse_from(text, "OPENAI_BASE_URL or CTXMEM_BASE_URL")
+    }
+
+    /// An error names the `setting` that is to be mended.
+    pub(crate) fn parse_from(text: &str, setting: &str) -> Result<Self> {
         // The text may hold a password, or be a key in the wrong variable, so it is never shown.
         let invalid = |cause: &str| {
             Error::Config(format!(
-                "the base URL is not valid ({cause}): OPENAI_BASE_URL or CTXMEM_BASE_URL should \
-                 look like http://localhost:8080/v1"
+                "the base URL is not valid ({cause}): {setting} should look \
+                 like http://localhost:8080/v1"
             ))
         };
         if !["http://", "https://"]
