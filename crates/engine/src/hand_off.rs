@@ -86,12 +86,7 @@ pub(crate) async fn successor(
     old: &Conversation,
 ) -> Result<Conversation, Error> {
     let mut opening = old.messages(0..MOST_INSTRUCTIONS).await?;
-    opening.truncate(
-        opening
-            .iter()
-            .take_while(|message| message.role().is_instruction())
-            .count(),
-    );
+    opening.truncate(ctxmem_message::order::opening(&opening));
     let next = user.import(name, opening).await?;
     next.set_project(old.info().await?.project.as_deref())
         .await?;

@@ -126,3 +126,9 @@ fn has_empty_text(message: &Message) -> bool {
         && message.tool_calls().is_empty()
         && message.parts().iter().all(is_blank)
 }
+
+/// How many instructions open the conversation.
+pub fn opening(messages: &[Message]) -> usize {
+    let is_instruction = |message: &&Message| message.role().is_instruction();
+    messages.iter().take_while(is_instruction).count()
+}

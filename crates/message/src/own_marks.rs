@@ -6,6 +6,7 @@
 use serde_json::{Map, Value};
 
 use crate::cache_marks::{as_anthropic, last_markable};
+use crate::order::opening;
 use crate::wire::content::CACHE_MARKS;
 use crate::wire::{self, anthropic};
 use crate::{Dialect, Message, Transcript};
@@ -34,8 +35,6 @@ impl Transcript {
     /// request's marks. A mark whose message is gone moves to the first message after those
     /// instructions, so there are never more marks than there were.
     pub fn with_own_cache_marks(&self, fitted: &[Message]) -> Vec<Message> {
-        let opening =
-            |all: &[Message]| all.iter().take_while(|m| m.role().is_instruction()).count();
         let (mut fitted, own) = (fitted.to_vec(), self.messages());
         let (first, mut end) = (opening(&fitted), fitted.len());
         for (age, message) in own[opening(own)..].iter().rev().enumerate() {

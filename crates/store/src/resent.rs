@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use ctxmem_message::{Message, Timestamp};
+use ctxmem_message::{Message, Timestamp, order};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::database::off_thread;
@@ -93,15 +93,9 @@ impl Resent {
         }
     }
 
-    /// The messages.
-    pub fn messages(&self) -> &[Message] {
-        &self.messages
-    }
-
     /// How many instructions open it.
     pub(crate) fn opening(&self) -> usize {
-        let is_instruction = |message: &&Message| message.role().is_instruction();
-        self.messages.iter().take_while(is_instruction).count()
+        order::opening(&self.messages)
     }
 
     pub(crate) fn opening_hash(&self) -> u128 {

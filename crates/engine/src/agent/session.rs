@@ -199,8 +199,7 @@ impl Session {
         }
         marks.stored = self.fitter.len();
         self.marks = Some(marks);
-        let place = Place::default().conversation(&info.name);
-        self.place = info.project.iter().fold(place, Place::project);
+        self.place = Place::of_conversation(&info);
         Ok(info)
     }
 

@@ -101,10 +101,7 @@ impl LongTermMemory {
         conversation: &Conversation,
     ) -> Result<Vec<Decision>, Error> {
         let info = conversation.info().await?;
-        let place = Place {
-            conversation: Some(info.name),
-            project: info.project,
-        };
+        let place = Place::of_conversation(&info);
         let (mut decisions, mut run, mut undated) = (Vec::new(), Run::default(), Said::Undated);
         for start in (0..info.messages).step_by(PAGE) {
             let page = conversation

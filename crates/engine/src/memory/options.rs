@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use ctxmem_llm::Client;
-use ctxmem_store::Scope;
+use ctxmem_store::{ConversationInfo, Scope};
 use jiff::Timestamp;
 
 use super::Policy;
@@ -103,6 +103,14 @@ pub struct Place {
 }
 
 impl Place {
+    /// In this stored conversation, and in its project.
+    pub(crate) fn of_conversation(info: &ConversationInfo) -> Self {
+        Self {
+            conversation: Some(info.name.clone()),
+            project: info.project.clone(),
+        }
+    }
+
     /// In the stored conversation of this name.
     #[must_use]
     pub fn conversation(mut self, name: impl Into<String>) -> Self {

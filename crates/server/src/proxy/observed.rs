@@ -36,7 +36,7 @@ impl Observed {
         };
         let mut observed = Self::default();
         texts.into_iter().for_each(|text| observed.add_text(text));
-        observed.add_usage(&reply["usage"]);
+        update_usage(&mut observed.usage, &reply["usage"]);
         observed
     }
 
@@ -48,7 +48,7 @@ impl Observed {
             &event["message"]["usage"],
             &event["response"]["usage"],
         ] {
-            self.add_usage(usage);
+            update_usage(&mut self.usage, usage);
         }
         match dialect {
             Dialect::Anthropic => self.add_text(&event["delta"]["text"]),
@@ -69,17 +69,6 @@ impl Observed {
     fn add_text(&mut self, text: &Value) {
         let text = text.as_str().unwrap_or_default();
         self.text += &text[..text.floor_char_boundary(REPLY_BYTES - self.text.len())];
-    }
-
-    /// Later figures are totals, and replace earlier ones.
-    fn add_usage(&mut self, usage: &Value) {
-        let given = usage
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(_, value)| !value.is_null());
-        self.usage
-            .extend(given.map(|(name, value)| (name.clone(), value.clone())));
     }
 
     pub(super) fn prompt_tokens(&self) -> Option<usize> {
@@ -111,6 +100,16 @@ impl Observed {
         let usage = (!self.usage.is_empty()).then_some(Value::Object(self.usage));
         (Some(self.text).filter(|text| !text.is_empty()), usage)
     }
+}
+
+/// Later figures are totals, and replace earlier ones.
+pub(super) fn update_usage(usage: &mut Map<String, Value>, later: &Value) {
+    let given = later
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, value)| !value.is_null());
+    usage.extend(given.map(|(name, value)| (name.clone(), value.clone())));
 }
 
 pub(super) fn items(list: &Value) -> impl Iterator<Item = &Value> {

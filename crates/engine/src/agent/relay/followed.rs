@@ -117,8 +117,7 @@ impl Followed {
         let state = self.session.pinned_text(info).await?;
         self.session.fitter.set_state(&state);
         self.session.fitter.start_afresh(info.fresh_start);
-        let place = Place::default().conversation(&info.name);
-        self.session.place = info.project.iter().fold(place, Place::project);
+        self.session.place = Place::of_conversation(info);
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! What a client's request says about how it can be fitted.
 
 use ctxmem_context::Message;
-use ctxmem_message::{Dialect, Part, Role, Transcript};
+use ctxmem_message::{Dialect, Part, Role, Transcript, order};
 
 use crate::agent::tools;
 use crate::memory::AGENTS_FILE;
@@ -17,10 +17,7 @@ const STANDING: [&str; 4] = [
 
 /// The opening instructions are in every context as they are, so their marks can stay.
 pub(super) fn unmarked(messages: &[Message]) -> Vec<Message> {
-    let opening = messages
-        .iter()
-        .take_while(|m| m.role().is_instruction())
-        .count();
+    let opening = order::opening(messages);
     let rest = messages[opening..].iter().map(Message::without_cache_marks);
     messages[..opening].iter().cloned().chain(rest).collect()
 }

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::{Spent, Splicer, append, is_lookup, replace};
-use crate::proxy::observed::items;
+use crate::proxy::observed::{items, update_usage};
 
 fn is_ours(block: &Value) -> bool {
     block["type"] == "tool_use" && is_lookup(&block["name"])
@@ -78,24 +78,12 @@ impl Block {
     }
 }
 
-impl Round {
-    fn note_usage(&mut self, usage: &Value) {
-        let given = usage
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(_, count)| !count.is_null());
-        self.usage
-            .extend(given.map(|(name, count)| (name.clone(), count.clone())));
-    }
-}
-
 impl Splicer for Stream {
     fn take(&mut self, mut event: Value, may_go_on: bool) -> Vec<Value> {
         let round = &mut self.round;
         let is_shown = match event["type"].as_str().unwrap_or_default() {
             "message_start" => {
-                round.note_usage(&event["message"]["usage"]);
+                update_usage(&mut round.usage, &event["message"]["usage"]);
                 !self.is_later_round
             }
             kind @ ("content_block_start" | "content_block_delta" | "content_block_stop") => {
@@ -122,7 +110,7 @@ impl Splicer for Stream {
                 shown_at.is_some()
             }
             "message_delta" => {
-                round.note_usage(&event["usage"]);
+                update_usage(&mut round.usage, &event["usage"]);
                 let blocks: Vec<Value> = round.blocks.iter().map(Block::to_json).collect();
                 if event["delta"]["stop_reason"] == "tool_use" && are_all_ours(&blocks) {
                     round.goes_on = may_go_on;
