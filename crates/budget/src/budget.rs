@@ -61,6 +61,7 @@ impl fmt::Display for Budget {
 ///
 /// It parses from `4096`, `4k`, `0.12` or `12%`.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub enum Reserve {
     /// A fixed number of tokens.
     Tokens(usize),

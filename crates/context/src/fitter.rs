@@ -270,19 +270,10 @@ impl Fitter {
         summary
     }
 
-    /// What the fitter's own keyword index finds. A resumed fitter has none.
-    pub fn keyword_hits(&mut self, request: &SearchRequest) -> Vec<Hit> {
-        self.blended_hits(request, &[], 0.0)
-    }
-
-    /// The same, with this `share` of each passage's relevance taken from `similar`: see
-    /// [`Query::similar`](ctxmem_recall::Query::similar).
-    pub fn blended_hits(
-        &mut self,
-        request: &SearchRequest,
-        similar: &[Hit],
-        share: f32,
-    ) -> Vec<Hit> {
+    /// What the fitter's own keyword index finds, with this `share` of each passage's relevance
+    /// taken from `similar`: see [`Query::similar`](ctxmem_recall::Query::similar). A resumed fitter
+    /// has no index.
+    pub fn search(&mut self, request: &SearchRequest, similar: &[Hit], share: f32) -> Vec<Hit> {
         self.memo
             .keywords
             .search(&self.history, request, similar, share)

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use ctxmem_recall::Hit;
+use ctxmem_recall::text::Analyzer;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +18,8 @@ pub(crate) struct Memo {
     pub progress: Progress,
     pub summaries: FxHashMap<u128, Arc<Summary>>,
     pub keywords: Keywords,
+    /// For summaries, each of which would otherwise stem the same words again.
+    pub analyzer: Analyzer,
     hits: Option<(u128, Arc<[Hit]>)>,
 }
 

@@ -32,7 +32,7 @@ const FETCHED_AT_ONCE: usize = 128;
 /// Up to this many tokens, a weak hit is worth the chance that it is the evidence.
 const ROOM_FOR_WEAK_HITS: usize = 2_500;
 /// Past that, and in all tool work, a hit needs this part of the best one's score.
-const STRONG: f32 = 0.45;
+const STRONG: f32 = 0.55;
 
 /// What the context holds apart from the quotes.
 pub(crate) struct Scene<'a> {

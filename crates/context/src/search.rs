@@ -1,5 +1,7 @@
 //! Searching the history for the newest user message.
 
+use std::collections::BTreeSet;
+
 use ctxmem_message::{Role, Timestamp};
 use ctxmem_recall::{Hit, Index, Query};
 
@@ -22,6 +24,8 @@ pub struct SearchRequest {
     pub query: String,
     /// What was said last, for a query that is too thin alone.
     pub context: String,
+    /// The names of those who spoke last.
+    pub speakers: Vec<String>,
     /// Only messages before this one may be hits.
     pub before: usize,
     /// The time that relative dates in the query count from.
@@ -48,6 +52,11 @@ impl SearchRequest {
             .rev()
             .take(CONTEXT_MESSAGES)
             .map(|index| &history[index].message);
+        let names: BTreeSet<&str> = recent
+            .clone()
+            .filter(|m| m.role() != Role::Tool)
+            .filter_map(|m| m.name())
+            .collect();
         let mut said = recent.filter(|m| m.role() == Role::Assistant && !m.text().is_empty());
         let seen = history.totals(latest.max(before).max(question + 1)).hash;
         Self {
@@ -56,6 +65,7 @@ impl SearchRequest {
                 .next()
                 .map(|m| ends(m.text(), CONTEXT_BYTES))
                 .unwrap_or_default(),
+            speakers: names.into_iter().map(String::from).collect(),
             before,
             now: settings.now.or(history[question].time),
             key: memo::key(&[seen, question as u128, before as u128, latest as u128]),

@@ -63,7 +63,7 @@ pub struct ShelfLife {
 
 impl ShelfLife {
     /// The default table, with comments that explain the format.
-    pub const DEFAULT_TOML: &str = include_str!("shelf_life.toml");
+    const DEFAULT_TOML: &str = include_str!("shelf_life.toml");
 
     pub(crate) fn for_kind(&self, kind: FactKind) -> Action {
         self.kinds.get(&kind).copied().unwrap_or(Action::Keep)

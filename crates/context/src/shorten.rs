@@ -170,7 +170,10 @@ fn excerpted(history: &History, index: usize, spare: usize) -> Message {
     let calls = original.tool_calls();
     let is_long = |call: &usize| calls[*call].arguments().len() > arguments::SMALL_BYTES;
     let long_calls: Vec<usize> = (0..calls.len()).filter(is_long).collect();
-    let want = |text: &str| tokenizer.count(tokenizer.head(text, spare + 1));
+    let want = |text: &str| match spare {
+        0 => 0,
+        _ => tokenizer.count(tokenizer.head(text, spare + 1)),
+    };
     let pieces = long_calls.iter().map(|&call| calls[call].arguments());
     // The body also pays for the line break under the marker.
     let wants: Vec<usize> = pieces.map(want).chain([want(body) + 1]).collect();

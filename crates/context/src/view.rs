@@ -134,6 +134,7 @@ impl View<'_> {
         let asked = self.history[len - 1].turn;
         self.summarise(
             Order {
+                may_skim: false,
                 messages,
                 max_tokens,
                 depth: Depth::Points,

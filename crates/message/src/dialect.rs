@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// The API whose JSON a message is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Dialect {
     /// OpenAI Chat Completions, and the many servers that copy it.
     #[serde(rename = "openai-chat")]

@@ -73,16 +73,11 @@ impl Message {
         })
     }
 
-    /// Replaces the arguments of the call at `index`, if there is one.
+    /// The message with new arguments, as JSON text, for the calls at these indexes. An index that
+    /// has no call is ignored.
     ///
-    /// Where the dialect wants a JSON object and `json_text` is not one, it becomes the value of
-    /// a field named `input`.
-    #[must_use]
-    pub fn with_call_arguments(&self, index: usize, json_text: impl AsRef<str>) -> Self {
-        self.with_arguments_of_calls([(index, json_text)])
-    }
-
-    /// As [`with_call_arguments`](Self::with_call_arguments) for each pair, in one pass.
+    /// Where the dialect wants a JSON object and the text is not one, it becomes the value of a
+    /// field named `input`.
     #[must_use]
     pub fn with_arguments_of_calls(
         &self,

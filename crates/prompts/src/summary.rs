@@ -13,6 +13,7 @@ pattern!(EXAMPLE_MARK, r"\[m\d+\]");
 
 /// The two messages to send to a model.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Prompt {
     /// The system message. It never holds quoted text.
     pub system: String,

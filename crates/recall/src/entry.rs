@@ -49,7 +49,7 @@ pub(crate) struct Word {
 impl Entry {
     /// Rises whenever the analysis, the byte form or the keys of [`pages`](crate::pages) change.
     /// What was stored under another version must be made again from the text.
-    pub const VERSION: u32 = 1;
+    pub const VERSION: u32 = 2;
 
     /// Analyses `turn`. The analyzer is only a cache: any gives the same entry.
     pub fn new(turn: Turn<'_>, analyzer: &mut Analyzer) -> Self {

@@ -11,6 +11,9 @@ pub(crate) struct Intent {
     /// It asks what the assistant said or did.
     pub(crate) wants_assistant: bool,
     pub(crate) wants_advice: bool,
+    pub(crate) wants_time: bool,
+    pub(crate) wants_number: bool,
+    pub(crate) wants_name: bool,
     /// The user speaks of themselves.
     pub(crate) is_personal: bool,
     /// The speakers that it names, in ascending order.
@@ -31,6 +34,9 @@ impl Intent {
         Self {
             wants_assistant,
             wants_advice: !wants_assistant && has("advice"),
+            wants_time: has("time"),
+            wants_number: has("number"),
+            wants_name: has("name"),
             is_personal: has("personal"),
             speakers,
             periods: now.map_or_else(Vec::new, |now| dates::periods(&text, day_of(now))),

@@ -42,7 +42,7 @@ pub(crate) struct TurnFacts {
     pub(crate) at: Option<Timestamp>,
     pub(crate) sitting: usize,
     pub(crate) terms: usize,
-    passages: usize,
+    pub(crate) passages: usize,
     /// Its last passage holds a question.
     pub(crate) asks: bool,
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::layout::Layout;
+use crate::nearby::Nearby;
 use crate::postings::Postings;
 use crate::relevance::Relevance;
 use crate::speakers::Speakers;
@@ -43,6 +44,7 @@ pub(crate) fn score(
     let mut passages = Level::new(layout.passages.len(), layout);
     let mut turns = Level::new(layout.turns.len(), layout);
     let mut sittings = Level::new(layout.sittings.len(), layout);
+    let mut nearby = Nearby::new(layout);
     let unique = turns.rarity(1) + TOPICAL * sittings.rarity(1);
     for (key, weight) in weigh(tokens, speakers) {
         let occurrences = match key {
@@ -58,6 +60,7 @@ pub(crate) fn score(
         let weight = weight * turns.rarity(in_turns.len()) / unique + TOPICAL * topical;
         passages.add(&in_passages, weight, |at| layout.passages[at].terms);
         turns.add(&in_turns, weight, |at| layout.turns[at].terms);
+        nearby.add(layout, in_turns.iter().map(|(turn, _)| *turn), weight);
         sittings.add(&in_sittings, topical, |at| layout.sittings[at].terms);
     }
     for (score, passage) in passages.scores.iter_mut().zip(&layout.passages) {
@@ -66,6 +69,7 @@ pub(crate) fn score(
     }
     Relevance {
         passages: passages.scores,
+        nearby: nearby.scores,
         sittings: sittings.scores,
     }
 }

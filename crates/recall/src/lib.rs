@@ -31,6 +31,7 @@ mod intent;
 mod layout;
 mod lexical;
 mod matches;
+mod nearby;
 pub mod pages;
 mod passages;
 mod postings;

@@ -11,7 +11,7 @@ const LONGEST: usize = 600;
 /// A user's turn stays whole for longer, since its sentences lean on each other.
 const LONGEST_FROM_USER: usize = 1000;
 /// A passage of a long turn ends with the sentence that brings it to this many bytes.
-const ENOUGH: usize = 240;
+pub(crate) const ENOUGH: usize = 240;
 
 /// The spans of `turn` that a search scores, in order. These are what to embed.
 pub fn passages(turn: Turn<'_>) -> Vec<Range<usize>> {
@@ -38,7 +38,7 @@ pub fn passages(turn: Turn<'_>) -> Vec<Range<usize>> {
 
 /// Calls `emit` with each token of a passage that is not a stop word, and gives its style.
 pub(crate) fn analyse(text: &str, analyzer: &mut Analyzer, mut emit: impl FnMut(Token)) -> Style {
-    let mut style = Style::of_punctuation(text);
+    let mut style = Style::of_characters(text);
     analyzer.tokens(text, |token| {
         style.note(token);
         if !token.is_stop() {

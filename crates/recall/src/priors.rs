@@ -1,40 +1,59 @@
 //! From base scores to expected value per token, by where, when and by whom a passage was said.
 //!
-//! Nothing here sees a word, so scores from any kind of search can pass through.
+//! Nothing here sees a word, so scores from any kind of search can pass through. The chance that a
+//! passage is the evidence grows as about the fifth power of its value here; `docs/recall.md` says
+//! how the weights were fitted.
 
 use crate::intent::Intent;
 use crate::layout::{Layout, PassageFacts, TurnFacts, day_of};
+use crate::passages::ENOUGH;
 use crate::relevance::{Relevance, best};
 use crate::{Hit, Reason, Source};
 
-// Added to a passage's own score, where the best match has 1.
-const AFTER: f32 = 0.3;
-const ANSWER: f32 = 0.6;
-const BEFORE: f32 = 0.2;
-const SITTING: f32 = 0.4;
-const DATE: f32 = 0.4;
-const PREFERENCE: f32 = 0.6;
-const PREFERENCE_IN_QUESTION: f32 = 0.2;
-const BACKGROUND: f32 = 0.02;
+// The parts of a sum. Each weighs a score from 0 to 1.
+const OWN: f32 = 0.5;
+/// The lines of a log or a listing have little to do with those around them.
+const OWN_IN_TOOL_OUTPUT: f32 = 1.2;
+/// An assistant's long answers match better than what people said, and would hide how that ranks.
+const AMONG_PEOPLE: f32 = 0.5;
+const NEARBY: f32 = 0.85;
+const ANSWER: f32 = 0.7;
+/// Two turns from a match, its speaker has the word again.
+const GOES_ON: f32 = 0.45;
+const LEADS_UP: f32 = 0.15;
+const SITTING: f32 = 0.25;
+const DATE: f32 = 0.7;
+const PREFERENCE: f32 = 1.0;
+const PREFERENCE_IN_QUESTION: f32 = 0.15;
+const FROM_A_PERSON: f32 = 0.7;
+const FROM_ANOTHER: f32 = 0.15;
 
 // Factors on the sum.
-const OTHER_SPEAKER: f32 = 0.3;
-const NOT_A_PERSON: f32 = 0.5;
-const ASSISTANT_ON_USER: f32 = 0.2;
-const TELLS_TIME: f32 = 1.2;
-const OPENS_SITTING: f32 = 1.2;
-const ENDS_ASKING: f32 = 0.8;
+const IN_PERIOD: f32 = 1.5;
+const OTHER_SPEAKER: f32 = 0.55;
+const NOT_A_PERSON: f32 = 0.65;
+const ASSISTANT_ON_USER: f32 = 0.5;
+const WANTED_ASSISTANT: f32 = 1.4;
+const WANTED_TIME: f32 = 1.3;
+const WANTED_NUMBER: f32 = 1.2;
+const WANTED_NAME: f32 = 1.3;
+const OPENS_SITTING: f32 = 1.12;
+const ENDS_ASKING: f32 = 0.85;
 
+/// A passage with this base score is a match by itself, whatever else lifts it.
+const MATCH: f32 = 0.2;
+/// If no person matches better than this, none has much to do with the query.
+const LEAST_BEST_OF_PEOPLE: f32 = 0.3;
 const OPENING_TURNS: usize = 3;
 /// Events are often told some days after they happen. The lift halves over this many.
 const DAYS_TO_TELL: f32 = 7.0;
-/// Value is divided by cost to this power. It is below 1 because longer passages hold more.
-const COST_POWER: f32 = 0.3;
+/// Value is divided by cost to this power, which ranks by chance per token.
+const COST_POWER: f32 = 0.25;
 /// The cost of quoting anything at all, and the length that leaves a score as it is, in bytes.
 const QUOTE_OVERHEAD: f32 = 40.0;
 const USUAL_QUOTE: f32 = 200.0;
 /// Being shorter than this gains nothing: such a passage is cheap, but says little.
-const SHORTEST_QUOTE: usize = 80;
+const SHORTEST_QUOTE: usize = 60;
 
 /// The hits in turns before `before`, in no order. `relevance` is normalised, and `found_by`
 /// says what gave the passage with a number most of it.
@@ -49,53 +68,67 @@ pub(crate) fn apply(
     for (passage, &score) in layout.passages.iter().zip(&relevance.passages) {
         turns[passage.turn] = score.max(turns[passage.turn]);
     }
-    let has_match = best(&turns) > 0.0;
+    let of_people = (layout.turns.iter().zip(&turns).take(before))
+        .filter_map(|(turn, score)| turn.is_from_person().then_some(*score));
     let priors = Priors {
+        best_of_people: of_people.fold(LEAST_BEST_OF_PEOPLE, f32::max),
+        has_match: best(&turns) > 0.0,
         layout,
         intent,
+        relevance,
         turns,
-        sittings: &relevance.sittings,
-        has_match,
     };
     let passages = &layout.passages[..layout.passages_before(before)];
     let scored = passages.iter().zip(&relevance.passages).enumerate();
     scored
-        .filter_map(|(at, (passage, &own))| priors.hit(passage, (own, found_by(at))))
+        .filter_map(|(at, (passage, &own))| priors.hit(passage, own, found_by(at)))
         .collect()
 }
 
 struct Priors<'a> {
     layout: &'a Layout,
     intent: &'a Intent,
+    relevance: &'a Relevance,
     /// The score of each turn's best passage.
     turns: Vec<f32>,
-    sittings: &'a [f32],
+    best_of_people: f32,
     has_match: bool,
 }
 
 impl Priors<'_> {
-    fn hit(&self, passage: &PassageFacts, own: (f32, Reason)) -> Option<Hit> {
+    fn hit(&self, passage: &PassageFacts, own: f32, found_by: Reason) -> Option<Hit> {
         let turn = &self.layout.turns[passage.turn];
         let date = self.nearness_in_time(turn);
         let share = turn.share_of_lift();
+        let sitting = self.relevance.sittings[turn.sitting];
         let parts = [
-            own,
+            (self.matched(own, turn), found_by),
             (share * self.neighbours(passage.turn), Reason::Neighbour),
-            (
-                share * SITTING * self.sittings[turn.sitting].powi(2),
-                Reason::Sitting,
-            ),
+            (share * SITTING * sitting.powi(2), Reason::Sitting),
             (share * DATE * date, Reason::Date),
             (self.preference(passage, turn), Reason::Preference),
-            self.background(turn),
         ];
-        let (largest, reason) = parts.into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
-        if largest <= 0.0 {
-            return None;
-        }
-        let sum: f32 = parts.iter().map(|part| part.0).sum();
-        let value = sum * (1.0 + date) * self.speaker(turn) * self.style(passage, turn);
-        let cost = (passage.span.len().max(SHORTEST_QUOTE) as f32 + QUOTE_OVERHEAD) / USUAL_QUOTE;
+        let reason = match parts.into_iter().max_by(|a, b| a.0.total_cmp(&b.0))? {
+            (_, Reason::Neighbour | Reason::Sitting) if own >= MATCH => found_by,
+            (largest, reason) if largest > 0.0 => reason,
+            _ if self.is_named(turn) => Reason::Speaker,
+            _ if self.has_match && turn.is_from_person() => Reason::Background,
+            _ => return None,
+        };
+        let background = match turn.is_from_person() {
+            true => FROM_A_PERSON,
+            false => FROM_ANOTHER * share,
+        };
+        let sum = background + parts.iter().map(|part| part.0).sum::<f32>();
+        let in_period = 1.0 + (IN_PERIOD - 1.0) * date;
+        let value = sum * in_period * self.speaker(turn) * self.style(passage, turn);
+        // What is left over at the end of a long turn is short by chance.
+        let shortest = if turn.passages > 1 {
+            ENOUGH
+        } else {
+            SHORTEST_QUOTE
+        };
+        let cost = (passage.span.len().max(shortest) as f32 + QUOTE_OVERHEAD) / USUAL_QUOTE;
         Some(Hit {
             turn: passage.turn,
             span: passage.span.clone(),
@@ -104,19 +137,27 @@ impl Priors<'_> {
         })
     }
 
-    /// What the two turns on either side lend, within the sitting.
+    fn matched(&self, own: f32, turn: &TurnFacts) -> f32 {
+        own * match turn.source {
+            Source::Tool => OWN_IN_TOOL_OUTPUT,
+            _ if turn.is_from_person() && !self.intent.wants_assistant => {
+                OWN + AMONG_PEOPLE / self.best_of_people
+            }
+            _ => OWN,
+        }
+    }
+
+    /// What the turns around it lend, within the sitting.
     fn neighbours(&self, turn: usize) -> f32 {
         let facts = &self.layout.turns;
-        let lent = |offset| {
+        let lent = |(offset, weight): (isize, f32)| {
             let other = turn.checked_add_signed(offset)?;
-            let weight = match offset {
-                -1 if facts[other].asks => ANSWER,
-                ..0 => AFTER,
-                _ => BEFORE,
-            };
-            (facts.get(other)?.sitting == facts[turn].sitting).then(|| weight * self.turns[other])
+            let is_near = facts.get(other)?.sitting == facts[turn].sitting;
+            (is_near && (offset != -1 || facts[other].asks)).then(|| weight * self.turns[other])
         };
-        [-2, -1, 1, 2].into_iter().filter_map(lent).sum()
+        let lenders = [(-2, GOES_ON), (-1, ANSWER), (2, LEADS_UP)];
+        let lent: f32 = lenders.into_iter().filter_map(lent).sum();
+        lent + NEARBY * self.relevance.nearby[turn].powi(2)
     }
 
     /// 1 within a period that the query names, fading to 0 around it.
@@ -146,16 +187,6 @@ impl Priors<'_> {
         }
     }
 
-    fn background(&self, turn: &TurnFacts) -> (f32, Reason) {
-        if self.is_named(turn) {
-            (BACKGROUND, Reason::Speaker)
-        } else if self.has_match && turn.is_from_person() {
-            (BACKGROUND, Reason::Background)
-        } else {
-            (0.0, Reason::Background)
-        }
-    }
-
     fn is_named(&self, turn: &TurnFacts) -> bool {
         turn.speaker
             .is_some_and(|speaker| self.intent.speakers.binary_search(&speaker).is_ok())
@@ -173,27 +204,26 @@ impl Priors<'_> {
         }
         match turn.source {
             _ if turn.is_from_person() => 1.0,
-            Source::Assistant if intent.wants_assistant => 1.0,
+            Source::Assistant if intent.wants_assistant => WANTED_ASSISTANT,
             Source::Assistant if intent.is_personal => ASSISTANT_ON_USER,
             _ => NOT_A_PERSON,
         }
     }
 
-    /// People bring their news first and say when it happened. Questions hold fewer facts.
+    /// An answer has the form that the question asks for. People bring their news first, and
+    /// their questions hold fewer facts.
     fn style(&self, passage: &PassageFacts, turn: &TurnFacts) -> f32 {
-        if self.intent.wants_assistant || !turn.is_from_person() {
-            return 1.0;
-        }
+        let (intent, style) = (self.intent, passage.style);
+        let is_news = turn.is_from_person() && !intent.wants_assistant;
         let place = passage.turn - self.layout.sittings[turn.sitting].first_turn;
         let factors = [
-            (passage.style.tells_time, TELLS_TIME),
-            (place < OPENING_TURNS, OPENS_SITTING),
-            (passage.style.ends_asking, ENDS_ASKING),
+            (intent.wants_time && style.tells_time, WANTED_TIME),
+            (intent.wants_number && style.has_number, WANTED_NUMBER),
+            (intent.wants_name && style.has_name, WANTED_NAME),
+            (is_news && place < OPENING_TURNS, OPENS_SITTING),
+            (is_news && style.ends_asking, ENDS_ASKING),
         ];
-        factors
-            .iter()
-            .filter(|(holds, _)| *holds)
-            .map(|(_, factor)| factor)
-            .product()
+        let holding = factors.iter().filter(|(holds, _)| *holds);
+        holding.map(|(_, factor)| factor).product()
     }
 }

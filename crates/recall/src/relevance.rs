@@ -3,10 +3,12 @@
 use crate::Reason;
 use crate::layout::Layout;
 
-/// A score for every passage and every sitting of a [`Layout`]. No match is 0.
+/// A score for every passage, turn and sitting of a [`Layout`]. No match is 0.
 #[derive(Debug)]
 pub(crate) struct Relevance {
     pub(crate) passages: Vec<f32>,
+    /// For each turn, what is said in and around it.
+    pub(crate) nearby: Vec<f32>,
     pub(crate) sittings: Vec<f32>,
 }
 
@@ -20,6 +22,7 @@ impl Relevance {
     /// itself, are capped there and do not flatten the rest.
     pub(crate) fn normalised(mut self, layout: &Layout, turn: usize) -> Self {
         normalise(&mut self.passages, layout.passages_before(turn));
+        normalise(&mut self.nearby, turn.min(layout.turns.len()));
         let whole = layout
             .turns
             .get(turn)
@@ -47,7 +50,9 @@ impl Relevance {
     /// Moves each score towards that of `other`, by a `share` between 0 and 1.
     pub(crate) fn blend(&mut self, other: &Self, share: f32) {
         let passages = self.passages.iter_mut().zip(&other.passages);
-        for (own, other) in passages.chain(self.sittings.iter_mut().zip(&other.sittings)) {
+        let nearby = self.nearby.iter_mut().zip(&other.nearby);
+        let sittings = self.sittings.iter_mut().zip(&other.sittings);
+        for (own, other) in passages.chain(nearby).chain(sittings) {
             *own += share * (other - *own);
         }
     }

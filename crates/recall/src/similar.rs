@@ -2,7 +2,11 @@
 
 use crate::Hit;
 use crate::layout::Layout;
+use crate::nearby::reached;
 use crate::relevance::Relevance;
+
+/// Cosines fall off more slowly than keyword scores do. This power makes the two alike.
+const CONTRAST: f32 = 1.5;
 
 /// The hits that say anything: those with a positive, finite score.
 pub(crate) fn usable(hits: &[Hit]) -> impl Iterator<Item = &Hit> + Clone {
@@ -18,6 +22,7 @@ pub(crate) fn score(
 ) -> Relevance {
     let mut relevance = Relevance {
         passages: vec![0.0; layout.passages.len()],
+        nearby: vec![0.0; layout.turns.len()],
         sittings: vec![0.0; layout.sittings.len()],
     };
     let floor = floor(hits);
@@ -29,12 +34,19 @@ pub(crate) fn score(
             .partition_point(|passage| (passage.turn, passage.span.end) <= (turn, hit.span.start));
         let found = layout.passages.get(at);
         if found.is_some_and(|passage| passage.turn == turn && passage.span.start < hit.span.end) {
-            let sitting = layout.turns[turn].sitting;
+            let (sitting, score) = (
+                layout.turns[turn].sitting,
+                (hit.score - floor).powf(CONTRAST),
+            );
             for best in [
                 &mut relevance.passages[at],
                 &mut relevance.sittings[sitting],
             ] {
-                *best = best.max(hit.score - floor);
+                *best = best.max(score);
+            }
+            for (other, share) in reached(layout, turn) {
+                let best = &mut relevance.nearby[other];
+                *best = best.max(share * score);
             }
         }
     }

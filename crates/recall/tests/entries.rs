@@ -78,7 +78,7 @@ fn what_is_stored_changes_only_with_the_version() {
     }
     assert_eq!(
         (Entry::VERSION, xxh3_64(&bytes)),
-        (1, 12_678_735_897_628_290_104),
+        (2, 7_361_707_029_726_921_524),
         "stored indexes are now stale: raise Entry::VERSION, then record the new hash here"
     );
 }

@@ -92,6 +92,37 @@ fn a_match_lifts_the_reply_and_its_own_sitting() {
 }
 
 #[test]
+fn words_spread_over_an_exchange_count_together() {
+    let days = [
+        ["My aunt called.", "Oh?", "The kiln cracked."],
+        ["My cousin called.", "Oh?", "The kiln cracked."],
+    ];
+    let turns = days.iter().zip(1..).flat_map(|(texts, day)| {
+        let said = texts.iter().zip([User, Assistant, User]);
+        said.map(move |(text, source)| on_day(text, source, day))
+    });
+    let index = index(turns);
+    for (query, first, second) in [("aunt kiln", 2, 5), ("cousin kiln", 5, 2)] {
+        let hits = index.search(&Query::new(query));
+        let place = |turn| hits.iter().position(|hit| hit.turn == turn).unwrap();
+        assert!(place(first) < place(second), "{query}");
+    }
+}
+
+#[test]
+fn an_answer_has_the_form_that_is_asked_for() {
+    let index = notes(&[
+        "The choir has forty voices.",
+        "The choir sang in Ghent.",
+        "The choir sang yesterday.",
+        "The choir sings.",
+    ]);
+    assert_eq!(best(&index, "How many are in the choir?"), Some(0));
+    assert_eq!(best(&index, "Where was the choir?"), Some(1));
+    assert_eq!(best(&index, "When was the choir?"), Some(2));
+}
+
+#[test]
 fn a_named_speaker_comes_first() {
     let said = |source, name| Turn::new("I sold the boat.", source).speaker(name);
     let index = index([said(User, "Ines Prado"), said(Assistant, "王小明")]);

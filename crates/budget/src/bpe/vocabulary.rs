@@ -30,7 +30,7 @@ pub(super) static CL100K: Vocabulary = embedded!("cl100k");
 
 impl Vocabulary {
     /// The rank of `text[start..end]`, or `NO_RANK`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn rank(&self, text: &[u8], start: usize, end: usize) -> u32 {
         if end - start > LONGEST_INLINE {
             return self.long_rank(&text[start..end]);
@@ -56,6 +56,7 @@ impl Vocabulary {
             && !(may_join(layout::JOINT_REACH) | may_join(1))
     }
 
+    #[inline(never)]
     fn long_rank(&self, token: &[u8]) -> u32 {
         if token.len() > LONGEST_TOKEN {
             return NO_RANK;
@@ -66,7 +67,7 @@ impl Vocabulary {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn find(&self, hash: u64, is_wanted: impl Fn(u128) -> bool) -> u32 {
         let mut index = hash as usize;
         loop {

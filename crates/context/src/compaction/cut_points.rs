@@ -9,7 +9,8 @@ use ctxmem_message::Role;
 use serde::{Deserialize, Serialize};
 
 use super::Recipe;
-use super::slots::{Slots, portion};
+use super::follow_up::stands_alone;
+use super::slots::{Slots, TIGHT_ROOM, portion};
 use super::stand_ins;
 use super::tiers::LEAST_TIER;
 use crate::history::History;
@@ -21,6 +22,8 @@ const REQUEST_SHARE: f64 = 0.45;
 const NEWEST_SHARE: f64 = 0.55;
 /// The most of the room that the exchange before a new user message may take.
 const LAST_EXCHANGE_SHARE: f64 = 0.2;
+/// The same for all recent turns, when the room is tight and the message has no need of them.
+const PASSED_BY_SHARE: f64 = 0.08;
 /// What the front keeps for facts from the very messages that are shortened.
 const LEAST_FRONT_SHARE: f64 = 0.2;
 /// The part of the low mark that goes to rounds with their results whole.
@@ -98,7 +101,7 @@ impl Plan {
             view.untouched_base() + view.settings.memory_room + self.spent <= ceiling
         } else {
             self.spent += overtaken + group.clone().map(|i| history.cost(i, end)).sum::<usize>();
-            self.slots.total() + self.spent <= room(view, end)
+            self.slots.total() + self.spent <= room(view, end) && !favours_recall(view, recipe, end)
         };
         if !fits && history.totals(end).talk > 0 {
             self.compact(view, recipe, end);
@@ -120,6 +123,11 @@ impl Plan {
         let shared = room.saturating_sub(lead);
         let seen = history.totals(end);
         self.slots = Slots::new(view, recipe, shared, seen);
+        let passes_by = favours_recall(view, recipe, end);
+        if passes_by {
+            let others = self.slots.front() + portion(shared, PASSED_BY_SHARE);
+            self.slots.recall = self.slots.recall.max(shared.saturating_sub(others));
+        }
         let tail_room = shared.saturating_sub(self.slots.total());
         let low_mark = portion(tail_room, view.settings.compact_to);
 
@@ -132,10 +140,10 @@ impl Plan {
         if recipe.masks() {
             self.mask(view, latest_cut, end, portion(low_mark, UNMASKED_SHARE));
         }
-        let share = if request_is_newest {
-            LAST_EXCHANGE_SHARE
-        } else {
-            NEWEST_SHARE
+        let share = match request_is_newest {
+            true if passes_by => PASSED_BY_SHARE,
+            true => LAST_EXCHANGE_SHARE,
+            false => NEWEST_SHARE,
         };
         // While little has been said, the front has little to hold.
         let for_front = history.talk_in(0..latest_cut) + portion(shared, LEAST_FRONT_SHARE);
@@ -319,6 +327,18 @@ impl Plan {
             None => view.history.cost(index, end),
         }
     }
+}
+
+/// Whether the newest message is a question for which room does more good as recall than as
+/// recent turns. What is cut from those can still be recalled.
+fn favours_recall(view: &View, recipe: Recipe, end: usize) -> bool {
+    let newest = &view.history[end - 1];
+    recipe == Recipe::Managed
+        && view.settings.shares.recall.is_none()
+        && newest.turn == Some(end - 1)
+        && view.history.totals(end).tool_use == 0
+        && (TIGHT_ROOM / 4..TIGHT_ROOM).contains(&room(view, end))
+        && stands_alone(newest.words())
 }
 
 /// What the slots and the recent messages share, up to the mark at which a compaction is due.

@@ -1,6 +1,7 @@
 //! Compaction in batches: the machinery behind `summary`, `mask`, `tiered` and `managed`.
 
 mod cut_points;
+mod follow_up;
 mod index;
 mod outline;
 mod progress;
@@ -142,6 +143,7 @@ fn compact(view: &mut View, plan: &Plan, recipe: Recipe) -> Result<Compacted, St
         let room = facts::Room {
             all: plan.slots.facts,
             details: plan.slots.details,
+            doubtful: plan.slots.doubtful,
         };
         kept = ledger(view, plan)?.select(history, &visible, room);
     }

@@ -21,6 +21,9 @@ const BARE_HANDLE: usize = 20;
 /// For the facts and the summary of an earlier fit, under a strategy that has none of its own.
 const CARRIED_SHARES: [f64; 2] = [0.3, 0.1];
 
+/// Under this, what stays the same between turns is less than the 1,024 tokens that providers
+/// start to cache at, and every token of recall still finds evidence.
+pub(super) const TIGHT_ROOM: usize = 2_000;
 const SMALL_ROOM: f64 = 3_000.0;
 const LARGE_ROOM: f64 = 24_000.0;
 /// A conversation is all agent work once this share of it is tool use.
@@ -40,6 +43,8 @@ pub(super) struct Slots {
     /// The part of `facts` that anything but the user's rules may take. In a small chat, room
     /// does more good as recall.
     pub details: usize,
+    /// The part of `facts` for all but the task and the rules that are certain.
+    pub doubtful: usize,
     pub summary: usize,
     pub index: usize,
 }
@@ -86,10 +91,12 @@ impl Slots {
             None => portion(room, defaults[part] * scale).clamp(least, most),
         };
         let facts = slot(1, 0, MOST_FACTS);
+        let is_tight = room < TIGHT_ROOM && given[1].is_none();
         Self {
             recall: slot(0, 0, MOST_RECALL),
             facts,
             details: portion(facts, 0.25 + 0.75 * agent.max(large)),
+            doubtful: portion(facts, if is_tight { 0.25 + 0.75 * agent } else { 1.0 }),
             summary: slot(2, 0, MOST_SUMMARY),
             index: slot(
                 3,

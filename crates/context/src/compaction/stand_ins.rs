@@ -89,6 +89,7 @@ pub(super) fn write(
         messages,
         max_tokens,
         depth: Depth::ToolOutput,
+        may_skim: false,
         asked: history[index].turn,
     };
     let summary = view.summarise(order, None)?;

@@ -70,6 +70,7 @@ fn order(plan: &Plan, place: usize, max_tokens: usize, depth: Depth) -> Order {
         max_tokens,
         depth,
         asked,
+        may_skim: plan.slots.facts > 0 && plan.slots.recall > 0,
     }
 }
 

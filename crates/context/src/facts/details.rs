@@ -133,8 +133,8 @@ pub(super) struct Details {
 
 impl Details {
     /// Notes that the current message uses the names in `text`. A name among hundreds, as in a
-    /// directory listing, gains less than one among a few.
-    pub(super) fn mention(&mut self, text: &str, weight: f32) {
+    /// directory listing, gains less than one among a few. Says whether there was any.
+    pub(super) fn mention(&mut self, text: &str, weight: f32) -> bool {
         let mut seen = FxHashSet::default();
         let found = names(text).map(|name| (name_key(&text[name.span]), name.kind));
         let found: Vec<_> = found
@@ -142,9 +142,10 @@ impl Details {
             .take(MOST_NAMES / 4)
             .collect();
         let weight = weight / (1.0 + found.len() as f32 / 16.0);
-        for (key, kind) in found {
+        for &(key, kind) in &found {
             self.add_use(key, weight, kind == NameKind::Symbol);
         }
+        !found.is_empty()
     }
 
     fn add_use(&mut self, key: u64, weight: f32, is_symbol: bool) {

@@ -160,9 +160,14 @@ fn instruction(text: &str, reading: &Reading, sentence: &Sentence) -> Verdict {
     let odds = if relayed { odds * RELAYED_ODDS } else { odds };
     Verdict {
         kind,
-        confidence: ceiling * chance * odds / (chance * odds + 1.0 - chance),
+        confidence: ceiling * with_odds(chance, odds),
         clause,
     }
+}
+
+/// `chance` after its odds are multiplied by `odds`.
+pub(crate) fn with_odds(chance: f32, odds: f32) -> f32 {
+    chance * odds / (chance * odds + 1.0 - chance)
 }
 
 /// Whether a clause is worded as an order, whatever else it reports.

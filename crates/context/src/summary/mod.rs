@@ -1,5 +1,6 @@
 //! Summaries: picked by code, or written by a model and checked by code.
 
+mod candidates;
 mod check;
 mod extractive;
 mod request;
@@ -141,6 +142,8 @@ pub(crate) struct Order {
     pub depth: Depth,
     /// The user message that a query-aware prompt is told about.
     pub asked: Option<usize>,
+    /// Kept facts and recall carry the details, so code need only read how some messages open.
+    pub may_skim: bool,
 }
 
 impl View<'_> {
@@ -171,14 +174,16 @@ impl View<'_> {
             order.max_tokens as u128,
             order.depth as u128,
             writer as u128,
+            u128::from(order.may_skim),
         ]);
         if let Some(summary) = self.memo.summaries.get(&key) {
             return Ok(summary.clone());
         }
 
         let passages = source::passages(history, &self.settings.shelf_life, &order);
+        let (counter, analyzer) = (&history.counter, &mut self.memo.analyzer);
         let points =
-            extractive::summarise(&history.counter, &passages, previous.as_deref(), &order);
+            extractive::summarise(counter, analyzer, &passages, previous.as_deref(), &order);
         let start = previous.as_ref().map_or(order.messages.start, |previous| {
             previous.source.range().start
         });

@@ -368,3 +368,47 @@ fn isolation_covers_call_arguments_and_dropped_errors_are_not_recalled() {
     assert!(text(&fit(Settings::new(1_500), &messages)).contains("FATAL"));
     assert!(!text(&fit(settings, &messages)).contains("FATAL"));
 }
+
+#[test]
+fn between_named_people_it_takes_a_clear_order_to_make_a_rule() {
+    let (cheer, order) = (
+        "Keep your chin up.",
+        "Never share my home address with anyone.",
+    );
+    let kept = |is_named: bool| {
+        let named = |(index, message): (usize, Message)| match is_named {
+            true => message.with_name(["Ana", "Wu"][index % 2]),
+            false => message,
+        };
+        let messages = buried(&[cheer, order], "Go on.").into_iter().enumerate();
+        let context = fit(facts_only(3_000), &Vec::from_iter(messages.map(named)));
+        [cheer, order].map(|words| text(&context).contains(&format!("(rule): {words}")))
+    };
+    assert_eq!([kept(false), kept(true)], [[true, true], [false, true]]);
+}
+
+#[test]
+fn of_a_long_answer_in_a_chat_the_ends_and_check_lists_give_facts() {
+    let facts = |middle: &str| {
+        let filler = "Storage engines differ in many ways.\n".repeat(20);
+        let answer = format!(
+            "We decided to go with Postgres.\n{filler}{middle}\n{filler}It is in db/notes.md."
+        );
+        let messages = [
+            Message::user("Compare the storage engines."),
+            Message::assistant(answer),
+        ];
+        let found = fitter(Settings::new(3_000), &messages).facts();
+        found
+            .iter()
+            .map(|fact| fact.text.clone())
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+    let of_essay = facts("We ruled out Redis because nobody can run it.");
+    assert!(
+        of_essay.contains("Postgres") && !of_essay.contains("Redis"),
+        "{of_essay}"
+    );
+    assert!(facts("- [ ] rotate the signing key").contains("rotate the signing key"));
+}

@@ -127,3 +127,25 @@ fn a_tiny_budget_goes_to_a_quote_and_not_to_bare_markers() {
     assert_eq!(context.messages.len(), 1);
     assert!(context.messages[0].text().contains("blue flowerpot"));
 }
+
+#[test]
+fn in_a_tight_room_recent_turns_give_way_to_a_new_question_but_not_to_a_follow_up() {
+    let parts = |budget, message: &str| {
+        let mut messages = buried(&[EVIDENCE], message);
+        let answer = "Owls hunt at dusk, and find their prey by sound alone. ".repeat(15);
+        messages.insert(messages.len() - 1, Message::user("Tell me about owls."));
+        messages.insert(messages.len() - 1, Message::assistant(&answer));
+        let context = fit(Settings::new(budget), &messages);
+        (
+            text(&context).contains(&answer),
+            context.receipt.parts.recall,
+        )
+    };
+    let question = "What is known about the beehives?";
+    let (asked, followed) = (
+        parts(1_500, question),
+        parts(1_500, "What is known about them?"),
+    );
+    assert!(!asked.0 && followed.0 && asked.1 > followed.1);
+    assert!(parts(3_000, question).0);
+}

@@ -57,7 +57,7 @@ impl Stored {
                     return Ok(*context);
                 }
                 Step::Need(Need::Search(request)) => {
-                    resumed.supply_hits(&request, self.whole.keyword_hits(&request));
+                    resumed.supply_hits(&request, self.whole.search(&request, &[], 0.0));
                 }
                 Step::Need(Need::Messages(wanted)) => {
                     let log = self.whole.messages();

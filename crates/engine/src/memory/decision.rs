@@ -85,7 +85,5 @@ impl fmt::Display for Decision {
 
 /// Without line breaks, or control characters that a terminal would obey.
 fn one_line(text: &str) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
-    words.join(" ")
+    crate::spacing::one_line(&text.replace(char::is_control, " "))
 }

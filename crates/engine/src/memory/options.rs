@@ -128,9 +128,9 @@ impl Place {
     /// The place from which `scope` is seen.
     pub(super) fn of(scope: &Scope) -> Self {
         match scope {
-            Scope::User => Self::default(),
             Scope::Project(name) => Self::default().project(name),
             Scope::Conversation(name) => Self::default().conversation(name),
+            _ => Self::default(),
         }
     }
 

@@ -1,9 +1,10 @@
 //! Searching the turns of one conversation for a fit.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use ctxmem_context::{Fitter, Message, SearchRequest, Searchable};
+use ctxmem_message::Role;
 use ctxmem_recall::{Hit, passages};
 use ctxmem_store::Conversation;
 
@@ -13,6 +14,10 @@ use crate::Error;
 
 /// How many of the nearest passages take part in the ranking.
 const NEAREST: usize = 400;
+/// Up to this many bytes of answers and tool output are all embedded.
+const EMBEDDED_WHOLE: usize = 120_000;
+/// Past that, this many messages of them.
+const SHORTLIST: usize = 16;
 /// A query shorter than this leans on what was said before it.
 const THIN_QUERY_BYTES: usize = 24;
 
@@ -27,13 +32,40 @@ impl Search {
         let mut similar = Vec::new();
         if let Some(embedder) = self.embedder() {
             let query = embedder.embed_query(&to_embed(request)).await?;
-            let earlier = &fitter.messages()[..request.before.min(fitter.messages().len())];
-            similar = vectors.nearest(embedder, earlier, &query, NEAREST).await?;
+            let turns = self.worth_embedding(fitter, request);
+            let messages = turns
+                .into_iter()
+                .map(|turn| (turn, &fitter.messages()[turn]));
+            similar = vectors
+                .nearest(embedder, &Vec::from_iter(messages), &query, NEAREST)
+                .await?;
         }
-        let hits = fitter.blended_hits(request, &similar, self.vector_share());
+        let hits = fitter.search(request, &similar, self.vector_share());
         let messages = fitter.messages();
         self.rerank_turns(&request.query, hits, |turn| messages.get(turn))
             .await
+    }
+
+    /// Vectors that are not stored are paid for on every run. So where answers and tool output are
+    /// long, only those that keywords find are embedded, beside all that people said.
+    fn worth_embedding(&self, fitter: &mut Fitter, request: &SearchRequest) -> Vec<usize> {
+        let earlier = fitter.messages().iter().take(request.before).enumerate();
+        let (people, others): (Vec<_>, Vec<_>) = earlier.partition(|(_, message)| {
+            message.role() == Role::User
+                || message.role() == Role::Assistant && message.name().is_some()
+        });
+        let bytes: usize = others.iter().map(|(_, message)| message.text().len()).sum();
+        if bytes <= EMBEDDED_WHOLE || self.vector_share() >= 1.0 {
+            return (0..people.len() + others.len()).collect();
+        }
+        let mut turns: BTreeSet<usize> = people.into_iter().map(|(turn, _)| turn).collect();
+        let most = turns.len() + SHORTLIST;
+        for hit in fitter.search(request, &[], 0.0) {
+            if turns.len() < most {
+                turns.insert(hit.turn);
+            }
+        }
+        turns.into_iter().collect()
     }
 
     /// Hits in a stored conversation.
@@ -80,22 +112,53 @@ impl Search {
 fn to_embed(request: &SearchRequest) -> String {
     match request.query.len() < THIN_QUERY_BYTES && !request.query.ends_with(['?', '？']) {
         true => format!("{}\n{}", request.query, request.context),
-        false => request.query.clone(),
+        false => without_names(&request.query, &request.speakers),
     }
 }
 
-/// The passages of a message as a model should read them, each with its place.
+/// A name would pull in every greeting, and the priors see to who spoke.
+fn without_names(query: &str, names: &[String]) -> String {
+    let is_name = |word: &&str| {
+        let bare = word.trim_end_matches(|c: char| c.is_ascii_punctuation());
+        let bare = bare.trim_end_matches("'s").trim_end_matches("’s");
+        names.iter().any(|name| name == bare)
+    };
+    let rest = Vec::from_iter(query.split(' ').filter(|word| !is_name(word)));
+    match rest.is_empty() {
+        true => query.to_owned(),
+        false => rest.join(" "),
+    }
+}
+
+/// The passages of a message each with its place.
 pub(super) fn readable(message: &Message) -> Vec<(Range<usize>, String)> {
     let spans = passages(Searchable::of(message).turn()).into_iter();
-    let with_text = |span| (Range::clone(&span), labelled(message, &span));
+    let with_text = |span: Range<usize>| (span.clone(), words(message, &span).to_owned());
     spans.map(with_text).collect()
 }
 
-/// A question names people, and what they said does not.
+fn words<'a>(message: &'a Message, span: &Range<usize>) -> &'a str {
+    message.text().get(span.clone()).unwrap_or_default()
+}
+
+/// For a reranker: a question names people, and what they said does not.
 fn labelled(message: &Message, span: &Range<usize>) -> String {
-    let words = message.text().get(span.clone()).unwrap_or_default();
+    let words = words(message, span);
     match message.name() {
         Some(name) => format!("{name}: {words}"),
         None => words.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn speakers_are_left_out_of_a_query_unless_nothing_remains() {
+        let names = ["Ana".to_owned(), "Wu".to_owned()];
+        let query = "Did Ana's sister meet Wu, or Anatol?";
+        assert_eq!(without_names(query, &names), "Did sister meet or Anatol?");
+        assert_eq!(without_names("Ana?", &names), "Ana?");
     }
 }

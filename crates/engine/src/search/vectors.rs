@@ -27,32 +27,33 @@ impl Vectors {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The `limit` passages of `messages` that are nearest to `query`, best first.
+    /// The `limit` passages of the numbered `messages` that are nearest to `query`, best first.
     pub(super) async fn nearest(
         &self,
         embedder: &Embedder,
-        messages: &[Message],
+        messages: &[(usize, &Message)],
         query: &[f32],
         limit: usize,
     ) -> Result<Vec<Hit>, Error> {
-        let cached = |message: &Message| self.known().get(&message.fingerprint()).cloned();
+        let cached =
+            |(_, message): &(usize, &Message)| self.known().get(&message.fingerprint()).cloned();
         let mut all: Vec<Option<Arc<Embedded>>> = messages.iter().map(cached).collect();
-        let missing: Vec<usize> = (0..all.len()).filter(|&turn| all[turn].is_none()).collect();
+        let missing: Vec<usize> = (0..all.len()).filter(|&at| all[at].is_none()).collect();
         for (number, batch) in missing.chunks(MESSAGES_AT_ONCE).enumerate() {
             report(number * MESSAGES_AT_ONCE + batch.len(), missing.len());
-            let batch_messages: Vec<&Message> = batch.iter().map(|&turn| &messages[turn]).collect();
+            let batch_messages: Vec<&Message> = batch.iter().map(|&at| messages[at].1).collect();
             let embedded = embed(embedder, &batch_messages).await?;
             let mut known = self.known();
             if known.len() > CACHED_MESSAGES.max(messages.len()) {
                 known.clear();
             }
-            for (&turn, vectors) in batch.iter().zip(embedded.into_iter().map(Arc::new)) {
-                known.insert(messages[turn].fingerprint(), vectors.clone());
-                all[turn] = Some(vectors);
+            for (&at, vectors) in batch.iter().zip(embedded.into_iter().map(Arc::new)) {
+                known.insert(messages[at].1.fingerprint(), vectors.clone());
+                all[at] = Some(vectors);
             }
         }
         let mut hits = Vec::new();
-        for (turn, passages) in all.iter().flatten().enumerate() {
+        for (&(turn, _), passages) in messages.iter().zip(all.iter().flatten()) {
             let hit = |(span, vector): &(Range<usize>, Vec<f32>)| {
                 let cosine = vector.iter().zip(query).map(|(a, b)| a * b).sum();
                 Hit::new(turn, span.clone(), cosine)

@@ -122,3 +122,30 @@ async fn the_reranker_has_a_say_in_the_order() {
             .eq(expected.iter().map(|(_, text)| text))
     );
 }
+
+#[tokio::test]
+async fn of_long_answers_a_fit_embeds_only_those_that_keywords_find() {
+    let essay = |n| Message::assistant(format!("Essay {n} is on tides and moss. ").repeat(60));
+    let talk = (0..80).flat_map(|n| [Message::user(format!("Write essay {n}.")), essay(n)]);
+    let ends = [
+        small_talk(1),
+        vec![Message::user(ANSWER), Message::assistant("Noted.")],
+    ]
+    .concat();
+    let messages = Vec::from_iter(
+        ends.into_iter()
+            .chain(talk)
+            .chain([Message::user(QUESTION)]),
+    );
+    let mut counts = Vec::new();
+    for search in [Search::both, Search::vector] {
+        let server = server();
+        let mut fitter = Fitter::new(Settings::new(500));
+        fitter.extend(messages.clone());
+        let engine = engine(search(embedder(&server, "bees")));
+        let context = engine.fit(&mut fitter).await.unwrap();
+        assert!(context.messages.last().unwrap().text().contains(ANSWER));
+        counts.push(embedded(&server));
+    }
+    assert!(counts[0] * 2 < counts[1], "{counts:?}");
+}

@@ -87,13 +87,19 @@ fn a_cut_crosses_parts_and_never_splits_a_character() {
 fn arguments_change_for_one_call_only() {
     for old in every_message() {
         for (index, call) in old.tool_calls().iter().enumerate() {
-            let new = old.with_call_arguments(index, r#"{"z":1}"#);
+            let new = old.with_arguments_of_calls([(index, r#"{"z":1}"#)]);
             assert_eq!(new.tool_calls()[index].arguments(), r#"{"z":1}"#);
-            assert_eq!(new.with_call_arguments(index, call.arguments()), old);
+            assert_eq!(
+                new.with_arguments_of_calls([(index, call.arguments())]),
+                old
+            );
         }
-        assert_eq!(old.with_call_arguments(old.tool_calls().len(), "{}"), old);
+        assert_eq!(
+            old.with_arguments_of_calls([(old.tool_calls().len(), "{}")]),
+            old
+        );
     }
-    let wrapped = message(ANTHROPIC, 2).with_call_arguments(0, "{cut");
+    let wrapped = message(ANTHROPIC, 2).with_arguments_of_calls([(0, "{cut")]);
     assert_eq!(wrapped.tool_calls()[0].arguments(), r#"{"input":"{cut"}"#);
 }
 

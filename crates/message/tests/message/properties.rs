@@ -37,7 +37,7 @@ fn entry(dialect: Dialect, kind: u8, text: &str) -> Value {
             {"type": "tool_use", "id": "a", "name": "f", "input": {"text": text}}
         ]}),
         (Dialect::Anthropic, 4) => json!({"role": "user", "content": [result]}),
-        (Dialect::Anthropic, _) => json!({"role": "user", "content": [result, result, block]}),
+        _ => json!({"role": "user", "content": [result, result, block]}),
     }
 }
 
@@ -72,7 +72,7 @@ fn exercise(bytes: &[u8]) -> Result<(), TestCaseError> {
         let edited = message
             .with_leading_text("é")
             .without_leading_text(1)
-            .with_call_arguments(0, "[");
+            .with_arguments_of_calls([(0, "[")]);
         prop_assert_eq!(edited.role(), message.role());
         message.fingerprint();
         messages.extend(

@@ -9,6 +9,7 @@ use super::words::{self, Piece};
 
 /// The cache starts afresh at this many words, which bounds its memory.
 const CACHED_WORDS: usize = 100_000;
+const LARGEST_GROWTH: usize = 10_000;
 const LONGEST_STEMMED: usize = 32;
 
 /// A word as search sees it: the hash of its lower-cased stem, the same on every platform.
@@ -111,6 +112,11 @@ impl Analyzer {
         if self.known.len() >= CACHED_WORDS {
             self.known.clear();
         }
+        if self.known.len() == self.known.capacity() {
+            // Doubling would move each word several times while a long history is read.
+            self.known
+                .reserve((3 * self.known.len()).min(LARGEST_GROWTH));
+        }
         if word.bytes().all(|b| b.is_ascii_lowercase()) {
             return self.lower_case_word(word);
         }
@@ -140,12 +146,14 @@ fn read_word(lower: &str) -> Token {
         return Token::new(bare, kinds, Shape::Word);
     }
     let base = lexicon::base_form(bare);
-    // Stemming is most of the cost of a new word, and few last letters can end a suffix.
+    // Stemming is most of the cost of a new word, and few endings can be a suffix.
     let stem = match base.as_bytes() {
-        [
-            ..,
-            b's' | b'd' | b'g' | b'y' | b'e' | b'l' | b'i' | b'c' | b'm',
-        ]
+        [.., b's' | b'y' | b'e' | b'i']
+        | [.., b'e', b'd']
+        | [.., b'i', b'c']
+        | [.., b'a' | b'u' | b'l', b'l']
+        | [.., b'i', b'n', b'g']
+        | [.., b'i', b's', b'm']
         | [.., b'e' | b'o', b'r']
         | [.., b'i', b'o', b'n']
         | [.., b'a' | b'e', b'n', b't'] => Stemmer::create(Algorithm::English).stem(base),

@@ -26,6 +26,8 @@ impl Kinds {
     pub(crate) const TIME: Self = Self(1 << 3);
     /// Part of asking, more often than the thing asked about.
     pub(crate) const FRAMING: Self = Self(1 << 4);
+    /// A number that is written out.
+    pub(crate) const NUMBER: Self = Self(1 << 5);
 
     pub(crate) fn has(self, kind: Self) -> bool {
         self.0 & kind.0 != 0
@@ -46,6 +48,7 @@ pub(super) fn kinds(word: &str) -> Kinds {
             ("stance", Kinds::STANCE),
             ("time", Kinds::TIME),
             ("framing", Kinds::FRAMING),
+            ("number", Kinds::NUMBER),
         ] {
             let listed = lines(include_str!("../../words/cues.txt"))
                 .filter_map(|line| line.strip_prefix(name));

@@ -99,6 +99,7 @@ impl Filter {
 
 /// The order of a list of memories. Ids break ties.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Order {
     /// By `created`, latest first.
     #[default]

@@ -44,6 +44,7 @@ impl FromStr for MemoryId {
 /// What sort of thing a memory is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Kind {
     /// Something that is so.
     Fact,
@@ -91,6 +92,7 @@ impl FromStr for Kind {
 /// Where a memory applies. As text and in JSON: `user`, `project:NAME` or `conversation:NAME`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
+#[non_exhaustive]
 pub enum Scope {
     /// In all the user's conversations.
     User,
@@ -154,6 +156,7 @@ impl TryFrom<String> for Scope {
 /// What happened to a memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Action {
     /// It was first stored.
     Added,

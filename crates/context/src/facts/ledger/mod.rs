@@ -87,7 +87,7 @@ impl Ledger {
                 origins = reader.calls(index);
             }
             if row.pin.is_some() {
-                reader.statements(index);
+                reader.statements(index, 0..row.words().len());
             }
             if !row.is_quotable() {
                 continue;

@@ -11,22 +11,32 @@ use crate::facts::FactKind;
 use crate::facts::details::Origin;
 use crate::facts::errors::error_lines;
 use crate::facts::said::{Said, own_words, speaker_of};
-use crate::statements::{self, LIKELY, StatementKind, Topic};
+use crate::statements::{self, LIKELY, Statement, StatementKind, Topic};
 use crate::wording::is_filler;
 
 const SHORTEST_PERMISSION: usize = 13;
 const LONGEST_BARE: usize = 80;
+const LONGEST_REMARK: usize = 1_000;
 const LONGEST_TASK: usize = 4_000;
 const LEAST_CONFIDENCE: f32 = 0.25;
+/// People cheer each other on and give advice in the very words of an order.
+const AMONG_PEOPLE_ODDS: f32 = 0.15;
 
 impl Reader<'_> {
-    pub(super) fn statements(&mut self, index: usize) {
+    /// The statements in `part` of a message's words.
+    pub(super) fn statements(&mut self, index: usize, part: Range<usize>) {
         let (message, text) = (&self.history[index].message, self.history[index].words());
-        let found = speaker_of(message.role()).map(|speaker| statements::find(text, speaker));
-        let found = found
-            .into_iter()
-            .flatten()
-            .filter(|found| found.confidence >= LEAST_CONFIDENCE);
+        let find = |speaker| statements::find(&text[part.clone()], speaker);
+        let found = speaker_of(message.role()).map(find);
+        let is_among_people = self.is_said_to_a_person(index);
+        let weighed = |mut found: Statement| {
+            found.span = found.span.start + part.start..found.span.end + part.start;
+            if is_among_people && FactKind::of(found.kind).binds() {
+                found.confidence = statements::with_odds(found.confidence, AMONG_PEOPLE_ODDS);
+            }
+            (found.confidence >= LEAST_CONFIDENCE).then_some(found)
+        };
+        let found = found.into_iter().flatten().filter_map(weighed);
         for found in found.take(MOST_STATEMENTS) {
             let words = &text[found.span.clone()];
             // "Go ahead." allows nothing once what it answered is gone.
@@ -56,6 +66,19 @@ impl Reader<'_> {
         }
     }
 
+    /// Whether two named speakers are talking, with no tools in use.
+    fn is_said_to_a_person(&self, index: usize) -> bool {
+        let is_named = |index: usize, role| {
+            let message = &self.history[index].message;
+            message.role() == role && message.name().is_some()
+        };
+        is_named(index, Role::User)
+            && self.history.totals(index + 1).tool_use == 0
+            && index
+                .checked_sub(1)
+                .is_some_and(|last| is_named(last, Role::Assistant))
+    }
+
     pub(super) fn speech(&mut self, index: usize) {
         let message = &self.history[index].message;
         let (text, by_user) = (self.history[index].words(), message.role() == Role::User);
@@ -71,7 +94,17 @@ impl Reader<'_> {
                 1.0,
             ));
         }
-        self.statements(index);
+        let is_work = self.history.totals(index + 1).tool_use > 0;
+        let ends = (!by_user && !is_work)
+            .then(|| ends_of_essay(text))
+            .flatten();
+        let parts = |whole: Range<usize>| ends.clone().unwrap_or([whole, 0..0]);
+        for part in parts(0..text.len())
+            .into_iter()
+            .filter(|part| !part.is_empty())
+        {
+            self.statements(index, part);
+        }
         if by_user {
             for line in error_lines(text).into_iter().take(MOST_ERRORS) {
                 self.say(Said::new(self.history, index, FactKind::Error, line, 0.7));
@@ -79,9 +112,7 @@ impl Reader<'_> {
         }
 
         let origin = Arc::new(Origin::new(self.history.speaker(index), (index, 0), true));
-        let text = &text[words];
         // In a chat with no tools, the assistant's product names and examples are seldom needed.
-        let is_work = self.history.totals(index + 1).tool_use > 0;
         let weight = if by_user {
             TYPED
         } else if is_work {
@@ -89,12 +120,21 @@ impl Reader<'_> {
         } else {
             RETURNED / 4.0
         };
-        self.ledger.details.mention(text, weight);
+        for part in parts(words) {
+            self.named_things(index, &origin, &text[part], weight);
+        }
+    }
+
+    fn named_things(&mut self, index: usize, origin: &Arc<Origin>, text: &str, weight: f32) {
+        if !self.ledger.details.mention(text, weight) {
+            return;
+        }
+        let by_user = self.history[index].message.role() == Role::User;
         let spans: Vec<Range<usize>> = sentences(text).collect();
         let is_bare = |span: &Range<usize>| {
             span.len() < LONGEST_BARE && text[span.clone()].split_whitespace().count() < 4
         };
-        self.lines_with_names(index, &origin, text, |name| {
+        self.lines_with_names(index, origin, text, |name| {
             let place = spans.partition_point(|sentence| sentence.end < name.end);
             let own = spans
                 .get(place)
@@ -112,6 +152,20 @@ impl Reader<'_> {
     }
 }
 
+/// The first and last line of a long answer. In a chat, what stands between them explains and
+/// advises, and is left to recall, unless it has check boxes.
+fn ends_of_essay(text: &str) -> Option<[Range<usize>; 2]> {
+    let text = Some(text.trim_end()).filter(|text| text.len() > LONGEST_REMARK)?;
+    let (first, last) = (text.find('\n')?, text.rfind('\n')?);
+    let mut brackets = memchr::memchr_iter(b'[', text.as_bytes());
+    let has_boxes = brackets.any(|at| {
+        ["[ ]", "[x]"]
+            .iter()
+            .any(|mark| text[at..].starts_with(mark))
+    });
+    (!has_boxes).then_some([0..first, last + 1..text.len()])
+}
+
 /// More than a greeting.
 fn states_a_task(text: &str) -> bool {
     const GREETINGS: [&str; 8] = ["hi", "hello", "hey", "good", "你好", "您好", "嗨", "在吗"];
@@ -122,5 +176,5 @@ fn states_a_task(text: &str) -> bool {
             .strip_prefix(greeting)
             .is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_alphabetic()))
     };
-    words >= if GREETINGS.iter().any(greets) { 9 } else { 3 }
+    words >= if GREETINGS.iter().any(greets) { 12 } else { 3 }
 }

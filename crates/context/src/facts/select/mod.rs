@@ -22,6 +22,8 @@ use crate::summary::words_of;
 
 pub(crate) use self::visible::Visible;
 
+/// Few sentences that are not rules come this far.
+const CERTAIN: f32 = 0.85;
 const LEAST_TASK: usize = 24;
 const MOST_TASK: usize = 600;
 
@@ -30,6 +32,8 @@ pub(crate) struct Room {
     pub all: usize,
     /// The most that anything but rules may take.
     pub details: usize,
+    /// The most that all but the task and the certain rules may take.
+    pub doubtful: usize,
 }
 
 /// The facts that one compaction keeps.
@@ -101,25 +105,29 @@ impl Ledger {
         };
         let in_place = picker.shown.clone();
         let has_tool_use = history.totals(self.details.now + 1).tool_use > 0;
+        let is_certain_rule = |said: &Said| said.kind.binds() && said.confidence >= CERTAIN;
         let is_sure_rule = |said: &Said| said.kind.binds() && said.confidence >= SURE;
-        picker.statements(room.all * 7 / 10, is_sure_rule);
+        picker.statements(room.all * 7 / 10, is_certain_rule);
+        let mut most = room.all.min(picker.spent + room.doubtful);
+        picker.statements(most.min(room.all * 7 / 10), is_sure_rule);
         let before_details = picker.spent;
         picker.task((room.details / 3).clamp(LEAST_TASK, MOST_TASK), room.all);
         let task = picker.spent - before_details;
+        most = room.all.min(most + task);
         let for_rules = if has_tool_use { room.all / 2 } else { room.all };
-        picker.statements(for_rules, |said| {
+        picker.statements(for_rules, is_certain_rule);
+        picker.statements(for_rules.min(most), |said| {
             said.kind.binds() && said.confidence >= LIKELY
         });
-        let limit = room
-            .all
-            .min(picker.spent + room.details.saturating_sub(task));
+        let limit = most.min(picker.spent + room.details.saturating_sub(task));
         let part = picker.spent
             + limit.saturating_sub(picker.spent) * if has_tool_use { 3 } else { 7 } / 10;
         picker.statements(part, |said| said.confidence >= LIKELY);
         picker.details(limit);
         picker.statements(limit, |said| said.confidence >= LIKELY || said.kind.binds());
-        picker.statements(room.all, |said| {
-            said.kind.binds() && said.confidence >= LIKELY
+        picker.statements(room.all, is_certain_rule);
+        picker.statements(most, |said| {
+            said.kind.binds() && (said.confidence >= LIKELY || !has_tool_use)
         });
 
         let mut picks = picker.picks;

@@ -15,13 +15,13 @@ const MOST_ROWS: usize = 4_000;
 /// A feature of fewer sentences tells of those sentences alone.
 const FEWEST_SENTENCES: usize = 2;
 /// The strength of the L2 penalty, against the summed loss.
-const PENALTY: f32 = 8.0;
+const PENALTY: f32 = 3.0;
 /// A false alarm costs its length, so other sentences count once for each this many bytes.
 const USUAL_BYTES: f32 = 55.0;
 /// Permissions are few, and a lost one leaves a lifted rule in force.
 const PERMISSION_IMPORTANCE: f32 = 2.5;
 /// The penalty ranks well but leaves all log-odds timid, so they are stretched by this.
-const STRETCH: f32 = 2.0;
+const STRETCH: f32 = 1.5;
 /// Added to the log-odds, since a lost rule costs more than a false alarm.
 const LEAN: f32 = 1.3;
 /// The first feature of every sentence.

@@ -52,7 +52,6 @@ pub(super) fn lookups_in(dialect: Dialect) -> impl Iterator<Item = Value> {
         let [name, description, schema] =
             ["name", "description", "parameters"].map(|key| &tool["function"][key]);
         match dialect {
-            Dialect::OpenAiChat => tool,
             Dialect::OpenAiResponses => json!({
                 "type": "function", "name": name, "description": description,
                 "parameters": schema, "strict": false,
@@ -60,6 +59,7 @@ pub(super) fn lookups_in(dialect: Dialect) -> impl Iterator<Item = Value> {
             Dialect::Anthropic => {
                 json!({"name": name, "description": description, "input_schema": schema})
             }
+            _ => tool,
         }
     })
 }

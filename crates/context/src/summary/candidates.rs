@@ -1,0 +1,199 @@
+//! The sentences that an extractive summary may pick, each weighed by who said it and its kind.
+
+use std::cmp::Reverse;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use ctxmem_message::Role;
+use ctxmem_recall::text::{Analyzer, Term, sentences};
+
+use super::source::Passage;
+use super::{Depth, Order};
+use crate::facts::{error_lines, speaker_of};
+use crate::statements;
+use crate::wording::{is_filler, listed};
+
+pub(super) const LONGEST_SENTENCE: usize = 280;
+/// Long messages say what they have to say at the start and at the end.
+const FIRST_SENTENCES: usize = 10;
+const LAST_SENTENCES: usize = 3;
+const MOST_CANDIDATES: usize = 2_000;
+const USUAL_TERMS: usize = 16;
+const LEAST_TERMS: usize = 2;
+/// When skimming, a message is read up to the sentence that reaches this many bytes.
+const SKIMMED_BYTES: usize = 100;
+/// And one message is read for this many tokens of summary, which is about two for each point.
+const TOKENS_FOR_A_SKIMMED_MESSAGE: usize = 12;
+
+static FINDINGS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .build(listed(include_str!("findings.txt")))
+        .ok()
+});
+
+pub(super) struct Candidate<'a> {
+    pub passage: usize,
+    pub text: &'a str,
+    pub terms: Vec<Term>,
+    pub prior: f32,
+}
+
+pub(super) fn candidates<'a>(
+    analyzer: &mut Analyzer,
+    passages: &'a [Passage],
+    order: &Order,
+) -> Vec<Candidate<'a>> {
+    let mut candidates = Vec::new();
+    let read = passages.iter().enumerate();
+    let mut read: Vec<(usize, &Passage)> = read.collect();
+    if skims(order) {
+        // The longest of what the user said, and then of the replies, is likeliest to say something.
+        read.sort_by_key(|(_, passage)| {
+            Reverse((passage.role == Role::User, passage.is_reply, passage.tokens))
+        });
+        read.truncate(order.max_tokens.div_ceil(TOKENS_FOR_A_SKIMMED_MESSAGE));
+        read.sort_by_key(|(place, _)| *place);
+    }
+    for (place, passage) in read {
+        let scored = match passage.role {
+            Role::Tool => result_lines(&passage.text, order.depth),
+            _ => spoken_sentences(passage, order),
+        };
+        // Later messages build on earlier ones, and say where things stand.
+        let lateness = 0.75 + 0.25 * (place + 1) as f32 / passages.len() as f32;
+        for (text, prior) in scored {
+            let prior = prior * lateness;
+            let mut terms = Vec::with_capacity(USUAL_TERMS);
+            analyzer.terms(
+                &text[..text.floor_char_boundary(LONGEST_SENTENCE)],
+                |term| terms.push(term),
+            );
+            terms.sort_unstable();
+            terms.dedup();
+            if terms.len() >= LEAST_TERMS {
+                candidates.push(Candidate {
+                    passage: place,
+                    text,
+                    terms,
+                    prior,
+                });
+            }
+        }
+    }
+    if candidates.len() > MOST_CANDIDATES {
+        let mut priors: Vec<f32> = candidates.iter().map(|candidate| candidate.prior).collect();
+        priors.sort_by(|a, b| b.total_cmp(a));
+        candidates.retain(|candidate| candidate.prior >= priors[MOST_CANDIDATES]);
+    }
+    candidates
+}
+
+fn skims(order: &Order) -> bool {
+    order.may_skim && order.depth == Depth::Conclusions
+}
+
+/// Errors, and what a result starts and ends with. A summary of the result itself sees more lines.
+fn result_lines(text: &str, depth: Depth) -> Vec<(&str, f32)> {
+    let mut lines: Vec<(&str, f32)> = error_lines(text)
+        .into_iter()
+        .take(4)
+        .map(|line| (&text[line], 0.8))
+        .collect();
+    let is_informative = |line: &&str| line.len() > 16;
+    if depth == Depth::ToolOutput {
+        let pieces = sentences(text).flat_map(|line| text[line].split_inclusive("},"));
+        let pieces = pieces.take(MOST_CANDIDATES / 4).zip(0u16..);
+        lines.extend(pieces.map(|(line, place)| (line, 0.6 + 0.4 / f32::from(place + 1))));
+    } else if lines.is_empty() {
+        lines.extend(
+            text.lines()
+                .map(str::trim)
+                .find(is_informative)
+                .map(|line| (line, 0.15)),
+        );
+    }
+    lines
+}
+
+fn spoken_sentences<'a>(passage: &'a Passage, order: &Order) -> Vec<(&'a str, f32)> {
+    let (text, depth): (&str, _) = (&passage.text, order.depth);
+    let skims = skims(order);
+    let mut in_code = false;
+    let mut spans: Vec<_> = sentences(text)
+        .take_while(|span| !skims || span.start < SKIMMED_BYTES)
+        .filter(|span| {
+            let is_fence = text[span.clone()].starts_with("```");
+            in_code ^= is_fence;
+            !in_code && !is_fence
+        })
+        .collect();
+    let stated = speaker_of(passage.role)
+        .filter(|_| !skims)
+        .map(|speaker| statements::find(text, speaker))
+        .unwrap_or_default();
+    let confidence = |start: usize| {
+        let holding = stated.get(stated.partition_point(|statement| statement.span.end <= start));
+        holding
+            .filter(|statement| statement.span.start <= start)
+            .map_or(0.0, |statement| statement.confidence)
+    };
+    let count = spans.len();
+    let mut place = 0;
+    spans.retain(|span| {
+        place += 1;
+        place <= FIRST_SENTENCES || place + LAST_SENTENCES > count || confidence(span.start) > 0.0
+    });
+
+    let voice = match (passage.role, passage.is_reply, depth) {
+        (Role::User, ..) => 1.3,
+        (_, true, _) => 1.0,
+        (_, false, Depth::Conclusions) => 0.6,
+        _ => 0.9,
+    };
+    let prior = |place: usize, sentence: &str, start: usize| {
+        let position = 1.0 / (1.0 + place.min(FIRST_SENTENCES) as f32 / 12.0);
+        let is_question = sentence.ends_with(['?', '？']);
+        let asks = match (is_question, passage.role) {
+            (true, Role::User) => 0.8,
+            (true, _) => 0.3,
+            _ => 1.0,
+        };
+        let leads_in = match (
+            sentence.ends_with([':', '：']),
+            is_filler(sentence) && passage.role != Role::User,
+        ) {
+            (true, true) => 0.1,
+            (false, false) => 1.0,
+            _ => 0.3,
+        };
+        let explains = if FINDINGS
+            .as_ref()
+            .is_some_and(|cues| cues.is_match(sentence))
+        {
+            1.6
+        } else {
+            1.0
+        };
+        let is_specific = sentence
+            .bytes()
+            .skip(3)
+            .any(|byte| byte.is_ascii_digit() || byte == b'`');
+        voice
+            * position
+            * asks
+            * leads_in
+            * explains
+            * (1.0 + confidence(start))
+            * if is_specific { 1.2 } else { 1.0 }
+    };
+    let scored = spans.into_iter().enumerate();
+    scored
+        .map(|(place, span)| {
+            (
+                &text[span.clone()],
+                prior(place, &text[span.clone()], span.start),
+            )
+        })
+        .collect()
+}
