@@ -1,5 +1,6 @@
 //! Project chores.
 
+mod bench;
 mod charts;
 mod generate;
 mod report;
@@ -20,6 +21,8 @@ enum Chore {
     Charts(charts::Charts),
     /// Run budgets × strategies × prompts in parallel, and draw the result
     Sweep(sweep::Sweep),
+    /// Time counting, fitting and turns beside Python's tiktoken and LangChain, and print the ratios
+    Bench(bench::Bench),
     /// Check formatting, lints, documentation, generated data and charts, as CI does
     Lint,
     /// Retrain the rule classifier from data/rules, and rewrite its weights
@@ -33,21 +36,38 @@ fn main() -> Result<()> {
         Chore::Gen(options) => generate::run(&options, root),
         Chore::Charts(charts) => charts.run(root),
         Chore::Sweep(sweep) => sweep.run(root),
+        Chore::Bench(bench) => bench.run(root),
         Chore::Lint => {
             generate::check_committed(root)?;
             charts::Charts::lint(root)?;
-            cargo("fmt --all --check")?;
-            cargo("clippy --locked --workspace --all-targets --all-features -- -D warnings")?;
+            cargo(root, "fmt --all --check")?;
+            cargo(
+                root,
+                "clippy --locked --workspace --all-targets --all-features -- -D warnings",
+            )?;
+            let fuzz = "--manifest-path fuzz/Cargo.toml";
+            cargo(root, &format!("fmt {fuzz} --check"))?;
+            cargo(
+                root,
+                &format!("clippy {fuzz} --target-dir target -- -D warnings"),
+            )?;
             // The binary's pages would only repeat `--help`.
-            cargo("doc --locked --workspace --lib --all-features --no-deps")
+            cargo(
+                root,
+                "doc --locked --workspace --lib --all-features --no-deps",
+            )
         }
-        Chore::Train => cargo("test -p ctxmem-context --lib retrain_rule_weights -- --ignored"),
+        Chore::Train => cargo(
+            root,
+            "test -p ctxmem-context --lib retrain_rule_weights -- --ignored",
+        ),
     }
 }
 
-fn cargo(arguments: &str) -> Result<()> {
+fn cargo(root: &Path, arguments: &str) -> Result<()> {
     let status = Command::new(env!("CARGO"))
         .args(arguments.split(' '))
+        .current_dir(root)
         .env("RUSTDOCFLAGS", "-D warnings")
         .status()
         .context("cannot run cargo")?;

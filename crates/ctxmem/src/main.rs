@@ -15,9 +15,15 @@ use tracing::Level;
 
 use crate::commands::Command;
 
+const EXAMPLES: &str = "Examples:
+  ctxmem fit chat.json --budget 3000 > fitted.json
+  ctxmem compare chat.json --budget 3000
+  ctxmem chat --user ana
+  ctxmem serve --budget 32k --upstream https://api.openai.com";
+
 /// Fit any conversation into a token budget, and keep what matters.
 #[derive(Parser)]
-#[command(version, max_term_width = 100)]
+#[command(version, max_term_width = 100, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

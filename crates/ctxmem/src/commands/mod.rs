@@ -3,6 +3,7 @@
 mod chat;
 mod coding;
 mod compare;
+mod completions;
 mod conv;
 mod count;
 mod expand;
@@ -51,6 +52,8 @@ pub(crate) enum Command {
     Export(transfer::Export),
     /// Store an export, in SQLite or PostgreSQL
     Import(transfer::Import),
+    /// Print a script that completes commands and flags in your shell
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -76,6 +79,7 @@ impl Command {
             Self::Hook(command) => runtime()?.block_on(command.run()),
             Self::Export(command) => runtime()?.block_on(command.run()),
             Self::Import(command) => runtime()?.block_on(command.run()),
+            Self::Completions(command) => command.run(),
         }
     }
 }

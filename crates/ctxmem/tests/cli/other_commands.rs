@@ -80,3 +80,34 @@ fn on_the_readme_sample_truncation_loses_the_rule_that_managed_keeps() {
         ["kept", "LOST", "LOST"]
     );
 }
+
+#[test]
+fn completions_know_commands_and_flags() {
+    let desk = Desk::new();
+    for shell in ["bash", "zsh", "fish", "PowerShell"] {
+        let script = desk.run(&format!("completions {shell}")).ok();
+        assert!(
+            script.contains("handoff") && script.contains("budget"),
+            "{shell}"
+        );
+    }
+    assert!(desk.run("completions csh").err.contains("bash"));
+}
+
+#[test]
+fn the_help_of_every_command_has_an_example() {
+    let desk = Desk::new();
+    let help = desk.run("--help").ok();
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let names: Vec<&str> = listed
+        .take_while(|line| !line.is_empty())
+        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
+        .filter(|name| !["", "help"].contains(name))
+        .collect();
+    assert!(names.contains(&"fit") && help.contains("Examples:"));
+    for name in names {
+        let help = desk.run(&format!("{name} --help")).ok();
+        let mentions = help.matches(&format!("ctxmem {name}")).count();
+        assert!(mentions > 1, "only the usage line names `{name}`");
+    }
+}
