@@ -8,7 +8,7 @@ use crate::layout::Layout;
 use crate::postings::Postings;
 use crate::relevance::Relevance;
 use crate::speakers::Speakers;
-use crate::text::{Analyzer, Token};
+use crate::text::{Analyzer, Token, proper_names};
 use crate::{Entry, Hit, Query, Reason, Source, Turn, lexical, passages, priors, similar};
 
 /// The query and its context count equally when the query's best match has this score, where a
@@ -119,15 +119,23 @@ impl Index {
 
     fn relevance(&self, tokens: &[Token], query: &Query<'_>) -> Relevance {
         let layout = &self.layout;
-        let score =
-            |tokens: &[Token]| lexical::score(tokens, &self.postings, layout, &self.speakers);
-        let own = score(tokens);
+        let score = |tokens: &[Token], text| {
+            lexical::score(
+                tokens,
+                &proper_names(text),
+                &self.postings,
+                layout,
+                &self.speakers,
+            )
+        };
+        let own = score(tokens, query.text);
         let strength = own.best_before(layout, query.before) / THIN_MATCH;
         let mut relevance = own.normalised(layout, query.before);
         if query.context.is_empty() {
             return relevance;
         }
-        let context = score(&content_tokens(query.context)).normalised(layout, query.before);
+        let context =
+            score(&content_tokens(query.context), query.context).normalised(layout, query.before);
         // The query keeps a share even when it matches only later turns.
         let share = (1.0 / (1.0 + strength.powi(3))).min(0.8);
         relevance.blend(&context, share);

@@ -62,6 +62,12 @@ impl TurnFacts {
             .sqrt()
     }
 
+    /// Whether it is a short reply by a model. That states something, where a long one holds
+    /// something on almost any subject.
+    pub(crate) fn is_remark(&self) -> bool {
+        self.source == Source::Assistant && self.passages == 1 && !self.is_from_person()
+    }
+
     /// Whether a person said it. An assistant with a name is taken for the other side of a talk.
     pub(crate) fn is_from_person(&self) -> bool {
         self.source == Source::User || self.speaker.is_some()

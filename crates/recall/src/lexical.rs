@@ -20,6 +20,7 @@ const TOPICAL: f32 = 0.5;
 
 // The weights of a query's terms, where an ordinary word has 1.
 const FRAMING: f32 = 0.3;
+const CHARACTER: f32 = 0.6;
 const PAIR: f32 = 1.5;
 const ROOT: f32 = 0.5;
 /// In the text, a speaker's name is mostly someone else greeting them.
@@ -37,6 +38,7 @@ pub(crate) enum Key {
 /// Scores every passage and sitting against `tokens`, in units of one word that occurs only once.
 pub(crate) fn score(
     tokens: &[Token],
+    names: &[Term],
     postings: &Postings,
     layout: &Layout,
     speakers: &Speakers,
@@ -57,7 +59,10 @@ pub(crate) fn score(
             layout.turns[layout.passages[passage].turn].sitting
         });
         let topical = weight * sittings.rarity(in_sittings.len()) / unique;
-        let weight = weight * turns.rarity(in_turns.len()) / unique + TOPICAL * topical;
+        // However often a name comes up, a passage about someone else is seldom the one.
+        let is_name = matches!(key, Key::Term(term) if names.binary_search(&term).is_ok() && !speakers.is_name(term));
+        let least = if is_name { weight } else { 0.0 };
+        let weight = least.max(weight * turns.rarity(in_turns.len()) / unique + TOPICAL * topical);
         passages.add(&in_passages, weight, |at| layout.passages[at].terms);
         turns.add(&in_turns, weight, |at| layout.turns[at].terms);
         nearby.add(layout, in_turns.iter().map(|(turn, _)| *turn), weight);
@@ -92,6 +97,8 @@ pub(crate) fn weigh(
             FRAMING
         } else if token.shape == Shape::Pair {
             PAIR
+        } else if token.shape == Shape::Character {
+            CHARACTER
         } else {
             1.0
         };

@@ -13,7 +13,7 @@ use crate::{Hit, Reason, Source};
 // The parts of a sum. Each weighs a score from 0 to 1.
 const OWN: f32 = 0.5;
 /// The lines of a log or a listing have little to do with those around them.
-const OWN_IN_TOOL_OUTPUT: f32 = 1.2;
+const OWN_IN_TOOL_OUTPUT: f32 = 2.5;
 /// An assistant's long answers match better than what people said, and would hide how that ranks.
 const AMONG_PEOPLE: f32 = 0.5;
 const NEARBY: f32 = 0.85;
@@ -32,6 +32,7 @@ const FROM_ANOTHER: f32 = 0.15;
 const IN_PERIOD: f32 = 1.5;
 const OTHER_SPEAKER: f32 = 0.55;
 const NOT_A_PERSON: f32 = 0.65;
+const REMARK: f32 = 0.85;
 const ASSISTANT_ON_USER: f32 = 0.5;
 const WANTED_ASSISTANT: f32 = 1.4;
 const WANTED_TIME: f32 = 1.3;
@@ -153,7 +154,8 @@ impl Priors<'_> {
         let lent = |(offset, weight): (isize, f32)| {
             let other = turn.checked_add_signed(offset)?;
             let is_near = facts.get(other)?.sitting == facts[turn].sitting;
-            (is_near && (offset != -1 || facts[other].asks)).then(|| weight * self.turns[other])
+            let answers = || facts[other].asks || facts[turn].is_remark();
+            (is_near && (offset != -1 || answers())).then(|| weight * self.turns[other])
         };
         let lenders = [(-2, GOES_ON), (-1, ANSWER), (2, LEADS_UP)];
         let lent: f32 = lenders.into_iter().filter_map(lent).sum();
@@ -205,6 +207,7 @@ impl Priors<'_> {
         match turn.source {
             _ if turn.is_from_person() => 1.0,
             Source::Assistant if intent.wants_assistant => WANTED_ASSISTANT,
+            _ if turn.is_remark() => REMARK,
             Source::Assistant if intent.is_personal => ASSISTANT_ON_USER,
             _ => NOT_A_PERSON,
         }

@@ -123,6 +123,23 @@ fn an_answer_has_the_form_that_is_asked_for() {
 }
 
 #[test]
+fn a_name_counts_though_it_is_common() {
+    let mut texts = ["Milo swam.", "Ines swam."].repeat(10);
+    texts.extend([
+        "Milo has a kiln.",
+        "Ines has a kiln, a kiln with a blue door.",
+    ]);
+    let index = notes(&texts);
+    assert_eq!(best(&index, "kiln door of milo"), Some(21));
+    assert_eq!(reason(&index, "kiln door of Milo", 0), Some(Reason::Words));
+    let score = |query| {
+        let hits = index.search(&Query::new(query));
+        hits.iter().find(|hit| hit.turn == 20).unwrap().score
+    };
+    assert!(score("kiln door of Milo") > 1.2 * score("kiln door of milo"));
+}
+
+#[test]
 fn a_named_speaker_comes_first() {
     let said = |source, name| Turn::new("I sold the boat.", source).speaker(name);
     let index = index([said(User, "Ines Prado"), said(Assistant, "王小明")]);

@@ -5,6 +5,8 @@ use std::fmt;
 use super::StatePart;
 use crate::wording::{listed, one_line};
 
+const BOXES: [&str; 3] = ["[ ]", "[x]", "[X]"];
+
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(super) struct Section {
     /// As written. Empty for the text above the first heading.
@@ -27,7 +29,10 @@ pub(super) struct Line {
 impl Line {
     pub(super) fn new(part: StatePart, item: &str) -> Self {
         // Without a bullet, such an entry would be read back as something else.
-        let needs_bullet = part.is_list() || heading(item).is_some() || is_fence(item);
+        let needs_bullet = part.is_list()
+            || heading(item).is_some()
+            || is_fence(item)
+            || without_bullet(item).is_some();
         let bullet = if needs_bullet { "- " } else { "" };
         Self {
             written: format!("{bullet}{item}"),
@@ -40,7 +45,7 @@ impl Line {
         // Text copied from a web page has no-break spaces.
         let spaced = written.replace('\u{a0}', " ");
         let item = without_bullet(&spaced).unwrap_or(&spaced).trim();
-        let boxed = ["[ ]", "[x]", "[X]"].map(|mark| item.strip_prefix(mark));
+        let boxed = BOXES.map(|mark| item.strip_prefix(mark));
         Self {
             written: written.to_owned(),
             item: boxed.iter().flatten().next().unwrap_or(&item).trim().into(),
@@ -98,10 +103,16 @@ impl fmt::Display for Section {
 pub(super) fn sections(text: &str) -> Vec<Section> {
     let mut sections = Vec::new();
     let mut open = Section::default();
+    let lines = text.trim_start_matches('\u{feff}').lines();
+    let mut fences_left = lines.clone().filter(|line| is_fence(line)).count();
     let mut in_code = false;
-    for written in text.trim_start_matches('\u{feff}').lines() {
+    for written in lines {
         let found = heading(written).filter(|_| !in_code);
-        in_code ^= is_fence(written);
+        if is_fence(written) {
+            // A fence that is never closed would swallow every section that is added later.
+            fences_left -= 1;
+            in_code = !in_code && fences_left > 0;
+        }
         if let Some((end, part)) = found {
             let (heading, rest) = written.split_at(end);
             let inline = (!rest.is_empty()).then(|| Line {
@@ -183,9 +194,20 @@ fn without_bullet(line: &str) -> Option<&str> {
     (rest.is_empty() || rest.starts_with(char::is_whitespace)).then_some(rest)
 }
 
+/// An entry on one line, without the bullets and boxes that it may have been pasted with.
+pub(super) fn entry(text: &str) -> String {
+    let text = one_line(&text.replace('\u{feff}', ""));
+    let mut rest = text.as_str();
+    let marks = || BOXES.iter().chain(&["- ", "* ", "• "]);
+    while let Some(after) = marks().find_map(|mark| rest.strip_prefix(mark)) {
+        rest = after.trim_start();
+    }
+    rest.to_owned()
+}
+
 pub(super) fn is_same(a: &str, b: &str) -> bool {
     let bare = |text: &str| {
-        let text = one_line(text).to_lowercase();
+        let text = entry(text).to_lowercase();
         text.trim_end_matches(['.', '!', '。', '！']).to_owned()
     };
     bare(a) == bare(b)

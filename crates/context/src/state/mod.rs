@@ -9,7 +9,6 @@ use ctxmem_recall::text::is_cjk;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use self::markdown::{Line, Section};
-use crate::wording::one_line;
 
 /// A part of a [`WorkingState`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -106,7 +105,7 @@ impl WorkingState {
 
     /// Adds an entry on one line, unless the part has it already. Returns whether it was new.
     pub fn add(&mut self, part: StatePart, item: &str) -> bool {
-        let item = one_line(item);
+        let item = markdown::entry(item);
         let is_known = |known: &&str| markdown::is_same(known, &item);
         if item.is_empty() || self.items(part).iter().any(is_known) {
             return false;

@@ -138,3 +138,19 @@ fn a_fresh_start_leaves_the_old_phase_to_recall_and_handles() {
     assert_eq!(receipt.summaries[0].source.range().start, old.len());
     assert_eq!(receipt.messages[1].fate, Fate::Summarised);
 }
+
+#[test]
+fn an_added_entry_survives_saving_whatever_stands_in_it_or_before_it() {
+    for (written, entry) in [
+        ("", "- [x] call Wu"),
+        ("", "2. call Wu"),
+        ("# Findings\n```\nnever closed", "call Wu"),
+    ] {
+        for &part in StatePart::ALL {
+            let mut state = WorkingState::parse(written);
+            assert!(state.add(part, entry));
+            let saved = WorkingState::parse(&state.to_string());
+            assert_eq!(saved.items(part), state.items(part), "{state}");
+        }
+    }
+}

@@ -6,12 +6,13 @@ use super::Search;
 use crate::Error;
 
 /// How many hits the reranker reads. Its cost is in proportion.
-pub(super) const DEPTH: usize = 64;
-/// The most that its opinion adds, where the best hit has 1.
-const WEIGHT: f32 = 1.0;
+pub(super) const DEPTH: usize = 40;
+/// What a logit above the median adds to the logarithm of a score. A low one takes nothing away:
+/// the reranker reads a passage alone, and cannot tell the answer to the turn before it.
+const WEIGHT: f32 = 0.05;
 
 impl Search {
-    /// `found`, best first, after the reranker's opinion has been added to the first scores.
+    /// `found`, best first, after the reranker's opinion has lifted the first scores.
     pub(super) async fn rerank<T>(
         &self,
         query: &str,
@@ -24,17 +25,11 @@ impl Search {
         };
         let texts: Vec<String> = found.iter().take(DEPTH).map(text).collect();
         let logits = reranker.score(query, texts).await?;
-        let low = logits.iter().copied().fold(f32::INFINITY, f32::min);
-        let range = logits.iter().copied().fold(low, f32::max) - low;
-        let Some(best) = found
-            .first_mut()
-            .map(|first| *score(first))
-            .filter(|_| range > 0.0)
-        else {
-            return Ok(found);
-        };
+        let mut sorted = logits.clone();
+        sorted.sort_by(f32::total_cmp);
+        let usual = sorted.get(sorted.len() / 2).copied().unwrap_or_default();
         for (item, logit) in found.iter_mut().zip(logits) {
-            *score(item) += WEIGHT * best * (logit - low) / range;
+            *score(item) *= (WEIGHT * (logit - usual).max(0.0)).exp();
         }
         let mut ranked: Vec<(f32, T)> = found
             .into_iter()

@@ -117,7 +117,7 @@ async fn arms_search_with_the_given_models_or_are_skipped() {
         .unwrap()
         .with_sessions(1)
         .with_facts(2)
-        .with_turns(20)
+        .with_turns(40)
         .with_budgets([BUDGET]);
     let harness = Harness::new(Client::offline()).with_hub(hub.clone());
     let ran = |run: &Run| {

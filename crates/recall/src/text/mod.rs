@@ -2,12 +2,14 @@
 
 mod analyzer;
 mod lexicon;
+mod names;
 mod sentences;
 mod words;
 
 pub use analyzer::{Analyzer, Term};
 pub(crate) use analyzer::{Root, Shape, Token};
 pub(crate) use lexicon::{Kinds, lines};
+pub(crate) use names::proper_names;
 pub use sentences::sentences;
 pub(crate) use words::fold_forms;
 
