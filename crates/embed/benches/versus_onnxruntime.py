@@ -1,8 +1,6 @@
 """Embeds the same texts with this crate and with onnxruntime, and compares their speed.
 
-pip install onnxruntime tokenizers huggingface_hub
-cargo build --release -p ctxmem-embed --example embed_lines
-python crates/embed/benches/versus_onnxruntime.py target/release/examples/embed_lines
+`cargo xtask bench --embeddings` runs it, with the path of the example `embed_lines`.
 """
 
 import json

@@ -1,6 +1,9 @@
 //! Reading and writing the state's Markdown without losing a byte of what a person wrote.
 
 use std::fmt;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
 
 use super::StatePart;
 use crate::wording::{listed, one_line};
@@ -163,9 +166,11 @@ fn heading(line: &str) -> Option<(usize, Option<StatePart>)> {
 }
 
 pub(super) fn part_named(heading: &str) -> Option<StatePart> {
-    let name = letters(heading);
-    let has_name = |part: &StatePart| headings(*part).any(|known| letters(known) == name);
-    StatePart::ALL.iter().copied().find(has_name)
+    static PARTS: LazyLock<FxHashMap<String, StatePart>> = LazyLock::new(|| {
+        let names = |&part: &StatePart| headings(part).map(move |name| (letters(name), part));
+        StatePart::ALL.iter().rev().flat_map(names).collect()
+    });
+    PARTS.get(&letters(heading)).copied()
 }
 
 fn headings(part: StatePart) -> impl Iterator<Item = &'static str> {
