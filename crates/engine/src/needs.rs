@@ -1,6 +1,7 @@
 //! Meeting what a fit asks for, from a model, an embedder and the store.
 
 use ctxmem_context::{Context, Fitter, Need, Step, Summaries, SummaryRequest};
+use ctxmem_recall::pages::READ_WHOLE;
 use ctxmem_store::Conversation;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -45,8 +46,11 @@ impl Engine {
             match (need, log.map(|log| &log.conversation)) {
                 (Need::Summary(request), _) => self.summarise(fitter, log, &request).await?,
                 (Need::Search(request), stored) => {
-                    let is_held =
-                        log.is_some_and(|log| log.is_held) && self.search.embedder().is_none();
+                    // Up to this length the store would give the same hits, from all its entries.
+                    let is_short =
+                        fitter.messages().len() == fitter.len() && fitter.len() <= READ_WHOLE;
+                    let is_held = (is_short || log.is_some_and(|log| log.is_held))
+                        && self.search.embedder().is_none();
                     let hits = match stored.filter(|_| !is_held) {
                         Some(stored) => self.search.in_store(stored, &request).await?,
                         None => {

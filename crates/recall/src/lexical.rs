@@ -18,6 +18,9 @@ const WHOLE_TURN: f32 = 0.4;
 /// How much it adds to a term's rarity that few sittings hold it.
 const TOPICAL: f32 = 0.5;
 
+/// Lighter words are the commonest, so spreading them takes most of the time and tells little.
+const LEAST_NEARBY: f32 = 0.12;
+
 // The weights of a query's terms, where an ordinary word has 1.
 const FRAMING: f32 = 0.3;
 const CHARACTER: f32 = 0.6;
@@ -65,7 +68,9 @@ pub(crate) fn score(
         let weight = least.max(weight * turns.rarity(in_turns.len()) / unique + TOPICAL * topical);
         passages.add(&in_passages, weight, |at| layout.passages[at].terms);
         turns.add(&in_turns, weight, |at| layout.turns[at].terms);
-        nearby.add(layout, in_turns.iter().map(|(turn, _)| *turn), weight);
+        if weight >= LEAST_NEARBY {
+            nearby.add(layout, in_turns.iter().map(|(turn, _)| *turn), weight);
+        }
         sittings.add(&in_sittings, topical, |at| layout.sittings[at].terms);
     }
     for (score, passage) in passages.scores.iter_mut().zip(&layout.passages) {

@@ -15,19 +15,17 @@ const WINDOW: usize = 16 * LONGEST_TOKEN;
 /// counted apart, and most of them are single tokens.
 #[inline(never)]
 pub(super) fn count(vocabulary: &Vocabulary, text: &[u8], start: usize, end: usize) -> usize {
-    let count_part = |from, to| match vocabulary.rank(text, from, to) {
-        NO_RANK => count_merged(vocabulary, text, from, to),
-        _ => 1,
-    };
-    let (mut from, mut tokens) = (start, 0);
-    for seam in (start + 1..end).filter(|&at| vocabulary.is_seam(text, at)) {
-        tokens += count_part(from, seam);
-        from = seam;
+    let merged = |from, to| count_merged(vocabulary, text, from, to);
+    if text[start..end].is_ascii() {
+        return merged(start, end);
     }
-    if from == start {
-        return count_merged(vocabulary, text, start, end);
-    }
-    tokens + count_part(from, end)
+    let next_seam = |from: usize| (from + 1..end).find(|&at| vocabulary.is_seam(text, at));
+    vocabulary.count_parts(
+        text,
+        start..end,
+        |from| next_seam(from).unwrap_or(end),
+        merged,
+    )
 }
 
 fn count_merged(vocabulary: &Vocabulary, text: &[u8], start: usize, end: usize) -> usize {

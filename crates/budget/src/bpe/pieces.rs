@@ -11,6 +11,9 @@ const DIGITS_IN_A_PIECE: usize = 3;
 
 #[inline]
 pub(super) fn o200k(text: &str, start: usize) -> usize {
+    if let Some(end) = short_word(text.as_bytes(), start) {
+        return end;
+    }
     let (first, second_start) = class_at(text, start);
     let word_start = if first & (UPPER | LOWER) != 0 {
         start
@@ -43,6 +46,23 @@ pub(super) fn cl100k(text: &str, start: usize) -> usize {
     } else {
         white_space(text, start)
     }
+}
+
+/// Most pieces of English are a space and small letters. Reading 16 bytes as one number finds
+/// their end without a loop, whose last turn the processor could not predict.
+#[inline(always)]
+fn short_word(text: &[u8], start: usize) -> Option<usize> {
+    const EACH: u128 = u128::MAX / 0xff;
+    let [b' ', bytes @ ..]: &[u8; 17] = text[start..].first_chunk()? else {
+        return None;
+    };
+    let all = u128::from_le_bytes(*bytes);
+    let low = all & (EACH * 0x7f);
+    let from = |byte: u8| low + EACH * u128::from(0x80 - byte);
+    let small = from(b'a') & !from(b'z' + 1) & !all;
+    let length = (!small & (EACH * 0x80)).trailing_zeros() as usize / 8;
+    let next = *bytes.get(length)?;
+    (length > 0 && next.is_ascii() && next != b'\'').then_some(start + 1 + length)
 }
 
 /// The class of the character at `at`, and its end. The end of the text has no class.

@@ -1,5 +1,7 @@
 //! Finds the rank of a token in the embedded tables.
 
+use std::ops::Range;
+
 use super::layout::{self, EMPTY_SLOT, LENGTH_SHIFT, LONGEST_INLINE, LONGEST_TOKEN, NO_RANK};
 
 pub(super) struct Vocabulary {
@@ -28,7 +30,56 @@ macro_rules! embedded {
 pub(super) static O200K: Vocabulary = embedded!("o200k");
 pub(super) static CL100K: Vocabulary = embedded!("cl100k");
 
+/// Parts that are looked up together.
+const BATCH: usize = 24;
+
 impl Vocabulary {
+    /// The tokens in `text[whole]`, cut at each `part_end`. A part that is no token is `merged`.
+    ///
+    /// The tables are larger than the processor's cache. Looking at the first slot of many parts in
+    /// loops with no branches lets those reads overlap, and finds most tokens.
+    #[inline(always)]
+    pub(super) fn count_parts(
+        &self,
+        text: &[u8],
+        whole: Range<usize>,
+        part_end: impl Fn(usize) -> usize,
+        merged: impl Fn(usize, usize) -> usize,
+    ) -> usize {
+        let (mut edges, mut tokens) = ([whole.start; BATCH + 1], 0);
+        let (mut wanted, mut ranks) = ([0; BATCH], [0; BATCH]);
+        while edges[0] < whole.end {
+            let mut parts = 0;
+            while parts < BATCH && edges[parts] < whole.end {
+                edges[parts + 1] = part_end(edges[parts]);
+                parts += 1;
+            }
+            for part in 0..parts {
+                let length = edges[part + 1] - edges[part];
+                wanted[part] = layout::inline_key(text, edges[part], length.min(LONGEST_INLINE));
+                let slot = layout::hash_inline(wanted[part]) as usize & (self.slots.len() - 1);
+                ranks[part] = u32::from_le_bytes(self.slots[slot]) & NO_RANK;
+            }
+            let mut missed = 0_u32;
+            for part in 0..parts {
+                let key = self.keys[(ranks[part] as usize).min(self.keys.len() - 1)];
+                let is_long = edges[part + 1] - edges[part] > LONGEST_INLINE;
+                missed |= u32::from(is_long | (u128::from_le_bytes(key) != wanted[part])) << part;
+            }
+            tokens += parts - missed.count_ones() as usize;
+            while missed != 0 {
+                let part = missed.trailing_zeros() as usize;
+                missed &= missed - 1;
+                tokens += match self.rank(text, edges[part], edges[part + 1]) {
+                    NO_RANK => merged(edges[part], edges[part + 1]),
+                    _ => 1,
+                };
+            }
+            edges[0] = edges[parts];
+        }
+        tokens
+    }
+
     /// The rank of `text[start..end]`, or `NO_RANK`.
     #[inline(always)]
     pub(super) fn rank(&self, text: &[u8], start: usize, end: usize) -> u32 {

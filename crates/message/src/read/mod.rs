@@ -55,7 +55,12 @@ pub(crate) fn transcript(bytes: &[u8], options: &ReadOptions) -> Result<Transcri
         mended,
     );
 
-    let mut transcript = document(Piece::top_level(&text, &mut notes)?, options)?;
+    // A request is read on every turn, and this spares it one pass over the text.
+    let fields = Piece::whole(&text).fields().ok();
+    let mut transcript = match fields.filter(|fields| detect::is_body(fields, options.format)) {
+        Some(fields) => body::read(fields, options.format)?,
+        None => document(Piece::top_level(&text, &mut notes)?, options)?,
+    };
     if options.chat.is_some() && transcript.format != Format::ChatGpt {
         notes.push("the input is one conversation, so the choice of a chat has no effect".into());
     }
@@ -67,14 +72,10 @@ fn document(pieces: Vec<Piece<'_>>, options: &ReadOptions) -> Result<Transcript,
     match pieces[..] {
         [] => Err(ReadError::Empty),
         [only] if only.is_array() => records(&only.items()?, Shape::Array, options),
-        [only] if only.is_object() => {
-            let fields = only.fields()?;
-            if detect::is_body(&fields, options.format) {
-                body::read(fields, options.format)
-            } else {
-                records(&pieces, Shape::Lines, options)
-            }
-        }
+        [only] if only.is_object() => match only.fields()? {
+            fields if detect::is_body(&fields, options.format) => body::read(fields, options.format),
+            _ => records(&pieces, Shape::Lines, options),
+        },
         [first, ..] if first.is_object() => records(&pieces, Shape::Lines, options),
         _ => Err(ReadError::Unrecognised(
             "expected one array of messages, one request body, or JSON Lines with an object on each line".into(),

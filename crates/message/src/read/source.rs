@@ -19,12 +19,16 @@ pub(super) struct Piece<'a> {
 }
 
 impl<'a> Piece<'a> {
+    pub(super) fn whole(input: &'a str) -> Self {
+        Self { input, text: input }
+    }
+
     /// The values that follow each other in the input: one for JSON, many for JSON Lines.
     pub(super) fn top_level(
         input: &'a str,
         notes: &mut Vec<String>,
     ) -> Result<Vec<Self>, ReadError> {
-        let whole = Self { input, text: input };
+        let whole = Self::whole(input);
         let mut stream = serde_json::Deserializer::from_str(input).into_iter::<&RawValue>();
         let mut pieces = Vec::new();
         let mut end = 0;
