@@ -21,7 +21,7 @@ pub enum Need {
     /// Answer with [`Fitter::supply_summary`](crate::Fitter::supply_summary).
     Summary(Box<SummaryRequest>),
     /// Answer with [`Fitter::supply_hits`](crate::Fitter::supply_hits).
-    Search(SearchRequest),
+    Search(Box<SearchRequest>),
     /// A resumed fitter wants to quote these messages. Answer with
     /// [`Fitter::supply_messages`](crate::Fitter::supply_messages).
     Messages(Vec<usize>),

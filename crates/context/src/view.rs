@@ -164,7 +164,7 @@ impl View<'_> {
             return Ok(hits);
         }
         if self.settings.outside_search && !self.self_sufficient || self.history.base() > 0 {
-            return Err(Need::Search(request).into());
+            return Err(Need::Search(Box::new(request)).into());
         }
         let hits: Arc<[Hit]> = self
             .memo

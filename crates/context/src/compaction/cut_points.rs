@@ -1,7 +1,8 @@
 //! Where a conversation is cut, found by replaying it one group at a time.
 //!
 //! The replay sees raw counts and settings only. So a whole history and one that arrived turn by
-//! turn are cut alike, and the cuts move only when the prompt would pass its ceiling.
+//! turn are cut alike, and the cuts move only when the prompt would pass its ceiling, or when a
+//! tight room is wanted for recall.
 
 use std::ops::Range;
 
@@ -9,7 +10,7 @@ use ctxmem_message::Role;
 use serde::{Deserialize, Serialize};
 
 use super::Recipe;
-use super::follow_up::stands_alone;
+use super::follow_up::{looks_further_back, stands_alone};
 use super::slots::{Slots, TIGHT_ROOM, portion};
 use super::stand_ins;
 use super::tiers::LEAST_TIER;
@@ -140,8 +141,11 @@ impl Plan {
         if recipe.masks() {
             self.mask(view, latest_cut, end, portion(low_mark, UNMASKED_SHARE));
         }
+        let said_last = (latest_cut..newest).map(|index| history[index].words());
         let share = match request_is_newest {
-            true if passes_by => PASSED_BY_SHARE,
+            true if passes_by && looks_further_back(history[newest].words(), said_last) => {
+                PASSED_BY_SHARE
+            }
             true => LAST_EXCHANGE_SHARE,
             false => NEWEST_SHARE,
         };

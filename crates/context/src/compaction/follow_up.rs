@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use ctxmem_recall::text::{is_cjk, sentences};
+use ctxmem_recall::text::{Analyzer, is_cjk, sentences};
+use rustc_hash::FxHashSet;
 
 use crate::wording::listed;
 
@@ -10,12 +11,17 @@ const FEWEST_WORDS: usize = 4;
 /// A message of this many words brings its own subject, even if it asks nothing.
 const OWN_SUBJECT: usize = 25;
 const BYTES_READ: usize = 400;
+const BYTES_COMPARED: usize = 8_000;
+const FEWEST_NEW_TERMS: usize = 2;
 
-static POINTERS: LazyLock<Vec<&str>> = LazyLock::new(|| {
-    listed(include_str!("pointers.txt"))
-        .flat_map(str::split_whitespace)
-        .collect()
-});
+static POINTERS: LazyLock<Vec<&str>> = LazyLock::new(|| words(include_str!("pointers.txt")));
+static PAST: LazyLock<Vec<&str>> = LazyLock::new(|| words(include_str!("past.txt")));
+const OPENERS: [&str; 6] = ["^what", "^which", "^who", "^where", "^when", "^how"];
+const OWN: [&str; 3] = ["my", "have", "am"];
+
+fn words(file: &'static str) -> Vec<&'static str> {
+    listed(file).flat_map(str::split_whitespace).collect()
+}
 
 /// Whether `text` is a full question or a long message, and does not open by pointing back.
 pub(super) fn stands_alone(text: &str) -> bool {
@@ -30,21 +36,38 @@ pub(super) fn stands_alone(text: &str) -> bool {
     } else {
         &start[first]
     };
-    length >= if asks { FEWEST_WORDS } else { OWN_SUBJECT } && !points_back(read)
+    length >= if asks { FEWEST_WORDS } else { OWN_SUBJECT } && !has_any(read, &POINTERS)
 }
 
-fn points_back(text: &str) -> bool {
+/// Whether `question` is about the past or the asker, and mostly in other words than the `last` exchange. Any
+/// other may need all of that exchange, as "Can you add type hints?" does.
+pub(super) fn looks_further_back<'a>(question: &str, last: impl Iterator<Item = &'a str>) -> bool {
+    let ends = question.ceil_char_boundary(question.len().saturating_sub(BYTES_READ));
+    let question = &question[ends..];
+    let is_on_own_life = has_any(question, &OPENERS) && has_any(question, &OWN);
+    if !question.contains(['?', '？']) || !has_any(question, &PAST) && !is_on_own_life {
+        return false;
+    }
+    let (mut analyzer, mut asked) = (Analyzer::default(), FxHashSet::default());
+    analyzer.terms(question, |term| _ = asked.insert(term));
+    let all = asked.len();
+    for text in last {
+        let start = &text[..text.floor_char_boundary(BYTES_COMPARED)];
+        analyzer.terms(start, |term| _ = asked.remove(&term));
+    }
+    asked.len() >= FEWEST_NEW_TERMS && asked.len() * 3 >= all * 2
+}
+
+fn has_any(text: &str, cues: &[&str]) -> bool {
     let lower = text.to_lowercase();
     let words = lower.split(|c: char| !c.is_ascii_alphanumeric());
     let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
-    POINTERS
-        .iter()
-        .any(|pointer| match pointer.strip_prefix('^') {
-            Some(opener) if opener.is_ascii() => words.first() == Some(&opener),
-            Some(opener) => lower.starts_with(opener),
-            None if pointer.is_ascii() => words.contains(pointer),
-            None => lower.contains(pointer),
-        })
+    cues.iter().any(|cue| match cue.strip_prefix('^') {
+        Some(opener) if opener.is_ascii() => words.first() == Some(&opener),
+        Some(opener) => lower.starts_with(opener),
+        None if cue.is_ascii() => words.contains(cue),
+        None => lower.contains(cue),
+    })
 }
 
 #[cfg(test)]
@@ -67,6 +90,23 @@ mod tests {
             "这个方案要花多少钱？",
         ] {
             assert!(!stands_alone(follow_up), "{follow_up}");
+        }
+    }
+
+    #[test]
+    fn only_a_question_about_something_older_looks_further_back() {
+        let last = [
+            "Compare the plans.",
+            "The basic plan was 9 euros, and the family plan 15.",
+        ];
+        let looks = |question| looks_further_back(question, last.into_iter());
+        assert!(looks("Where did I park the van?") && looks("上次说的客栈叫什么名字？"));
+        assert!(looks("What is my locker number?"));
+        for about_the_last in [
+            "Can you add my postal address?",
+            "How much was the family plan?",
+        ] {
+            assert!(!looks(about_the_last), "{about_the_last}");
         }
     }
 }

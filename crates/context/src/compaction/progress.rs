@@ -58,12 +58,13 @@ impl Progress {
     /// The facts of all the messages from `start` on that can still be read.
     pub(crate) fn facts(&self, settings: &Settings, history: &History, start: usize) -> Ledger {
         let (mark, kept) = &self.ledger;
-        let resumes = self.settled.1.start == start
+        let resumes = start < history.base()
+            && self.settled.1.start == start
             && mark.len >= start.max(history.base())
             && mark.leads_to(history, history.len());
         let (mut ledger, from) = match resumes {
             true => (kept.clone(), mark.len),
-            false => (Ledger::default(), start.max(history.base())),
+            false => (Ledger::thorough(), start.max(history.base())),
         };
         ledger.absorb(history, &settings.shelf_life, from..history.len());
         ledger

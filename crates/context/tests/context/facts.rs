@@ -388,27 +388,25 @@ fn between_named_people_it_takes_a_clear_order_to_make_a_rule() {
 }
 
 #[test]
-fn of_a_long_answer_in_a_chat_the_ends_and_check_lists_give_facts() {
-    let facts = |middle: &str| {
-        let filler = "Storage engines differ in many ways.\n".repeat(20);
-        let answer = format!(
-            "We decided to go with Postgres.\n{filler}{middle}\n{filler}It is in db/notes.md."
-        );
-        let messages = [
-            Message::user("Compare the storage engines."),
-            Message::assistant(answer),
-        ];
-        let found = fitter(Settings::new(3_000), &messages).facts();
-        found
-            .iter()
-            .map(|fact| fact.text.clone())
-            .collect::<Vec<_>>()
-            .join("\n")
-    };
-    let of_essay = facts("We ruled out Redis because nobody can run it.");
-    assert!(
-        of_essay.contains("Postgres") && !of_essay.contains("Redis"),
-        "{of_essay}"
+fn a_long_answer_gives_its_reports_to_a_fit_and_all_its_facts_to_a_hand_off() {
+    let filler = "Storage engines differ in many ways.\n".repeat(20);
+    let reports = [
+        "We ruled out Redis because nobody can run it.",
+        "rotate the signing key",
+    ];
+    let (figure, code) = ("The deadline is 14 March.", "We decided to go with Mongo.");
+    let answer = format!(
+        "Gladly.\n{filler}{}\n\nNext steps:\n\n- {}\n\n{figure}\n```\n{code}\n```\n{filler}",
+        reports[0], reports[1]
     );
-    assert!(facts("- [ ] rotate the signing key").contains("rotate the signing key"));
+    let mut messages = buried(&["Compare the storage engines."], "Go on.");
+    messages[3] = Message::assistant(answer);
+    let mut fitter = fitter(facts_only(3_000), &messages);
+    let shown = text(&fitter.fit().unwrap());
+    assert!(
+        reports.iter().all(|report| shown.contains(report)),
+        "{shown}"
+    );
+    assert!(!shown.contains(code) && !shown.contains(figure), "{shown}");
+    assert!(fitter.facts().iter().any(|fact| fact.text == figure));
 }

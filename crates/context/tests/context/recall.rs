@@ -141,10 +141,10 @@ fn in_a_tight_room_recent_turns_give_way_to_a_new_question_but_not_to_a_follow_u
             context.receipt.parts.recall,
         )
     };
-    let question = "What is known about the beehives?";
+    let question = "What was said about the beehives and the chapel?";
     let (asked, followed) = (
         parts(1_500, question),
-        parts(1_500, "What is known about them?"),
+        parts(1_500, "Can you turn the answer into a poem?"),
     );
     assert!(!asked.0 && followed.0 && asked.1 > followed.1);
     assert!(parts(3_000, question).0);

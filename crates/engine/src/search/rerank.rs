@@ -7,9 +7,11 @@ use crate::Error;
 
 /// How many hits the reranker reads. Its cost is in proportion.
 pub(super) const DEPTH: usize = 40;
-/// What a logit above the median adds to the logarithm of a score. A low one takes nothing away:
-/// the reranker reads a passage alone, and cannot tell the answer to the turn before it.
-const WEIGHT: f32 = 0.05;
+/// What a logit above the median adds to the logarithm of a score.
+const LIFT: f32 = 0.05;
+/// One below takes less away: the reranker reads a passage alone, and cannot tell an answer to the
+/// turn before it.
+const DROP: f32 = 0.01;
 
 impl Search {
     /// `found`, best first, after the reranker's opinion has lifted the first scores.
@@ -29,7 +31,8 @@ impl Search {
         sorted.sort_by(f32::total_cmp);
         let usual = sorted.get(sorted.len() / 2).copied().unwrap_or_default();
         for (item, logit) in found.iter_mut().zip(logits) {
-            *score(item) *= (WEIGHT * (logit - usual).max(0.0)).exp();
+            let weight = if logit > usual { LIFT } else { DROP };
+            *score(item) *= (weight * (logit - usual)).exp();
         }
         let mut ranked: Vec<(f32, T)> = found
             .into_iter()

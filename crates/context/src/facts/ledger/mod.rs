@@ -1,5 +1,6 @@
 //! Taking the facts out of each message.
 
+mod essay;
 mod speech;
 mod tool_use;
 
@@ -43,6 +44,9 @@ pub(crate) struct Ledger {
     pub(super) statements: Statements,
     pub(super) details: Details,
     has_task: bool,
+    /// Long answers are read whole, as they must be where no recall follows.
+    #[serde(skip)]
+    is_thorough: bool,
     todos: Arc<Origin>,
     pub(super) changed: Arc<Origin>,
     read: Arc<Origin>,
@@ -56,6 +60,7 @@ impl Default for Ledger {
             statements: Statements::default(),
             details: Details::default(),
             has_task: false,
+            is_thorough: false,
             read: list("files read", 0),
             changed: list("files changed", 1),
             todos: list("open to-dos", 2),
@@ -64,6 +69,13 @@ impl Default for Ledger {
 }
 
 impl Ledger {
+    pub(crate) fn thorough() -> Self {
+        Self {
+            is_thorough: true,
+            ..Self::default()
+        }
+    }
+
     /// Takes in whole groups of messages, which follow those taken in before.
     pub(crate) fn absorb(
         &mut self,

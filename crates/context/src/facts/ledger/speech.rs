@@ -1,12 +1,15 @@
 //! The facts in what the user and the assistant say.
 
 use std::ops::Range;
+use std::slice;
 use std::sync::Arc;
 
 use ctxmem_message::Role;
 use ctxmem_recall::text::{is_cjk, sentences};
 
-use super::{LONGEST_LINE, MOST_ERRORS, MOST_STATEMENTS, RETURNED, Reader, TALKED_ABOUT, TYPED};
+use super::{
+    LONGEST_LINE, MOST_ERRORS, MOST_STATEMENTS, RETURNED, Reader, TALKED_ABOUT, TYPED, essay,
+};
 use crate::facts::FactKind;
 use crate::facts::details::Origin;
 use crate::facts::errors::error_lines;
@@ -16,7 +19,6 @@ use crate::wording::is_filler;
 
 const SHORTEST_PERMISSION: usize = 13;
 const LONGEST_BARE: usize = 80;
-const LONGEST_REMARK: usize = 1_000;
 const LONGEST_TASK: usize = 4_000;
 const LEAST_CONFIDENCE: f32 = 0.25;
 /// People cheer each other on and give advice in the very words of an order.
@@ -66,14 +68,15 @@ impl Reader<'_> {
         }
     }
 
-    /// Whether two named speakers are talking, with no tools in use.
+    /// Whether two named speakers are talking, with no system prompt and no tools.
     fn is_said_to_a_person(&self, index: usize) -> bool {
         let is_named = |index: usize, role| {
             let message = &self.history[index].message;
             message.role() == role && message.name().is_some()
         };
+        let so_far = self.history.totals(index + 1);
         is_named(index, Role::User)
-            && self.history.totals(index + 1).tool_use == 0
+            && so_far.tool_use + so_far.fixed == 0
             && index
                 .checked_sub(1)
                 .is_some_and(|last| is_named(last, Role::Assistant))
@@ -95,15 +98,11 @@ impl Reader<'_> {
             ));
         }
         let is_work = self.history.totals(index + 1).tool_use > 0;
-        let ends = (!by_user && !is_work)
-            .then(|| ends_of_essay(text))
-            .flatten();
-        let parts = |whole: Range<usize>| ends.clone().unwrap_or([whole, 0..0]);
-        for part in parts(0..text.len())
-            .into_iter()
-            .filter(|part| !part.is_empty())
-        {
-            self.statements(index, part);
+        let is_skimmed = !by_user && !is_work && !self.ledger.is_thorough;
+        let parts = is_skimmed.then(|| essay::telling_parts(text)).flatten();
+        let all = 0..text.len();
+        for part in parts.as_deref().unwrap_or(slice::from_ref(&all)) {
+            self.statements(index, part.clone());
         }
         if by_user {
             for line in error_lines(text).into_iter().take(MOST_ERRORS) {
@@ -120,8 +119,8 @@ impl Reader<'_> {
         } else {
             RETURNED / 4.0
         };
-        for part in parts(words) {
-            self.named_things(index, &origin, &text[part], weight);
+        for part in parts.as_deref().unwrap_or(slice::from_ref(&words)) {
+            self.named_things(index, &origin, &text[part.clone()], weight);
         }
     }
 
@@ -150,20 +149,6 @@ impl Reader<'_> {
             (by_user || !is_filler(&text[own.clone()])).then_some(start..own.end)
         });
     }
-}
-
-/// The first and last line of a long answer. In a chat, what stands between them explains and
-/// advises, and is left to recall, unless it has check boxes.
-fn ends_of_essay(text: &str) -> Option<[Range<usize>; 2]> {
-    let text = Some(text.trim_end()).filter(|text| text.len() > LONGEST_REMARK)?;
-    let (first, last) = (text.find('\n')?, text.rfind('\n')?);
-    let mut brackets = memchr::memchr_iter(b'[', text.as_bytes());
-    let has_boxes = brackets.any(|at| {
-        ["[ ]", "[x]"]
-            .iter()
-            .any(|mark| text[at..].starts_with(mark))
-    });
-    (!has_boxes).then_some([0..first, last + 1..text.len()])
 }
 
 /// More than a greeting.
