@@ -21,7 +21,7 @@ const BARE_HANDLE: usize = 20;
 /// For the facts and the summary of an earlier fit, under a strategy that has none of its own.
 const CARRIED_SHARES: [f64; 2] = [0.3, 0.1];
 
-/// Under this, what stays the same between turns is less than the 1,024 tokens that providers
+/// Under this, what stays the same between turns is seldom over the 1,024 tokens that providers
 /// start to cache at, and every token of recall still finds evidence.
 pub(super) const TIGHT_ROOM: usize = 2_000;
 const SMALL_ROOM: f64 = 3_000.0;
