@@ -304,6 +304,7 @@ impl Fitter {
 
 impl Extend<Message> for Fitter {
     fn extend<I: IntoIterator<Item = Message>>(&mut self, messages: I) {
-        messages.into_iter().for_each(|message| self.push(message));
+        self.history
+            .extend(messages.into_iter().collect(), &self.settings);
     }
 }

@@ -46,6 +46,7 @@ pub mod sentences;
 mod settings;
 mod shelf_life;
 mod shorten;
+mod side_work;
 mod snapshot;
 mod state;
 mod statements;

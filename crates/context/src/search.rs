@@ -100,7 +100,13 @@ impl Keywords {
         if history.base() > 0 {
             return Vec::new();
         }
-        let end = request.before.min(history.len());
+        self.cover(history, request.before.min(history.len()));
+        self.index
+            .search(&request.to_query().similar(similar, share))
+    }
+
+    /// Indexes the messages before `end`, of a history that is whole.
+    pub(crate) fn cover(&mut self, history: &History, end: usize) {
         if !self.covers.leads_to(history, end) {
             *self = Self::default();
         }
@@ -112,7 +118,5 @@ impl Keywords {
             });
         }
         self.covers = Bookmark::at(history, end);
-        self.index
-            .search(&request.to_query().similar(similar, share))
     }
 }

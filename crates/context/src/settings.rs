@@ -29,6 +29,7 @@ pub struct Settings {
     pub(crate) outside_search: bool,
     pub(crate) memory_room: usize,
     pub(crate) fresh_start: usize,
+    pub(crate) second_thread: bool,
 }
 
 impl Settings {
@@ -50,6 +51,7 @@ impl Settings {
             outside_search: false,
             memory_room: 0,
             fresh_start: 0,
+            second_thread: true,
         }
     }
 
@@ -131,6 +133,15 @@ impl Settings {
     pub fn with_memory_room(self, memory_room: usize) -> Self {
         Self {
             memory_room,
+            ..self
+        }
+    }
+
+    /// Whether a second thread may help to count and index a long history (default true). It ends
+    /// before the call returns, and the context is the same either way.
+    pub fn with_second_thread(self, second_thread: bool) -> Self {
+        Self {
+            second_thread,
             ..self
         }
     }

@@ -163,7 +163,7 @@ impl View<'_> {
         if let Some(hits) = self.memo.hits_for(&request) {
             return Ok(hits);
         }
-        if self.settings.outside_search && !self.self_sufficient || self.history.base() > 0 {
+        if self.searches_outside() {
             return Err(Need::Search(Box::new(request)).into());
         }
         let hits: Arc<[Hit]> = self
@@ -173,6 +173,10 @@ impl View<'_> {
             .into();
         self.memo.keep_hits(&request, hits.clone());
         Ok(hits)
+    }
+
+    pub(crate) fn searches_outside(&self) -> bool {
+        self.settings.outside_search && !self.self_sufficient || self.history.base() > 0
     }
 
     /// What every context over the first `end` messages has to hold.

@@ -11,8 +11,8 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use ctxmem_context::strategy::{Managed, Truncate};
-use ctxmem_context::{Fitter, Message, Settings, Strategy, Tokenizer};
+use ctxmem_context::strategy::Truncate;
+use ctxmem_context::{Fitter, Message, Settings, Tokenizer};
 use serde_json::json;
 
 use self::peer::Peer;
@@ -103,24 +103,30 @@ fn counting(root: &Path, peer: &mut Peer, table: &mut Table) -> Result<()> {
 
 fn fitting(history: &[Message], peer: &mut Peer, table: &mut Table) -> Result<()> {
     peer.hold(texts::as_json(history))?;
-    let [truncate, trim, managed, count] = medians(ROUNDS, || {
-        Ok([
-            fit_cold(Truncate, history)?.1,
-            peer.time("trim")?.seconds,
-            fit_cold(Managed, history)?.1,
-            peer.time("count")?.seconds,
-        ])
-    })?;
-    table.add("`truncate`", truncate, "LangChain's `trim_messages`", trim);
-    table.add("`managed` from cold", managed, "tiktoken counts it", count);
+    for (second_thread, note) in [(true, ""), (false, ", on one thread")] {
+        let managed = Settings::new(BUDGET).with_second_thread(second_thread);
+        let truncate = managed.clone().with_strategy(Truncate);
+        let [truncate, trim, managed, count] = medians(ROUNDS, || {
+            Ok([
+                fit_cold(&truncate, history)?.1,
+                peer.time("trim")?.seconds,
+                fit_cold(&managed, history)?.1,
+                peer.time("count")?.seconds,
+            ])
+        })?;
+        let work = format!("`truncate`{note}");
+        table.add(&work, truncate, "LangChain's `trim_messages`", trim);
+        let work = format!("`managed` from cold{note}");
+        table.add(&work, managed, "tiktoken counts it", count);
+    }
     Ok(())
 }
 
-fn fit_cold(strategy: impl Strategy + 'static, history: &[Message]) -> Result<(Fitter, f64)> {
+fn fit_cold(settings: &Settings, history: &[Message]) -> Result<(Fitter, f64)> {
     // A message may remember its hash, so each round reads them anew.
     let messages = texts::read(&texts::as_json(history))?;
     let (fitter, seconds) = timed(|| {
-        let mut fitter = Fitter::new(Settings::new(BUDGET).with_strategy(strategy));
+        let mut fitter = Fitter::new(settings.clone());
         fitter.extend(messages);
         fitter.fit().map(|_| fitter)
     });

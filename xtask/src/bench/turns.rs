@@ -1,7 +1,6 @@
 //! The next turn on a history that has been fitted, beside the first.
 
 use anyhow::{Context, Result};
-use ctxmem_context::strategy::Managed;
 use ctxmem_context::{Message, Settings};
 use ctxmem_engine::{Agent, Caller, Engine, Relay};
 use ctxmem_llm::Client;
@@ -46,7 +45,7 @@ fn later_turns(history: &[Message]) -> Vec<[Message; 2]> {
 }
 
 fn in_memory(history: &[Message], turns: &[[Message; 2]]) -> Result<[f64; 2]> {
-    let (mut fitter, first) = fit_cold(Managed, history)?;
+    let (mut fitter, first) = fit_cold(&Settings::new(BUDGET), history)?;
     let (done, later) = timed(|| {
         turns.iter().try_for_each(|turn| {
             fitter.extend(turn.clone());

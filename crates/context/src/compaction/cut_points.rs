@@ -81,6 +81,11 @@ impl Plan {
         }
     }
 
+    /// Recall for `question` looks at the messages before this one.
+    pub(super) fn searched_before(&self, question: usize) -> usize {
+        question.max(self.masked)
+    }
+
     /// Takes in the next group, and compacts if it no longer fits.
     pub(super) fn admit(&mut self, view: &View, recipe: Recipe, group: Range<usize>) {
         let history = view.history;

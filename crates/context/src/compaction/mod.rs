@@ -1,5 +1,6 @@
 //! Compaction in batches: the machinery behind `summary`, `mask`, `tiered` and `managed`.
 
+mod ahead;
 mod cut_points;
 mod follow_up;
 mod index;
@@ -25,7 +26,7 @@ use crate::need::{Need, Stop};
 use crate::receipt::Fate;
 use crate::search::SearchRequest;
 use crate::summary::{Summary, words_of};
-use crate::{Draft, View, memories, quotes};
+use crate::{Draft, Settings, View, memories, quotes};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Recipe {
@@ -38,6 +39,10 @@ pub(crate) enum Recipe {
 impl Recipe {
     fn masks(self) -> bool {
         matches!(self, Self::Mask | Self::Managed)
+    }
+
+    fn recalls(self, settings: &Settings) -> bool {
+        self == Self::Managed && settings.shares.recall != Some(0.0)
     }
 
     fn keeps_facts(self, plan: &Plan) -> bool {
@@ -69,7 +74,10 @@ pub(crate) fn draft(view: &mut View, recipe: Recipe) -> Result<Draft, Stop> {
     let at = Bookmark::at(history, plan.at);
     let compacted = match &view.memo.progress.compacted {
         Some((made_at, compacted)) if *made_at == at => compacted.clone(),
-        _ => Arc::new(compact(view, &plan, recipe)?),
+        _ => {
+            let write = |view: &mut View| compact(view, &plan, recipe);
+            Arc::new(ahead::with_help(view, &plan, recipe, write)?)
+        }
     };
     view.memo.progress.compacted = Some((at, compacted.clone()));
 
@@ -235,8 +243,8 @@ fn recall(
     };
 
     let mut hits = Arc::default();
-    if recipe == Recipe::Managed && view.settings.shares.recall != Some(0.0) {
-        let (before, latest) = (question.max(plan.masked), question.max(plan.at));
+    if recipe.recalls(view.settings) {
+        let (before, latest) = (plan.searched_before(question), question.max(plan.at));
         hits = view.hits(SearchRequest::new(
             history,
             view.settings,

@@ -20,7 +20,7 @@ mod withheld;
 pub(crate) use calls::describe as describe_call;
 pub(crate) use errors::error_lines;
 pub use kind::FactKind;
-pub(crate) use ledger::Ledger;
+pub(crate) use ledger::{Ledger, read_back};
 pub(crate) use names::{NameKind, names};
 pub(crate) use said::{own_words, speaker_of};
 pub(crate) use select::{Room, Selection, Visible};

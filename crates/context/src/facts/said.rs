@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::FactKind;
 use super::names::name_key;
 use crate::history::History;
-use crate::statements::{self, Speaker, StatementKind, Topic};
+use crate::statements::{self, Sketch, Speaker, StatementKind, Topic};
 use crate::{Handle, frame};
 
 const POOL: usize = 600;
@@ -128,6 +128,8 @@ pub(super) struct Entry {
     /// The ids of later entries that lift, change or close this one.
     pub amended_by: Vec<usize>,
     key: u64,
+    /// Spares most entries a look at their topic when a later one is added.
+    sketch: Sketch,
 }
 
 /// Stated facts in the order they were said, without repeats.
@@ -151,12 +153,16 @@ impl Statements {
             .iter()
             .position(repeats)
             .map(|place| self.entries.remove(place).id);
+        let sketch = said.statement.as_ref().map(|(_, topic)| topic.sketch());
+        let sketch = sketch.unwrap_or_default();
         for entry in &mut self.entries {
             let before = entry.amended_by.len();
-            entry
-                .amended_by
-                .retain(|&amender| Some(amender) != repeated);
-            if entry.amended_by.len() < before || entry.said.is_amended_by(&said) {
+            if let Some(repeated) = repeated {
+                entry.amended_by.retain(|&amender| amender != repeated);
+            }
+            if entry.amended_by.len() < before
+                || sketch.may_amend(entry.sketch) && entry.said.is_amended_by(&said)
+            {
                 entry.amended_by.push(id);
             }
         }
@@ -177,6 +183,7 @@ impl Statements {
             said: Arc::new(said),
             amended_by: Vec::new(),
             key,
+            sketch,
         });
         if self.entries.len() > POOL + POOL / 4 {
             self.prune();

@@ -1,7 +1,9 @@
 //! Taking a message in: its place among groups and turns, its cost and its shelf life.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use ctxmem_budget::Cost;
 use ctxmem_message::{Message, Role};
 
 use super::{History, Row, carried};
@@ -9,10 +11,37 @@ use crate::facts::own_words;
 use crate::frame::{self, FrameKind};
 use crate::shelf_life::Action;
 use crate::view::JOIN;
-use crate::{Settings, shorten};
+use crate::{Settings, shorten, side_work};
 
 impl History {
     pub(crate) fn push(&mut self, original: Message, settings: &Settings) {
+        self.push_counted(original, None, settings);
+    }
+
+    /// A long batch is also counted from its end, until the two threads meet.
+    pub(crate) fn extend(&mut self, messages: Vec<Message>, settings: &Settings) {
+        self.rows.reserve(messages.len());
+        if !side_work::pays_for(settings, messages.iter().map(Message::text)) {
+            return messages.into_iter().for_each(|m| self.push(m, settings));
+        }
+        let costs = vec![OnceLock::new(); messages.len()];
+        let (counter, reached) = (self.counter.clone(), AtomicUsize::new(0));
+        let count_back = || {
+            let is_ahead = |&place: &usize| place > reached.load(Ordering::Relaxed);
+            for place in (0..messages.len()).rev().take_while(is_ahead) {
+                costs[place].get_or_init(|| counter.message(&messages[place]));
+            }
+        };
+        side_work::beside(count_back, || {
+            for (place, message) in messages.iter().enumerate() {
+                reached.store(place, Ordering::Relaxed);
+                self.push_counted(message.clone(), costs[place].get().copied(), settings);
+            }
+        });
+    }
+
+    /// `known` is the cost of the message as it was given.
+    fn push_counted(&mut self, original: Message, known: Option<Cost>, settings: &Settings) {
         let index = self.len();
         let role = original.role();
         let previous = index.checked_sub(1).map(|last| self.trace(last));
@@ -46,7 +75,8 @@ impl History {
         let tool = answers.map(|call| self[opener].message.tool_calls()[call].name());
         let action = settings.shelf_life.for_message(&message, tool);
 
-        let cost = self.counter.message(&message);
+        let known = known.filter(|_| framed.is_none());
+        let cost = known.unwrap_or_else(|| self.counter.message(&message));
         let thinking = if message.has_signed_thinking() {
             cost.thinking
         } else {
@@ -83,6 +113,7 @@ impl History {
             time,
             pin: None,
             stub_tokens: OnceLock::new(),
+            statements: OnceLock::new(),
             totals,
         });
 

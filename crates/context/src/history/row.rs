@@ -6,6 +6,7 @@ use ctxmem_message::{Message, Role, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::shelf_life::Action;
+use crate::statements::{Statement, Topic};
 
 pub(crate) struct Row {
     /// The message without the frames of an earlier fit.
@@ -34,6 +35,8 @@ pub(crate) struct Row {
     pub pin: Option<(String, usize)>,
     /// The cost of the marker alone in place of the content.
     pub stub_tokens: OnceLock<usize>,
+    /// What the words state, once they have been read whole.
+    pub statements: OnceLock<Box<[(Statement, Topic)]>>,
     /// The text with any frame inside it blanked out, since that is not the user speaking.
     pub(super) blanked: Option<String>,
     /// The same for the message as it was given, if frames were taken out of it.
@@ -59,6 +62,7 @@ impl Row {
             time: None,
             pin: None,
             stub_tokens: OnceLock::new(),
+            statements: OnceLock::new(),
             blanked: None,
             blanked_as_given: None,
             fingerprint: 0,

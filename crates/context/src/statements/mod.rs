@@ -26,7 +26,7 @@ use std::ops::Range;
 use lexicon::{Class, LEXICON, Signal};
 use reading::Reading;
 pub(crate) use score::{LIKELY, SURE, with_odds};
-pub(crate) use topic::{Topic, alternatives, amends};
+pub(crate) use topic::{Sketch, Topic, alternatives, amends};
 
 /// Who wrote a message. Only the user makes rules, permissions and preferences.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -118,7 +118,7 @@ pub(super) fn is_machine_text(line: &str) -> bool {
         .split(' ')
         .filter(|word| word.contains('=') && word.len() > 3);
     digits >= 6 && colons > 0
-        || line.len() < 1_000 && settings.count() >= 4
+        || line.len() < 1_000 && line.contains('=') && settings.count() >= 4
         || is_level && (level.ends_with("Error") || layout("log").any(|known| known == level))
         || ["|", "$ ", "//", "/*", "{\"", "@@", "+++", "⏺", "⎿"]
             .iter()
@@ -138,10 +138,10 @@ pub(super) struct Quotes<'a> {
 
 impl<'a> Quotes<'a> {
     pub(super) fn new(line: &'a str) -> Self {
-        let last_closing = ['"', '”', '」']
-            .iter()
-            .filter_map(|&mark| line.rfind(mark))
-            .max();
+        let last_closing = match line.is_ascii() {
+            true => memchr::memrchr(b'"', line.as_bytes()),
+            false => line.rfind(['"', '”', '」']),
+        };
         Self {
             line,
             at: 0,

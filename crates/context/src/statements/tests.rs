@@ -270,6 +270,25 @@ fn later_statements_amend_earlier_ones() {
 }
 
 #[test]
+fn a_sketch_passes_every_amendment_and_few_other_pairs() {
+    let sentences = labelled().into_iter().map(|(_, _, text)| text).step_by(3);
+    let stated: Vec<_> = sentences
+        .chain(["My budget is $500.", "Actually, make it $800."])
+        .filter_map(|text| Some((find(text, Speaker::User).first()?.kind, Topic::of(text))))
+        .collect();
+    let mut passed = 0;
+    for (kind, earlier) in &stated {
+        for (later_kind, later) in &stated {
+            let passes = later.sketch().may_amend(earlier.sketch());
+            let is_amendment = amends((*kind, earlier), (*later_kind, later));
+            assert!(passes || !is_amendment, "{earlier:?} {later:?}");
+            passed += usize::from(passes);
+        }
+    }
+    assert!(passed < stated.len().pow(2) / 4, "{passed}");
+}
+
+#[test]
 fn overlap_runs_from_nothing_to_all() {
     let topic = Topic::of("Never delete the backups.");
     assert_eq!(topic.overlap(&Topic::of("deleting a backup")), 1.0);

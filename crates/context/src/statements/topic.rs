@@ -21,6 +21,21 @@ pub(crate) struct Topic {
     pub(crate) negated: bool,
 }
 
+/// A bit for each term and family of a topic.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Sketch {
+    bits: [u64; 4],
+    has_terms: bool,
+}
+
+impl Sketch {
+    /// False only if [`amends`] is. A statement with no terms, such as a bare figure, may amend any.
+    pub(crate) fn may_amend(self, earlier: Self) -> bool {
+        let common = self.bits.iter().zip(earlier.bits).map(|(a, b)| a & b);
+        !self.has_terms || common.fold(0, |all, bits| all | bits) != 0
+    }
+}
+
 impl Topic {
     pub(crate) fn of(text: &str) -> Self {
         let reading = Reading::of(text);
@@ -79,6 +94,15 @@ impl Topic {
             set.dedup();
         }
         topic
+    }
+
+    pub(crate) fn sketch(&self) -> Sketch {
+        let mut bits = [0; 4];
+        for key in self.terms.iter().chain(&self.families) {
+            bits[(key / 64 % 4) as usize] |= 1 << (key % 64);
+        }
+        let has_terms = !self.terms.is_empty();
+        Sketch { bits, has_terms }
     }
 
     /// The share of the smaller topic's terms that the other has too, from 0 to 1.

@@ -292,3 +292,22 @@ fn a_resumed_fitter_agrees_with_one_that_holds_everything(parts in prop::collect
         }
     }
 }
+
+proptest! {
+    #![proptest_config(Config { max_shrink_iters: 0, ..seeded(5) })]
+
+    #[test]
+    fn a_second_thread_changes_nothing(parts in prop::collection::vec(conversation(), 12), choice in choice(vec!["managed"])) {
+        let mut messages = parts.concat();
+        // A message with frames costs less once they are taken out.
+        let earlier = fitted(&mut fitter(Settings::new(3_000), &messages));
+        messages.extend(earlier.into_iter().flat_map(|context| context.messages));
+        prop_assume!(messages.iter().map(|m| m.text().len()).sum::<usize>() > 100_000);
+        let [helped, alone] = [true, false].map(|second_thread| {
+            let settings = choice.settings().with_budget(choice.budget + 20_000);
+            let context = fitted(&mut fitter(settings.with_second_thread(second_thread), &messages));
+            context.map(|context| (text(&context), serde_json::json!(context.receipt)))
+        });
+        prop_assert_eq!(helped, alone);
+    }
+}

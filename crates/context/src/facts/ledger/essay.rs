@@ -7,8 +7,10 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use ctxmem_message::Role;
 use memchr::memmem;
 
+use crate::history::History;
 use crate::wording::listed;
 
 const LONGEST_READ_WHOLE: usize = 1_000;
@@ -21,10 +23,17 @@ static CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
         .ok()
 });
 
-/// The first and last line, and those outside code that have a cue, in order. `None` if `text` is
-/// to be read whole.
+/// Whether message `index` is a long answer in a chat with no tools.
+pub(super) fn is_essay(history: &History, index: usize) -> bool {
+    let row = &history[index];
+    row.message.role() != Role::User
+        && row.words().trim_end().len() > LONGEST_READ_WHOLE
+        && history.totals(index + 1).tool_use == 0
+}
+
+/// The first and last line, and those outside code that have a cue, in order.
 pub(super) fn telling_parts(text: &str) -> Option<Vec<Range<usize>>> {
-    let text = Some(text.trim_end()).filter(|text| text.len() > LONGEST_READ_WHOLE)?;
+    let text = text.trim_end();
     let cued = CUES.as_ref()?.find_iter(text).map(|cue| cue.start());
     let fences: Vec<usize> = memmem::find_iter(text.as_bytes(), "```").collect();
     let mut parts: Vec<Range<usize>> = Vec::new();

@@ -2,6 +2,7 @@
 
 mod essay;
 mod speech;
+mod stated;
 mod tool_use;
 
 use std::ops::Range;
@@ -11,6 +12,7 @@ use ctxmem_message::Role;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::stated::read_back;
 use crate::facts::FactKind;
 use crate::facts::details::{Detail, Details, Layout, Origin, keys};
 use crate::facts::errors::{error_lines, line_around, without_line_number};

@@ -7,53 +7,26 @@ use std::sync::Arc;
 use ctxmem_message::Role;
 use ctxmem_recall::text::{is_cjk, sentences};
 
-use super::{
-    LONGEST_LINE, MOST_ERRORS, MOST_STATEMENTS, RETURNED, Reader, TALKED_ABOUT, TYPED, essay,
-};
+use super::{LONGEST_LINE, MOST_ERRORS, RETURNED, Reader, TALKED_ABOUT, TYPED, essay, stated};
 use crate::facts::FactKind;
 use crate::facts::details::Origin;
 use crate::facts::errors::error_lines;
-use crate::facts::said::{Said, own_words, speaker_of};
-use crate::statements::{self, LIKELY, Statement, StatementKind, Topic};
+use crate::facts::said::{Said, own_words};
+use crate::statements::{LIKELY, StatementKind};
 use crate::wording::is_filler;
 
-const SHORTEST_PERMISSION: usize = 13;
 const LONGEST_BARE: usize = 80;
 const LONGEST_TASK: usize = 4_000;
-const LEAST_CONFIDENCE: f32 = 0.25;
-/// People cheer each other on and give advice in the very words of an order.
-const AMONG_PEOPLE_ODDS: f32 = 0.15;
 
 impl Reader<'_> {
     /// The statements in `part` of a message's words.
     pub(super) fn statements(&mut self, index: usize, part: Range<usize>) {
-        let (message, text) = (&self.history[index].message, self.history[index].words());
-        let find = |speaker| statements::find(&text[part.clone()], speaker);
-        let found = speaker_of(message.role()).map(find);
-        let is_among_people = self.is_said_to_a_person(index);
-        let weighed = |mut found: Statement| {
-            found.span = found.span.start + part.start..found.span.end + part.start;
-            if is_among_people && FactKind::of(found.kind).binds() {
-                found.confidence = statements::with_odds(found.confidence, AMONG_PEOPLE_ODDS);
-            }
-            (found.confidence >= LEAST_CONFIDENCE).then_some(found)
-        };
-        let found = found.into_iter().flatten().filter_map(weighed);
-        for found in found.take(MOST_STATEMENTS) {
-            let words = &text[found.span.clone()];
-            // "Go ahead." allows nothing once what it answered is gone.
-            if found.kind == StatementKind::Permission
-                && words.len() < SHORTEST_PERMISSION
-                && !statements::retracts_last(words)
-            {
-                continue;
-            }
-            let topic = Topic::of(words);
+        for (found, topic) in stated::in_part(self.history, index, part).iter() {
             let mut said = Said::new(
                 self.history,
                 index,
                 FactKind::of(found.kind),
-                found.span,
+                found.span.clone(),
                 found.confidence,
             );
             if said.kind.binds() && said.confidence < LIKELY {
@@ -62,24 +35,10 @@ impl Reader<'_> {
                 said.label = format!("{} (done)", self.history.speaker(index));
             }
             self.say(Said {
-                statement: Some((found.kind, topic)),
+                statement: Some((found.kind, topic.clone())),
                 ..said
             });
         }
-    }
-
-    /// Whether two named speakers are talking, with no system prompt and no tools.
-    fn is_said_to_a_person(&self, index: usize) -> bool {
-        let is_named = |index: usize, role| {
-            let message = &self.history[index].message;
-            message.role() == role && message.name().is_some()
-        };
-        let so_far = self.history.totals(index + 1);
-        is_named(index, Role::User)
-            && so_far.tool_use + so_far.fixed == 0
-            && index
-                .checked_sub(1)
-                .is_some_and(|last| is_named(last, Role::Assistant))
     }
 
     pub(super) fn speech(&mut self, index: usize) {
@@ -98,7 +57,7 @@ impl Reader<'_> {
             ));
         }
         let is_work = self.history.totals(index + 1).tool_use > 0;
-        let is_skimmed = !by_user && !is_work && !self.ledger.is_thorough;
+        let is_skimmed = essay::is_essay(self.history, index) && !self.ledger.is_thorough;
         let parts = is_skimmed.then(|| essay::telling_parts(text)).flatten();
         let all = 0..text.len();
         for part in parts.as_deref().unwrap_or(slice::from_ref(&all)) {

@@ -1,0 +1,34 @@
+//! What a second thread does while a compaction reads a long history.
+
+use super::Recipe;
+use super::cut_points::Plan;
+use crate::{View, facts, side_work};
+
+/// Does `compact`, which makes no search. If much is unread, the index and the statements that it
+/// and recall will need are made meanwhile.
+pub(super) fn with_help<T>(
+    view: &mut View,
+    plan: &Plan,
+    recipe: Recipe,
+    compact: impl FnOnce(&mut View) -> T,
+) -> T {
+    let (history, settings) = (view.history, view.settings);
+    let read = view.memo.progress.ledger.0.len;
+    let unread = read.max(plan.start).max(history.base())..plan.at;
+    let texts = unread.clone().map(|index| history[index].words());
+    if recipe != Recipe::Managed || !side_work::pays_for(settings, texts) {
+        return compact(view);
+    }
+    let question = history[history.len() - 1].turn;
+    let searched = question.filter(|_| recipe.recalls(settings) && !view.searches_outside());
+    let mut keywords = std::mem::take(&mut view.memo.keywords);
+    let ahead = || {
+        if let Some(question) = searched {
+            keywords.cover(history, plan.searched_before(question));
+        }
+        facts::read_back(history, unread);
+    };
+    let compacted = side_work::beside(ahead, || compact(view));
+    view.memo.keywords = keywords;
+    compacted
+}
