@@ -1,23 +1,23 @@
 //! What a second thread does while a compaction reads a long history.
 
-use super::Recipe;
 use super::cut_points::Plan;
+use super::{Compacted, Recipe, compact};
+use crate::need::Stop;
 use crate::{View, facts, side_work};
 
-/// Does `compact`, which makes no search. If much is unread, the index and the statements that it
+/// Does [`compact`], which makes no search. If much is unread, the index and the statements that it
 /// and recall will need are made meanwhile.
-pub(super) fn with_help<T>(
+pub(super) fn compact_with_help(
     view: &mut View,
     plan: &Plan,
     recipe: Recipe,
-    compact: impl FnOnce(&mut View) -> T,
-) -> T {
+) -> Result<Compacted, Stop> {
     let (history, settings) = (view.history, view.settings);
     let read = view.memo.progress.ledger.0.len;
     let unread = read.max(plan.start).max(history.base())..plan.at;
     let texts = unread.clone().map(|index| history[index].words());
     if recipe != Recipe::Managed || !side_work::pays_for(settings, texts) {
-        return compact(view);
+        return compact(view, plan, recipe);
     }
     let question = history[history.len() - 1].turn;
     let searched = question.filter(|_| recipe.recalls(settings) && !view.searches_outside());
@@ -28,7 +28,7 @@ pub(super) fn with_help<T>(
         }
         facts::read_back(history, unread);
     };
-    let compacted = side_work::beside(ahead, || compact(view));
+    let compacted = side_work::beside(ahead, || compact(view, plan, recipe));
     view.memo.keywords = keywords;
     compacted
 }

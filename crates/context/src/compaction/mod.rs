@@ -74,10 +74,7 @@ pub(crate) fn draft(view: &mut View, recipe: Recipe) -> Result<Draft, Stop> {
     let at = Bookmark::at(history, plan.at);
     let compacted = match &view.memo.progress.compacted {
         Some((made_at, compacted)) if *made_at == at => compacted.clone(),
-        _ => {
-            let write = |view: &mut View| compact(view, &plan, recipe);
-            Arc::new(ahead::with_help(view, &plan, recipe, write)?)
-        }
+        _ => Arc::new(ahead::compact_with_help(view, &plan, recipe)?),
     };
     view.memo.progress.compacted = Some((at, compacted.clone()));
 

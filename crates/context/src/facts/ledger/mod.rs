@@ -19,7 +19,7 @@ use crate::facts::errors::{error_lines, line_around, without_line_number};
 use crate::facts::names::{NameKind, name_key, names};
 use crate::facts::said::{Said, Statements};
 use crate::frame::Heading;
-use crate::history::History;
+use crate::history::{History, Row};
 use crate::shelf_life::{Action, ShelfLife};
 use crate::wording::around;
 
@@ -111,15 +111,20 @@ impl Ledger {
                 (Role::Tool, Some(origin)) if row.action != Action::Summarise => {
                     reader.result(index, origin)
                 }
-                (Role::User | Role::Assistant, _) if row.action != Action::Summarise => {
-                    reader.speech(index)
-                }
+                _ if is_speech(row) => reader.speech(index),
                 _ => {}
             }
             reader.kept_patterns(index, origin);
             reader.ledger.details.prune();
         }
     }
+}
+
+/// Whether the ledger reads `row` as words of the user or the assistant.
+fn is_speech(row: &Row) -> bool {
+    row.is_quotable()
+        && matches!(row.message.role(), Role::User | Role::Assistant)
+        && row.action != Action::Summarise
 }
 
 struct Reader<'a> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ctxmem_message::Role;
 
-use super::{MOST_STATEMENTS, essay};
+use super::{MOST_STATEMENTS, essay, is_speech};
 use crate::facts::FactKind;
 use crate::facts::said::speaker_of;
 use crate::history::History;
@@ -35,10 +35,8 @@ pub(super) fn in_part(
 /// Reads `messages` from the last back to one that has been read, so that a ledger which takes
 /// them in from the first finds the rest done.
 pub(crate) fn read_back(history: &History, messages: Range<usize>) {
-    let is_read_whole = |&index: &usize| {
-        let row = &history[index];
-        row.is_quotable() && row.message.role() != Role::Tool && !essay::is_essay(history, index)
-    };
+    let is_read_whole =
+        |&index: &usize| is_speech(&history[index]) && !essay::is_essay(history, index);
     let is_unread = |&index: &usize| history[index].statements.get().is_none();
     for index in messages.rev().filter(is_read_whole).take_while(is_unread) {
         in_part(history, index, 0..history[index].words().len());
