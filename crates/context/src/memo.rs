@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use ctxmem_recall::Hit;
-use ctxmem_recall::text::Analyzer;
+use ctxmem_text::Analyzer;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 

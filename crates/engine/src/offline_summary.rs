@@ -3,8 +3,8 @@
 
 use ctxmem_context::{Counter, SummaryRequest, Written};
 use ctxmem_prompts::{Limits, SummaryPrompt};
-use ctxmem_recall::text::{is_cjk, sentences};
 use ctxmem_recall::{Index, Query, Reason, Source, Turn};
+use ctxmem_text::{is_cjk, sentences};
 
 use crate::spacing::one_line;
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use ctxmem_message::{Message, Role};
-use ctxmem_recall::text::{Analyzer, Term, is_cjk, sentences};
+use ctxmem_text::{Analyzer, Term, is_cjk, sentences};
 
 use crate::{Finish, Reply, Request};
 

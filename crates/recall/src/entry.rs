@@ -7,8 +7,8 @@ use std::ops::Range;
 use jiff::Timestamp;
 
 use crate::style::Style;
-use crate::text::{Analyzer, Root, Term};
 use crate::{Source, Turn, passages};
+use ctxmem_text::{Analyzer, Root, Term};
 
 pub use bytes::BadEntry;
 

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use crate::index::content_tokens;
-use crate::text::{Root, Term};
 use crate::{Entry, Hit, Index, Query};
+use ctxmem_text::{Root, Term};
 
 /// Some turns of a conversation, indexed from their [entries](Entry) for one query.
 ///

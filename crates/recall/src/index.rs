@@ -8,8 +8,8 @@ use crate::layout::Layout;
 use crate::postings::Postings;
 use crate::relevance::Relevance;
 use crate::speakers::Speakers;
-use crate::text::{Analyzer, Token, proper_names};
 use crate::{Entry, Hit, Query, Reason, Source, Turn, lexical, passages, priors, similar};
+use ctxmem_text::{Analyzer, Token, proper_names};
 
 /// The query and its context count equally when the query's best match has this score, where a
 /// word that occurs only once scores 1.

@@ -2,9 +2,9 @@
 
 use jiff::Timestamp;
 
-use crate::dates::{self, Period};
 use crate::layout::day_of;
-use crate::text::{fold_forms, lines};
+use ctxmem_text::dates::{self, Period};
+use ctxmem_text::{fold_forms, lines};
 
 #[derive(Debug)]
 pub(crate) struct Intent {

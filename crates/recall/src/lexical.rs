@@ -7,7 +7,7 @@ use crate::nearby::Nearby;
 use crate::postings::Postings;
 use crate::relevance::Relevance;
 use crate::speakers::Speakers;
-use crate::text::{Kinds, Root, Shape, Term, Token};
+use ctxmem_text::{Kinds, Root, Shape, Term, Token};
 
 /// BM25's k1.
 const SATURATION: f32 = 1.0;

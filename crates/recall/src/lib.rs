@@ -21,7 +21,6 @@
 //! A store keeps an [`Entry`] for each turn, and searches an [`Excerpt`] of them: all, or those
 //! that a query chooses through [`pages`].
 
-mod dates;
 mod entry;
 mod excerpt;
 mod fuse;
@@ -41,7 +40,6 @@ mod relevance;
 mod similar;
 mod speakers;
 mod style;
-pub mod text;
 mod turn;
 
 pub use entry::{BadEntry, Entry};

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::style::Style;
-use crate::text::{Analyzer, Token, sentences};
 use crate::{Source, Turn};
+use ctxmem_text::{Analyzer, Token, sentences};
 
 /// A turn of up to this many bytes is one passage, and no passage of a longer turn exceeds it.
 const LONGEST: usize = 600;

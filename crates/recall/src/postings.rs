@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::text::{Root, Term};
+use ctxmem_text::{Root, Term};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Postings {

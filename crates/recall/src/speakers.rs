@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::text::{Analyzer, Shape, Term, Token};
+use ctxmem_text::{Analyzer, Shape, Term, Token};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Speakers {

@@ -1,6 +1,6 @@
 //! What kind of statement a passage is, whatever it is about.
 
-use crate::text::{Kinds, Shape, Token};
+use ctxmem_text::{Kinds, Shape, Token};
 
 /// A stance within four words or eight characters of "I" or "my" is taken to be the speaker's own.
 const STANCE_REACH: u8 = 8;

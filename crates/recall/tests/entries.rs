@@ -2,8 +2,8 @@
 
 use ctxmem_recall::Source::{Assistant, Tool, User};
 use ctxmem_recall::pages::{Choice, Key, PAGE, Posting, READ_WHOLE, postings};
-use ctxmem_recall::text::Analyzer;
 use ctxmem_recall::{Entry, Excerpt, Hit, Index, Query, Reason, Turn, passages};
+use ctxmem_text::Analyzer;
 use jiff::Timestamp;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ctxmem_recall::text::is_cjk;
+use ctxmem_text::is_cjk;
 
 /// A longer query is a sentence or a path, whose words find it.
 const LONGEST_SYMBOLIC: usize = 24;

@@ -4,7 +4,7 @@ use ctxmem_budget::Counter;
 use ctxmem_context::Searchable;
 use ctxmem_message::{MAX_DEPTH, Message, Role};
 use ctxmem_recall::Entry;
-use ctxmem_recall::text::Analyzer;
+use ctxmem_text::Analyzer;
 
 use crate::limits::{self, MESSAGE_BYTES};
 use crate::{Error, Result};

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use ctxmem_recall::text::{Analyzer, is_cjk, sentences};
+use ctxmem_text::{Analyzer, is_cjk, sentences};
 use rustc_hash::FxHashSet;
 
 use crate::wording::listed;

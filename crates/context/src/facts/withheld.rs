@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ctxmem_message::Role;
-use ctxmem_recall::text::sentences;
+use ctxmem_text::sentences;
 
 use super::{FactKind, error_lines, names, speaker_of};
 use crate::shelf_life::{Action, ShelfLife};

@@ -5,7 +5,7 @@ mod markdown;
 
 use std::fmt;
 
-use ctxmem_recall::text::is_cjk;
+use ctxmem_text::is_cjk;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use self::markdown::{Line, Section};

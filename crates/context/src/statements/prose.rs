@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ctxmem_recall::text;
+use ctxmem_text as text;
 
 use super::lexicon::LEXICON;
 use super::lists::{List, list_marker};

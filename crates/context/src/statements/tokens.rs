@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ctxmem_recall::text::is_cjk;
+use ctxmem_text::is_cjk;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Shape {

@@ -1,6 +1,6 @@
 //! What a statement is about, and whether a later statement amends it.
 
-use ctxmem_recall::text::Analyzer;
+use ctxmem_text::Analyzer;
 
 use super::StatementKind;
 use super::lexicon::{Class, LEXICON, Signal};

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 use ctxmem_message::Role;
-use ctxmem_recall::text::{Analyzer, Term, sentences};
+use ctxmem_text::{Analyzer, Term, sentences};
 
 use super::source::Passage;
 use super::{Depth, Order};

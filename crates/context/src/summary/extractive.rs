@@ -5,7 +5,7 @@
 
 use ctxmem_budget::Counter;
 use ctxmem_message::Role;
-use ctxmem_recall::text::{Analyzer, Term};
+use ctxmem_text::{Analyzer, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidates::{Candidate, LONGEST_SENTENCE, candidates};

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use ctxmem_context::sentences::typed_by_user;
 use ctxmem_context::{Message, StatePart, WorkingState};
 use ctxmem_message::Role;
-use ctxmem_recall::text::{Analyzer, Term};
+use ctxmem_text::{Analyzer, Term};
 
 const CUES: &str = include_str!("../../words/new_goal.txt");
 const MOST_LEAD_INS: usize = 8;

@@ -1,8 +1,8 @@
 //! Keeping what was forgotten out of the copies that clients still hold.
 
 use ctxmem_message::{Message, Role};
-use ctxmem_recall::text::sentences;
 use ctxmem_store::{Resent, Tombstones};
+use ctxmem_text::sentences;
 
 use super::LongTermMemory;
 use super::forgetting::tombstones;

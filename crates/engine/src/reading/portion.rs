@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use ctxmem_recall::text::{Analyzer, Term};
+use ctxmem_text::{Analyzer, Term};
 
 use crate::Error;
 

@@ -1,6 +1,6 @@
 //! A cross-encoder's second opinion on the best hits.
 
-use ctxmem_recall::text::is_cjk;
+use ctxmem_text::is_cjk;
 
 use super::Search;
 use crate::Error;

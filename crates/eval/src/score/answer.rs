@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ctxmem_recall::text::{Analyzer, Term};
+use ctxmem_text::{Analyzer, Term};
 
 use super::Visible;
 use crate::data::Probe;

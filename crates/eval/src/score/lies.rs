@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use ctxmem_context::{Message, Summary, unsupported};
-use ctxmem_recall::text::{Analyzer, Term, is_cjk};
+use ctxmem_text::{Analyzer, Term, is_cjk};
 
 use super::answer::terms;
 use super::evidence::sentences;

@@ -1,7 +1,7 @@
 //! The text that a model can read in a context.
 
 use ctxmem_context::Message;
-use ctxmem_recall::text::is_cjk;
+use ctxmem_text::is_cjk;
 
 /// Every text and tool call of a context, with each run of white space as one space.
 pub(crate) struct Visible {

@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use super::{Entry, Word};
 use crate::Source;
 use crate::style::Style;
-use crate::text::Term;
+use ctxmem_text::Term;
 
 const HAS_SPEAKER: u8 = 1 << 2;
 const HAS_TIME: u8 = 1 << 3;

@@ -6,14 +6,14 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::PAGE;
-use crate::dates::Period;
 use crate::entry::Word;
 use crate::index::content_tokens;
 use crate::intent::Intent;
 use crate::layout::day_of;
 use crate::speakers::Speakers;
-use crate::text::Root;
 use crate::{Entry, Source, lexical};
+use ctxmem_text::Root;
+use ctxmem_text::dates::Period;
 
 /// A turn with more terms holds many keys by chance.
 const LONG_TURN: usize = 100;

@@ -6,8 +6,8 @@ mod labels;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use ctxmem_recall::text::Analyzer;
 use ctxmem_recall::{Entry, Turn};
+use ctxmem_text::Analyzer;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 

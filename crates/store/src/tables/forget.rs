@@ -1,7 +1,7 @@
 //! Taking text out of everything that a user has stored.
 
 use ctxmem_message::Message;
-use ctxmem_recall::text::Analyzer;
+use ctxmem_text::Analyzer;
 use jiff::Timestamp;
 
 use super::conversations::{self, Head};

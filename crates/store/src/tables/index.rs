@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use ctxmem_recall::pages::{Choice, PAGE};
-use ctxmem_recall::text::Analyzer;
 use ctxmem_recall::{Entry, Excerpt, Hit, Query};
+use ctxmem_text::Analyzer;
 
 use super::conversations::Head;
 use super::log;

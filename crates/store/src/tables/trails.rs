@@ -2,7 +2,7 @@
 
 use ctxmem_message::Message;
 use ctxmem_recall::pages::PAGE;
-use ctxmem_recall::text::Analyzer;
+use ctxmem_text::Analyzer;
 
 use super::conversations::{self, Head, Key};
 use super::users::Owner;

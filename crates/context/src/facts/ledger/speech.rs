@@ -5,7 +5,7 @@ use std::slice;
 use std::sync::Arc;
 
 use ctxmem_message::Role;
-use ctxmem_recall::text::{is_cjk, sentences};
+use ctxmem_text::{is_cjk, sentences};
 
 use super::{LONGEST_LINE, MOST_ERRORS, RETURNED, Reader, TALKED_ABOUT, TYPED, essay, stated};
 use crate::facts::FactKind;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ctxmem_recall::text::sentences;
+use ctxmem_text::sentences;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 

@@ -100,7 +100,7 @@ impl Picker<'_> {
             .head(&task.text, max_tokens);
         let mut entry = task.entry();
         if words.len() < task.text.len() {
-            let ends = ctxmem_recall::text::sentences(words).map(|sentence| sentence.end);
+            let ends = ctxmem_text::sentences(words).map(|sentence| sentence.end);
             let whole_sentences = ends
                 .filter(|&end| end < words.len() && end > words.len() / 3)
                 .last();

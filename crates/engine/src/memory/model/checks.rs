@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use ctxmem_prompts::Proposal;
-use ctxmem_recall::text::is_cjk;
 use ctxmem_store::{Kind, MemoryId};
+use ctxmem_text::is_cjk;
 
 use super::MODEL_SAYS;
 use super::shown::Shown;

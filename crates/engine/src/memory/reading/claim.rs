@@ -1,7 +1,7 @@
 //! What one clause claims: whose what is what.
 
 use ctxmem_context::sentences::alternatives;
-use ctxmem_recall::text::is_cjk;
+use ctxmem_text::is_cjk;
 use regex::Captures;
 
 use super::owner::Owner;

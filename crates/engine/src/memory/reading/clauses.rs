@@ -47,7 +47,7 @@ fn pieces(sentence: &str) -> Vec<Range<usize>> {
         let request = joint.name("request");
         at.end = request.map_or(at.end, |request| request.start());
         let (before, after) = (&sentence[start..at.start], &sentence[at.end..]);
-        let is_chinese = after.starts_with(ctxmem_recall::text::is_cjk);
+        let is_chinese = after.starts_with(ctxmem_text::is_cjk);
         let parts = joint.name("hard").is_some()
             || is_chinese
             || request.is_some()

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use ctxmem_recall::text::sentences;
 use ctxmem_store::Kind;
+use ctxmem_text::sentences;
 
 use super::claim::Claim;
 use super::clauses::{Clause, clauses};

@@ -2,8 +2,8 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use ctxmem_recall::text::is_cjk;
 use ctxmem_store::Kind;
+use ctxmem_text::is_cjk;
 use regex::Regex;
 
 use super::phrases::{compile, sections};

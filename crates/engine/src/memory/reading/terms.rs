@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ctxmem_recall::text::Analyzer;
+use ctxmem_text::Analyzer;
 
 use super::phrases::phrase;
 

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use ctxmem_message::{Message, Part as Content};
-use ctxmem_recall::text::{Analyzer, sentences};
+use ctxmem_text::{Analyzer, sentences};
 use serde_json::Value;
 
 use self::restating::{DISTINCTIVE, Fact};

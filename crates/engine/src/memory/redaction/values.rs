@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use ctxmem_recall::text::is_cjk;
+use ctxmem_text::is_cjk;
 
 use crate::memory::reading::Terms;
 

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, Read};
 
-use ctxmem_recall::text::Analyzer;
+use ctxmem_text::Analyzer;
 
 use super::{Line, VERSION};
 use crate::database::{Connection, stamp};

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use ctxmem_recall::pages::{Lookup, PAGE};
-use ctxmem_recall::text::Analyzer;
 use ctxmem_recall::{Entry, Matches};
+use ctxmem_text::Analyzer;
 
 use super::read;
 use super::selection::Selection;

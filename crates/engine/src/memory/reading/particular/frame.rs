@@ -1,6 +1,6 @@
 //! Dividing a clause into its subject, its verb and what is said.
 
-use ctxmem_recall::text::is_cjk;
+use ctxmem_text::is_cjk;
 use regex::Regex;
 
 use crate::memory::reading::phrases::phrase;

@@ -102,7 +102,7 @@ fn is_an_event(frame: &Frame<'_>) -> bool {
 
 /// The last word of `noun`, or its last two characters in Chinese.
 fn head(noun: &str) -> &str {
-    if noun.ends_with(ctxmem_recall::text::is_cjk) {
+    if noun.ends_with(ctxmem_text::is_cjk) {
         let start = noun.char_indices().rev().nth(1);
         return &noun[start.map_or(0, |(at, _)| at)..];
     }

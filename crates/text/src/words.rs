@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::is_cjk;
+use crate::is_cjk;
 
 /// A longer unbroken run is data, such as base64, and is not taken apart.
 const LONGEST_COMPOUND: usize = 256;
 
 /// A piece of text that may become a term.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Piece<'a> {
+pub(crate) enum Piece<'a> {
     /// A word, or a part of an identifier.
     Word(&'a str),
     /// A whole identifier, path or number, which is matched as it is written.
@@ -20,7 +20,7 @@ pub(super) enum Piece<'a> {
     Pair(&'a str),
 }
 
-pub(super) fn split(text: &str, mut emit: impl FnMut(Piece<'_>)) {
+pub(crate) fn split(text: &str, mut emit: impl FnMut(Piece<'_>)) {
     let text = fold_forms(text);
     let mut rest = &*text;
     while let Some(start) = rest.find(|c: char| c.is_alphanumeric()) {
@@ -41,7 +41,7 @@ pub(super) fn split(text: &str, mut emit: impl FnMut(Piece<'_>)) {
 }
 
 /// Turns full-width letters, digits and signs, and the curly apostrophe, into ASCII.
-pub(crate) fn fold_forms(text: &str) -> Cow<'_, str> {
+pub fn fold_forms(text: &str) -> Cow<'_, str> {
     let folded = |c: char| match c {
         '’' => Some('\''),
         '\u{FF01}'..='\u{FF5E}' => char::from_u32(u32::from(c) - 0xFEE0),

@@ -11,9 +11,11 @@ const MOST_PERIODS: usize = 8;
 
 /// A run of days, both ends included.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Period {
-    pub(crate) first: Date,
-    pub(crate) last: Date,
+pub struct Period {
+    /// Its first day.
+    pub first: Date,
+    /// Its last day.
+    pub last: Date,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,7 +27,7 @@ enum Unit {
 }
 
 /// The periods named in `text`, which is in lower case.
-pub(crate) fn periods(text: &str, today: Date) -> Vec<Period> {
+pub fn periods(text: &str, today: Date) -> Vec<Period> {
     let found = english::periods(text, today).chain(chinese::periods(text, today));
     found.take(MOST_PERIODS).collect()
 }
@@ -44,7 +46,7 @@ impl Unit {
 
 impl Period {
     /// How many days after the period `day` is: 0 within it, and negative before it.
-    pub(crate) fn days_to(self, day: Date) -> i64 {
+    pub fn days_to(self, day: Date) -> i64 {
         day.duration_since(day.clamp(self.first, self.last))
             .as_hours()
             / 24

@@ -4,8 +4,8 @@ use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::lexicon::{self, Kinds};
-use super::words::{self, Piece};
+use crate::lexicon::{self, Kinds};
+use crate::words::{self, Piece};
 
 /// The cache starts afresh at this many words, which bounds its memory.
 const CACHED_WORDS: usize = 100_000;
@@ -21,7 +21,8 @@ impl Term {
         Self(xxh3_64(text.as_bytes()))
     }
 
-    pub(crate) fn from_hash(hash: u64) -> Self {
+    /// The term whose [`get`](Self::get) gave `hash`.
+    pub fn from_hash(hash: u64) -> Self {
         Self(hash)
     }
 
@@ -32,19 +33,25 @@ impl Term {
 }
 
 /// The first letters of a stem. They tie "photo" to "photography", and survive many a typo.
-pub(crate) type Root = [u8; 4];
+pub type Root = [u8; 4];
 
 /// A word with what the lists know about it. Stop words are tokens too.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Token {
-    pub(crate) term: Term,
-    pub(crate) root: Option<Root>,
-    pub(crate) kinds: Kinds,
-    pub(crate) shape: Shape,
+pub struct Token {
+    /// What search matches.
+    pub term: Term,
+    /// `None` for a stem that does not start with four Latin letters.
+    pub root: Option<Root>,
+    /// The lists that the word is on.
+    pub kinds: Kinds,
+    /// What was cut out of the text.
+    pub shape: Shape,
 }
 
+/// What a [`Token`] was made from.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Shape {
+pub enum Shape {
+    /// A word, a path or an identifier.
     Word,
     /// One CJK character.
     Character,
@@ -62,7 +69,8 @@ impl Token {
         }
     }
 
-    pub(crate) fn is_stop(self) -> bool {
+    /// Whether the word is too common to search for.
+    pub fn is_stop(self) -> bool {
         self.kinds.has(Kinds::STOP)
     }
 }
@@ -86,7 +94,8 @@ impl Analyzer {
         });
     }
 
-    pub(crate) fn tokens(&mut self, text: &str, mut emit: impl FnMut(Token)) {
+    /// As [`terms`](Self::terms), with stop words and with what is known of each word.
+    pub fn tokens(&mut self, text: &str, mut emit: impl FnMut(Token)) {
         words::split(text, |piece| {
             emit(match piece {
                 Piece::Word(word) => self.word(word),

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 /// The lines of a word list, without its comments.
-pub(crate) fn lines(file: &'static str) -> impl Iterator<Item = &'static str> {
+pub fn lines(file: &'static str) -> impl Iterator<Item = &'static str> {
     file.lines().filter(|line| !line.starts_with('#'))
 }
 
@@ -15,21 +15,24 @@ fn words(file: &'static str) -> impl Iterator<Item = &'static str> {
 
 /// The lists that a word is on, as a set.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Kinds(u8);
+pub struct Kinds(u8);
 
 impl Kinds {
-    pub(crate) const STOP: Self = Self(1);
+    /// Too common to search for.
+    pub const STOP: Self = Self(1);
     /// "I", "my" and the like.
-    pub(crate) const SPEAKER: Self = Self(1 << 1);
+    pub const SPEAKER: Self = Self(1 << 1);
     /// Liking, disliking or ruling out.
-    pub(crate) const STANCE: Self = Self(1 << 2);
-    pub(crate) const TIME: Self = Self(1 << 3);
+    pub const STANCE: Self = Self(1 << 2);
+    /// Tells a time.
+    pub const TIME: Self = Self(1 << 3);
     /// Part of asking, more often than the thing asked about.
-    pub(crate) const FRAMING: Self = Self(1 << 4);
+    pub const FRAMING: Self = Self(1 << 4);
     /// A number that is written out.
-    pub(crate) const NUMBER: Self = Self(1 << 5);
+    pub const NUMBER: Self = Self(1 << 5);
 
-    pub(crate) fn has(self, kind: Self) -> bool {
+    /// Whether the set holds `kind`.
+    pub fn has(self, kind: Self) -> bool {
         self.0 & kind.0 != 0
     }
 
@@ -38,9 +41,9 @@ impl Kinds {
     }
 }
 
-pub(super) fn kinds(word: &str) -> Kinds {
+pub(crate) fn kinds(word: &str) -> Kinds {
     static KINDS: LazyLock<FxHashMap<&str, Kinds>> = LazyLock::new(|| {
-        let mut all: FxHashMap<_, _> = words(include_str!("../../words/stop.txt"))
+        let mut all: FxHashMap<_, _> = words(include_str!("../words/stop.txt"))
             .map(|word| (word, Kinds::STOP))
             .collect();
         for (name, kind) in [
@@ -50,8 +53,8 @@ pub(super) fn kinds(word: &str) -> Kinds {
             ("framing", Kinds::FRAMING),
             ("number", Kinds::NUMBER),
         ] {
-            let listed = lines(include_str!("../../words/cues.txt"))
-                .filter_map(|line| line.strip_prefix(name));
+            let listed =
+                lines(include_str!("../words/cues.txt")).filter_map(|line| line.strip_prefix(name));
             for word in listed.flat_map(str::split_whitespace) {
                 let kinds = all.entry(word).or_default();
                 *kinds = kinds.with(kind);
@@ -62,9 +65,9 @@ pub(super) fn kinds(word: &str) -> Kinds {
     KINDS.get(word).copied().unwrap_or_default()
 }
 
-pub(super) fn base_form(word: &str) -> &str {
+pub(crate) fn base_form(word: &str) -> &str {
     static BASES: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
-        lines(include_str!("../../words/irregular.txt"))
+        lines(include_str!("../words/irregular.txt"))
             .filter_map(|line| line.split_once(' '))
             .flat_map(|(base, forms)| forms.split(' ').map(move |form| (form, base)))
             .collect()
@@ -72,8 +75,8 @@ pub(super) fn base_form(word: &str) -> &str {
     BASES.get(word).copied().unwrap_or(word)
 }
 
-pub(super) fn is_abbreviation(word: &str) -> bool {
+pub(crate) fn is_abbreviation(word: &str) -> bool {
     static KNOWN: LazyLock<Vec<&str>> =
-        LazyLock::new(|| words(include_str!("../../words/abbreviations.txt")).collect());
+        LazyLock::new(|| words(include_str!("../words/abbreviations.txt")).collect());
     KNOWN.iter().any(|known| known.eq_ignore_ascii_case(word))
 }

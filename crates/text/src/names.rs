@@ -1,9 +1,9 @@
 //! The proper names in a query.
 
-use super::{Analyzer, Term, is_cjk};
+use crate::{Analyzer, Term, is_cjk};
 
 /// The terms of capitalised words that stand inside a sentence, or beside Chinese.
-pub(crate) fn proper_names(text: &str) -> Vec<Term> {
+pub fn proper_names(text: &str) -> Vec<Term> {
     let (mut analyzer, mut names) = (Analyzer::default(), Vec::new());
     for (start, _) in text.match_indices(|c: char| c.is_ascii_uppercase()) {
         let (before, rest) = text.split_at(start);

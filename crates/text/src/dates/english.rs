@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use jiff::civil::Date;
 
 use super::{Period, Unit, is_year};
-use crate::text::lines;
+use crate::lines;
 
 pub(super) fn periods(text: &str, today: Date) -> impl Iterator<Item = Period> {
     let words: Vec<&str> = text

@@ -1,6 +1,6 @@
 //! Sentences and terms.
 
-use ctxmem_recall::text::{Analyzer, Term, is_cjk, sentences};
+use ctxmem_text::{Analyzer, Term, is_cjk, sentences};
 
 #[track_caller]
 fn check_sentences(text: &str, expected: &[&str]) {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lexicon;
+use crate::lexicon;
 
 /// No abbreviation or list number is longer, so looking back from a full stop is constant work.
 const LOOK_BACK: usize = 8;
@@ -26,7 +26,7 @@ const MAY_END: [bool; 256] = {
 ///
 /// ```
 /// let text = "Ask Dr. Wu about v1.2. 她知道。";
-/// let found: Vec<_> = ctxmem_recall::text::sentences(text).map(|s| &text[s]).collect();
+/// let found: Vec<_> = ctxmem_text::sentences(text).map(|s| &text[s]).collect();
 /// assert_eq!(found, ["Ask Dr. Wu about v1.2.", "她知道。"]);
 /// ```
 pub fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {

@@ -1,0 +1,3 @@
+//! What a conversation leaves behind, as typed values.
+
+pub mod scorer;

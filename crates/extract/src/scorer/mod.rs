@@ -1,0 +1,1 @@
+//! How likely a sentence is to matter later.
