@@ -1,20 +1,42 @@
-//! How likely a sentence is to matter later.
+//! How likely a user's sentence is to matter later, whatever is asked next.
+//!
+//! A score decides what gets room. It is too often wrong to label a sentence with.
+//!
+//! ```
+//! use ctxmem_extract::scorer::{LIKELY, score};
+//!
+//! assert!(score("Never email a client without asking me.").worth() > LIKELY);
+//! assert!(score("What is the capital of Peru?").worth() < LIKELY);
+//! ```
+//!
+//! `cargo run --release -p ctxmem-extract --example train` learns the weights from
+//! `data/sentences` and prints cross-validated figures.
 
-pub mod features;
+mod cues;
+mod features;
 mod model;
+#[cfg(test)]
+mod tests;
+mod tokens;
 
-pub use model::Model;
 use serde::{Deserialize, Serialize};
 
+/// What the training program shares with the scorer.
+#[doc(hidden)]
+pub mod training {
+    pub use super::features::{BUCKETS, Features};
+    pub use super::model::{Model, Row, encode, softmax};
+}
+
 /// The worth under which a sentence is not worth showing.
-pub const LIKELY: f32 = 0.2;
+pub const LIKELY: f32 = 0.1;
 
 /// The worth from which a sentence is nearly always an instruction.
-pub const SURE: f32 = 0.8;
+pub const SURE: f32 = 0.6;
 
 /// What a preference or a fact is worth beside an instruction. Recall finds those by their
 /// subject, whereas an instruction also binds requests that share no word with it.
-const LASTING_WORTH: f32 = 0.3;
+const LASTING_WORTH: f32 = 0.15;
 
 /// The chances that a sentence is of each kind that matters later. They add up to at most 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,7 +54,7 @@ impl Score {
     }
 }
 
-/// Scores one sentence that a user wrote.
+/// Scores one sentence that a user wrote. Only its first 400 characters are read.
 pub fn score(sentence: &str) -> Score {
-    Model::EMBEDDED.score(sentence)
+    model::Model::EMBEDDED.score(&features::Features::of(sentence))
 }

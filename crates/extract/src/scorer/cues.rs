@@ -1,0 +1,40 @@
+//! Kinds of words that do the same job, so that what is learned of one holds for the others.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::tokens::{Token, mix, tokenize};
+
+pub(super) const FILE: &str = include_str!("cues.txt");
+
+/// The longest cue, in tokens.
+pub(super) const MAX_TOKENS: usize = 3;
+
+/// The hash of each cue's kind, by the hash of its tokens.
+static KINDS: LazyLock<FxHashMap<u64, u64>> = LazyLock::new(|| {
+    entries()
+        .map(|(kind, cue)| (key(&cue), xxh3_64(kind.as_bytes())))
+        .collect()
+});
+
+/// Each cue of the file, after its kind.
+pub(super) fn entries() -> impl Iterator<Item = (&'static str, Vec<Token>)> {
+    let lines = ctxmem_text::lines(FILE).filter_map(|line| line.split_once(' '));
+    lines.flat_map(|(kind, cues)| {
+        let cues = cues.split_whitespace();
+        cues.map(move |cue| (kind, tokenize(&cue.replace('_', " "))))
+    })
+}
+
+fn key(tokens: &[Token]) -> u64 {
+    tokens.iter().fold(0, |state, token| mix(state, token.hash))
+}
+
+/// The kind and the length of the longest cue that `tokens` starts with.
+pub(super) fn at_start(tokens: &[Token]) -> Option<(u64, usize)> {
+    (1..=tokens.len().min(MAX_TOKENS))
+        .rev()
+        .find_map(|length| Some((*KINDS.get(&key(&tokens[..length]))?, length)))
+}
