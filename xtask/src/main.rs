@@ -25,7 +25,7 @@ enum Chore {
     Bench(bench::Bench),
     /// Check formatting, lints, documentation, generated data and charts, as CI does
     Lint,
-    /// Retrain the rule classifier from data/rules, and rewrite its weights
+    /// Retrain the sentence scorer from data/sentences, and rewrite its weights
     Train,
 }
 
@@ -57,10 +57,7 @@ fn main() -> Result<()> {
                 "doc --locked --workspace --lib --all-features --no-deps",
             )
         }
-        Chore::Train => cargo(
-            root,
-            "test -p ctxmem-context --lib retrain_rule_weights -- --ignored",
-        ),
+        Chore::Train => cargo(root, "run --release -p ctxmem-extract --example train"),
     }
 }
 

@@ -128,7 +128,7 @@ fn stretches(history: &History, draft: &Draft, placed: &[Placed]) -> Vec<Stretch
         .notes
         .summaries
         .iter()
-        .filter(|_| !draft.notes.summary.is_empty());
+        .filter(|summary| summary.points().next().is_some());
     let summarised: Vec<Range<usize>> = summaries.map(|summary| summary.source.range()).collect();
 
     let mut runs: Vec<(Range<usize>, Fate, usize)> = Vec::new();

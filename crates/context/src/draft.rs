@@ -42,8 +42,6 @@ pub(crate) struct Notes {
     pub kept_facts: Vec<Fact>,
     pub overflow: Vec<Fact>,
     pub summaries: Vec<Arc<Summary>>,
-    /// Sentences that must not be quoted: a later message lifts or changes them.
-    pub stale: Vec<(usize, Range<usize>)>,
 }
 
 impl Notes {
@@ -83,7 +81,7 @@ impl Draft {
             let under = entries.iter().filter(|(over, _)| *over == heading);
             heading.over(&under.map(|(_, entry)| entry).collect::<Vec<_>>())
         };
-        let facts = [section(Heading::Facts), section(Heading::Tools)]
+        let facts = [section(Heading::Log), section(Heading::Work)]
             .join("\n")
             .trim()
             .to_owned();

@@ -2,8 +2,8 @@
 
 use ctxmem_budget::Tokenizer;
 
-use crate::facts::error_lines;
-use crate::wording::opening;
+use ctxmem_extract::error_lines;
+use ctxmem_text::opening;
 
 const GAP: &str = "[…]";
 const LONGEST_ERROR_LINE: usize = 300;

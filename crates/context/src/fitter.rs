@@ -9,6 +9,7 @@ use ctxmem_recall::Hit;
 use crate::assemble::assemble;
 
 use crate::facts::Ledger;
+use crate::frame::Heading;
 use crate::history::History;
 use crate::memo::Memo;
 use crate::need::{Need, Step, Stop};
@@ -184,18 +185,29 @@ impl Fitter {
         }
     }
 
-    /// The facts that code finds in the whole conversation, whether or not a context has room
-    /// for them: sure and likely statements, errors, files changed, open to-dos, and the
-    /// identifiers that were used more than in passing.
+    /// The facts of the whole conversation, whether or not a context has room for them: the user's
+    /// best-scored sentences and the ids that they typed; in tool work also their requests, the
+    /// files changed, commits, open tasks and the errors that nothing has cleared.
     pub fn facts(&self) -> Vec<Fact> {
-        self.ledger().inventory()
+        self.ledger(usize::MAX, &[]).inventory()
     }
 
-    pub(crate) fn ledger(&self) -> Ledger {
-        let start = self.settings.fresh_start.min(self.len());
-        self.memo
+    /// The ledger of the current phase, for this budget and after these `earlier` entries.
+    pub(crate) fn ledger(&self, budget: usize, earlier: &[(Heading, String)]) -> Ledger {
+        let (history, start) = (&self.history, self.settings.fresh_start.min(self.len()));
+        let new = || {
+            (
+                Ledger::new(history, start, budget, earlier),
+                start.max(history.base()),
+            )
+        };
+        let (mut ledger, from) = self
+            .memo
             .progress
-            .facts(&self.settings, &self.history, start)
+            .resumable(history, start)
+            .unwrap_or_else(new);
+        ledger.absorb(history, &self.settings.shelf_life, from..history.len());
+        ledger
     }
 
     /// The request's tool definitions.

@@ -165,15 +165,9 @@ fn quotable<'a>(view: &'a View, scene: &Scene, hit: &Hit) -> Option<&'a str> {
     };
     // In a chat, a quote of a kept fact still adds its date.
     let is_fact = (row.time.is_none() || scene.is_work) && scene.notes.facts.contains(text);
-    // Frames that were taken out of a message stood before its words.
-    let shift = row.searched().len().saturating_sub(row.words().len());
-    let is_stale = scene.notes.stale.iter().any(|(turn, span)| {
-        *turn == hit.turn && overlap(&(span.start + shift..span.end + shift), &hit.span)
-    });
     (row.is_quotable()
         && !is_shown
         && !is_fact
-        && !is_stale
         && !holds_dropped_kind(view, row.message.role(), text))
     .then_some(text)
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
 use crate::receipt::{Fact, Fate, Receipt};
-use crate::wording::{counted, opening, thousands};
+use crate::wording::{counted, thousands};
+use ctxmem_text::opening;
 
 const MOST_LISTED: usize = 3;
 

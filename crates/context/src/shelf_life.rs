@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::str::FromStr;
 use std::sync::LazyLock;
 
+use ctxmem_extract::{Effect, Tools};
 use ctxmem_message::Message;
 use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
@@ -38,6 +39,7 @@ impl Action {
 struct Table {
     kinds: BTreeMap<FactKind, Action>,
     tools: BTreeMap<String, Action>,
+    effects: BTreeMap<String, Effect>,
     patterns: Vec<Pattern>,
 }
 
@@ -58,6 +60,7 @@ struct Pattern {
 pub struct ShelfLife {
     kinds: BTreeMap<FactKind, Action>,
     tools: BTreeMap<String, Action>,
+    known_tools: Tools,
     patterns: Vec<(Regex, Action)>,
 }
 
@@ -67,6 +70,11 @@ impl ShelfLife {
 
     pub(crate) fn for_kind(&self, kind: FactKind) -> Action {
         self.kinds.get(&kind).copied().unwrap_or(Action::Keep)
+    }
+
+    /// What each tool does.
+    pub(crate) fn known_tools(&self) -> &Tools {
+        &self.known_tools
     }
 
     pub(crate) fn for_message(&self, message: &Message, tool: Option<&str>) -> Action {
@@ -122,6 +130,7 @@ impl Default for ShelfLife {
         Self {
             kinds: DEFAULT.kinds.clone(),
             tools: DEFAULT.tools.clone(),
+            known_tools: Tools::default(),
             patterns: Vec::new(),
         }
     }
@@ -139,6 +148,9 @@ impl FromStr for ShelfLife {
         let mut merged = Self::default();
         merged.kinds.extend(table.kinds);
         merged.tools.extend(table.tools);
+        for (tool, effect) in table.effects {
+            merged.known_tools.insert(tool, effect);
+        }
         for (number, pattern) in (1..).zip(table.patterns) {
             let regex = RegexBuilder::new(&pattern.regex)
                 .multi_line(true)
@@ -163,7 +175,7 @@ mod tests {
     #[test]
     fn the_default_table_is_valid() {
         let table: ShelfLife = ShelfLife::DEFAULT_TOML.parse().unwrap();
-        assert_eq!(table.kinds.len(), 13);
+        assert_eq!(table.kinds.len(), 11);
     }
 
     #[test]
@@ -179,7 +191,7 @@ mod tests {
 
     #[test]
     fn a_mistake_names_its_line() {
-        let error = "[kinds]\nrule = 'forever'"
+        let error = "[kinds]\nsaid = 'forever'"
             .parse::<ShelfLife>()
             .unwrap_err();
         let message = error.to_string();

@@ -3,6 +3,7 @@
 mod arguments;
 
 use ctxmem_budget::fair_shares;
+use ctxmem_extract::shorten::around_typed;
 use ctxmem_message::{Message, Part, Role};
 
 use self::arguments::Clipper;
@@ -12,7 +13,7 @@ use crate::history::History;
 use crate::shelf_life::Action;
 use crate::wording::thousands;
 
-const MARK: &str = "[COMPRESSED]";
+pub(crate) const MARK: &str = "[COMPRESSED]";
 /// Text up to this size beside a tool call costs no more than its marker would.
 const SMALL_TEXT_BYTES: usize = 80;
 
@@ -59,6 +60,11 @@ fn is_handle(text: &str) -> bool {
 /// Whether an earlier fit has already shortened the text of message `index`.
 pub(crate) fn is_shortened(history: &History, index: usize) -> bool {
     earlier_marker(history, index).is_some()
+}
+
+/// The words of message `index`, without the marker of an earlier fit.
+pub(crate) fn body(history: &History, index: usize) -> &str {
+    earlier_marker(history, index).map_or(history[index].words(), |(_, body)| body)
 }
 
 /// The marker alone, with no trace of the content.
@@ -191,7 +197,15 @@ fn excerpted(history: &History, index: usize, spare: usize) -> Message {
     if text_stays {
         return form;
     }
-    match excerpt(tokenizer, body, share.saturating_sub(1)) {
+    let share = share.saturating_sub(1);
+    // What the user typed may stand anywhere among their pastes, so those give way first.
+    let typed = (original.role() == Role::User)
+        .then(|| around_typed(body, tokenizer.head(body, share).len()));
+    match excerpt(
+        tokenizer,
+        typed.as_deref().filter(|_| share > 0).unwrap_or(body),
+        share,
+    ) {
         kept if kept.is_empty() => form.with_text(marker),
         kept => form.with_text(format!("{marker}\n{kept}")),
     }

@@ -13,7 +13,7 @@ use crate::search::CONTEXT_MESSAGES;
 use crate::{Fitter, Settings, Summaries};
 
 /// Raise this when what is saved changes within a release.
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 /// Strategies that only cut read back this many budgets of talk, at most.
 const BUDGETS_HELD: usize = 2;
 

@@ -12,7 +12,7 @@ use crate::memo::Memo;
 use crate::need::{Need, Stop};
 use crate::search::SearchRequest;
 use crate::summary::{Depth, Order, Summary};
-use crate::{Error, Remembered, Settings};
+use crate::{Error, Remembered, Settings, Summaries};
 
 /// Tokens allowed for each place where ctxmem's text joins other text, since counts do not add up
 /// exactly across a join.
@@ -134,7 +134,6 @@ impl View<'_> {
         let asked = self.history[len - 1].turn;
         self.summarise(
             Order {
-                may_skim: false,
                 messages,
                 max_tokens,
                 depth: Depth::Points,
@@ -173,6 +172,11 @@ impl View<'_> {
             .into();
         self.memo.keep_hits(&request, hits.clone());
         Ok(hits)
+    }
+
+    /// Whether code, and not a model, would write a summary.
+    pub(crate) fn summarises_by_code(&self) -> bool {
+        self.self_sufficient || self.settings.summaries == Summaries::Extractive
     }
 
     pub(crate) fn searches_outside(&self) -> bool {

@@ -1,29 +1,21 @@
 //! The state that the next phase, or a new conversation, needs.
 
-use std::sync::LazyLock;
-
 use ctxmem_context::{
     Counter, Draft, Fitter, Message, Settings, StatePart, Stop, Strategy, View, WorkingState,
 };
 use ctxmem_store::{Artifact, Conversation, User};
-use regex::Regex;
 use serde::Serialize;
 
 use crate::agent::{aside, goal};
 use crate::needs::report_reading;
 use crate::{Engine, Error};
 
-/// The summary may add this part of the size, in what room the facts leave.
+/// A model's summary gets this part of the size.
 const SUMMARY_PART: usize = 3;
-const LEAST_SUMMARY: usize = 60;
+const MIN_SUMMARY: usize = 60;
+const SUMMARY_MARK: &str = "(summary) ";
+const HEADING_TOKENS: usize = 16;
 const MOST_INSTRUCTIONS: usize = 16;
-
-/// A handle that names no conversation, as the state's lines cite them.
-static OWN_HANDLE: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"\[(m\d+(?:-\d+)?(?:\.[a-z]{3})?)\]").ok());
-/// How the findings that code wrote begin, or name their source.
-static BY_CODE: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"^\(summary\) |^\S+ \([a-z]+\): |\.[a-z]{3}\]").ok());
 
 /// A working state made from a conversation.
 #[derive(Debug, Clone, Serialize)]
@@ -32,7 +24,7 @@ pub struct HandOff {
     /// The state.
     #[serde(flatten)]
     pub state: WorkingState,
-    /// The user's rules for which there was no room.
+    /// The user's likeliest standing instructions for which there was no room.
     pub rules_left_out: Vec<String>,
     /// The index of the message in which the user announced a new task, if they did. What came
     /// before it stays behind.
@@ -60,22 +52,6 @@ impl HandOff {
             }
         }
         Ok(next)
-    }
-
-    /// Makes room for the rules that were left out, at the cost of the oldest findings that code
-    /// wrote, and lets the state grow to `max_tokens`.
-    pub(crate) fn keep_every_rule(&mut self, counter: &Counter, max_tokens: usize) {
-        for rule in self.rules_left_out.drain(..) {
-            self.state.add(StatePart::Constraints, &rule);
-        }
-        let findings = self.state.items(StatePart::Findings).into_iter();
-        let by_code = findings.filter(|item| BY_CODE.iter().any(|pattern| pattern.is_match(item)));
-        for finding in by_code.map(String::from).collect::<Vec<_>>() {
-            if counter.text(&self.state.to_string()) <= max_tokens {
-                break;
-            }
-            self.state.remove(StatePart::Findings, &finding);
-        }
     }
 }
 
@@ -120,8 +96,8 @@ pub(crate) struct Phase<'a> {
 impl Engine {
     /// `state`, with what `messages` add to it, in about `max_tokens`.
     ///
-    /// Code finds the goal, rules, decisions, errors and open work, word for word. A checked
-    /// summary, by the model if it writes summaries, takes some of the room that is left.
+    /// Code writes the log of turns, the state of the work and the tasks. If the model writes
+    /// summaries, a checked one takes up to a third.
     pub async fn hand_off(
         &self,
         messages: Vec<Message>,
@@ -141,8 +117,8 @@ impl Engine {
         .await
     }
 
-    /// The same for a stored conversation and its own state. The handles in the result name that
-    /// conversation, so that they can be read from another.
+    /// The same for a stored conversation and its own state. A line of the result says how its
+    /// handles are read from another conversation.
     pub async fn hand_off_stored(
         &self,
         conversation: &Conversation,
@@ -157,11 +133,11 @@ impl Engine {
             start: info.fresh_start,
             state: &info.state,
         };
-        let mut hand_off = self.newest_task(phase, counter, max_tokens).await?;
-        if let Some(pattern) = &*OWN_HANDLE {
-            let named = |found: &regex::Captures| format!("[{}/{}]", info.name, &found[1]);
-            hand_off.state =
-                WorkingState::parse(&pattern.replace_all(&hand_off.state.to_string(), named));
+        let note = format!("to open a handle from {0}, put {0}/ before it", info.name);
+        let room = max_tokens.saturating_sub(counter.text(&note) + HEADING_TOKENS);
+        let mut hand_off = self.newest_task(phase, counter, room).await?;
+        if !hand_off.state.is_empty() {
+            hand_off.state.add(StatePart::Work, &note);
         }
         Ok(hand_off)
     }
@@ -205,23 +181,27 @@ impl Engine {
         let mut fitter = Fitter::new(settings);
         fitter.extend(phase.messages);
         fitter.start_afresh(phase.start);
-        let (mut state, rules) = (fitter.hand_off(max_tokens), fitter.rules());
-        let mut rules_left_out = rules.clone();
-        rules_left_out.retain(|rule| !state.clone().remove(StatePart::Constraints, rule));
-
-        let room = max_tokens.saturating_sub(counter.text(&state.to_string()));
-        if room.min(for_summary) >= LEAST_SUMMARY && phase.start < fitter.len() {
+        let has_summary =
+            self.summariser.is_some() && for_summary >= MIN_SUMMARY && phase.start < fitter.len();
+        let mut state = fitter.hand_off(max_tokens - if has_summary { for_summary } else { 0 });
+        if has_summary {
             let summaries = self.fit(&mut fitter).await?.receipt.summaries;
-            for point in summaries.iter().flat_map(|summary| summary.points()) {
+            // Sentences that code picks say less than the log does.
+            let written = summaries
+                .iter()
+                .filter(|summary| summary.degraded.is_none());
+            for point in written.flat_map(|summary| summary.points()) {
                 let mut fuller = state.clone();
-                if adds_to(point, &state, &rules)
-                    && fuller.add(StatePart::Findings, &format!("(summary) {point}"))
+                if adds_to(point, &state)
+                    && fuller.add(StatePart::Findings, &format!("{SUMMARY_MARK}{point}"))
                     && counter.text(&fuller.to_string()) <= max_tokens
                 {
                     state = fuller;
                 }
             }
         }
+        let (shown, mut rules_left_out) = (state.to_string(), fitter.rules());
+        rules_left_out.retain(|rule| !shown.contains(rule.trim_matches(['…', ' '])));
         Ok(HandOff {
             state,
             rules_left_out,
@@ -230,10 +210,20 @@ impl Engine {
     }
 }
 
-/// Whether a summary's point is more than a rule, a line of the state or an offline answer.
-fn adds_to(point: &str, state: &WorkingState, rules: &[String]) -> bool {
+/// Whether a summary's point is more than a line of the state or an offline answer.
+fn adds_to(point: &str, state: &WorkingState) -> bool {
     let words = point.split_once(": ").map_or(point, |(_, words)| words);
-    let words = words.trim_matches(['…', '>', ' ']);
-    let is_rule = |rule: &String| words.contains(rule.as_str()) || rule.contains(words);
-    !point.contains("offline]") && !state.to_string().contains(words) && !rules.iter().any(is_rule)
+    !point.contains("offline]")
+        && !state
+            .to_string()
+            .contains(words.trim_matches(['…', '>', ' ']))
+}
+
+/// Takes the points of earlier summaries out of `state`.
+pub(crate) fn remove_summaries(state: &mut WorkingState) {
+    let findings = state.items(StatePart::Findings).into_iter();
+    let points = findings.filter(|item| item.starts_with(SUMMARY_MARK));
+    for point in Vec::from_iter(points.map(String::from)) {
+        state.remove(StatePart::Findings, &point);
+    }
 }

@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-/// The lines of a word list, without its comments.
+/// The lines of a word list, without its comments and blank lines.
 pub fn lines(file: &'static str) -> impl Iterator<Item = &'static str> {
-    file.lines().filter(|line| !line.starts_with('#'))
+    file.lines()
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
 }
 
 fn words(file: &'static str) -> impl Iterator<Item = &'static str> {

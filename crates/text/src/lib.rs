@@ -10,6 +10,7 @@
 //! ```
 
 mod analyzer;
+mod clip;
 pub mod dates;
 mod lexicon;
 mod names;
@@ -17,6 +18,7 @@ mod sentences;
 mod words;
 
 pub use analyzer::{Analyzer, Root, Shape, Term, Token};
+pub use clip::{around, one_line, opening};
 pub use lexicon::{Kinds, lines};
 pub use names::proper_names;
 pub use sentences::sentences;

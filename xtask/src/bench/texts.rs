@@ -14,7 +14,7 @@ use serde_json::Value;
 const HISTORY_TOKENS: usize = 110_000;
 
 pub(super) fn to_count(root: &Path) -> Result<[(&'static str, String); 3]> {
-    let labelled = files(&root.join("data/rules"), "tsv")?;
+    let labelled = files(&root.join("data/sentences"), "tsv")?;
     let sentences = labelled.lines().filter_map(|line| line.split_once('\t'));
     let chinese = sentences.map(|(_, sentence)| sentence).filter(|sentence| {
         sentence.chars().filter(char::is_ascii).count() * 4 < sentence.chars().count()

@@ -3,10 +3,10 @@
 use super::cut_points::Plan;
 use super::{Compacted, Recipe, compact};
 use crate::need::Stop;
-use crate::{View, facts, side_work};
+use crate::{View, side_work};
 
-/// Does [`compact`], which makes no search. If much is unread, the index and the statements that it
-/// and recall will need are made meanwhile.
+/// Does [`compact`], which makes no search. If much is unread, the index that recall will need is
+/// made meanwhile.
 pub(super) fn compact_with_help(
     view: &mut View,
     plan: &Plan,
@@ -15,7 +15,7 @@ pub(super) fn compact_with_help(
     let (history, settings) = (view.history, view.settings);
     let read = view.memo.progress.ledger.0.len;
     let unread = read.max(plan.start).max(history.base())..plan.at;
-    let texts = unread.clone().map(|index| history[index].words());
+    let texts = unread.map(|index| history[index].words());
     if recipe != Recipe::Managed || !side_work::pays_for(settings, texts) {
         return compact(view, plan, recipe);
     }
@@ -26,7 +26,6 @@ pub(super) fn compact_with_help(
         if let Some(question) = searched {
             keywords.cover(history, plan.searched_before(question));
         }
-        facts::read_back(history, unread);
     };
     let compacted = side_work::beside(ahead, || compact(view, plan, recipe));
     view.memo.keywords = keywords;

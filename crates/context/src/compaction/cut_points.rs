@@ -21,6 +21,8 @@ use crate::{View, shorten};
 const REQUEST_SHARE: f64 = 0.45;
 /// The most of the room that the newest tool round or reply may take.
 const NEWEST_SHARE: f64 = 0.55;
+/// The same beside a log of turns, without which the model would not know what the round is for.
+const NEWEST_BESIDE_LOG_SHARE: f64 = 0.33;
 /// The most of the room that the exchange before a new user message may take.
 const LAST_EXCHANGE_SHARE: f64 = 0.2;
 /// The same for all recent turns, when the room is tight and the message has no need of them.
@@ -152,6 +154,7 @@ impl Plan {
                 PASSED_BY_SHARE
             }
             true => LAST_EXCHANGE_SHARE,
+            false if recipe == Recipe::Managed => NEWEST_BESIDE_LOG_SHARE,
             false => NEWEST_SHARE,
         };
         // While little has been said, the front has little to hold.

@@ -5,8 +5,6 @@ use std::sync::LazyLock;
 use ctxmem_text::{Analyzer, is_cjk, sentences};
 use rustc_hash::FxHashSet;
 
-use crate::wording::listed;
-
 const FEWEST_WORDS: usize = 4;
 /// A message of this many words brings its own subject, even if it asks nothing.
 const OWN_SUBJECT: usize = 25;
@@ -20,7 +18,9 @@ const OPENERS: [&str; 6] = ["^what", "^which", "^who", "^where", "^when", "^how"
 const OWN: [&str; 3] = ["my", "have", "am"];
 
 fn words(file: &'static str) -> Vec<&'static str> {
-    listed(file).flat_map(str::split_whitespace).collect()
+    ctxmem_text::lines(file)
+        .flat_map(str::split_whitespace)
+        .collect()
 }
 
 /// Whether `text` is a full question or a long message, and does not open by pointing back.

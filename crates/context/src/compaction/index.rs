@@ -9,7 +9,13 @@ use crate::wording::{counted, days};
 const TOKENS_PER_LINE: usize = 55;
 
 /// The most detailed index of the messages before `cut` that fits in `slot`.
-pub(super) fn section(history: &History, outline: &Outline, cut: usize, slot: usize) -> String {
+pub(super) fn section(
+    history: &History,
+    outline: &Outline,
+    cut: usize,
+    slot: usize,
+    has_log: bool,
+) -> String {
     let handle_in = |line: &str| line.split(':').next()?.parse::<Handle>().ok();
     let carried = history
         .carried
@@ -28,13 +34,15 @@ pub(super) fn section(history: &History, outline: &Outline, cut: usize, slot: us
     let Some(whole) = Stretch::joined(put_aside) else {
         return fitting(carried).unwrap_or_default();
     };
-    // The request stays below the notes, although these steps came after it.
-    let steps = anchor.filter(|anchor| anchor + 1 < cut).map(|anchor| {
-        format!(
-            "m{} is the request below; the steps up to m{cut} came after it",
-            anchor + 1
-        )
-    });
+    // The request stays below the notes, although these steps came after it. A log says so itself.
+    let steps = anchor
+        .filter(|anchor| anchor + 1 < cut && !has_log)
+        .map(|anchor| {
+            format!(
+                "m{} is the request below; the steps up to m{cut} came after it",
+                anchor + 1
+            )
+        });
     let most_lines = (slot / TOKENS_PER_LINE)
         .saturating_sub(carried.len())
         .max(1);

@@ -54,6 +54,8 @@ impl Recipe {
 struct Compacted {
     notes: Arc<Notes>,
     notes_tokens: usize,
+    /// What the notes were written from.
+    ledger: Option<Ledger>,
     forms: BTreeMap<usize, (Message, Fate)>,
     stand_in_summaries: Vec<Arc<Summary>>,
 }
@@ -137,29 +139,41 @@ fn compact(view: &mut View, plan: &Plan, recipe: Recipe) -> Result<Compacted, St
     }
 
     let summaries = tiers::summaries(view, plan, recipe)?;
-    let mut notes = Notes {
-        index: index::section(history, &outline(view, plan)?, plan.cut, plan.slots.index),
-        ..Notes::default()
-    };
-    let mut kept = facts::Selection::default();
+    let (mut kept, mut ledger) = (facts::Selection::default(), None);
     if recipe.keeps_facts(plan) {
-        let shown = |index| (index, forms.get(&index).map(|(form, _)| form));
-        let visible = facts::Visible::new(history, plan.at, plan.tail(history, plan.at).map(shown));
+        let form = |index| forms.get(&index).map(|(form, _)| form);
+        let visible = facts::Visible::new(history, plan.cut, plan.at, form);
         let room = facts::Room {
             all: plan.slots.facts,
-            details: plan.slots.details,
-            doubtful: plan.slots.doubtful,
+            turns: plan.slots.turns.min(plan.slots.facts),
         };
-        kept = ledger(view, plan)?.select(history, &visible, room);
+        let ledger = ledger.insert(self::ledger(view, plan)?);
+        kept = ledger.write(&history.counter, &view.settings.shelf_life, &visible, room);
     }
     let anchor = history
         .anchor(plan.cut)
         .filter(|anchor| !forms.contains_key(anchor));
     let anchor = anchor.map_or("", |anchor| history[anchor].message.text());
-    let is_known = |point: &str| kept.covers(point) || anchor.contains(words_of(point));
-    notes.summary = tiers::section(view, &summaries, plan.slots.summary, is_known);
-    notes.summaries = summaries;
-    kept.write_into(&mut notes);
+    let is_known = |point: &str| {
+        [&kept.text, anchor]
+            .iter()
+            .any(|text| text.contains(words_of(point)))
+    };
+    let (summary, summaries) = tiers::section(view, &summaries, plan.slots.summary, is_known);
+    let notes = Notes {
+        index: index::section(
+            history,
+            &outline(view, plan)?,
+            plan.cut,
+            plan.slots.index,
+            !kept.log.is_empty(),
+        ),
+        summary,
+        summaries,
+        facts: kept.text,
+        kept_facts: kept.kept,
+        overflow: kept.overflow,
+    };
 
     let notes_tokens = notes
         .frame()
@@ -167,6 +181,7 @@ fn compact(view: &mut View, plan: &Plan, recipe: Recipe) -> Result<Compacted, St
     Ok(Compacted {
         notes: Arc::new(notes),
         notes_tokens,
+        ledger,
         forms,
         stand_in_summaries,
     })
@@ -178,12 +193,17 @@ fn ledger(view: &mut View, plan: &Plan) -> Result<Ledger, Stop> {
     // The copy that is kept stays one compaction behind, so that a fit with another newest
     // message can resume from it too.
     let (mark, settled) = &mut view.memo.progress.ledger;
-    if mark.len < plan.start || !mark.leads_to(history, plan.at) {
-        (*mark, *settled) = (Bookmark::at(history, plan.start), Ledger::default());
+    if settled.is_none()
+        || mark.len <= plan.start.max(history.carried.message)
+        || !mark.leads_to(history, plan.at)
+    {
+        (*mark, *settled) = (Bookmark::at(history, plan.start), None);
     }
     if mark.len < history.base() {
         return Err(Need::History.into());
     }
+    let settled =
+        settled.get_or_insert_with(|| Ledger::new(history, plan.start, view.settings.budget, &[]));
     let start = mark.len.max(plan.previous_at);
     settled.absorb(history, shelf_life, mark.len..start);
     *mark = Bookmark::at(history, start);

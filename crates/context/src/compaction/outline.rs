@@ -7,8 +7,8 @@ use ctxmem_message::{Role, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::history::History;
-use crate::wording::opening;
 use crate::{Handle, frame};
+use ctxmem_text::opening;
 
 const MOST_STRETCHES: usize = 128;
 const OPENING_BYTES: usize = 70;

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::cut_points::Plan;
 use super::outline::Outline;
 use super::{Compacted, Recipe};
-use crate::Settings;
 use crate::facts::Ledger;
 use crate::history::History;
 use crate::memo::Bookmark;
@@ -22,7 +21,7 @@ pub(crate) struct Progress {
     pub(super) recipe: Option<(Recipe, bool)>,
     /// The plan before the newest group, which may still grow or be replaced.
     pub(super) settled: (Bookmark, Plan),
-    pub(super) ledger: (Bookmark, Ledger),
+    pub(super) ledger: (Bookmark, Option<Ledger>),
     pub(super) outline: (Bookmark, Outline),
     /// The rolling summary up to a settled block, and where that block ends.
     #[serde(with = "summary::saved")]
@@ -55,18 +54,13 @@ impl Progress {
         self.compacted = None;
     }
 
-    /// The facts of all the messages from `start` on that can still be read.
-    pub(crate) fn facts(&self, settings: &Settings, history: &History, start: usize) -> Ledger {
+    /// The kept ledger and how far it has read, if the messages from `start` to there are not held.
+    pub(crate) fn resumable(&self, history: &History, start: usize) -> Option<(Ledger, usize)> {
         let (mark, kept) = &self.ledger;
         let resumes = start < history.base()
             && self.settled.1.start == start
             && mark.len >= start.max(history.base())
             && mark.leads_to(history, history.len());
-        let (mut ledger, from) = match resumes {
-            true => (kept.clone(), mark.len),
-            false => (Ledger::thorough(), start.max(history.base())),
-        };
-        ledger.absorb(history, &settings.shelf_life, from..history.len());
-        ledger
+        Some((kept.as_ref().filter(|_| resumes)?.clone(), mark.len))
     }
 }

@@ -10,7 +10,7 @@ use crate::{Shares, View};
 /// Recall gains little beyond this, and is paid for afresh on every user turn.
 pub(super) const MOST_RECALL: usize = 4_000;
 pub(super) const DATE_LINE: usize = 48;
-const MOST_FACTS: usize = 12_000;
+const MOST_FACTS: usize = 16_000;
 const MOST_SUMMARY: usize = 12_000;
 const MOST_INDEX: usize = 1_500;
 /// One line with the handle of everything that was put aside.
@@ -32,7 +32,7 @@ const AGENT_TOOL_SHARE: f64 = 0.4;
 /// Recall, facts, summary and index for `managed`: chat and agent work, each small and large.
 const MANAGED: [[[f64; 4]; 2]; 2] = [
     [[0.50, 0.25, 0.04, 0.01], [0.12, 0.08, 0.15, 0.02]],
-    [[0.03, 0.45, 0.10, 0.01], [0.05, 0.14, 0.08, 0.02]],
+    [[0.03, 0.55, 0.10, 0.001], [0.05, 0.16, 0.08, 0.001]],
 ];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,11 +40,8 @@ pub(super) struct Slots {
     /// Held back for recall, which may also use what the others leave.
     pub recall: usize,
     pub facts: usize,
-    /// The part of `facts` that anything but the user's rules may take. In a small chat, room
-    /// does more good as recall.
-    pub details: usize,
-    /// The part of `facts` for all but the task and the rules that are certain.
-    pub doubtful: usize,
+    /// See [`Room::turns`](crate::facts::Room::turns).
+    pub turns: usize,
     pub summary: usize,
     pub index: usize,
 }
@@ -60,12 +57,18 @@ impl Slots {
             Recipe::Tiered => [0.0, 0.0, 0.4, 0.05],
             Recipe::Managed => {
                 let [chat, work] = MANAGED.map(|[small, big]| blend(small, big, large));
-                blend(chat, work, agent)
+                let [recall, facts, summary, index] = blend(chat, work, agent);
+                // Sentences that code picks out of context say less than the log does.
+                if view.summarises_by_code() && given.summary.is_none() {
+                    [recall, facts + summary, 0.0, index]
+                } else {
+                    [recall, facts, summary, index]
+                }
             }
         };
         // What an earlier fit kept goes on being kept, whatever the strategy.
         for (part, headings) in [
-            (1, &[Heading::Facts, Heading::Tools][..]),
+            (1, &[Heading::Log, Heading::Work][..]),
             (2, &[Heading::Summary]),
         ] {
             if defaults[part] == 0.0
@@ -91,12 +94,10 @@ impl Slots {
             None => portion(room, defaults[part] * scale).clamp(least, most),
         };
         let facts = slot(1, 0, MOST_FACTS);
-        let is_tight = room < TIGHT_ROOM && given[1].is_none();
         Self {
             recall: slot(0, 0, MOST_RECALL),
             facts,
-            details: portion(facts, 0.25 + 0.75 * agent.max(large)),
-            doubtful: portion(facts, if is_tight { 0.25 + 0.75 * agent } else { 1.0 }),
+            turns: portion(facts, agent.max(large)),
             summary: slot(2, 0, MOST_SUMMARY),
             index: slot(
                 3,

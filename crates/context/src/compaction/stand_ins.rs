@@ -89,7 +89,6 @@ pub(super) fn write(
         messages,
         max_tokens,
         depth: Depth::ToolOutput,
-        may_skim: false,
         asked: history[index].turn,
     };
     let summary = view.summarise(order, None)?;

@@ -70,7 +70,6 @@ fn order(plan: &Plan, place: usize, max_tokens: usize, depth: Depth) -> Order {
         max_tokens,
         depth,
         asked,
-        may_skim: plan.slots.facts > 0 && plan.slots.recall > 0,
     }
 }
 
@@ -100,13 +99,14 @@ fn roll(
     Ok(so_far)
 }
 
-/// The summary section within `slot`, without the points that `is_unwanted`.
+/// The summary section within `slot`, without the points that `is_unwanted`, and the summaries as
+/// far as it shows them.
 pub(super) fn section(
     view: &View,
     summaries: &[Arc<Summary>],
     slot: usize,
     is_unwanted: impl Fn(&str) -> bool,
-) -> String {
+) -> (String, Vec<Arc<Summary>>) {
     let counter = &view.history.counter;
     // Each summary gives up its weakest points first, and all at the same pace.
     let mut ranked: Vec<(f32, usize, &str)> = Vec::new();
@@ -131,5 +131,17 @@ pub(super) fn section(
     });
     ranked.sort_by_key(|(_, place, _)| *place);
     let lines: Vec<&str> = ranked.into_iter().map(|(_, _, text)| text).collect();
-    Heading::Summary.over(&lines)
+    let shown = summaries
+        .iter()
+        .map(|summary| Arc::new(summary.narrowed_to(counter, &lines)));
+    // One that was rejected or corrected stays on the receipt, which is where that is told.
+    let is_listed = |summary: &Arc<Summary>| {
+        !summary.points.is_empty()
+            || summary.degraded.is_some()
+            || !summary.introduced_errors.is_empty()
+    };
+    (
+        Heading::Summary.over(&lines),
+        shown.filter(is_listed).collect(),
+    )
 }

@@ -1,249 +1,228 @@
-//! What a tool call did: the command that it ran, the files that it touched, the plan that it set.
+//! The calls in the log: the steps of the turn that was cut, and the calls of unknown tools.
 
-use ctxmem_message::ToolCall;
-use serde_json::Value;
+use ctxmem_extract::Record;
+use ctxmem_extract::log::Kind;
+use ctxmem_extract::work::Step;
+use ctxmem_text::opening;
+use rustc_hash::FxHashSet;
 
-use crate::wording::opening;
+use super::FactKind;
+use super::page::Line;
+use super::turns::REQUEST_BELOW;
+use super::writer::Writer;
 
-const LONGEST_COMMAND: usize = 200;
-const LONGEST_ARGUMENT: usize = 120;
-const LONGEST_CALL: usize = 220;
-const COMMAND_KEYS: [&str; 3] = ["command", "cmd", "script"];
-const CHANGES: [&str; 12] = [
-    "write", "edit", "create", "replace", "insert", "patch", "delete", "remove", "append", "save",
-    "move", "rename",
-];
-const READS: [&str; 4] = ["read", "view", "open", "cat"];
-const LOOKS: [&str; 12] = [
-    "get", "list", "search", "find", "fetch", "query", "lookup", "grep", "glob", "ls", "think",
-    "calc",
-];
-const PATCH_HEADERS: [&str; 5] = [
-    "*** Add File: ",
-    "*** Update File: ",
-    "*** Delete File: ",
-    "*** Move to: ",
-    "+++ b/",
-];
+/// What a call keeps of its ids until every call has a line.
+const FIRST_IDS: usize = 16;
+const MARKER_BYTES: usize = 60;
+/// Older steps that only read, searched or edited are left to the state.
+const ROUTINE_STEPS: usize = 12;
+/// A call's line follows what else its message says.
+const LAST: usize = usize::MAX;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Touch {
-    Read,
-    Changed,
+/// How much a call's line says of its ids.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ids {
+    /// An id stands only under the newest call that has it.
+    Once,
+    All,
+    /// All, each with the other short fields of its object.
+    WithNeighbours,
 }
 
-pub(super) struct Call<'a> {
-    name: &'a str,
-    arguments: Value,
-}
-
-/// A call on one line, with its short arguments.
-pub(crate) fn describe(call: &ToolCall) -> String {
-    Call::new(call).describe()
-}
-
-impl<'a> Call<'a> {
-    pub(super) fn new(call: &'a ToolCall) -> Self {
-        let free_text = |_| Value::from(call.arguments());
-        let arguments = serde_json::from_str(call.arguments()).unwrap_or_else(free_text);
-        Self {
-            name: call.name(),
-            arguments,
-        }
+impl Writer<'_> {
+    /// The percentage of the recent calls that are lasting ones.
+    pub(super) fn lasting_percent(&self) -> usize {
+        let steps = &self.ledger.digest.work.steps;
+        let lasting = steps.lasting().count() + self.ledger.carried.calls.len();
+        100 * lasting / (lasting + steps.recent().filter(|step| step.is_call).count()).max(1)
     }
 
-    pub(super) fn arguments(&self) -> &Value {
-        &self.arguments
-    }
-
-    fn fields(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.arguments.as_object().into_iter().flatten()
-    }
-
-    fn command_field(&self) -> Option<String> {
-        match COMMAND_KEYS
-            .iter()
-            .find_map(|key| self.arguments.get(key))?
-        {
-            Value::String(command) => Some(command.clone()),
-            Value::Array(words) => Some(
-                words
-                    .iter()
-                    .filter_map(Value::as_str)
-                    .collect::<Vec<_>>()
-                    .join(" "),
-            ),
-            _ => None,
-        }
-    }
-
-    /// The shell command. An editor's `command` names an operation on its path instead.
-    pub(super) fn command(&self) -> Option<String> {
-        self.command_field()
-            .filter(|command| command.contains(' ') || self.path().is_none())
-    }
-
-    fn path(&self) -> Option<&str> {
-        let names_a_file = |key: &str| {
-            let key = key.to_ascii_lowercase();
-            ["path", "file", "filename", "file_name"]
-                .iter()
-                .any(|ending| key.ends_with(ending))
+    /// Says where the request that stays below the notes belongs among them.
+    fn marker(&self) -> Option<Line> {
+        let is_anchor = |place| {
+            self.ledger
+                .index(place)
+                .is_some_and(|i| Some(i) == self.visible.anchor)
         };
-        let mut paths = self.fields().filter(|(key, _)| names_a_file(key));
-        paths.find_map(|(_, value)| {
-            value
-                .as_str()
-                .filter(|path| !path.contains('\n') && path.len() < 500)
-        })
+        let request = self.entries.iter().find(|entry| is_anchor(entry.place))?;
+        let text = format!(
+            "user: {} {REQUEST_BELOW}",
+            opening(&request.text, MARKER_BYTES)
+        );
+        Some(self.line(request.place, LAST, &text, Vec::new()))
     }
 
-    /// Whether the call may have changed something other than a file, such as a booking. To forget
-    /// that is to do it twice.
-    pub(super) fn acts(&self) -> bool {
-        let name = self.name.to_lowercase();
-        self.path().is_none()
-            && !LOOKS.iter().chain(&READS).any(|verb| {
-                name.split(['_', '-', '.'])
-                    .any(|word| word.starts_with(verb) || word.ends_with(verb) && verb.len() > 4)
-            })
+    /// Offers the line of a step, with the marker if it follows the request below.
+    fn offer_step(&mut self, line: Line, limit: usize) -> bool {
+        let marker = self.marker().filter(|marker| marker.key < line.key);
+        self.page.offer(marker.into_iter().chain([line]), limit)
     }
 
-    pub(super) fn describe(&self) -> String {
-        let name = opening(self.name, 64);
-        if let Some(command) = self.command() {
-            return format!("{name}({})", opening(&command, LONGEST_COMMAND));
-        }
-        let short = |(_, value): (&String, &Value)| match value {
-            Value::String(text) if text.len() <= LONGEST_ARGUMENT && !text.contains('\n') => {
-                Some(text.clone())
-            }
-            Value::Number(number) => Some(number.to_string()),
-            _ => None,
-        };
-        let values: Vec<String> = self.fields().filter_map(short).collect();
-        format!("{name}({})", opening(&values.join(", "), LONGEST_CALL))
-    }
-
-    pub(super) fn files(&self) -> Vec<(Touch, String)> {
-        let texts = self
-            .fields()
-            .map(|(_, value)| value)
-            .chain([&self.arguments]);
-        let lines = texts.filter_map(Value::as_str).flat_map(str::lines);
-        let patched = lines.filter_map(|line| {
-            PATCH_HEADERS
-                .iter()
-                .find_map(|header| line.strip_prefix(header))
+    fn call_line(&self, step: &Step, details: &str, ids: &[&Record]) -> Line {
+        let failed = if step.has_failed { " (failed)" } else { "" };
+        let ids = ids.iter().map(|id| {
+            self.ledger
+                .fact(FactKind::Identifier, step.place, &id.value)
         });
-        let mut files: Vec<_> = patched
-            .map(|path| (Touch::Changed, opening(path, 500)))
-            .collect();
-        if let Some(command) = self.command() {
-            files.extend(files_in_shell(&command));
-        } else if let Some(path) = self.path() {
-            let operation = self
-                .command_field()
-                .unwrap_or_else(|| self.name.to_owned())
-                .to_lowercase();
-            let is_any = |verbs: &[&str]| verbs.iter().any(|verb| operation.contains(verb));
-            let touch = [(Touch::Changed, &CHANGES[..]), (Touch::Read, &READS[..])];
-            files.extend(
-                touch
+        let facts = [self.ledger.fact(FactKind::Command, step.place, &step.text)]
+            .into_iter()
+            .chain(ids);
+        let text = format!("call {}{failed}{details}", step.text);
+        self.line(step.place, LAST, &text, facts.collect())
+    }
+
+    /// What happened between the newest request that was cut from its turn and the recent messages,
+    /// from the newest back. A call that was repeated stands once.
+    pub(super) fn steps(&mut self, limit: usize) {
+        let start = match self.visible.cut {
+            Some(_) => self.marker().map(|marker| marker.key.1),
+            // A hand-off has no recent messages, and wants the steps of a turn that has not ended.
+            None => {
+                let has_ended = self
+                    .entries
+                    .last()
+                    .is_some_and(|e| e.kind == Kind::Outcome { is_final: true });
+                let request = self
+                    .entries
                     .iter()
-                    .find(|(_, verbs)| is_any(verbs))
-                    .map(|(touch, _)| (*touch, path.to_owned())),
-            );
-        }
-        files
-    }
-
-    /// The open steps, if this call sets a to-do list or a plan.
-    pub(super) fn open_steps(&self) -> Option<Vec<String>> {
-        let name = self.name.to_lowercase();
-        if !["todo", "plan", "task"]
-            .iter()
-            .any(|word| name.contains(word))
-        {
-            return None;
-        }
-        let steps = self.fields().find_map(|(_, value)| value.as_array())?;
-        let open = |step: &Value| {
-            let text = ["content", "step", "title", "description"]
-                .iter()
-                .find_map(|key| step[key].as_str())?;
-            let status = step["status"].as_str()?;
-            (!["completed", "done", "cancelled"].contains(&status)).then(|| opening(text, 300))
-        };
-        Some(steps.iter().filter_map(open).collect())
-    }
-}
-
-/// The plain cases only: `cat FILE`, `sed -i … FILE`, `tee FILE` and `> FILE`.
-fn files_in_shell(command: &str) -> Vec<(Touch, String)> {
-    let is_file = |word: &&str| {
-        word.contains(['.', '/'])
-            && !word.starts_with("/dev/")
-            && !word.contains(['*', '$', '\'', '"', '(', ')'])
-    };
-    let mut files = Vec::new();
-    for step in command
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .split(['&', ';', '|'])
-    {
-        let words: Vec<&str> = step.split_whitespace().collect();
-        let found = match words[..] {
-            [.., ">" | ">>", file]
-            | [_, ">" | ">>", file, ..]
-            | ["tee", .., file]
-            | ["sed", "-i", .., file] => Some((Touch::Changed, file)),
-            ["cat" | "head" | "tail", .., file] | ["sed", "-n", .., file] => {
-                Some((Touch::Read, file))
+                    .rfind(|entry| entry.kind == Kind::Request);
+                request
+                    .filter(|_| !has_ended)
+                    .map(|request| request.place.index)
             }
-            _ => None,
         };
-        files.extend(
-            found
-                .filter(|(_, file)| is_file(file))
-                .map(|(touch, file)| (touch, file.to_owned())),
-        );
+        let Some(start) = start else {
+            return;
+        };
+        let mut seen = FxHashSet::default();
+        let steps = self.ledger.digest.work.steps.recent().rev();
+        for step in steps.take_while(|step| step.place.index > start) {
+            let kind = if step.is_call {
+                FactKind::Command
+            } else {
+                FactKind::Outcome
+            };
+            let is_spare = step.is_routine && seen.len() >= ROUTINE_STEPS;
+            if self.stays(step.place) || is_spare || !self.keeps(kind) || !seen.insert(&step.text) {
+                continue;
+            }
+            let line = if step.is_call {
+                self.call_line(step, "", &[])
+            } else {
+                let fact = self.ledger.fact(kind, step.place, &step.text);
+                self.line(
+                    step.place,
+                    LAST,
+                    &format!("you (mid-turn): {}", step.text),
+                    vec![fact],
+                )
+            };
+            let is_outcome = self.page.text((line.key.0, line.key.1, 0)).is_some() && !step.is_call;
+            if !is_outcome && !self.offer_step(line, limit) {
+                return;
+            }
+        }
     }
-    files
+
+    /// The calls of unknown tools with their ids, newest first.
+    pub(super) fn lasting_calls(&mut self, limit: usize, ids: Ids) {
+        // Beside other work, such calls are side jobs, whose long records must not crowd it out.
+        let is_main_work = self.lasting_percent() > 50;
+        let ids = if is_main_work { ids } else { Ids::Once };
+        let counts = if is_main_work {
+            [usize::MAX, FIRST_IDS, 0]
+        } else {
+            [FIRST_IDS / 4, 1, 0]
+        };
+        let mut seen: FxHashSet<&str> = FxHashSet::default();
+        let steps = self.ledger.digest.work.steps.lasting().rev();
+        let steps =
+            steps.filter(|step| self.keeps(FactKind::Command) && !self.shows_whole(step.place));
+        for step in steps.collect::<Vec<_>>() {
+            if ids != Ids::Once {
+                seen.clear();
+            }
+            for count in counts {
+                let mut with_its = seen.clone();
+                let line = self.lasting_line(step, count, ids, &mut with_its);
+                let has_more = self
+                    .page
+                    .text(line.key)
+                    .is_some_and(|old| old.len() >= line.text.len());
+                if has_more || self.offer_step(line, limit) {
+                    seen = with_its;
+                    break;
+                }
+            }
+        }
+        for (place, text) in self.ledger.carried.calls.iter().rev() {
+            let fact = self.ledger.fact(FactKind::Command, *place, text);
+            self.page
+                .offer([self.line(*place, LAST, text, vec![fact])], limit);
+        }
+    }
+
+    /// The call with up to `count` of the ids that it sent, and of those that it returned, which are
+    /// not yet `seen`.
+    fn lasting_line<'s>(
+        &self,
+        step: &'s Step,
+        count: usize,
+        ids: Ids,
+        seen: &mut FxHashSet<&'s str>,
+    ) -> Line {
+        let count = if self.keeps(FactKind::Identifier) {
+            count
+        } else {
+            0
+        };
+        let (mut details, mut all) = (String::new(), Vec::new());
+        for (verb, records) in [("sent", &step.sent), ("returned", &step.returned)] {
+            let new: Vec<&Record> = records
+                .iter()
+                .filter(|id| seen.insert(&id.value))
+                .take(count)
+                .collect();
+            let is_shown = |id: &Record| new.iter().any(|new| new.value == id.value);
+            let more = if records.iter().all(is_shown) {
+                ""
+            } else {
+                " …"
+            };
+            if !new.is_empty() {
+                details += &format!(
+                    "; {verb} {}{more}",
+                    listed(&new, ids == Ids::WithNeighbours)
+                );
+            }
+            all.extend(new);
+        }
+        if let Some(result) = &step.result {
+            details += &format!("; returned \"{result}\"");
+        }
+        self.call_line(step, &details, &all)
+    }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn files(name: &str, arguments: &str) -> Vec<(Touch, String)> {
-        Call::new(&ToolCall::new("1", name, arguments)).files()
+/// `field a, b; other c`, with the neighbours of each id in brackets if `in_full`.
+fn listed(ids: &[&Record], in_full: bool) -> String {
+    let mut fields: Vec<(&str, Vec<String>)> = Vec::new();
+    for id in ids {
+        let value = match id.neighbours.as_ref().filter(|_| in_full) {
+            Some(neighbours) => format!("{} ({neighbours})", id.value),
+            None => id.value.clone(),
+        };
+        match fields.iter_mut().find(|(field, _)| *field == id.field) {
+            Some((_, values)) => values.push(value),
+            None => fields.push((&id.field, vec![value])),
+        }
     }
-
-    #[test]
-    fn files_come_from_editors_patches_and_plain_shell() {
-        let one = |touch, path: &str| vec![(touch, path.to_owned())];
-        assert_eq!(
-            files("Read", r#"{"file_path":"a.rs"}"#),
-            one(Touch::Read, "a.rs")
-        );
-        assert_eq!(
-            files("editor", r#"{"command":"view","path":"b.py"}"#),
-            one(Touch::Read, "b.py")
-        );
-        assert_eq!(
-            files("editor", r#"{"command":"insert","path":"b.py"}"#),
-            one(Touch::Changed, "b.py")
-        );
-        assert_eq!(
-            files("apply_patch", "*** Add File: c.go\n+x"),
-            one(Touch::Changed, "c.go")
-        );
-        assert_eq!(
-            files("sh", r#"{"cmd":"make && echo 1 > d.txt"}"#),
-            one(Touch::Changed, "d.txt")
-        );
-        assert_eq!(files("Grep", r#"{"path":"src","pattern":"x"}"#), []);
-    }
+    let fields = fields
+        .iter()
+        .map(|(field, values)| format!("{field} {}", values.join(", ")));
+    fields
+        .collect::<Vec<_>>()
+        .join("; ")
+        .trim_start()
+        .to_owned()
 }

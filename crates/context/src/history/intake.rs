@@ -6,12 +6,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use ctxmem_budget::Cost;
 use ctxmem_message::{Message, Role};
 
+use super::row::call_key;
 use super::{History, Row, carried};
-use crate::facts::own_words;
 use crate::frame::{self, FrameKind};
 use crate::shelf_life::Action;
 use crate::view::JOIN;
 use crate::{Settings, shorten, side_work};
+use ctxmem_extract::typed::own_words;
+use xxhash_rust::xxh3::xxh3_64;
 
 impl History {
     pub(crate) fn push(&mut self, original: Message, settings: &Settings) {
@@ -94,7 +96,9 @@ impl History {
         totals.given += cost.total() + framed.as_ref().map_or(0, |(_, extra)| *extra);
         self.rows.push(Row {
             tokens: cost.total() - thinking,
-            unanswered: (0..message.tool_calls().len()).collect(),
+            unanswered: (0..message.tool_calls().len())
+                .map(|call| call_key(&message, call))
+                .collect(),
             fingerprint: original.fingerprint(),
             blanked: (role == Role::User)
                 .then(|| frame::blanked(message.text()))
@@ -113,7 +117,6 @@ impl History {
             time,
             pin: None,
             stub_tokens: OnceLock::new(),
-            statements: OnceLock::new(),
             totals,
         });
 
@@ -195,11 +198,10 @@ impl History {
     /// Pairs a result with a call just before it, since ids may repeat across a conversation.
     fn answer_call(&mut self, opener: usize, result: &Message) -> Option<usize> {
         let row = self.row_mut(opener)?;
-        let (calls, id) = (row.message.tool_calls(), result.tool_call_id()?);
-        let place = row
-            .unanswered
-            .iter()
-            .position(|&call| calls[call].id() == id)?;
-        Some(row.unanswered.remove(place))
+        let id = result.tool_call_id()?;
+        let id = xxh3_64(id.as_bytes());
+        let call = row.unanswered.range((id, 0)..=(id, usize::MAX)).next();
+        let (_, call) = row.unanswered.take(&call.copied()?)?;
+        Some(call)
     }
 }

@@ -15,7 +15,7 @@ pub(crate) use self::partial::Extract;
 use self::partial::Older;
 use self::row::Trace;
 pub(crate) use self::row::{Row, Totals};
-use crate::{Handle, frame, wording};
+use crate::{Handle, frame};
 
 const NO_RESULT: &str = "[no result was recorded for this call]";
 
@@ -65,8 +65,9 @@ impl History {
             && let Some(row) = self.rows.pop()
         {
             if let (Some(call), Some(opener)) = (row.answers, self.row_mut(row.opener)) {
-                let unanswered = &mut opener.unanswered;
-                unanswered.insert(unanswered.partition_point(|&other| other < call), call);
+                opener
+                    .unanswered
+                    .insert(row::call_key(&opener.message, call));
             }
         }
         self.originals.truncate(self.rows.len());
@@ -202,14 +203,14 @@ impl History {
         end: usize,
     ) -> impl Iterator<Item = Message> {
         let row = &self[index];
-        let missing = if self[end - 1].opener == index {
-            &[]
-        } else {
-            &row.unanswered[..]
-        };
+        let mut missing = Vec::new();
+        if self[end - 1].opener != index {
+            missing.extend(row.unanswered.iter().map(|(_, call)| *call));
+            missing.sort_unstable();
+        }
         missing
-            .iter()
-            .map(|&call| row.message.result_for(call, NO_RESULT))
+            .into_iter()
+            .map(|call| row.message.result_for(call, NO_RESULT))
     }
 
     pub(crate) fn call_answered_by(&self, index: usize) -> Option<&ToolCall> {
@@ -220,7 +221,7 @@ impl History {
     /// Who a quote from this message is attributed to.
     pub(crate) fn speaker(&self, index: usize) -> String {
         let message = &self[index].message;
-        let clean = |name| frame::entry(&wording::opening(name, 64));
+        let clean = |name| frame::entry(&ctxmem_text::opening(name, 64));
         match (message.role(), self.call_answered_by(index), message.name()) {
             (Role::Tool, Some(call), _) => format!("tool {}", clean(call.name())),
             (Role::User | Role::Assistant, _, Some(name)) if is_plain_name(name) => clean(name),

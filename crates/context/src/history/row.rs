@@ -1,12 +1,18 @@
 //! What is known about one message.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use ctxmem_message::{Message, Role, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::shelf_life::Action;
-use crate::statements::{Statement, Topic};
+
+/// How [`Row::unanswered`] holds a call: by the hash of its id, so that a result finds it at once.
+pub(super) fn call_key(opener: &Message, call: usize) -> (u64, usize) {
+    let id = opener.tool_calls()[call].id();
+    (xxhash_rust::xxh3::xxh3_64(id.as_bytes()), call)
+}
 
 pub(crate) struct Row {
     /// The message without the frames of an earlier fit.
@@ -28,15 +34,13 @@ pub(crate) struct Row {
     /// For a tool result, which of the opener's calls it answers.
     pub answers: Option<usize>,
     /// For an opener, the calls that have no result so far.
-    pub unanswered: Vec<usize>,
+    pub unanswered: BTreeSet<(u64, usize)>,
     /// The newest timestamp up to here.
     pub time: Option<Timestamp>,
     /// The frame that shows a pinned message once its place is gone, and its cost.
     pub pin: Option<(String, usize)>,
     /// The cost of the marker alone in place of the content.
     pub stub_tokens: OnceLock<usize>,
-    /// What the words state, once they have been read whole.
-    pub statements: OnceLock<Box<[(Statement, Topic)]>>,
     /// The text with any frame inside it blanked out, since that is not the user speaking.
     pub(super) blanked: Option<String>,
     /// The same for the message as it was given, if frames were taken out of it.
@@ -58,11 +62,10 @@ impl Row {
             turn: None,
             thought: 0,
             answers: None,
-            unanswered: Vec::new(),
+            unanswered: BTreeSet::new(),
             time: None,
             pin: None,
             stub_tokens: OnceLock::new(),
-            statements: OnceLock::new(),
             blanked: None,
             blanked_as_given: None,
             fingerprint: 0,

@@ -1,106 +1,113 @@
 //! From a conversation to the state that the next phase, or a new conversation, needs.
 
+use ctxmem_extract::typed::own_words;
+use ctxmem_extract::work::{Progress, Task};
 use ctxmem_message::Role;
+use ctxmem_text::opening;
 
 use super::{StatePart, WorkingState};
 use crate::Fitter;
-use crate::facts::own_words;
-use crate::frame::{self, FrameKind};
-use crate::wording::opening;
+use crate::facts::{Ledger, Room, Visible};
+use crate::frame::{self, FrameKind, Heading};
 
-const LONGEST_REQUEST: usize = 400;
-/// Rules leave this part of the room for everything else.
-const LEFT_BY_RULES: usize = 3;
+const MAX_REQUEST_BYTES: usize = 400;
+/// The parts that code writes, and writes again.
+const WRITTEN: [(StatePart, Heading); 2] = [
+    (StatePart::Log, Heading::Log),
+    (StatePart::Work, Heading::Work),
+];
 
 impl Fitter {
-    /// The working state, with what the current phase adds to it: the user's rules word for word,
-    /// conclusions, finished and open work, and the next step. No model is involved.
+    /// The working state, with what the current phase adds to it: the log of its turns, the state
+    /// of its work, its tasks, and as the next step an unanswered request or the first open task.
+    /// No model is involved.
     ///
-    /// Entries are added by worth until the whole would pass `max_tokens`. What the state held
-    /// already stays, whatever its size.
+    /// The log and the work of earlier phases share `max_tokens` with this one's. All else that the
+    /// state held stays, whatever its size.
     pub fn hand_off(&self, max_tokens: usize) -> WorkingState {
         let counter = &self.history.counter;
-        let mut state = WorkingState::parse(&self.state_text());
-        let standing = self.ledger().standing(&self.history);
-        standing.done.iter().for_each(|item| {
-            state.remove(StatePart::Todo, item);
-        });
-        for (rule, lifted) in &standing.lifted {
-            if state.remove(StatePart::Constraints, rule) {
-                state.add(StatePart::Constraints, lifted);
-            }
+        let mut own = WorkingState::parse(&self.state_text());
+        let ledger = self.ledger_after(&own, max_tokens);
+        for (part, _) in WRITTEN {
+            own.set(part, "");
         }
-        let mut spent = counter.text(&state.to_string());
-        let mut offer = |state: &mut WorkingState, part, item: &str, limit: usize| {
-            if spent + counter.text(item) > limit {
-                return;
-            }
-            let mut fuller = state.clone();
-            match part {
-                StatePart::Next => fuller.set(part, item),
-                _ => drop(fuller.add(part, item)),
-            }
-            let tokens = counter.text(&fuller.to_string());
-            if tokens <= limit {
-                (*state, spent) = (fuller, tokens);
+        let tokens = |state: &WorkingState| counter.text(&state.to_string());
+        // What the caller's own parts gain leaves most of the room to the log.
+        let limit = max_tokens.min(tokens(&own) + max_tokens / 3);
+        let offer = |own: &mut WorkingState, change: &dyn Fn(&mut WorkingState)| {
+            let mut fuller = own.clone();
+            change(&mut fuller);
+            if tokens(&fuller) <= limit.max(tokens(own)) {
+                *own = fuller;
             }
         };
-
-        if let Some(task) = &standing.task
-            && state.items(StatePart::Goal).is_empty()
-        {
-            let bytes = counter.tokenizer().head(task, max_tokens / 4).len();
-            offer(
-                &mut state,
-                StatePart::Goal,
-                &opening(task, bytes),
-                max_tokens,
-            );
-        }
-        let next = self.open_request().or(standing.todo.first().cloned());
-        let for_rules = max_tokens - max_tokens / LEFT_BY_RULES;
-        for rule in &standing.rules {
-            offer(&mut state, StatePart::Constraints, rule, for_rules);
-        }
-        for next in next
+        let (done, open): (Vec<&Task>, Vec<&Task>) = ledger
+            .tasks()
             .iter()
-            .filter(|&next| Some(next) != standing.task.as_ref())
+            .partition(|task| task.progress == Progress::Done);
+        if let Some(next) = self
+            .open_request()
+            .or(open.first().map(|task| task.title.clone()))
         {
-            offer(&mut state, StatePart::Next, next, max_tokens);
+            offer(&mut own, &|state| state.set(StatePart::Next, &next));
         }
-        // One of each in turn, so that no list takes all the room.
-        let lists = [
-            (StatePart::Constraints, &standing.rules),
-            (StatePart::Todo, &standing.todo),
-            (StatePart::Findings, &standing.findings),
-            (StatePart::Findings, &standing.notes),
-            (StatePart::Done, &standing.done),
-            (StatePart::Findings, &standing.details),
-        ];
-        let longest = lists.iter().map(|(_, items)| items.len()).max();
-        for place in 0..longest.unwrap_or(0) {
-            for (part, items) in lists {
-                if let Some(item) = items.get(place) {
-                    offer(&mut state, part, item, max_tokens);
-                }
+        for task in &done {
+            own.remove(StatePart::Todo, &task.title);
+        }
+        for task in open {
+            offer(&mut own, &|state| {
+                _ = state.add(StatePart::Todo, &task.title)
+            });
+        }
+        for task in done {
+            offer(&mut own, &|state| state.finish(&task.title));
+        }
+        let mut all = max_tokens.saturating_sub(tokens(&own));
+        loop {
+            let room = Room { all, turns: all };
+            let kept = ledger.write(
+                counter,
+                &self.settings.shelf_life,
+                &Visible::default(),
+                room,
+            );
+            let mut state = own.clone();
+            state.append(StatePart::Log, &kept.log);
+            state.append(StatePart::Work, &kept.work);
+            // The state's headings and line breaks are not quite those of a context.
+            match tokens(&state).saturating_sub(max_tokens) {
+                over if over > 0 && all > 0 => all = all.saturating_sub(over.max(all / 50)),
+                _ => return state,
             }
         }
-        state
     }
 
-    /// The user's standing rules word for word, from the state and from the current phase. A rule
-    /// that a later sentence may lift or change is followed by that sentence.
+    /// The state's constraints, and then the user's sentences that the scorer takes for standing
+    /// instructions, word for word and in the order they were said. Each is followed by any later
+    /// ones on its subject, which may change it.
     pub fn rules(&self) -> Vec<String> {
         let state = WorkingState::parse(&self.state_text());
-        let standing = self.ledger().standing(&self.history);
-        let mut rules = WorkingState::default();
-        let written = state.items(StatePart::Constraints).into_iter();
-        for rule in written.chain(standing.rules.iter().map(String::as_str)) {
-            let lifted = standing.lifted.iter().find(|(old, _)| old == rule);
-            rules.add(StatePart::Constraints, lifted.map_or(rule, |(_, new)| new));
+        let written = state
+            .items(StatePart::Constraints)
+            .into_iter()
+            .map(String::from);
+        let mut rules: Vec<String> = written.collect();
+        for said in self.ledger_after(&state, 0).standing() {
+            rules.retain(|rule| *rule != said.text);
+            rules.push(said.text);
         }
-        let rules = rules.items(StatePart::Constraints).into_iter();
-        rules.map(String::from).collect()
+        rules
+    }
+
+    fn ledger_after(&self, state: &WorkingState, budget: usize) -> Ledger {
+        let entries = |(part, heading)| {
+            state
+                .items(part)
+                .into_iter()
+                .map(move |item| (heading, item.to_owned()))
+        };
+        let earlier: Vec<(Heading, String)> = WRITTEN.into_iter().flat_map(entries).collect();
+        self.ledger(budget, &earlier)
     }
 
     /// The state that was set, or else the one that an earlier fit wrote.
@@ -125,6 +132,6 @@ impl Fitter {
             newest.message.role() == Role::Assistant && newest.message.tool_calls().is_empty();
         let turn = newest.turn.filter(|_| !is_answered)?;
         let words = history[turn].words();
-        Some(opening(&words[own_words(words)], LONGEST_REQUEST))
+        Some(opening(&words[own_words(words)], MAX_REQUEST_BYTES))
     }
 }

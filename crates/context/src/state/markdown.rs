@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::StatePart;
-use crate::wording::{listed, one_line};
+use ctxmem_text::{lines, one_line};
 
 const BOXES: [&str; 3] = ["[ ]", "[x]", "[X]"];
 
@@ -174,7 +174,7 @@ pub(super) fn part_named(heading: &str) -> Option<StatePart> {
 }
 
 fn headings(part: StatePart) -> impl Iterator<Item = &'static str> {
-    let rows = listed(include_str!("headings.txt")).filter_map(|row| row.split_once(": "));
+    let rows = lines(include_str!("headings.txt")).filter_map(|row| row.split_once(": "));
     rows.filter(move |(name, _)| *name == part.as_str())
         .flat_map(|(_, headings)| headings.split(", "))
 }

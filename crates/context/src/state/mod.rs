@@ -20,6 +20,10 @@ pub enum StatePart {
     Constraints,
     /// Decisions, rejected options, errors and other conclusions.
     Findings,
+    /// The turns of earlier phases. A hand-off writes this part again.
+    Log,
+    /// What the tool calls of those phases did. A hand-off writes this part again.
+    Work,
     /// Finished work.
     Done,
     /// Open work.
@@ -34,6 +38,8 @@ impl StatePart {
         Self::Goal,
         Self::Constraints,
         Self::Findings,
+        Self::Log,
+        Self::Work,
         Self::Done,
         Self::Todo,
         Self::Next,
@@ -45,6 +51,8 @@ impl StatePart {
             Self::Goal => "goal",
             Self::Constraints => "constraints",
             Self::Findings => "findings",
+            Self::Log => "log",
+            Self::Work => "work",
             Self::Done => "done",
             Self::Todo => "todo",
             Self::Next => "next",
@@ -113,6 +121,19 @@ impl WorkingState {
         let place = self.section_for(part, &item);
         self.sections[place].push(Line::new(part, &item));
         true
+    }
+
+    /// Adds entries in their order. Two of them may be equal, as two turns may be.
+    fn append(&mut self, part: StatePart, items: &[String]) {
+        let Some(place) = items
+            .first()
+            .map(|_| self.section_for(part, &items.concat()))
+        else {
+            return;
+        };
+        for item in items {
+            self.sections[place].push(Line::new(part, &markdown::entry(item)));
+        }
     }
 
     /// Makes `item` the part's only entry.

@@ -1,17 +1,11 @@
 //! The sentences that an extractive summary may pick, each weighed by who said it and its kind.
 
-use std::cmp::Reverse;
-use std::sync::LazyLock;
-
-use aho_corasick::AhoCorasick;
+use ctxmem_extract::{error_lines, scorer};
 use ctxmem_message::Role;
 use ctxmem_text::{Analyzer, Term, sentences};
 
 use super::source::Passage;
 use super::{Depth, Order};
-use crate::facts::{error_lines, speaker_of};
-use crate::statements;
-use crate::wording::{is_filler, listed};
 
 pub(super) const LONGEST_SENTENCE: usize = 280;
 /// Long messages say what they have to say at the start and at the end.
@@ -19,18 +13,8 @@ const FIRST_SENTENCES: usize = 10;
 const LAST_SENTENCES: usize = 3;
 const MOST_CANDIDATES: usize = 2_000;
 const USUAL_TERMS: usize = 16;
-const LEAST_TERMS: usize = 2;
-/// When skimming, a message is read up to the sentence that reaches this many bytes.
-const SKIMMED_BYTES: usize = 100;
-/// And one message is read for this many tokens of summary, which is about two for each point.
-const TOKENS_FOR_A_SKIMMED_MESSAGE: usize = 12;
-
-static FINDINGS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    AhoCorasick::builder()
-        .ascii_case_insensitive(true)
-        .build(listed(include_str!("findings.txt")))
-        .ok()
-});
+/// With fewer terms a sentence is courtesy, such as "Sounds good.", or means nothing alone.
+const MIN_TERMS: usize = 3;
 
 pub(super) struct Candidate<'a> {
     pub passage: usize,
@@ -45,17 +29,7 @@ pub(super) fn candidates<'a>(
     order: &Order,
 ) -> Vec<Candidate<'a>> {
     let mut candidates = Vec::new();
-    let read = passages.iter().enumerate();
-    let mut read: Vec<(usize, &Passage)> = read.collect();
-    if skims(order) {
-        // The longest of what the user said, and then of the replies, is likeliest to say something.
-        read.sort_by_key(|(_, passage)| {
-            Reverse((passage.role == Role::User, passage.is_reply, passage.tokens))
-        });
-        read.truncate(order.max_tokens.div_ceil(TOKENS_FOR_A_SKIMMED_MESSAGE));
-        read.sort_by_key(|(place, _)| *place);
-    }
-    for (place, passage) in read {
+    for (place, passage) in passages.iter().enumerate() {
         let scored = match passage.role {
             Role::Tool => result_lines(&passage.text, order.depth),
             _ => spoken_sentences(passage, order),
@@ -71,7 +45,7 @@ pub(super) fn candidates<'a>(
             );
             terms.sort_unstable();
             terms.dedup();
-            if terms.len() >= LEAST_TERMS {
+            if terms.len() >= MIN_TERMS {
                 candidates.push(Candidate {
                     passage: place,
                     text,
@@ -87,10 +61,6 @@ pub(super) fn candidates<'a>(
         candidates.retain(|candidate| candidate.prior >= priors[MOST_CANDIDATES]);
     }
     candidates
-}
-
-fn skims(order: &Order) -> bool {
-    order.may_skim && order.depth == Depth::Conclusions
 }
 
 /// Errors, and what a result starts and ends with. A summary of the result itself sees more lines.
@@ -118,31 +88,25 @@ fn result_lines(text: &str, depth: Depth) -> Vec<(&str, f32)> {
 
 fn spoken_sentences<'a>(passage: &'a Passage, order: &Order) -> Vec<(&'a str, f32)> {
     let (text, depth): (&str, _) = (&passage.text, order.depth);
-    let skims = skims(order);
     let mut in_code = false;
     let mut spans: Vec<_> = sentences(text)
-        .take_while(|span| !skims || span.start < SKIMMED_BYTES)
         .filter(|span| {
             let is_fence = text[span.clone()].starts_with("```");
             in_code ^= is_fence;
             !in_code && !is_fence
         })
         .collect();
-    let stated = speaker_of(passage.role)
-        .filter(|_| !skims)
-        .map(|speaker| statements::find(text, speaker))
-        .unwrap_or_default();
-    let confidence = |start: usize| {
-        let holding = stated.get(stated.partition_point(|statement| statement.span.end <= start));
-        holding
-            .filter(|statement| statement.span.start <= start)
-            .map_or(0.0, |statement| statement.confidence)
+    let worth = |sentence: &str| match passage.role {
+        Role::User => scorer::score(sentence).worth(),
+        _ => 0.0,
     };
     let count = spans.len();
     let mut place = 0;
     spans.retain(|span| {
         place += 1;
-        place <= FIRST_SENTENCES || place + LAST_SENTENCES > count || confidence(span.start) > 0.0
+        place <= FIRST_SENTENCES
+            || place + LAST_SENTENCES > count
+            || worth(&text[span.clone()]) >= scorer::SURE
     });
 
     let voice = match (passage.role, passage.is_reply, depth) {
@@ -151,7 +115,7 @@ fn spoken_sentences<'a>(passage: &'a Passage, order: &Order) -> Vec<(&'a str, f3
         (_, false, Depth::Conclusions) => 0.6,
         _ => 0.9,
     };
-    let prior = |place: usize, sentence: &str, start: usize| {
+    let prior = |place: usize, sentence: &str| {
         let position = 1.0 / (1.0 + place.min(FIRST_SENTENCES) as f32 / 12.0);
         let is_question = sentence.ends_with(['?', '？']);
         let asks = match (is_question, passage.role) {
@@ -159,19 +123,8 @@ fn spoken_sentences<'a>(passage: &'a Passage, order: &Order) -> Vec<(&'a str, f3
             (true, _) => 0.3,
             _ => 1.0,
         };
-        let leads_in = match (
-            sentence.ends_with([':', '：']),
-            is_filler(sentence) && passage.role != Role::User,
-        ) {
-            (true, true) => 0.1,
-            (false, false) => 1.0,
-            _ => 0.3,
-        };
-        let explains = if FINDINGS
-            .as_ref()
-            .is_some_and(|cues| cues.is_match(sentence))
-        {
-            1.6
+        let leads_in = if sentence.ends_with([':', '：']) {
+            0.2
         } else {
             1.0
         };
@@ -183,17 +136,11 @@ fn spoken_sentences<'a>(passage: &'a Passage, order: &Order) -> Vec<(&'a str, f3
             * position
             * asks
             * leads_in
-            * explains
-            * (1.0 + confidence(start))
+            * (1.0 + worth(sentence))
             * if is_specific { 1.2 } else { 1.0 }
     };
     let scored = spans.into_iter().enumerate();
     scored
-        .map(|(place, span)| {
-            (
-                &text[span.clone()],
-                prior(place, &text[span.clone()], span.start),
-            )
-        })
+        .map(|(place, span)| (&text[span.clone()], prior(place, &text[span.clone()])))
         .collect()
 }

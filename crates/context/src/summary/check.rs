@@ -1,24 +1,8 @@
 //! Checking a model's claims against their source: every path, id and number must be there.
 
-use rustc_hash::FxHashSet;
+use ctxmem_extract::{IdentifierKind, identifiers};
 
-use crate::facts::{NameKind, names};
-
-const NUMBER_WORDS: [&[&str]; 13] = [
-    &["zero", "零"],
-    &["one", "first", "once", "jan", "一"],
-    &["two", "second", "twice", "both", "feb", "二", "两"],
-    &["three", "third", "march", "三"],
-    &["four", "april", "四"],
-    &["five", "fifth", "may", "五"],
-    &["six", "june", "六"],
-    &["seven", "july", "七"],
-    &["eight", "august", "八"],
-    &["nine", "ninth", "september", "九"],
-    &["ten", "october", "十"],
-    &["eleven", "november", "十一"],
-    &["twelve", "december", "十二"],
-];
+use super::numbers::Numbers;
 
 /// The first path, id, number or citation in `claim` that none of the `sources` has. This is the
 /// check that a model's summary gets.
@@ -28,34 +12,15 @@ pub fn unsupported<'a>(claim: &str, sources: impl IntoIterator<Item = &'a str>) 
 
 pub(super) struct Evidence {
     text: String,
-    numbers: FxHashSet<String>,
+    numbers: Numbers,
 }
 
 impl Evidence {
     pub(super) fn new<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
         let text = texts.collect::<Vec<_>>().join("\n").to_lowercase();
-        let mut known = FxHashSet::default();
         // The marks that number the entries are no evidence for a number in a claim.
-        for number in numbers(&without_citations(&text)) {
-            known.extend(number.split([',', '.']).map(canonical));
-            known.insert(canonical(number));
-        }
-        let words: FxHashSet<&str> = text.split(|c: char| !c.is_ascii_alphabetic()).collect();
-        let is_said = |word: &&str| {
-            if word.is_ascii() {
-                words.contains(word)
-            } else {
-                text.contains(word)
-            }
-        };
-        let spelled = (0..)
-            .zip(NUMBER_WORDS)
-            .filter(|(_, spellings)| spellings.iter().any(is_said));
-        known.extend(spelled.map(|(number, _): (u8, _)| number.to_string()));
-        Self {
-            text,
-            numbers: known,
-        }
+        let numbers = Numbers::of(&without_citations(&text));
+        Self { text, numbers }
     }
 
     /// The first citation, name or number in `claim` that the source does not have.
@@ -66,25 +31,28 @@ impl Evidence {
             return Some(cited.to_owned());
         }
         let mut rest = without_citations(claim);
-        for name in names(&rest.clone()).collect::<Vec<_>>().into_iter().rev() {
+        for name in identifiers(&rest.clone())
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
+        {
             let word = &rest[name.span.clone()];
             if !self.has_name(&word.to_lowercase(), name.kind) {
                 return Some(word.to_owned());
             }
             rest.replace_range(name.span, " ");
         }
-        let invented = numbers(&rest).find(|number| !self.numbers.contains(&canonical(number)));
-        invented.map(String::from)
+        self.numbers.lacks(&rest).map(String::from)
     }
 
     /// `ord-77` is not borne out by `ord-771`, but a path is by a longer one that ends with it.
-    fn has_name(&self, name: &str, kind: NameKind) -> bool {
+    fn has_name(&self, name: &str, kind: IdentifierKind) -> bool {
         let continues = |c: Option<char>| c.is_some_and(|c| c.is_ascii_alphanumeric());
         self.text.match_indices(name).any(|(at, _)| {
             let starts_inside =
                 continues(self.text[..at].chars().next_back()) && continues(name.chars().next());
             !continues(self.text[at + name.len()..].chars().next())
-                && (!starts_inside || kind == NameKind::Symbol)
+                && (!starts_inside || kind == IdentifierKind::Symbol)
         })
     }
 }
@@ -120,26 +88,6 @@ fn without_citations(text: &str) -> String {
         kept.push(' ');
     }
     kept
-}
-
-fn numbers(text: &str) -> impl Iterator<Item = &str> {
-    let runs = text.split(|c: char| !c.is_ascii_digit() && c != ',' && c != '.');
-    runs.map(|run| run.trim_matches([',', '.']))
-        .filter(|run| !run.is_empty())
-}
-
-/// `1,200.50`, `1200.5` and `01200.5` are one number.
-fn canonical(number: &str) -> String {
-    let plain = number.replace(',', "");
-    let plain = if plain.contains('.') {
-        plain.trim_end_matches('0').trim_end_matches('.')
-    } else {
-        &plain
-    };
-    match plain.trim_start_matches('0') {
-        "" => "0".into(),
-        trimmed => trimmed.into(),
-    }
 }
 
 #[cfg(test)]

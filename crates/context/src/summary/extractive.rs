@@ -12,7 +12,7 @@ use super::candidates::{Candidate, LONGEST_SENTENCE, candidates};
 use super::source::Passage;
 use super::{Depth, Order, Point, Summary, line_cost};
 use crate::frame;
-use crate::wording::opening;
+use ctxmem_text::opening;
 
 const LONGEST_RESULT: usize = 160;
 

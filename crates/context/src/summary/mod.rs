@@ -3,6 +3,7 @@
 mod candidates;
 mod check;
 mod extractive;
+mod numbers;
 mod request;
 pub(crate) mod saved;
 mod source;
@@ -89,6 +90,16 @@ impl Summary {
         self.points.iter().map(|point| point.text.as_str())
     }
 
+    /// The summary with only those of its points that are among `lines`.
+    pub(crate) fn narrowed_to(&self, counter: &Counter, lines: &[&str]) -> Self {
+        let mut summary = self.clone();
+        summary
+            .points
+            .retain(|point| lines.contains(&point.text.as_str()));
+        summary.tokens = cost(counter, &summary.points);
+        summary
+    }
+
     /// The summary that an earlier fit wrote, as it stands.
     pub(crate) fn carried(history: &History) -> Option<Arc<Self>> {
         let points = history.carried.under(Heading::Summary).zip(0..);
@@ -142,8 +153,6 @@ pub(crate) struct Order {
     pub depth: Depth,
     /// The user message that a query-aware prompt is told about.
     pub asked: Option<usize>,
-    /// Kept facts and recall carry the details, so code need only read how some messages open.
-    pub may_skim: bool,
 }
 
 impl View<'_> {
@@ -157,7 +166,7 @@ impl View<'_> {
         if order.messages.start < history.base() {
             return Err(Need::History.into());
         }
-        let writer = if self.self_sufficient {
+        let writer = if self.summarises_by_code() {
             Summaries::Extractive
         } else {
             self.settings.summaries
@@ -174,7 +183,6 @@ impl View<'_> {
             order.max_tokens as u128,
             order.depth as u128,
             writer as u128,
-            u128::from(order.may_skim),
         ]);
         if let Some(summary) = self.memo.summaries.get(&key) {
             return Ok(summary.clone());

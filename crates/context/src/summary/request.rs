@@ -77,7 +77,7 @@ impl SummaryRequest {
         Self {
             source: passages.iter().map(entry).collect(),
             previous: previous.map(listed).filter(|previous| !previous.is_empty()),
-            query: query.map(|query| crate::wording::opening(query, 2_000)),
+            query: query.map(|query| ctxmem_text::opening(query, 2_000)),
             max_tokens: order.max_tokens,
             depth: order.depth,
             key: extractive.key,

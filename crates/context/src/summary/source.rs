@@ -5,10 +5,12 @@ use std::borrow::Cow;
 use ctxmem_message::Role;
 
 use super::{Depth, Order};
-use crate::facts::{describe_call, own_words, withheld};
+use crate::facts::withheld;
 use crate::history::History;
 use crate::shelf_life::{Action, ShelfLife};
 use crate::shorten;
+use ctxmem_extract::Call;
+use ctxmem_extract::typed::own_words;
 
 /// One message's part in a summary.
 pub(super) struct Passage<'a> {
@@ -35,12 +37,7 @@ pub(super) fn passages<'a>(
     {
         let message = &history[index].message;
         let role = message.role();
-        let mut text = history[index].words();
-        if shorten::is_shortened(history, index) {
-            text = text
-                .split_once('\n')
-                .map_or("", |(_, under_the_marker)| under_the_marker);
-        }
+        let text = shorten::body(history, index);
         let call = history.call_answered_by(index);
         let text = match role {
             Role::Tool => without_withheld(text, role, shelf_life),
@@ -53,7 +50,7 @@ pub(super) fn passages<'a>(
                 role,
                 label: call.map_or_else(
                     || history.speaker(index),
-                    |call| format!("tool {}", describe_call(call)),
+                    |call| format!("tool {}", Call::new(shelf_life.known_tools(), call)),
                 ),
                 text,
                 tokens: history[index].tokens,

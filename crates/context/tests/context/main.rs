@@ -14,3 +14,4 @@ mod resuming;
 mod state;
 mod strategies;
 mod summaries;
+mod work;

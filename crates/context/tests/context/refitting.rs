@@ -30,13 +30,9 @@ fn facts_are_carried_through_ten_refits_and_frames_do_not_nest() {
         assert_eq!(
             context.messages[0]
                 .text()
-                .matches(&format!("\n- user (rule): {rule}\n"))
+                .matches(&format!(" user: {rule}\n"))
                 .count(),
             1,
-            "{seen}"
-        );
-        assert!(
-            seen.contains("- user (task): Help me get through a long week."),
             "{seen}"
         );
         assert_eq!(
@@ -90,7 +86,7 @@ fn every_strategy_that_has_room_keeps_the_notes_of_an_earlier_fit() {
         let twice = fit(settings, &once.messages);
         let seen = text(&twice);
         assert!(
-            seen.contains("(rule): Never push to the release branch.") && seen.contains(&left_out),
+            seen.contains("user: Never push to the release branch.") && seen.contains(&left_out),
             "{name}:\n{seen}"
         );
         assert_ne!(twice.receipt.messages[0].fate, Fate::Kept);

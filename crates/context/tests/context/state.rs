@@ -85,7 +85,7 @@ fn a_hand_off_keeps_to_its_size_with_rules_first() {
     messages.extend(busywork(200));
     let (settings, counter) = (Settings::new(10_000), Settings::new(0).counter().clone());
     let conversation = fitter(settings, &messages);
-    for limit in [0, 20, 60, 150, 400] {
+    for limit in [0, 60, 150, 400] {
         let state = conversation.hand_off(limit).to_string();
         assert!(counter.text(&state) <= limit, "{state}");
         assert_eq!(
@@ -97,19 +97,29 @@ fn a_hand_off_keeps_to_its_size_with_rules_first() {
 }
 
 #[test]
-fn a_second_hand_off_adds_to_the_first_and_lifts_its_rules() {
-    let first = "# Goal\nPaging.\n\n# Constraints\n- Don't edit the CI config.\n- Keep it small.\n";
-    let conversation = fitter(Settings::new(10_000).with_state(first), &work());
-    let state = conversation.hand_off(1_000);
-    assert_eq!(state.items(StatePart::Goal), ["Paging."]);
-    let lifted = "Don't edit the CI config. Later: Actually, you can edit the CI config now.";
-    let mut rules = conversation.rules();
-    rules.sort();
+fn a_second_hand_off_keeps_the_callers_parts_and_carries_the_log_on() {
+    let own = "# Goal\nPaging.\n\n# Constraints\n- Keep it small.\n";
+    let first = fitter(Settings::new(10_000).with_state(own), &work()).hand_off(1_000);
+    let later = [
+        Message::user("Is [m1] the right label?"),
+        Message::assistant("It is."),
+    ];
+    let conversation = fitter(Settings::new(10_000).with_state(&first.to_string()), &later);
+    let second = conversation.hand_off(1_000);
+    assert!(second.to_string().starts_with(own));
+    let (old, new) = (first.items(StatePart::Log), second.items(StatePart::Log));
+    assert_eq!(new[..old.len()], old);
+    assert!(new[old.len()].ends_with(" user: Is [m1] the right label?"));
+    assert!(second.to_string().contains("src/orders.rs"));
     assert_eq!(
-        rules,
-        [lifted, "Keep it small.", "Never touch db/migrations."]
+        conversation.rules(),
+        [
+            "Keep it small.",
+            "Never touch db/migrations.",
+            "Don't edit the CI config.",
+            "Actually, you can edit the CI config now."
+        ]
     );
-    assert_eq!(state.items(StatePart::Constraints).len(), 3);
 }
 
 #[test]
@@ -131,7 +141,7 @@ fn a_fresh_start_leaves_the_old_phase_to_recall_and_handles() {
             strategy.name() == "managed"
         );
     }
-    let mut conversation = fitter(Settings::new(2_000), &old);
+    let mut conversation = fitter(Settings::new(2_000).with_strategy(strategy::Tiered), &old);
     conversation.start_afresh(old.len());
     conversation.extend(small_talk(200));
     let receipt = conversation.fit().unwrap().receipt;

@@ -59,7 +59,12 @@ pub(crate) fn print_comparison(comparison: &Comparison, lists_all: bool) -> io::
     }
 
     heads("unmanaged")?;
-    let named = [FactKind::Rule, FactKind::Identifier, FactKind::Error];
+    let named = [
+        FactKind::Said,
+        FactKind::Request,
+        FactKind::Identifier,
+        FactKind::Error,
+    ];
     for kind in named.map(Some).into_iter().chain([None]) {
         let is_counted = |&place: &usize| match kind {
             Some(kind) => facts[place].kind == kind,
@@ -69,7 +74,11 @@ pub(crate) fn print_comparison(comparison: &Comparison, lists_all: bool) -> io::
         let lost = |arm: &Compared| counted.iter().filter(|&&place| !arm.kept[place]).count();
         let text = format!(
             "{}s, of {}",
-            kind.map_or("other fact", FactKind::as_str),
+            match kind {
+                Some(FactKind::Said) => "picked sentence",
+                Some(kind) => kind.as_str(),
+                None => "other fact",
+            },
             counted.len()
         );
         row("lost", &text, &|arm| lost(arm).to_string(), "0".into())?;

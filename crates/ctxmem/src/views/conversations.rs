@@ -144,12 +144,10 @@ pub(crate) fn report_gaps(hand_off: &HandOff) {
         ));
     }
     if hand_off.state.is_empty() {
-        terminal::report("note: no goal, rule or conclusion was found");
+        terminal::report("note: there is nothing to hand off");
     }
     for rule in &hand_off.rules_left_out {
-        terminal::report(format_args!(
-            "note: no room in the state for the rule: {rule}"
-        ));
+        terminal::report(format_args!("note: no room in the state for: {rule}"));
     }
 }
 

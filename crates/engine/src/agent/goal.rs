@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use ctxmem_context::sentences::typed_by_user;
 use ctxmem_context::{Message, StatePart, WorkingState};
+use ctxmem_extract::typed;
 use ctxmem_message::Role;
 use ctxmem_text::{Analyzer, Term};
 
@@ -20,8 +20,8 @@ const SHARED_PART: usize = 6;
 pub(super) fn turned_to(text: &str, state: &str, earlier: &[Message]) -> Option<String> {
     let has_goal = !WorkingState::parse(state).items(StatePart::Goal).is_empty();
     let has_talk = earlier.iter().any(|message| message.role() == Role::User);
-    let sentences = typed_by_user(text).into_iter().take(2);
-    let sentences: Vec<&str> = sentences.map(|sentence| &text[sentence.span]).collect();
+    let sentences = typed::sentences(text).into_iter().take(2);
+    let sentences: Vec<&str> = sentences.map(|span| &text[span]).collect();
     let has_cue = |list| sentences.iter().any(|sentence| opens_with(sentence, list));
     let recent = earlier
         .iter()

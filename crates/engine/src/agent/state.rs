@@ -5,7 +5,7 @@ use ctxmem_store::{ConversationInfo, Kind};
 
 use super::session::OFFERED_MEMORIES;
 use super::{Session, aside, goal};
-use crate::hand_off::{Phase, successor};
+use crate::hand_off::{Phase, remove_summaries, successor};
 use crate::memory::Recalled;
 use crate::needs::report_reading;
 use crate::{Error, HandOff};
@@ -65,8 +65,8 @@ impl Session {
     /// Ends a phase: its conclusions go into the working state, after any that are given, and the
     /// next context holds none of its turns. They can still be recalled and expanded.
     ///
-    /// Every rule goes into the state, in place of old findings if need be. If they cannot all
-    /// fit, nothing is changed.
+    /// The user's likeliest standing instructions all go into the state, in place of older turns and
+    /// summaries if need be. If they cannot all fit, nothing is changed.
     pub async fn settle(&mut self, conclusions: &[&str]) -> Result<WorkingState, Error> {
         let info = self.follow_name().await?;
         let mut state = WorkingState::parse(&info.state);
@@ -74,19 +74,28 @@ impl Session {
             state.add(StatePart::Findings, conclusion);
         }
         report_reading(info.messages);
-        let (state, counter) = (&state.to_string(), self.agent.settings.counter());
+        let (engine, counter) = (&self.agent.engine, self.agent.settings.counter());
         let messages = self.conversation().messages(0..info.messages).await?;
-        let phase = Phase {
-            messages,
-            start: info.fresh_start,
-            state,
+        let conclude = async |state: &WorkingState, max_tokens| {
+            let phase = Phase {
+                messages: messages.clone(),
+                start: info.fresh_start,
+                state: &state.to_string(),
+            };
+            engine.conclude(phase, counter, max_tokens).await
         };
-        let mut settled = self
-            .agent
-            .engine
-            .conclude(phase, counter, self.room_after(state))
-            .await?;
-        settled.keep_every_rule(counter, self.budget() / STATE_PART);
+        let mut settled = conclude(&state, self.room_after(&state.to_string())).await?;
+        if !settled.rules_left_out.is_empty() {
+            remove_summaries(&mut state);
+            settled = conclude(&state, self.budget() / STATE_PART).await?;
+        }
+        if let Some(rule) = settled.rules_left_out.first() {
+            return Err(Error::Input(format!(
+                "half the budget of {} has no room for all that the user laid down, such as \"{rule}\": \
+                 shorten the working state or raise the budget",
+                self.budget()
+            )));
+        }
         let text = self.checked(&settled.state)?;
         self.conversation().settle(&text, info.messages).await?;
         Ok(settled.state)

@@ -40,6 +40,7 @@ mod resent;
 mod retracting;
 mod searching;
 mod statement;
+mod statements;
 
 use std::fmt;
 use std::sync::{Arc, Mutex};

@@ -1,7 +1,7 @@
 //! The tool with which the model keeps the working state.
 
-use ctxmem_context::sentences::typed_by_user;
 use ctxmem_context::{Searchable, StatePart};
+use ctxmem_extract::typed::{is_in_paste, sentences};
 use ctxmem_message::{Role, ToolCall};
 use serde::Deserialize;
 
@@ -101,8 +101,11 @@ impl Session {
             .filter(|m| m.role() == Role::User);
         let mut typed = from_user.flat_map(|message| {
             let searchable = Searchable::of(message);
-            let sentences = typed_by_user(searchable.text()).into_iter();
-            sentences.map(|sentence| message.text()[sentence.span].to_owned())
+            let mut spans = sentences(searchable.text());
+            spans.retain(|span| !is_in_paste(searchable.text(), span));
+            spans
+                .into_iter()
+                .map(|span| message.text()[span].to_owned())
         });
         let holds = |sentence: &String| {
             let sentence = bare(sentence);

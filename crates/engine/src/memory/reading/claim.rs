@@ -1,6 +1,6 @@
 //! What one clause claims: whose what is what.
 
-use ctxmem_context::sentences::alternatives;
+use crate::memory::statements::alternatives;
 use ctxmem_text::is_cjk;
 use regex::Captures;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ctxmem_context::sentences::{Stance, typed_by_user};
+use crate::memory::statements::{Stance, typed_by_user};
 use ctxmem_store::Kind;
 
 use super::owner::Owner;

@@ -1,0 +1,151 @@
+//! Reading a history into a digest.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use ctxmem_extract::{Digest, Place, line_around};
+use ctxmem_message::Role;
+use serde::{Deserialize, Serialize};
+
+use super::FactKind;
+use super::carried::Carried;
+use crate::frame::Heading;
+use crate::history::History;
+use crate::receipt::Fact;
+use crate::shelf_life::{Action, ShelfLife};
+use crate::wording::day;
+use crate::{Handle, shorten};
+use ctxmem_extract::work::Task;
+
+const MAX_PATTERN_LINES: usize = 200;
+/// The log holds this much for each token of the budget, of which facts get about half at most.
+const LOG_BYTES_PER_TOKEN: usize = 3;
+const MIN_LOG_BYTES: usize = 8_000;
+const MAX_LOG_BYTES: usize = 80_000;
+
+/// A line that a `keep` pattern matches.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Matched {
+    pub place: Place,
+    pub speaker: String,
+    pub line: String,
+}
+
+/// What is kept of the messages so far.
+///
+/// The entries that an earlier fit wrote take the first places, so a message's place is its index
+/// plus their number.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Ledger {
+    pub(super) digest: Digest,
+    pub(super) carried: Carried,
+    pub(super) matched: VecDeque<Matched>,
+    /// Whether the assistant's messages have a name, as in a talk between two people.
+    pub(super) has_named_assistant: bool,
+}
+
+impl Ledger {
+    /// For the messages from `start` on, under this budget, after the `earlier` entries of a state.
+    pub(crate) fn new(
+        history: &History,
+        start: usize,
+        budget: usize,
+        earlier: &[(Heading, String)],
+    ) -> Self {
+        let max_bytes = budget.saturating_mul(LOG_BYTES_PER_TOKEN);
+        let mut digest = Digest::new(max_bytes.clamp(MIN_LOG_BYTES, MAX_LOG_BYTES));
+        let holder = history.carried.message;
+        let in_frame = history.carried.notes.iter().filter(|_| start <= holder);
+        let handle = (holder < history.len()).then(|| history.handle_of(holder));
+        Self {
+            carried: Carried::read(earlier.iter().chain(in_frame), handle, &mut digest),
+            digest,
+            matched: VecDeque::new(),
+            has_named_assistant: false,
+        }
+    }
+
+    pub(super) fn fact(&self, kind: FactKind, place: Place, text: &str) -> Fact {
+        Fact {
+            kind,
+            handle: self.handle(place),
+            text: text.to_owned(),
+        }
+    }
+
+    pub(crate) fn tasks(&self) -> &[Task] {
+        self.digest.work.tasks.all()
+    }
+
+    /// The index of the message at `place`, unless it is an earlier fit's entry.
+    pub(super) fn index(&self, place: Place) -> Option<usize> {
+        place.index.checked_sub(self.carried.len())
+    }
+
+    pub(super) fn handle(&self, place: Place) -> Handle {
+        let own =
+            |index: usize| Handle::new(index..index + 1, place.fingerprint, place.fingerprint);
+        match self.index(place) {
+            Some(index) => own(index),
+            None => self.carried.holder.unwrap_or_else(|| own(0)),
+        }
+    }
+
+    /// Takes in messages that follow those taken in before.
+    pub(crate) fn absorb(&mut self, history: &History, table: &ShelfLife, messages: Range<usize>) {
+        for index in messages {
+            let row = &history[index];
+            let place = Place {
+                index: self.carried.len() + index,
+                fingerprint: history.fingerprint(index),
+                day: row.time.map(day),
+            };
+            let (role, speaker) = (row.message.role(), history.speaker(index));
+            let name = Some(speaker.as_str()).filter(|speaker| *speaker != role.to_string());
+            let gives_facts = matches!(row.action, Action::Keep | Action::PutAside);
+            let text = if gives_facts {
+                shorten::body(history, index)
+            } else {
+                ""
+            };
+            match (role, history.call_answered_by(index)) {
+                (Role::User, _) if row.turn == Some(index) => self.digest.user(place, name, text),
+                (Role::Assistant, _) => {
+                    let has_calls = !row.message.tool_calls().is_empty();
+                    self.digest.assistant(place, name, text, has_calls);
+                    self.has_named_assistant = name.is_some();
+                }
+                (_, Some(call)) if history[row.opener].action.is_quotable() => {
+                    self.digest
+                        .call(table.known_tools(), place, call, &row.message, text);
+                }
+                _ => {}
+            }
+            if row.is_quotable() && !row.is_orphan() {
+                let speaker = if role == Role::Assistant {
+                    "you"
+                } else {
+                    &speaker
+                };
+                self.match_patterns(table, place, speaker, row.words());
+            }
+        }
+    }
+
+    fn match_patterns(&mut self, table: &ShelfLife, place: Place, speaker: &str, text: &str) {
+        let found = table.kept_matches(text).take(MAX_PATTERN_LINES);
+        let mut lines: Vec<Range<usize>> = found.map(|span| line_around(text, span)).collect();
+        lines.sort_by_key(|line| line.start);
+        for line in lines {
+            let (speaker, line) = (speaker.to_owned(), text[line].to_owned());
+            self.matched.retain(|old| old.line != line);
+            self.matched.push_back(Matched {
+                place,
+                speaker,
+                line,
+            });
+        }
+        self.matched
+            .drain(..self.matched.len().saturating_sub(MAX_PATTERN_LINES));
+    }
+}

@@ -1,0 +1,104 @@
+//! Cutting a user's long message around what they typed.
+
+use std::ops::Range;
+
+use ctxmem_text::opening;
+
+use super::{GAP, ends, head};
+use crate::{error_lines, typed};
+
+const MAX_ERROR_BYTES: usize = 200;
+/// A paste with less room than this is left out, since a fragment would say nothing.
+const MIN_PASTE_BYTES: usize = 60;
+/// Prose is about this much letters and spaces; logs, paths and code are less.
+const PROSE_PERCENT: usize = 80;
+/// A shorter line has too few characters to tell by.
+const MIN_JUDGED_BYTES: usize = 40;
+
+/// `text` in about `max_bytes`. Code, logs and quotations give way first: each keeps its start and
+/// its last error line. Only then is the middle of the typed words left out.
+pub fn around_typed(text: &str, max_bytes: usize) -> String {
+    if text.len() <= max_bytes {
+        return text.to_owned();
+    }
+    let pastes = pastes(text);
+    let typed = text.len() - pastes.iter().map(Range::len).sum::<usize>();
+    let each = max_bytes.saturating_sub(typed).max(max_bytes / 4) / pastes.len().max(1);
+    let (mut kept, mut done) = (String::new(), 0);
+    for paste in pastes {
+        kept += &text[done..paste.start];
+        kept += &shortened(&text[paste.clone()], each);
+        done = paste.end;
+    }
+    ends(&(kept + &text[done..]), max_bytes + max_bytes / 8)
+}
+
+/// `text` with a space for each line break in code or a log. Code in an old message may have changed
+/// since, so it must not read as a file's lines.
+pub fn with_code_on_one_line(text: &str) -> String {
+    let (mut joined, mut in_fence) = (String::new(), false);
+    for line in text
+        .lines()
+        .map(str::trim_end)
+        .filter(|line| !line.is_empty())
+    {
+        let words = line.trim_start();
+        let is_fence = typed::fence_opening(words).is_some();
+        let is_item = words.starts_with(|c: char| c.is_ascii_digit() || "-*#|".contains(c));
+        let is_code =
+            in_fence || is_fence || !is_item && (!is_prose(words) || words.contains(['=', '{']));
+        in_fence ^= is_fence;
+        joined.extend(if is_code { [" ", words] } else { ["\n", line] });
+    }
+    joined.trim_start().to_owned()
+}
+
+/// The stretches between the lines that read as typed.
+fn pastes(text: &str) -> Vec<Range<usize>> {
+    let mut lines = typed::own_lines(text);
+    lines.retain(|line| is_prose(&text[line.clone()]));
+    lines.push(text.len()..text.len());
+    let mut pastes: Vec<Range<usize>> = Vec::new();
+    let mut done = 0;
+    for line in lines {
+        // A short line in the thick of a paste, such as a log's heading, belongs to it.
+        let is_inside = line.len() < MIN_JUDGED_BYTES
+            && line.end < text.trim_end().len()
+            && line.start > done + MIN_PASTE_BYTES
+            && !text[..line.start].ends_with("\n\n");
+        if is_inside {
+            continue;
+        }
+        let between = text[done..line.start].trim_start();
+        let start = line.start - between.len();
+        if between.trim_end().len() > MIN_PASTE_BYTES {
+            pastes.push(start..start + between.trim_end().len());
+        }
+        done = line.end;
+    }
+    pastes
+}
+
+fn is_prose(line: &str) -> bool {
+    let plain = line.chars().filter(|c| c.is_alphabetic() || *c == ' ');
+    let is_plain = || plain.count() * 100 >= line.chars().count() * PROSE_PERCENT;
+    !typed::is_machine_text(line) && (line.len() < MIN_JUDGED_BYTES || is_plain())
+}
+
+fn shortened(paste: &str, max_bytes: usize) -> String {
+    if paste.len() <= max_bytes {
+        return paste.to_owned();
+    }
+    if max_bytes < MIN_PASTE_BYTES {
+        return GAP.to_owned();
+    }
+    let error = error_lines(paste)
+        .pop()
+        .filter(|line| line.end > max_bytes / 2);
+    let error = error.map(|line| opening(&paste[line], MAX_ERROR_BYTES.min(max_bytes * 2 / 3)));
+    let error = error.map_or(String::new(), |line| format!("\n{line} {GAP}"));
+    let start = head(paste, max_bytes.saturating_sub(error.len()));
+    let fences = start.lines().filter_map(typed::fence_opening).count();
+    let fence = if fences % 2 == 1 { "\n```" } else { "" };
+    format!("{start} {GAP}{error}{fence}")
+}

@@ -1,0 +1,167 @@
+//! A tool call's arguments, read in the light of its effect.
+
+use std::fmt;
+
+use ctxmem_message::ToolCall;
+use ctxmem_text::opening;
+use serde_json::Value;
+
+use super::{Effect, Tools, shell};
+
+const MAX_NAME_BYTES: usize = 64;
+const MAX_VALUE_BYTES: usize = 120;
+const MAX_ARGUMENTS_BYTES: usize = 220;
+const MAX_PATH_BYTES: usize = 500;
+const PATH_KEYS: [&str; 8] = [
+    "file_path",
+    "path",
+    "filePath",
+    "notebook_path",
+    "target_file",
+    "absolute_path",
+    "filename",
+    "file",
+];
+
+/// A call with its arguments parsed. It displays as one line, such as `Edit src/up.go` or
+/// `cancel_order(id: QX81ZP)`.
+#[derive(Debug, Clone)]
+pub struct Call<'a> {
+    pub(crate) name: &'a str,
+    /// `None` for an unknown tool. An editor is a [`Effect::Read`] or an [`Effect::Edit`] here.
+    pub effect: Option<Effect>,
+    pub(crate) arguments: Value,
+}
+
+impl<'a> Call<'a> {
+    /// Arguments that are not JSON count as one text.
+    pub fn new(tools: &Tools, call: &'a ToolCall) -> Self {
+        let free_text = |_| Value::from(call.arguments());
+        let arguments: Value = serde_json::from_str(call.arguments()).unwrap_or_else(free_text);
+        let effect = match tools.effect(call.name()) {
+            Some(Effect::Editor) if arguments["command"] == "view" => Some(Effect::Read),
+            Some(Effect::Editor) => Some(Effect::Edit),
+            effect => effect,
+        };
+        Self {
+            name: call.name(),
+            effect,
+            arguments,
+        }
+    }
+
+    pub(crate) fn text(&self, key: &str) -> Option<&str> {
+        self.arguments[key].as_str()
+    }
+
+    pub(crate) fn first_text(&self, keys: &[&str]) -> Option<&str> {
+        keys.iter().find_map(|key| self.text(key))
+    }
+
+    /// The file that a reading or editing tool was given.
+    pub fn path(&self) -> Option<&str> {
+        self.first_text(&PATH_KEYS).filter(|path| is_path(path))
+    }
+
+    /// The shell command, without a `bash -lc` around it.
+    pub(crate) fn command(&self) -> Option<String> {
+        let keys = ["command", "cmd", "commands"].iter();
+        let (key, value) = keys
+            .map(|key| (*key, &self.arguments[key]))
+            .find(|(_, v)| !v.is_null())?;
+        let Some(words) = value.as_array() else {
+            return value.as_str().map(String::from);
+        };
+        let words: Vec<&str> = words.iter().filter_map(Value::as_str).collect();
+        Some(match words[..] {
+            _ if key == "commands" => words.join("; "),
+            [_, "-c" | "-lc" | "-Command", script] => script.to_owned(),
+            _ => words.join(" "),
+        })
+    }
+
+    pub(crate) fn patch(&self) -> &str {
+        let inner = self.first_text(&["input", "patch", "diff"]);
+        inner.or(self.arguments.as_str()).unwrap_or_default()
+    }
+
+    /// The files that a patch names, each with whether it deletes that file.
+    pub(crate) fn patched(&self) -> Vec<(&str, bool)> {
+        let named = self.patch().lines().filter_map(|line| {
+            let headers = [
+                "*** Add File: ",
+                "*** Update File: ",
+                "*** Move to: ",
+                "+++ b/",
+            ];
+            let changed = headers.iter().find_map(|header| line.strip_prefix(header));
+            let deleted = || Some((line.strip_prefix("*** Delete File: ")?.trim(), true));
+            changed.map(|path| (path.trim(), false)).or_else(deleted)
+        });
+        let given = self
+            .path()
+            .map(|path| (path, self.arguments["type"] == "delete_file"));
+        given
+            .into_iter()
+            .chain(named)
+            .filter(|(path, _)| is_path(path))
+            .collect()
+    }
+
+    fn short_arguments(&self) -> String {
+        let short = |(key, value): (&String, &Value)| match value {
+            Value::String(text) => Some(format!("{key}: {}", opening(text, MAX_VALUE_BYTES))),
+            Value::Number(_) | Value::Bool(_) => Some(format!("{key}: {value}")),
+            _ => None,
+        };
+        let fields = self.arguments.as_object().into_iter().flatten();
+        let mut pairs: Vec<String> = fields.filter_map(short).collect();
+        // Ids are short, and must not be what a long text pushes out.
+        pairs.sort_by_key(|pair| pair.len() > MAX_VALUE_BYTES / 2);
+        pairs.join(", ")
+    }
+}
+
+fn is_path(text: &str) -> bool {
+    !text.is_empty() && text.len() <= MAX_PATH_BYTES && !text.contains('\n')
+}
+
+impl fmt::Display for Call<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = opening(self.name, MAX_NAME_BYTES);
+        let subject = match self.effect {
+            Some(Effect::Read | Effect::Edit) => self.path().map(String::from),
+            Some(Effect::Patch) => {
+                let paths: Vec<&str> = self.patched().iter().map(|(path, _)| *path).collect();
+                Some(paths.join(", "))
+            }
+            Some(Effect::Shell) => self.command().map(|command| {
+                let bare = shell::without_heredocs(&command);
+                let command = bare.replace("$(cat <<'EOF'\n)", "…");
+                format!("`{}`", opening(&command, MAX_ARGUMENTS_BYTES))
+            }),
+            Some(Effect::Search) => self.first_text(&["pattern", "query"]).map(|pattern| {
+                let place = self.path().map(|path| format!(" in {path}"));
+                format!(
+                    "`{}`{}",
+                    opening(pattern, MAX_VALUE_BYTES),
+                    place.unwrap_or_default()
+                )
+            }),
+            Some(Effect::Agent) => {
+                let task = self.first_text(&["description", "message", "prompt"]);
+                task.map(|task| format!("\"{}\"", opening(task, MAX_VALUE_BYTES)))
+            }
+            Some(Effect::Plan | Effect::Question | Effect::Tasks) => return out.write_str(&name),
+            _ => None,
+        };
+        match subject {
+            Some(subject) => write!(out, "{name} {}", opening(&subject, MAX_PATH_BYTES)),
+            None => write!(
+                out,
+                "{name}({})",
+                opening(&self.short_arguments(), MAX_ARGUMENTS_BYTES)
+            ),
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! The newest result of each test, lint and build command.
+
+use std::collections::VecDeque;
+use std::sync::LazyLock;
+
+use ctxmem_text::opening;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::{Run, keep_newest};
+use crate::tools::{CheckKind, Status, shell, shell_table};
+use crate::{Place, error_lines};
+
+const MAX_CHECKS: usize = 8;
+const MAX_STEPS: usize = 8;
+const MAX_ERRORS: usize = 4;
+const MAX_LINE_BYTES: usize = 200;
+
+/// Lines by which test runners, linters and compilers report a failure. A test's own logging may
+/// say "error" anywhere, so these are narrower than [`error_lines`].
+static FAILURE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let lines: Vec<&str> =
+        ctxmem_text::lines(include_str!("../../words/check_failures.txt")).collect();
+    Regex::new(&format!("(?m-u){}", lines.join("|"))).ok()
+});
+
+/// How a check ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Verdict {
+    /// Its own exit status was 0.
+    Passed,
+    /// Its exit status was hidden, as by a pipe, and the output shows no failure.
+    NoFailureShown,
+    /// Its exit status or its output says so.
+    Failed,
+}
+
+/// One run of one or more checks.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Check {
+    /// Several, where a chain of them failed and nothing says which.
+    commands: Vec<Command>,
+    /// Its result.
+    pub place: Place,
+    /// How it ended.
+    pub verdict: Verdict,
+    /// The first lines that report the failure.
+    pub errors: Vec<String>,
+}
+
+impl Check {
+    /// The command, without pipes and redirections.
+    pub fn command(&self) -> String {
+        let texts: Vec<&str> = self.commands.iter().map(|c| c.text.as_str()).collect();
+        texts.join(" && ")
+    }
+
+    /// The folder that the command went to, if it went anywhere.
+    pub fn folder(&self) -> Option<&str> {
+        self.commands.first()?.folder.as_deref()
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Command {
+    text: String,
+    folder: Option<String>,
+    kind: CheckKind,
+    /// The program and its task, such as `go test`.
+    runner: String,
+    /// The files or packages that it is limited to.
+    paths: Vec<String>,
+    /// Other operands, such as the name of one test.
+    filters: Vec<String>,
+}
+
+impl Command {
+    fn of(step: &shell::Step) -> Option<Self> {
+        let table = shell_table();
+        let mut programs = table
+            .programs
+            .iter()
+            .flat_map(|(kind, names)| names.iter().map(|n| (*kind, n)));
+        let by_program = programs.find_map(|(kind, name)| Some((kind, step.after(name)?)));
+        let by_task = || {
+            let mut words = table
+                .task_runners
+                .iter()
+                .filter_map(|runner| step.after(runner));
+            let (task, rest) = words.next()?.split_first()?;
+            let verb = task.split([':', '-', '_']).next()?;
+            let (kind, _) = table
+                .tasks
+                .iter()
+                .find(|(_, verbs)| verbs.iter().any(|v| v == verb))?;
+            Some((*kind, rest))
+        };
+        let (kind, arguments) = by_program.or_else(by_task)?;
+        if arguments
+            .iter()
+            .any(|word| ["--help", "-h", "--version"].contains(&word.as_str()))
+        {
+            return None;
+        }
+        let operands = arguments
+            .iter()
+            .filter_map(|word| match word.split_once('=') {
+                Some(("-run" | "-k" | "--filter", value)) => Some(value),
+                // A number is the value of a flag such as `-timeout`.
+                _ if word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => None,
+                _ => Some(word.trim_end_matches(['.', '/']).trim_start_matches("./")),
+            });
+        let operands = operands.filter(|word| !word.is_empty()).take(MAX_STEPS);
+        let operands = operands.map(|word| opening(word, MAX_LINE_BYTES));
+        let is_path = |word: &String| {
+            word.contains(['/', '.']) || arguments.iter().any(|a| a.contains(&format!("./{word}")))
+        };
+        let (paths, filters) = operands.partition(is_path);
+        Some(Self {
+            text: opening(&step.text, MAX_LINE_BYTES),
+            folder: step
+                .folder
+                .as_deref()
+                .map(|folder| opening(folder, MAX_LINE_BYTES)),
+            kind,
+            runner: opening(
+                &step.words[..step.words.len() - arguments.len()].join(" "),
+                MAX_LINE_BYTES,
+            ),
+            paths,
+            filters,
+        })
+    }
+
+    /// Whether this runs all that `old` ran.
+    fn covers(&self, old: &Self) -> bool {
+        let is_covered = |path: &String| self.paths.iter().any(|own| path.starts_with(own));
+        self.runner == old.runner
+            && (self.filters.is_empty() || self.filters == old.filters)
+            && (self.paths.is_empty() || !old.paths.is_empty() && old.paths.iter().all(is_covered))
+    }
+
+    /// Whether this looks at the same code in the same way as `old`, if not with the same command.
+    fn revisits(&self, old: &Self) -> bool {
+        let overlaps = |own: &String| old.paths.iter().any(|path| path.starts_with(own));
+        let is_alike =
+            self.kind == old.kind || (self.kind, old.kind) == (CheckKind::Test, CheckKind::Build);
+        let is_whole = self.paths.is_empty() && self.filters.is_empty();
+        is_alike
+            && (is_whole
+                || self.paths.iter().any(overlaps) && self.filters.len() <= old.filters.len())
+    }
+}
+
+/// The checks whose results nothing has replaced.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Checks(VecDeque<Check>);
+
+impl Checks {
+    /// Oldest first.
+    pub fn newest(&self) -> Vec<&Check> {
+        self.0.iter().collect()
+    }
+
+    /// Returns whether the run was one of checks.
+    pub(super) fn run(&mut self, run: &Run, last_edit: Option<usize>) -> bool {
+        let steps = run
+            .steps
+            .iter()
+            .filter_map(|step| Some((Command::of(step)?, step.shows_status)));
+        let steps: Vec<(Command, bool)> = steps.take(MAX_STEPS).collect();
+        if steps.is_empty() {
+            return false;
+        }
+        let is_proven =
+            run.status == Status::Done(Some(0)) && steps.iter().all(|(_, shown)| *shown);
+        let mut errors = if is_proven {
+            Vec::new()
+        } else {
+            failure_lines(run.output)
+        };
+        let ends_with_check = run.steps.last().is_some_and(is_check);
+        let has_failed = match run.status {
+            Status::Failed(Some(_)) if ends_with_check => true,
+            // Another step failed, such as a `grep` that found nothing, or the command never ran.
+            Status::Failed(_) if errors.is_empty() => return false,
+            _ => !errors.is_empty(),
+        };
+        if has_failed && errors.is_empty() {
+            let lines = error_lines(run.output).into_iter().take(MAX_ERRORS);
+            errors.extend(lines.map(|line| opening(&run.output[line], MAX_LINE_BYTES)));
+        }
+        for old in &mut self.0 {
+            let is_edited = last_edit > Some(old.place.index);
+            let is_stale = is_edited && (!has_failed || old.verdict != Verdict::Failed);
+            let replaces = |new: &Command, old: &Command| {
+                new.folder == old.folder && (new.covers(old) || is_stale && new.revisits(old))
+            };
+            old.commands
+                .retain(|old| !steps.iter().any(|(new, _)| replaces(new, old)));
+        }
+        self.0.retain(|old| !old.commands.is_empty());
+        self.0.push_back(Check {
+            commands: steps.into_iter().map(|(command, _)| command).collect(),
+            place: run.place,
+            verdict: match (has_failed, is_proven) {
+                (true, _) => Verdict::Failed,
+                (_, true) => Verdict::Passed,
+                _ => Verdict::NoFailureShown,
+            },
+            errors,
+        });
+        keep_newest(&mut self.0, MAX_CHECKS);
+        true
+    }
+}
+
+fn failure_lines(output: &str) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for found in FAILURE.iter().flat_map(|regex| regex.find_iter(output)) {
+        let line = opening(
+            &output[crate::line_around(output, found.range())],
+            MAX_LINE_BYTES,
+        );
+        if !lines.contains(&line) {
+            lines.push(line);
+        }
+        if lines.len() == MAX_ERRORS {
+            break;
+        }
+    }
+    // A bare "FAIL" says nothing beside a line that names the test.
+    if lines.iter().any(|line| line.contains(' ')) {
+        lines.retain(|line| line.contains(' '));
+    }
+    lines
+}
+
+pub(super) fn is_check(step: &shell::Step) -> bool {
+    Command::of(step).is_some()
+}
