@@ -15,7 +15,7 @@ const RATE: f32 = 1.0;
 const BIAS_RATE: f32 = 0.01;
 
 /// The percentage of features hidden at each step, so that no sentence is learned by one rare word.
-const DROPOUT: usize = 30;
+const DROPOUT: usize = 50;
 
 /// What a synthetic negative counts for, beside a labelled sentence.
 const SYNTHETIC_WEIGHT: f32 = 0.5;

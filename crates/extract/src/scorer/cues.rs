@@ -10,7 +10,7 @@ use super::tokens::{Token, mix, tokenize};
 pub(super) const FILE: &str = include_str!("cues.txt");
 
 /// The longest cue, in tokens.
-pub(super) const MAX_TOKENS: usize = 3;
+const MAX_TOKENS: usize = 3;
 
 /// The hash of each cue's kind, by the hash of its tokens.
 static KINDS: LazyLock<FxHashMap<u64, u64>> = LazyLock::new(|| {

@@ -35,11 +35,13 @@ enum Group {
 }
 
 impl Group {
-    /// Groups with many rare features count for less, which regularises them more.
+    /// A group with a smaller value is regularised more.
     fn value(self) -> f32 {
         match self {
             Self::SkipPair | Self::Ending => 0.3,
             Self::WithFirst | Self::Stem | Self::InQuestion | Self::CuePair => 0.5,
+            Self::Pair => 1.3,
+            Self::Cue => 1.5,
             _ => 1.0,
         }
     }

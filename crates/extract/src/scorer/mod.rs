@@ -28,10 +28,12 @@ pub mod training {
     pub use super::model::{Model, Row, encode, softmax};
 }
 
-/// The worth under which a sentence is not worth showing.
+/// The worth under which a sentence is not worth showing. In cross-validation, about 95% of
+/// instructions and three quarters of preferences and facts reach it.
 pub const LIKELY: f32 = 0.1;
 
-/// The worth from which a sentence is nearly always an instruction.
+/// The worth from which a sentence is most likely an instruction. In cross-validation, about 40%
+/// of instructions reach it, and 1% of the sentences that do not matter later.
 pub const SURE: f32 = 0.6;
 
 /// What a preference or a fact is worth beside an instruction. Recall finds those by their
