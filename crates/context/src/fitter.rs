@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ctxmem_budget::Counter;
-use ctxmem_message::{Message, Timestamp};
+use ctxmem_message::{LocalTime, Message};
 use ctxmem_recall::Hit;
 
 use crate::assemble::assemble;
@@ -283,7 +283,7 @@ impl Fitter {
     /// to it. A tool result should come with its call and the results in between.
     pub fn supply_messages(
         &mut self,
-        messages: impl IntoIterator<Item = (usize, Message, Option<Timestamp>)>,
+        messages: impl IntoIterator<Item = (usize, Message, Option<LocalTime>)>,
     ) {
         self.history.borrow(messages.into_iter(), &self.settings);
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ctxmem_message::{Role, Timestamp};
+use ctxmem_message::{LocalTime, Role};
 use ctxmem_recall::{Hit, Index, Query};
 
 use crate::history::History;
@@ -29,15 +29,24 @@ pub struct SearchRequest {
     /// Only messages before this one may be hits.
     pub before: usize,
     /// The time that relative dates in the query count from.
-    pub now: Option<Timestamp>,
+    pub now: Option<LocalTime>,
+    /// Whether to search [`for_quoting`](Query::for_quoting). A fit asks for that; clear it to
+    /// find whatever shares a word.
+    pub for_quoting: bool,
     pub(crate) key: u128,
 }
 
 impl SearchRequest {
     /// The request as a query for an index of the messages before [`before`](Self::before).
     pub fn to_query(&self) -> Query<'_> {
-        let query = Query::new(&self.query).context(&self.context).limit(HITS);
-        self.now.into_iter().fold(query, Query::now)
+        let mut query = Query::new(&self.query).context(&self.context).limit(HITS);
+        if self.for_quoting {
+            query = query.for_quoting();
+        }
+        match self.now {
+            Some(now) => query.now(now.timestamp()).offset(now.offset()),
+            None => query,
+        }
     }
 
     /// A search for message `question`, with what the assistant last said before `latest`.
@@ -67,7 +76,8 @@ impl SearchRequest {
                 .unwrap_or_default(),
             speakers: names.into_iter().map(String::from).collect(),
             before,
-            now: settings.now.or(history[question].time),
+            for_quoting: true,
+            now: settings.now(history[question].time),
             key: memo::key(&[seen, question as u128, before as u128, latest as u128]),
         }
     }

@@ -47,6 +47,9 @@ impl<'a> Searchable<'a> {
         let turn = speaker
             .into_iter()
             .fold(Turn::new(text, source), Turn::speaker);
-        self.message.timestamp().into_iter().fold(turn, Turn::at)
+        match self.message.local_time() {
+            Some(time) => turn.at(time.timestamp()).offset(time.offset()),
+            None => turn,
+        }
     }
 }

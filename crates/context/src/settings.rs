@@ -4,7 +4,8 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use ctxmem_budget::{Counter, Tokenizer};
-use ctxmem_message::Timestamp;
+use ctxmem_message::{LocalTime, Timestamp};
+use jiff::tz::Offset;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -19,7 +20,8 @@ pub struct Settings {
     pub(crate) strategy: Arc<dyn Strategy>,
     pub(crate) tools: Vec<Value>,
     pub(crate) state: Option<String>,
-    pub(crate) now: Option<Timestamp>,
+    now: Option<Timestamp>,
+    offset: Option<Offset>,
     pub(crate) shelf_life: ShelfLife,
     pub(crate) compact_at: f64,
     pub(crate) compact_to: f64,
@@ -42,6 +44,7 @@ impl Settings {
             tools: Vec::new(),
             state: None,
             now: None,
+            offset: None,
             shelf_life: ShelfLife::default(),
             compact_at: 1.0,
             compact_to: 0.45,
@@ -82,10 +85,24 @@ impl Settings {
         Self { state, ..self }
     }
 
-    /// The time that the context calls today. The default is the newest message's timestamp.
+    /// The time that the context calls today, on the clock of the newest message. The default is
+    /// that message's timestamp.
     pub fn with_now(self, now: Timestamp) -> Self {
         let now = Some(now);
         Self { now, ..self }
+    }
+
+    /// As [`with_now`](Self::with_now), on the clock that `now` names.
+    pub fn with_local_now(mut self, now: LocalTime) -> Self {
+        self.offset = Some(now.offset());
+        self.with_now(now.timestamp())
+    }
+
+    /// The present for a message that was written at `asked`.
+    pub(crate) fn now(&self, asked: Option<LocalTime>) -> Option<LocalTime> {
+        let time = self.now.or(asked.map(LocalTime::timestamp))?;
+        let offset = self.offset.or(asked.map(LocalTime::offset));
+        Some(LocalTime::new(time, offset.unwrap_or(Offset::UTC)))
     }
 
     /// Overrides what happens to kinds of content, tools and patterns once they are old.

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use ctxmem_message::LocalTime;
+
 /// `12345` as `12,345`.
 pub(crate) fn thousands(number: usize) -> String {
     let digits = number.to_string();
@@ -63,15 +65,15 @@ pub(crate) fn around(text: &str, focus: Range<usize>, max_bytes: usize) -> Strin
     )
 }
 
-/// The day of a timestamp, in UTC.
-pub(crate) fn day(time: jiff::Timestamp) -> jiff::civil::Date {
-    jiff::tz::Offset::UTC.to_datetime(time).date()
+/// `2026-03-10 Tue`, on the speaker's clock. Models are poor at working out weekdays.
+pub(crate) fn day(time: LocalTime) -> String {
+    time.date().strftime("%F %a").to_string()
 }
 
-/// `2024-05-01`, or `2024-05-01 to 2024-06-02`.
-pub(crate) fn days(first: jiff::Timestamp, last: jiff::Timestamp) -> String {
+/// One [`day`], or `2024-05-01 Wed to 2024-06-02 Sun`.
+pub(crate) fn days(first: LocalTime, last: LocalTime) -> String {
     match (day(first), day(last)) {
-        (first, last) if first == last => first.to_string(),
+        (first, last) if first == last => first,
         (first, last) => format!("{first} to {last}"),
     }
 }

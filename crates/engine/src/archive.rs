@@ -135,7 +135,7 @@ impl Archive {
             .flatten()
             .filter_map(Value::as_object_mut);
         for (entry, message) in entries.zip(&self.messages) {
-            let time = message.timestamp().map(|time| time.to_string());
+            let time = message.local_time().map(|time| time.to_string());
             entry.extend(time.map(|time| ("timestamp".into(), time.into())));
             entry.extend(message.is_pinned().then(|| ("pinned".into(), true.into())));
         }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::wire::{self, View};
-use crate::{Dialect, Part, Role, Timestamp, ToolCall, fingerprint};
+use crate::{Dialect, LocalTime, Part, Role, Timestamp, ToolCall, fingerprint};
 
 /// One message, in one shape for every dialect. Cloning it copies a pointer.
 ///
@@ -32,7 +32,7 @@ pub(crate) struct Envelope {
     pub(crate) placement: Placement,
     /// A name given in a dialect that has no field for one.
     pub(crate) name: Option<Box<str>>,
-    pub(crate) timestamp: Option<Timestamp>,
+    pub(crate) timestamp: Option<LocalTime>,
     pub(crate) pinned: bool,
     /// A log says that the call failed; OpenAI Chat has no field for that.
     pub(crate) failed: bool,
@@ -130,10 +130,16 @@ impl Message {
         }
     }
 
-    /// Says when the message was written.
+    /// Says when the message was written, in UTC.
     #[must_use]
     pub fn with_timestamp(self, timestamp: Timestamp) -> Self {
-        self.with_envelope(|envelope| envelope.timestamp = Some(timestamp))
+        self.with_local_time(timestamp.into())
+    }
+
+    /// Says when the message was written, on its speaker's clock.
+    #[must_use]
+    pub fn with_local_time(self, time: LocalTime) -> Self {
+        self.with_envelope(|envelope| envelope.timestamp = Some(time))
     }
 
     /// Says whether the message must stay in every context.
@@ -184,6 +190,11 @@ impl Message {
 
     /// When the message was written.
     pub fn timestamp(&self) -> Option<Timestamp> {
+        self.local_time().map(LocalTime::timestamp)
+    }
+
+    /// When the message was written, in the offset that it was stamped with.
+    pub fn local_time(&self) -> Option<LocalTime> {
         self.0.envelope.timestamp
     }
 
@@ -236,7 +247,7 @@ impl Message {
     /// every platform.
     ///
     /// It ignores what clients change when they resend a history: cache marks, `pinned`, key order,
-    /// and whether text is a string or a single part. It is not a cryptographic hash.
+    /// the timestamp's offset, and whether text is a string or a single part. It is not a cryptographic hash.
     pub fn fingerprint(&self) -> u128 {
         *self.0.fingerprint.get_or_init(|| fingerprint::of(self))
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 
 use crate::message::{Envelope, Placement};
-use crate::{Dialect, Message, Timestamp};
+use crate::{Dialect, LocalTime, Message};
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -15,7 +15,7 @@ struct Stored {
     #[serde(default, skip_serializing_if = "is_default")]
     name: Option<Box<str>>,
     #[serde(default, skip_serializing_if = "is_default")]
-    timestamp: Option<Timestamp>,
+    timestamp: Option<LocalTime>,
     #[serde(default, skip_serializing_if = "is_default")]
     pinned: bool,
     #[serde(default, skip_serializing_if = "is_default")]

@@ -4,9 +4,8 @@ mod bytes;
 
 use std::ops::Range;
 
-use jiff::Timestamp;
-
 use crate::style::Style;
+use crate::turn::Moment;
 use crate::{Source, Turn, passages};
 use ctxmem_text::{Analyzer, Root, Term};
 
@@ -15,7 +14,8 @@ pub use bytes::BadEntry;
 /// One turn, analysed: who said it and when, its passages, and their terms.
 ///
 /// ```
-/// use ctxmem_recall::{Entry, Source, Turn, text::Analyzer};
+/// use ctxmem_recall::{Entry, Source, Turn};
+/// use ctxmem_text::Analyzer;
 ///
 /// let entry = Entry::new(Turn::new("I bought a cello.", Source::User), &mut Analyzer::default());
 /// assert_eq!(Entry::from_bytes(&entry.to_bytes()), Ok(entry));
@@ -24,7 +24,7 @@ pub use bytes::BadEntry;
 pub struct Entry {
     pub(crate) source: Source,
     pub(crate) speaker: Option<Box<str>>,
-    pub(crate) at: Option<Timestamp>,
+    pub(crate) at: Option<Moment>,
     passages: Vec<Passage>,
     /// The distinct words of each passage in turn.
     words: Vec<Word>,
@@ -47,7 +47,7 @@ pub(crate) struct Word {
 }
 
 impl Entry {
-    /// Rises whenever the analysis, the byte form or the keys of [`pages`](crate::pages) change.
+    /// Rises whenever a stored turn would get other bytes or other keys in [`pages`](crate::pages).
     /// What was stored under another version must be made again from the text.
     pub const VERSION: u32 = 2;
 
@@ -56,7 +56,7 @@ impl Entry {
         let mut entry = Self {
             source: turn.source,
             speaker: turn.speaker_name().map(Box::from),
-            at: turn.at,
+            at: turn.moment(),
             passages: Vec::new(),
             words: Vec::new(),
         };

@@ -1,17 +1,26 @@
 //! An index of some turns, built for one query.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use crate::index::content_tokens;
+use crate::pages::{Key, Lookup};
 use crate::{Entry, Hit, Index, Query};
 use ctxmem_text::{Root, Term};
+
+/// Later statements are looked up for this many of the best hits.
+const FOLLOWED: usize = 4;
+/// That lookup gets one in this many of the usual keys and postings.
+const FOLLOWING_PARTS: usize = 3;
 
 /// Some turns of a conversation, indexed from their [entries](Entry) for one query.
 ///
 /// Given every turn, it finds what an [`Index`] finds, with the same scores.
 ///
 /// ```
-/// use ctxmem_recall::{Entry, Excerpt, Query, Source, Turn, text::Analyzer};
+/// use ctxmem_recall::{Entry, Excerpt, Query, Source, Turn};
+/// use ctxmem_text::Analyzer;
 ///
 /// let mut excerpt = Excerpt::new(Query::new("cello"));
 /// for (turn, text) in [(7, "The train was late."), (900, "I bought a cello.")] {
@@ -51,10 +60,11 @@ impl<'a> Excerpt<'a> {
         }
         let follows_gap = last.is_some_and(|last| turn - last > 1);
         self.turns.push(turn);
-        self.index.push_entry(entry, follows_gap, |word| {
-            self.terms.contains(&word.term)
-                || word.root.is_some_and(|root| self.roots.contains(&root))
-        });
+        self.index
+            .push_entry(entry, follows_gap, self.query.is_for_quoting, |word| {
+                self.terms.contains(&word.term)
+                    || word.root.is_some_and(|root| self.roots.contains(&root))
+            });
     }
 
     /// As [`Index::search`]. The hits carry the numbers that their turns were pushed with.
@@ -65,7 +75,25 @@ impl<'a> Excerpt<'a> {
         let mut hits = self.index.search_placed(&query.before(before), place);
         for hit in &mut hits {
             hit.turn = self.turns[hit.turn];
+            for (turn, _) in &mut hit.later {
+                *turn = self.turns[*turn];
+            }
         }
         hits
+    }
+
+    /// A lookup of the terms of the best `hits` among `turns` turns, unless this excerpt has them
+    /// all. A [later](Hit::later) statement need share no word with the query, so the query may
+    /// not have chosen it: search again with the best turns of this lookup added.
+    pub fn subjects(&self, hits: &[Hit], turns: usize) -> Option<Lookup> {
+        let stated = hits.iter().take(FOLLOWED).filter_map(|hit| {
+            let turn = self.turns.binary_search(&hit.turn).ok()?;
+            Some(self.index.stated_in(turn, hit.span.start))
+        });
+        let mut seen = BTreeSet::new();
+        let terms = stated.flatten().filter(|term| seen.insert(**term));
+        let keys: Vec<_> = terms.map(|term| (Key::term(*term), 1.0)).collect();
+        (!keys.is_empty() && self.turns.len() < turns)
+            .then(|| Lookup::of_keys(keys, turns, FOLLOWING_PARTS))
     }
 }

@@ -19,6 +19,9 @@ pub struct Hit {
     pub score: f32,
     /// What gave most of the score.
     pub reason: Reason,
+    /// The turn and span of later statements on the same subject, oldest first. Only a search
+    /// [`for_quoting`](crate::Query::for_quoting) gives any.
+    pub later: Vec<(usize, Range<usize>)>,
 }
 
 impl Hit {
@@ -29,6 +32,7 @@ impl Hit {
             span,
             score,
             reason: Reason::Similar,
+            later: Vec::new(),
         }
     }
 

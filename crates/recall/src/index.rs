@@ -1,15 +1,17 @@
 //! The in-memory index, and the steps of a search.
 
-use jiff::Timestamp;
-
+use crate::coverage::Coverage;
+use crate::cutoff::Cutoff;
 use crate::entry::Word;
 use crate::intent::Intent;
+use crate::later::{Links, Statements};
 use crate::layout::Layout;
 use crate::postings::Postings;
 use crate::relevance::Relevance;
 use crate::speakers::Speakers;
+use crate::turn::Moment;
 use crate::{Entry, Hit, Query, Reason, Source, Turn, lexical, passages, priors, similar};
-use ctxmem_text::{Analyzer, Token, proper_names};
+use ctxmem_text::{Analyzer, Kinds, Term, Token, proper_names};
 
 /// The query and its context count equally when the query's best match has this score, where a
 /// word that occurs only once scores 1.
@@ -22,27 +24,37 @@ pub struct Index {
     postings: Postings,
     layout: Layout,
     speakers: Speakers,
+    statements: Statements,
 }
 
 impl Index {
     /// Adds the next turn. Turns are numbered from 0, empty ones included.
     pub fn push(&mut self, turn: Turn<'_>) {
-        self.start_turn(turn.source, turn.speaker_name(), turn.at, false);
-        for span in passages(turn) {
+        self.start_turn(turn.source, turn.speaker_name(), turn.moment(), false);
+        let spans = passages(turn);
+        let is_statement = self.is_statement(spans.len());
+        let mut stated = Vec::new();
+        for span in spans {
             let (passage, mut terms) = (self.layout.passages.len(), 0);
             let style = passages::analyse(&turn.text[span.clone()], &mut self.analyzer, |token| {
                 self.postings.add(token.term, token.root, passage);
                 terms += 1;
+                stated.extend(is_statement.then_some(token.term));
             });
+            if is_statement {
+                self.statements.add(passage, &mut stated);
+            }
             self.layout.add_passage(span, terms, style);
         }
     }
 
-    /// Adds the next turn, in which only the `wanted` words can be found.
+    /// Adds the next turn, in which only the `wanted` words can be found. A search for
+    /// quoting needs every word of a statement.
     pub(crate) fn push_entry(
         &mut self,
         entry: &Entry,
         follows_gap: bool,
+        for_quoting: bool,
         wanted: impl Fn(&Word) -> bool,
     ) {
         self.start_turn(
@@ -51,9 +63,14 @@ impl Index {
             entry.at,
             follows_gap,
         );
+        let is_statement = for_quoting && self.is_statement(entry.passages().count());
         for (passage, words) in entry.passages() {
             let number = self.layout.passages.len();
-            for word in words.iter().filter(|word| wanted(word)) {
+            if is_statement {
+                self.statements
+                    .add(number, &mut words.iter().map(|word| word.term).collect());
+            }
+            for word in words.iter().filter(|word| is_statement || wanted(word)) {
                 (0..word.count).for_each(|_| self.postings.add(word.term, word.root, number));
             }
             (self.layout).add_passage(passage.span.clone(), passage.terms, passage.style);
@@ -64,11 +81,19 @@ impl Index {
         &mut self,
         source: Source,
         name: Option<&str>,
-        at: Option<Timestamp>,
+        at: Option<Moment>,
         follows_gap: bool,
     ) {
         let speaker = name.map(|name| self.speakers.number(name, &mut self.analyzer));
         self.layout.start_turn(source, speaker, at, follows_gap);
+    }
+
+    /// Whether the turn just started, of this many passages, states something.
+    fn is_statement(&self, passages: usize) -> bool {
+        let turn = self.layout.turns.last();
+        turn.is_some_and(|turn| {
+            turn.is_from_person() || turn.source == Source::Assistant && passages == 1
+        })
     }
 
     /// The number of turns.
@@ -84,7 +109,8 @@ impl Index {
     /// The passages worth quoting for `query`, by expected value per token, best first.
     ///
     /// The list runs on past the matches into their surroundings, so take hits until the room is
-    /// full. It is empty if the query matches no word, speaker or date.
+    /// full, or search [`for_quoting`](Query::for_quoting). It is empty if the query matches no
+    /// word, speaker, date or preference.
     pub fn search(&self, query: &Query<'_>) -> Vec<Hit> {
         self.search_placed(query, Some)
     }
@@ -96,10 +122,10 @@ impl Index {
         place: impl Fn(usize) -> Option<usize>,
     ) -> Vec<Hit> {
         let tokens = content_tokens(query.text);
-        let now = query.now.or(self.layout.newest);
-        let intent = Intent::read(query.text, self.speakers.named_in(&tokens), now);
+        let today = query.today(self.layout.newest);
+        let intent = Intent::read(query.text, self.speakers.named_in(&tokens), today);
         let (layout, before, share) = (&self.layout, query.before, query.similar_share);
-        let mut relevance = self.relevance(&tokens, query);
+        let (mut relevance, own, context) = self.relevance(&tokens, query);
         let mut reasons = Vec::new();
         if share > 0.0 {
             let similar = similar::score(query.similar, layout, place).normalised(layout, before);
@@ -114,10 +140,51 @@ impl Index {
             hits.truncate(query.limit);
         }
         hits.sort_unstable_by(Hit::by_rank);
+        if query.is_for_quoting {
+            let cutoff = Cutoff {
+                query,
+                intent: &intent,
+                layout,
+                own: &own,
+                context: context.as_ref(),
+            };
+            cutoff.apply(&mut hits);
+            self.link(&mut hits, &tokens, before);
+        }
         hits
     }
 
-    fn relevance(&self, tokens: &[Token], query: &Query<'_>) -> Relevance {
+    /// The terms of a hit that is a statement.
+    pub(crate) fn stated_in(&self, turn: usize, at: usize) -> &[Term] {
+        self.statements.terms(self.layout.passage_at(turn, at))
+    }
+
+    fn link(&self, hits: &mut [Hit], tokens: &[Token], before: usize) {
+        let layout = &self.layout;
+        let asked = tokens
+            .iter()
+            .filter(|token| !token.kinds.has(Kinds::FRAMING) && !self.speakers.is_name(token.term));
+        let asked = asked.map(|token| token.term).collect();
+        let mut links = Links::new(&self.statements, &self.postings, layout, asked, before);
+        let best = hits.first().map_or(1.0, |hit| hit.score);
+        for hit in hits {
+            let later = links.later(
+                layout.passage_at(hit.turn, hit.span.start),
+                hit.score / best,
+            );
+            let later = later.into_iter().map(|at| &layout.passages[at]);
+            hit.later = later
+                .map(|passage| (passage.turn, passage.span.clone()))
+                .collect();
+        }
+    }
+
+    /// The base scores by words, and the coverage of the query and of its context.
+    fn relevance(
+        &self,
+        tokens: &[Token],
+        query: &Query<'_>,
+    ) -> (Relevance, Coverage, Option<Coverage>) {
         let layout = &self.layout;
         let score = |tokens: &[Token], text| {
             lexical::score(
@@ -128,18 +195,22 @@ impl Index {
                 &self.speakers,
             )
         };
-        let own = score(tokens, query.text);
+        let (own, coverage) = score(tokens, query.text);
         let strength = own.best_before(layout, query.before) / THIN_MATCH;
         let mut relevance = own.normalised(layout, query.before);
         if query.context.is_empty() {
-            return relevance;
+            return (relevance, coverage, None);
         }
-        let context =
-            score(&content_tokens(query.context), query.context).normalised(layout, query.before);
+        let (context, of_context) = score(&content_tokens(query.context), query.context);
+        let context = context.normalised(layout, query.before);
         // The query keeps a share even when it matches only later turns.
         let share = (1.0 / (1.0 + strength.powi(3))).min(0.8);
         relevance.blend(&context, share);
-        relevance.normalised(layout, query.before)
+        (
+            relevance.normalised(layout, query.before),
+            coverage,
+            Some(of_context),
+        )
     }
 }
 

@@ -1,8 +1,7 @@
 //! What a query is after, beyond its words.
 
-use jiff::Timestamp;
+use jiff::civil::Date;
 
-use crate::layout::day_of;
 use ctxmem_text::dates::{self, Period};
 use ctxmem_text::{fold_forms, lines};
 
@@ -16,13 +15,17 @@ pub(crate) struct Intent {
     pub(crate) wants_name: bool,
     /// The user speaks of themselves.
     pub(crate) is_personal: bool,
+    /// It has a word such as "it", whose subject was named before.
+    pub(crate) points_back: bool,
+    /// One of its periods ended before today.
+    pub(crate) names_the_past: bool,
     /// The speakers that it names, in ascending order.
     pub(crate) speakers: Vec<usize>,
     pub(crate) periods: Vec<Period>,
 }
 
 impl Intent {
-    pub(crate) fn read(text: &str, speakers: Vec<usize>, now: Option<Timestamp>) -> Self {
+    pub(crate) fn read(text: &str, speakers: Vec<usize>, today: Option<Date>) -> Self {
         let text = fold_forms(text).to_lowercase();
         let has = |kind: &str| {
             lines(include_str!("../words/asks.txt"))
@@ -31,6 +34,7 @@ impl Intent {
                 .any(|phrase| holds_phrase(&text, phrase.trim()))
         };
         let wants_assistant = has("assistant");
+        let periods = today.map_or_else(Vec::new, |today| dates::periods(&text, today));
         Self {
             wants_assistant,
             wants_advice: !wants_assistant && has("advice"),
@@ -39,7 +43,9 @@ impl Intent {
             wants_name: has("name"),
             is_personal: has("personal"),
             speakers,
-            periods: now.map_or_else(Vec::new, |now| dates::periods(&text, day_of(now))),
+            points_back: has("pointer"),
+            names_the_past: periods.iter().any(|period| Some(period.last) < today),
+            periods,
         }
     }
 }

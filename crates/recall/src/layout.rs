@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use jiff::civil::Date;
-use jiff::tz::Offset;
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
 use crate::Source;
 use crate::style::Style;
+use crate::turn::Moment;
 
 /// A longer silence ends a sitting.
 const PAUSE: SignedDuration = SignedDuration::from_mins(30);
@@ -24,7 +23,7 @@ pub(crate) struct Layout {
     pub(crate) sittings: Vec<Sitting>,
     /// The number of terms in all passages.
     pub(crate) terms: usize,
-    pub(crate) newest: Option<Timestamp>,
+    pub(crate) newest: Option<Moment>,
 }
 
 #[derive(Clone, Debug)]
@@ -39,7 +38,7 @@ pub(crate) struct PassageFacts {
 pub(crate) struct TurnFacts {
     pub(crate) source: Source,
     pub(crate) speaker: Option<usize>,
-    pub(crate) at: Option<Timestamp>,
+    pub(crate) at: Option<Moment>,
     pub(crate) sitting: usize,
     pub(crate) terms: usize,
     pub(crate) passages: usize,
@@ -74,16 +73,12 @@ impl TurnFacts {
     }
 }
 
-pub(crate) fn day_of(time: Timestamp) -> Date {
-    Offset::UTC.to_datetime(time).date()
-}
-
 impl Layout {
     pub(crate) fn start_turn(
         &mut self,
         source: Source,
         speaker: Option<usize>,
-        at: Option<Timestamp>,
+        at: Option<Moment>,
         follows_gap: bool,
     ) {
         if follows_gap || !self.continues_sitting(source, speaker, at) {
@@ -110,6 +105,11 @@ impl Layout {
         self.passages.partition_point(|passage| passage.turn < turn)
     }
 
+    /// The number of the first passage that ends after byte `at` of `turn`.
+    pub(crate) fn passage_at(&self, turn: usize, at: usize) -> usize {
+        (self.passages).partition_point(|passage| (passage.turn, passage.span.end) <= (turn, at))
+    }
+
     /// Adds a passage to the newest turn.
     pub(crate) fn add_passage(&mut self, span: Range<usize>, terms: usize, style: Style) {
         let (Some(turn), Some(sitting)) = (self.turns.last_mut(), self.sittings.last_mut()) else {
@@ -133,13 +133,13 @@ impl Layout {
         &self,
         source: Source,
         speaker: Option<usize>,
-        at: Option<Timestamp>,
+        at: Option<Moment>,
     ) -> bool {
         let Some(sitting) = self.sittings.last() else {
             return false;
         };
         let turns = &self.turns[sitting.first_turn..];
-        let mut times = turns.iter().rev().filter_map(|turn| turn.at);
+        let mut times = turns.iter().rev().filter_map(|turn| Some(turn.at?.time));
         if let (Some(at), Some(last)) = (at, times.next()) {
             let was_stamped = turns.len() >= SHARED_STAMP && times.all(|time| time == last);
             let pause = if was_stamped {
@@ -147,7 +147,8 @@ impl Layout {
             } else {
                 PAUSE
             };
-            return at.duration_since(last).abs() <= pause && turns.len() < LONGEST_TIMED_SITTING;
+            return at.time.duration_since(last).abs() <= pause
+                && turns.len() < LONGEST_TIMED_SITTING;
         }
         // A user's messages that nobody answers read as separate notes.
         let is_note = |last: &TurnFacts| last.source == Source::User && last.speaker == speaker;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::coverage::Coverage;
 use crate::layout::Layout;
 use crate::nearby::Nearby;
 use crate::postings::Postings;
@@ -15,7 +16,7 @@ const SATURATION: f32 = 1.0;
 const LENGTH_BIAS: f32 = 0.5;
 /// The share of a passage's score that comes from its whole turn.
 const WHOLE_TURN: f32 = 0.4;
-/// How much it adds to a term's rarity that few sittings hold it.
+/// How much it adds to a term's IDF that few sittings hold it.
 const TOPICAL: f32 = 0.5;
 
 /// Lighter words are the commonest, so spreading them takes most of the time and tells little.
@@ -45,13 +46,18 @@ pub(crate) fn score(
     postings: &Postings,
     layout: &Layout,
     speakers: &Speakers,
-) -> Relevance {
+) -> (Relevance, Coverage) {
     let mut passages = Level::new(layout.passages.len(), layout);
     let mut turns = Level::new(layout.turns.len(), layout);
     let mut sittings = Level::new(layout.sittings.len(), layout);
     let mut nearby = Nearby::new(layout);
-    let unique = turns.rarity(1) + TOPICAL * sittings.rarity(1);
-    for (key, weight) in weigh(tokens, speakers) {
+    let mut coverage = Coverage::new(layout);
+    let shapes: BTreeMap<Key, Shape> = tokens
+        .iter()
+        .map(|t| (Key::Term(t.term), t.shape))
+        .collect();
+    let unique = turns.idf(1) + TOPICAL * sittings.idf(1);
+    for (key, asked) in weigh(tokens, speakers) {
         let occurrences = match key {
             Key::Term(term) => postings.occurrences(term).collect(),
             Key::Root(root) => postings.family_occurrences(root),
@@ -61,11 +67,19 @@ pub(crate) fn score(
         let in_sittings = tally(&occurrences, |passage| {
             layout.turns[layout.passages[passage].turn].sitting
         });
-        let topical = weight * sittings.rarity(in_sittings.len()) / unique;
+        let topical = asked * sittings.idf(in_sittings.len()) / unique;
         // However often a name comes up, a passage about someone else is seldom the one.
         let is_name = matches!(key, Key::Term(term) if names.binary_search(&term).is_ok() && !speakers.is_name(term));
-        let least = if is_name { weight } else { 0.0 };
-        let weight = least.max(weight * turns.rarity(in_turns.len()) / unique + TOPICAL * topical);
+        let least = if is_name { asked } else { 0.0 };
+        let weight = least.max(asked * turns.idf(in_turns.len()) / unique + TOPICAL * topical);
+        let shape = shapes.get(&key).copied().unwrap_or(Shape::Word);
+        // A term that nothing holds is no rarer than one that a single turn does.
+        coverage.add(&in_passages, weight.min(asked), shape);
+        if is_name {
+            coverage
+                .with_name
+                .extend(in_passages.iter().map(|(at, _)| at));
+        }
         passages.add(&in_passages, weight, |at| layout.passages[at].terms);
         turns.add(&in_turns, weight, |at| layout.turns[at].terms);
         if weight >= LEAST_NEARBY {
@@ -77,11 +91,12 @@ pub(crate) fn score(
         let share = WHOLE_TURN * layout.turns[passage.turn].share_of_lift();
         *score += share * (turns.scores[passage.turn] - *score);
     }
-    Relevance {
+    let relevance = Relevance {
         passages: passages.scores,
         nearby: nearby.scores,
         sittings: sittings.scores,
-    }
+    };
+    (relevance, coverage)
 }
 
 /// In a fixed order, so that sums come out the same every time.
@@ -143,7 +158,7 @@ impl Level {
         }
     }
 
-    fn rarity(&self, holders: usize) -> f32 {
+    fn idf(&self, holders: usize) -> f32 {
         let others = self.scores.len().saturating_sub(holders);
         ((others as f32 + 0.5) / (holders as f32 + 0.5)).ln_1p()
     }

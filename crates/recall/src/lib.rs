@@ -21,12 +21,15 @@
 //! A store keeps an [`Entry`] for each turn, and searches an [`Excerpt`] of them: all, or those
 //! that a query chooses through [`pages`].
 
+mod coverage;
+mod cutoff;
 mod entry;
 mod excerpt;
 mod fuse;
 mod hit;
 mod index;
 mod intent;
+mod later;
 mod layout;
 mod lexical;
 mod matches;

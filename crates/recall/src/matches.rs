@@ -6,12 +6,13 @@ use rustc_hash::FxHashMap;
 
 use crate::Entry;
 use crate::lexical::saturated;
-use crate::pages::{Key, Lookup, rarity, word_keys};
+use crate::pages::{Key, Lookup, idf, word_keys};
 
 /// Ranks entries by the words they share with a query, with no priors.
 ///
 /// ```
-/// use ctxmem_recall::{Entry, Matches, Source, Turn, text::Analyzer};
+/// use ctxmem_recall::{Entry, Matches, Source, Turn};
+/// use ctxmem_text::Analyzer;
 ///
 /// let mut matches = Matches::new("green tea");
 /// for text in ["I like tea.", "I like trains.", "I like green tea."] {
@@ -107,8 +108,8 @@ impl<T> Matches<T> {
     /// If they are the candidates of a `lookup`, it knows better than they do how rare a word is.
     pub fn ranked(self, lookup: Option<&Lookup>) -> Vec<Match<T>> {
         let worth = |(&(key, weight), &holders): (&(Key, f32), &usize)| {
-            let known = lookup.and_then(|lookup| lookup.rarity_of(key));
-            weight * known.unwrap_or_else(|| rarity(holders as f32, self.passages))
+            let known = lookup.and_then(|lookup| lookup.idf_of(key));
+            weight * known.unwrap_or_else(|| idf(holders as f32, self.passages))
         };
         let worths: Vec<f32> = self.keys.iter().zip(&self.holders).map(worth).collect();
         let mean_length = self.terms as f32 / self.passages.max(1) as f32;

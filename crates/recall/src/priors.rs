@@ -5,7 +5,7 @@
 //! how the weights were fitted.
 
 use crate::intent::Intent;
-use crate::layout::{Layout, PassageFacts, TurnFacts, day_of};
+use crate::layout::{Layout, PassageFacts, TurnFacts};
 use crate::passages::ENOUGH;
 use crate::relevance::{Relevance, best};
 use crate::{Hit, Reason, Source};
@@ -135,6 +135,7 @@ impl Priors<'_> {
             span: passage.span.clone(),
             score: value / cost.powf(COST_POWER),
             reason,
+            later: Vec::new(),
         })
     }
 
@@ -164,9 +165,9 @@ impl Priors<'_> {
 
     /// 1 within a period that the query names, fading to 0 around it.
     fn nearness_in_time(&self, turn: &TurnFacts) -> f32 {
-        let Some(time) = turn.at else { return 0.0 };
+        let Some(at) = turn.at else { return 0.0 };
         let periods = self.intent.periods.iter();
-        let nearness = periods.map(|period| match period.days_to(day_of(time)) {
+        let nearness = periods.map(|period| match period.days_to(at.day()) {
             // Plans are told just ahead, and time zones move a day.
             -2..0 => 0.5,
             0 => 1.0,
@@ -178,7 +179,7 @@ impl Priors<'_> {
 
     /// Advice should respect what the user likes, though the two seldom share a word.
     fn preference(&self, passage: &PassageFacts, turn: &TurnFacts) -> f32 {
-        let applies = self.has_match && self.intent.wants_advice && turn.source == Source::User;
+        let applies = self.intent.wants_advice && turn.source == Source::User;
         match (
             applies && passage.style.states_preference,
             passage.style.asks,

@@ -1,19 +1,24 @@
 //! What is asked of an index.
 
 use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
 
 use crate::Hit;
+use crate::turn::Moment;
 
 /// A search. Its text is plain text: no character or word is an operator.
 #[derive(Clone, Copy, Debug)]
 pub struct Query<'a> {
     pub(crate) text: &'a str,
     pub(crate) context: &'a str,
-    pub(crate) now: Option<Timestamp>,
+    now: Option<Timestamp>,
+    offset: Option<Offset>,
     pub(crate) before: usize,
     pub(crate) limit: usize,
     pub(crate) similar: &'a [Hit],
     pub(crate) similar_share: f32,
+    pub(crate) is_for_quoting: bool,
 }
 
 impl<'a> Query<'a> {
@@ -23,10 +28,12 @@ impl<'a> Query<'a> {
             text,
             context: "",
             now: None,
+            offset: None,
             before: usize::MAX,
             limit: 1000,
             similar: &[],
             similar_share: 0.0,
+            is_for_quoting: false,
         }
     }
 
@@ -45,10 +52,32 @@ impl<'a> Query<'a> {
         self
     }
 
+    /// Sets the asker's UTC offset, which decides what day it is. The default is the newest turn's.
+    #[must_use]
+    pub fn offset(mut self, offset: Offset) -> Self {
+        self.offset = Some(offset);
+        self
+    }
+
+    pub(crate) fn today(&self, newest: Option<Moment>) -> Option<Date> {
+        let time = self.now.or(newest.map(|at| at.time))?;
+        let offset = self.offset.or(newest.map(|at| at.offset));
+        Some(offset.unwrap_or(Offset::UTC).to_datetime(time).date())
+    }
+
     /// Gives hits only in turns before `turn`. Later turns still lift their neighbours.
     #[must_use]
     pub fn before(mut self, turn: usize) -> Self {
         self.before = turn;
+        self
+    }
+
+    /// Marks a search that nobody asked for, whose hits are to be quoted beside a message. It
+    /// finds nothing if the message has nothing to do with the conversation, and stops where
+    /// relevance ends. Each hit names the [`later`](Hit::later) statements on its subject.
+    #[must_use]
+    pub fn for_quoting(mut self) -> Self {
+        self.is_for_quoting = true;
         self
     }
 
@@ -108,9 +137,11 @@ impl From<&Query<'_>> for QueryBuf {
                 context: "",
                 similar: &[],
                 now: query.now,
+                offset: query.offset,
                 before: query.before,
                 limit: query.limit,
                 similar_share: query.similar_share,
+                is_for_quoting: query.is_for_quoting,
             },
         }
     }

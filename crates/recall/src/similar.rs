@@ -30,8 +30,7 @@ pub(crate) fn score(
         let Some(turn) = place(hit.turn) else {
             continue;
         };
-        let at = (layout.passages)
-            .partition_point(|passage| (passage.turn, passage.span.end) <= (turn, hit.span.start));
+        let at = layout.passage_at(turn, hit.span.start);
         let found = layout.passages.get(at);
         if found.is_some_and(|passage| passage.turn == turn && passage.span.start < hit.span.end) {
             let (sitting, score) = (
@@ -51,6 +50,19 @@ pub(crate) fn score(
         }
     }
     relevance
+}
+
+/// How far the best hit stands above no match, where the same meaning is 1.
+pub(crate) fn closeness(hits: &[Hit]) -> f32 {
+    let (best, floor) = (
+        usable(hits).map(|hit| hit.score).fold(0.0, f32::max),
+        floor(hits),
+    );
+    if best >= 1.0 {
+        1.0
+    } else {
+        (best - floor) / (1.0 - floor)
+    }
 }
 
 /// The cosine of unrelated texts is well above 0, and differs by model. So what counts as no match

@@ -1,6 +1,8 @@
 //! What goes into an index.
 
 use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
 
 /// Who produced a turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,6 +15,19 @@ pub enum Source {
     Tool,
 }
 
+/// When a turn was said, and on which clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Moment {
+    pub(crate) time: Timestamp,
+    pub(crate) offset: Offset,
+}
+
+impl Moment {
+    pub(crate) fn day(self) -> Date {
+        self.offset.to_datetime(self.time).date()
+    }
+}
+
 /// One message, as an [`Index`](crate::Index) takes it.
 #[derive(Clone, Copy, Debug)]
 pub struct Turn<'a> {
@@ -20,6 +35,7 @@ pub struct Turn<'a> {
     pub(crate) source: Source,
     pub(crate) speaker: Option<&'a str>,
     pub(crate) at: Option<Timestamp>,
+    pub(crate) offset: Offset,
 }
 
 impl<'a> Turn<'a> {
@@ -30,6 +46,7 @@ impl<'a> Turn<'a> {
             source,
             speaker: None,
             at: None,
+            offset: Offset::UTC,
         }
     }
 
@@ -45,6 +62,20 @@ impl<'a> Turn<'a> {
     pub fn at(mut self, time: Timestamp) -> Self {
         self.at = Some(time);
         self
+    }
+
+    /// Gives the speaker's UTC offset, which decides the day that the turn is from.
+    #[must_use]
+    pub fn offset(mut self, offset: Offset) -> Self {
+        self.offset = offset;
+        self
+    }
+
+    pub(crate) fn moment(&self) -> Option<Moment> {
+        self.at.map(|time| Moment {
+            time,
+            offset: self.offset,
+        })
     }
 
     /// A tool's name is an ordinary word, such as "search", and names nobody.

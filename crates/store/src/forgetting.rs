@@ -107,7 +107,7 @@ impl Forgetting {
             let replacement = self.messages.as_ref()?(conversation, index, message)?;
             let replacement = replacement.with_pinned(message.is_pinned());
             let timed =
-                (message.timestamp().into_iter()).fold(replacement, Message::with_timestamp);
+                (message.local_time().into_iter()).fold(replacement, Message::with_local_time);
             (timed != *message).then_some(timed)
         };
         let replacement = offer(&visible);

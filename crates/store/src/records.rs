@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ctxmem_message::Message;
+use ctxmem_message::{LocalTime, Message};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -43,7 +43,7 @@ pub struct Logged {
     /// The message.
     pub message: Message,
     /// Its timestamp, or else that of the nearest earlier message that has one.
-    pub time: Option<Timestamp>,
+    pub time: Option<LocalTime>,
 }
 
 /// A point in a conversation to fork from or go back to.

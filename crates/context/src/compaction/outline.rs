@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ctxmem_message::{Role, Timestamp};
+use ctxmem_message::{LocalTime, Role};
 use serde::{Deserialize, Serialize};
 
 use crate::history::History;
@@ -30,7 +30,7 @@ pub(super) struct Stretch {
 struct Edge {
     index: usize,
     fingerprint: u128,
-    time: Option<Timestamp>,
+    time: Option<LocalTime>,
     talk: usize,
     given: usize,
 }
@@ -82,7 +82,7 @@ impl Stretch {
         self.last.given.saturating_sub(self.first.given)
     }
 
-    pub(super) fn times(&self) -> Option<(Timestamp, Timestamp)> {
+    pub(super) fn times(&self) -> Option<(LocalTime, LocalTime)> {
         self.first.time.zip(self.last.time)
     }
 }

@@ -70,7 +70,7 @@ impl History {
         let thought = previous
             .filter(|_| !opens_turn || follows_result)
             .map_or(index, |row| row.thought);
-        let time = original.timestamp().or(previous.and_then(|row| row.time));
+        let time = original.local_time().or(previous.and_then(|row| row.time));
         let answers = self.answer_call(opener, &message);
         let tool = answers.map(|call| self[opener].message.tool_calls()[call].name());
         let action = settings.shelf_life.for_message(&message, tool);

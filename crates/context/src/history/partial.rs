@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use ctxmem_message::{Message, Timestamp};
+use ctxmem_message::{LocalTime, Message};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -148,7 +148,7 @@ impl History {
     /// Holds old messages for quoting. A tool result has to follow the rest of its group.
     pub(crate) fn borrow(
         &mut self,
-        messages: impl Iterator<Item = (usize, Message, Option<Timestamp>)>,
+        messages: impl Iterator<Item = (usize, Message, Option<LocalTime>)>,
         settings: &Settings,
     ) {
         let mut run = Self::new(self.counter.clone());

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use ctxmem_message::{Message, Role, Timestamp};
+use ctxmem_message::{LocalTime, Message, Role};
 use serde::{Deserialize, Serialize};
 
 use crate::shelf_life::Action;
@@ -30,7 +30,7 @@ pub(crate) struct Row {
     /// For an opener, the calls that have no result so far.
     pub unanswered: Vec<usize>,
     /// The newest timestamp up to here.
-    pub time: Option<Timestamp>,
+    pub time: Option<LocalTime>,
     /// The frame that shows a pinned message once its place is gone, and its cost.
     pub pin: Option<(String, usize)>,
     /// The cost of the marker alone in place of the content.
@@ -118,7 +118,7 @@ pub(crate) struct Trace {
     pub opener: usize,
     pub turn: Option<usize>,
     pub thought: usize,
-    pub time: Option<Timestamp>,
+    pub time: Option<LocalTime>,
     pub is_result: bool,
 }
 

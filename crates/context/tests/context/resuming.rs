@@ -66,7 +66,7 @@ impl Stored {
                     let groups = wanted.iter().flat_map(|&i| opener(i).unwrap_or(0)..=i);
                     let indexes: std::collections::BTreeSet<usize> = groups.collect();
                     let time =
-                        |index: usize| log[..=index].iter().rev().find_map(Message::timestamp);
+                        |index: usize| log[..=index].iter().rev().find_map(Message::local_time);
                     resumed
                         .supply_messages(indexes.into_iter().map(|i| (i, log[i].clone(), time(i))));
                 }

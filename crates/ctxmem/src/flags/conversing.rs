@@ -68,7 +68,11 @@ impl Conversing {
             .with_memory(memory)
             .with_learning(self.remembering.learn != Learner::Off)
             .with_tools(!self.no_tools);
-        Ok(self.fitting.now.into_iter().fold(agent, Agent::with_now))
+        Ok(self
+            .fitting
+            .now
+            .iter()
+            .fold(agent, |agent, now| agent.with_now(now.timestamp())))
     }
 
     fn settings(&self, client: &Client, budget: usize) -> Result<Settings> {

@@ -8,7 +8,7 @@ use clap::{ArgGroup, Args};
 use ctxmem_budget::{Budget, Reserve};
 use ctxmem_context::strategy::{self, Window};
 use ctxmem_context::{Settings, Shares, StandIn, Strategy};
-use ctxmem_message::{Timestamp, parse_timestamp};
+use ctxmem_message::LocalTime;
 
 use super::Counting;
 use crate::files;
@@ -30,8 +30,8 @@ pub(crate) struct Fitting {
     #[arg(long, value_name = "FILE", help_heading = "Keeping")]
     pub shelf_life: Option<PathBuf>,
     /// Today's date [default: the newest message's timestamp]
-    #[arg(long, value_name = "TIME", value_parser = parse_timestamp, help_heading = "Keeping")]
-    pub now: Option<Timestamp>,
+    #[arg(long, value_name = "TIME", help_heading = "Keeping")]
+    pub now: Option<LocalTime>,
 
     /// Compact once the prompt passes this share of the budget [default: 1]
     #[arg(long, value_name = "SHARE", help_heading = "Compacting")]
@@ -76,7 +76,10 @@ impl Fitting {
             .with_counter(self.counting.counter(model)?)
             .with_shares(self.shares.unwrap_or_default())
             .with_stand_in(self.stand_in);
-        settings = self.now.into_iter().fold(settings, Settings::with_now);
+        settings = self
+            .now
+            .into_iter()
+            .fold(settings, Settings::with_local_now);
         settings = self
             .compact_at
             .into_iter()

@@ -1,7 +1,7 @@
 //! One stored conversation, with a fitter that is kept in step with it.
 
 use ctxmem_context::{Context, Fitter, Message, Remembered, Snapshot};
-use ctxmem_message::Role;
+use ctxmem_message::{LocalTime, Role, Timestamp};
 use ctxmem_store::Error::NoSuchConversation;
 use ctxmem_store::{Conversation, ConversationInfo, User};
 
@@ -105,9 +105,18 @@ impl Session {
             self.save_if_due().await?;
         }
         self.fitter
-            .push(Message::user(text).with_timestamp(self.agent.now()));
+            .push(Message::user(text).with_local_time(self.local(self.agent.now())));
         self.offer_memories().await?;
         self.fit().await
+    }
+
+    /// `time` in the offset of the conversation's newest timestamp.
+    pub(super) fn local(&self, time: Timestamp) -> LocalTime {
+        let mut messages = self.fitter.messages().iter().rev();
+        match messages.find_map(Message::local_time) {
+            Some(newest) => LocalTime::new(time, newest.offset()),
+            None => time.into(),
+        }
     }
 
     /// Keeps a message whole in every context, or stops doing so. A pin that would leave less than

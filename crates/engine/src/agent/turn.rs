@@ -120,6 +120,10 @@ impl Session {
     /// message in between is a conflict.
     async fn ask(&mut self, message: &Message, yields: bool) -> Result<Asked, Error> {
         let info = self.catch_up().await?;
+        let time = message.timestamp().map(|time| self.local(time));
+        let message = &time
+            .into_iter()
+            .fold(message.clone(), Message::with_local_time);
         let new_goal = goal::turned_to(message.text(), &info.state, self.fitter.messages());
         let new = self.opening_with(message, &info);
         let stored = self.fitter.len();
@@ -221,7 +225,7 @@ impl Session {
                 }
                 said => said,
             };
-            let said = said.with_timestamp(self.agent.now());
+            let said = said.with_local_time(self.local(self.agent.now()));
             let mut group = vec![said.clone()];
             for (place, call) in said.tool_calls().iter().enumerate() {
                 on_event(Event::Tool(call));

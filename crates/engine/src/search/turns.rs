@@ -60,7 +60,10 @@ impl Search {
         }
         let mut turns: BTreeSet<usize> = people.into_iter().map(|(turn, _)| turn).collect();
         let most = turns.len() + SHORTLIST;
-        for hit in fitter.search(request, &[], 0.0) {
+        // One shared word is reason enough to see whether the meaning matches.
+        let mut any_word = request.clone();
+        any_word.for_quoting = false;
+        for hit in fitter.search(&any_word, &[], 0.0) {
             if turns.len() < most {
                 turns.insert(hit.turn);
             }

@@ -79,7 +79,7 @@ fn message(message: &Message) -> Result<Value, String> {
     else {
         return Err(format!("its messages are {}", message.dialect()));
     };
-    if let Some(time) = message.timestamp() {
+    if let Some(time) = message.local_time() {
         fields.insert("timestamp".into(), time.to_string().into());
     }
     if message.is_pinned() {

@@ -32,13 +32,13 @@ impl Visible {
 fn is_attributed(evidence: &Message, before: &str) -> bool {
     let reach = before.char_indices().rev().take(NAME_REACH).last();
     let near = &before[reach.map_or(0, |(at, _)| at)..];
-    let is_dated = |time: ctxmem_message::Timestamp| {
-        let day = time.strftime("%Y-%m-%d").to_string();
+    let is_dated = |time: ctxmem_message::LocalTime| {
+        let day = time.date().to_string();
         let days = Vec::from_iter(DAY.iter().flat_map(|pattern| pattern.find_iter(before)));
         // A date inside an earlier quote may stand between the heading and this one.
         days.iter().rev().take(2).any(|found| found.as_str() == day)
     };
-    near.contains(evidence.name().unwrap_or_default()) && evidence.timestamp().is_none_or(is_dated)
+    near.contains(evidence.name().unwrap_or_default()) && evidence.local_time().is_none_or(is_dated)
 }
 
 /// Plainer than the product's own splitter, so that it does not mark its own work.

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::message::Envelope;
 use crate::wire::{self, responses::Item};
-use crate::{Dialect, Role, Timestamp, parse_timestamp, timestamp};
+use crate::{Dialect, LocalTime, Role, timestamp};
 
 const KNOWN_KEYS: [&str; 8] = [
     "role",
@@ -63,15 +63,16 @@ pub(super) fn entry(json: &mut Value, dialect: Dialect) -> Result<Envelope, Stri
     })
 }
 
-pub(super) fn time(json: &Value) -> Result<Option<Timestamp>, String> {
+pub(super) fn time(json: &Value) -> Result<Option<LocalTime>, String> {
     match json {
         Value::Null => Ok(None),
         Value::String(text) if text.trim().is_empty() => Ok(None),
-        Value::String(text) => parse_timestamp(text)
+        Value::String(text) => text
+            .parse()
             .map(Some)
             .map_err(|error| format!("timestamp {error}")),
         Value::Number(number) => match number.as_f64().and_then(timestamp::from_unix) {
-            Some(time) => Ok(Some(time)),
+            Some(time) => Ok(Some(time.into())),
             None => Err(format!("timestamp {number} is out of range for Unix time")),
         },
         other => Err(format!(

@@ -1,7 +1,7 @@
 //! The byte form of an entry. Numbers are LEB128, and terms are little-endian.
 //!
 //! ```text
-//! entry    flags, [length, speaker], [seconds, nanoseconds], count, passages
+//! entry    flags, [length, speaker], [seconds, nanoseconds, [offset]], count, passages
 //! passage  gap since the last, length, style, count, words
 //! word     repeats * 2 + has root, term, [root]
 //! ```
@@ -9,14 +9,17 @@
 use std::fmt;
 
 use jiff::Timestamp;
+use jiff::tz::Offset;
 
 use super::{Entry, Word};
 use crate::Source;
 use crate::style::Style;
+use crate::turn::Moment;
 use ctxmem_text::Term;
 
 const HAS_SPEAKER: u8 = 1 << 2;
 const HAS_TIME: u8 = 1 << 3;
+const HAS_OFFSET: u8 = 1 << 4;
 const SMALLEST_WORD: usize = 9;
 /// No passage is this long, so a term said more often marks damage.
 const MOST_REPEATS: u16 = 4096;
@@ -49,8 +52,12 @@ impl Entry {
             out.extend(speaker.as_bytes());
         }
         if let Some(at) = self.at {
-            put_signed(&mut out, at.as_second());
-            put_signed(&mut out, at.subsec_nanosecond().into());
+            put_signed(&mut out, at.time.as_second());
+            put_signed(&mut out, at.time.subsec_nanosecond().into());
+            if at.offset != Offset::UTC {
+                out[0] |= HAS_OFFSET;
+                put_signed(&mut out, at.offset.seconds().into());
+            }
         }
         put(&mut out, self.passages.len());
         let mut end = 0;
@@ -97,7 +104,7 @@ struct Reader<'a>(&'a [u8]);
 impl Reader<'_> {
     fn entry(&mut self) -> Option<Entry> {
         let [flags] = self.array()?;
-        let source = match flags & !(HAS_SPEAKER | HAS_TIME) {
+        let source = match flags & !(HAS_SPEAKER | HAS_TIME | HAS_OFFSET) {
             0 => Source::User,
             1 => Source::Assistant,
             2 => Source::Tool,
@@ -119,7 +126,12 @@ impl Reader<'_> {
             let total = i128::from(seconds) * 1_000_000_000 + i128::from(nanoseconds);
             let known = Timestamp::MIN.as_nanosecond()..=Timestamp::MAX.as_nanosecond();
             let total = known.contains(&total).then_some(total)?;
-            entry.at = Some(Timestamp::from_nanosecond(total).ok()?);
+            let time = Timestamp::from_nanosecond(total).ok()?;
+            let mut offset = Offset::UTC;
+            if flags & HAS_OFFSET != 0 {
+                offset = Offset::from_seconds(self.signed()?.try_into().ok()?).ok()?;
+            }
+            entry.at = Some(Moment { time, offset });
         }
         let mut end = 0_usize;
         for _ in 0..self.number()? {

@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use jiff::Timestamp;
+use jiff::tz::Offset;
 
 use super::keys::intent_keys;
 use super::{Lookup, PAGE, Posting, Read, word_keys};
+use crate::turn::Moment;
 use crate::{Query, similar};
 
 /// A history of up to this many turns is read whole.
@@ -40,7 +42,11 @@ impl Choice {
     pub fn new(query: &Query<'_>, turns: usize, newest: Option<Timestamp>) -> Self {
         let (mut own, mut context) = (Vec::new(), Vec::new());
         if turns > READ_WHOLE {
-            own = intent_keys(query.text, query.now.or(newest));
+            let newest = newest.map(|time| Moment {
+                time,
+                offset: Offset::UTC,
+            });
+            own = intent_keys(query.text, query.today(newest));
             if query.similar_share < 1.0 {
                 own.extend(word_keys(query.text));
                 context = word_keys(query.context);

@@ -1,7 +1,7 @@
 //! What an entry is filed under, and what a query looks up.
 
+use jiff::ToSpan;
 use jiff::civil::Date;
-use jiff::{Timestamp, ToSpan};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -9,11 +9,11 @@ use super::PAGE;
 use crate::entry::Word;
 use crate::index::content_tokens;
 use crate::intent::Intent;
-use crate::layout::day_of;
 use crate::speakers::Speakers;
+use crate::turn::Moment;
 use crate::{Entry, Source, lexical};
-use ctxmem_text::Root;
 use ctxmem_text::dates::Period;
+use ctxmem_text::{Root, Term};
 
 /// A turn with more terms holds many keys by chance.
 const LONG_TURN: usize = 100;
@@ -42,6 +42,10 @@ impl Key {
         Self(xxh3_64_with_seed(bytes, kind.into()))
     }
 
+    pub(crate) fn term(term: Term) -> Self {
+        Self(term.get())
+    }
+
     fn root(root: Root) -> Self {
         Self::of(b'r', &root)
     }
@@ -60,7 +64,7 @@ impl Key {
 
     /// The keys of a word: its term, and its root if it has one.
     pub(crate) fn of_word(word: &Word) -> impl Iterator<Item = Self> {
-        std::iter::once(Self(word.term.get())).chain(word.root.map(Self::root))
+        std::iter::once(Self::term(word.term)).chain(word.root.map(Self::root))
     }
 }
 
@@ -94,7 +98,7 @@ pub fn postings<'a>(entries: impl IntoIterator<Item = (usize, &'a Entry)>) -> Ve
                 file(Key::preference(), false);
             }
         }
-        if let Some(day) = entry.at.map(day_of) {
+        if let Some(day) = entry.at.map(Moment::day) {
             file(Key::day(day), false);
             file(Key::month(day), false);
         }
@@ -108,7 +112,7 @@ pub fn postings<'a>(entries: impl IntoIterator<Item = (usize, &'a Entry)>) -> Ve
 /// The terms and roots of `text`, with their weights.
 pub(crate) fn word_keys(text: &str) -> Vec<(Key, f32)> {
     let keyed = |(key, weight)| match key {
-        lexical::Key::Term(term) => (Key(term.get()), weight),
+        lexical::Key::Term(term) => (Key::term(term), weight),
         lexical::Key::Root(root) => (Key::root(root), weight),
     };
     lexical::weigh(&content_tokens(text), &Speakers::default())
@@ -117,8 +121,8 @@ pub(crate) fn word_keys(text: &str) -> Vec<(Key, f32)> {
 }
 
 /// The keys of what the priors lift for `text`: its dates, and preferences if it asks for advice.
-pub(super) fn intent_keys(text: &str, now: Option<Timestamp>) -> Vec<(Key, f32)> {
-    let intent = Intent::read(text, Vec::new(), now);
+pub(super) fn intent_keys(text: &str, today: Option<Date>) -> Vec<(Key, f32)> {
+    let intent = Intent::read(text, Vec::new(), today);
     let mut keys: Vec<_> = intent.periods.iter().flat_map(period_keys).collect();
     keys.extend(intent.wants_advice.then(|| (Key::preference(), PREFERENCE)));
     keys.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));

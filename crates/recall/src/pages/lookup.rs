@@ -54,9 +54,9 @@ struct List {
 }
 
 /// BM25's inverse document frequency, where a key with one holder has 1.
-pub(crate) fn rarity(holders: f32, among: usize) -> f32 {
-    let idf = |holders: f32| (((among as f32 - holders).max(0.0) + 0.5) / (holders + 0.5)).ln_1p();
-    idf(holders.max(1.0)) / idf(1.0)
+pub(crate) fn idf(holders: f32, among: usize) -> f32 {
+    let raw = |holders: f32| (((among as f32 - holders).max(0.0) + 0.5) / (holders + 0.5)).ln_1p();
+    raw(holders.max(1.0)) / raw(1.0)
 }
 
 impl Lookup {
@@ -66,7 +66,7 @@ impl Lookup {
     }
 
     /// A search that gets one in `parts` of the usual keys and postings.
-    pub(super) fn of_keys(mut keys: Vec<(Key, f32)>, turns: usize, parts: usize) -> Self {
+    pub(crate) fn of_keys(mut keys: Vec<(Key, f32)>, turns: usize, parts: usize) -> Self {
         keys.sort_by(|a, b| b.1.total_cmp(&a.1));
         keys.truncate(MOST_KEYS / parts);
         let list = |(key, weight)| List {
@@ -125,7 +125,7 @@ impl Lookup {
         list.holders = seen.sum::<f32>() * self.turns as f32 / read as f32;
     }
 
-    /// At most `count` of the turns that have a key, by the summed rarity of those they have.
+    /// At most `count` of the turns that have a key, by the summed IDF of those they have.
     /// Among equals, the newer is first.
     pub fn best(&self, count: usize) -> Vec<usize> {
         self.best_of(count, |_| true)
@@ -173,12 +173,12 @@ impl Lookup {
         pages
     }
 
-    pub(crate) fn rarity_of(&self, key: Key) -> Option<f32> {
+    pub(crate) fn idf_of(&self, key: Key) -> Option<f32> {
         let list = self.lists.iter().find(|list| list.key == key)?;
-        Some(rarity(list.holders, self.turns))
+        Some(idf(list.holders, self.turns))
     }
 
     fn worth(&self, at: usize) -> f32 {
-        self.lists[at].weight * rarity(self.lists[at].holders, self.turns)
+        self.lists[at].weight * idf(self.lists[at].holders, self.turns)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
-use ctxmem_message::{Message, Timestamp};
+use ctxmem_message::{LocalTime, Message};
 use ctxmem_store::ConversationInfo;
 use http::StatusCode;
 use serde::{Deserialize, Serialize};
@@ -56,7 +56,7 @@ pub(super) struct StoredMessage {
     name: Option<String>,
     text: String,
     #[schema(value_type = Option<String>, format = DateTime)]
-    timestamp: Option<Timestamp>,
+    timestamp: Option<LocalTime>,
     tool_calls: Vec<Call>,
     /// The message as it came.
     message: Value,
@@ -91,7 +91,7 @@ impl StoredMessage {
             role: message.role().to_string(),
             name: message.name().map(str::to_owned),
             text: message.text().to_owned(),
-            timestamp: message.timestamp(),
+            timestamp: message.local_time(),
             tool_calls: message.tool_calls().iter().map(Call::from).collect(),
             message: message.to_json(),
         }

@@ -6,7 +6,7 @@ use axum::Json;
 use axum::extract::State;
 use ctxmem_context::Handle;
 use ctxmem_engine::{Portion, Reference};
-use ctxmem_message::Timestamp;
+use ctxmem_message::LocalTime;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::{IntoParams, ToSchema};
@@ -35,7 +35,7 @@ pub(super) struct Match {
     index: usize,
     role: String,
     #[schema(value_type = Option<String>, format = DateTime)]
-    timestamp: Option<Timestamp>,
+    timestamp: Option<LocalTime>,
     text: String,
     score: f32,
 }
@@ -92,7 +92,7 @@ pub(super) async fn search(
             handle: Reference::of_found(&found).to_string(),
             index: found.index,
             role: found.message.role().to_string(),
-            timestamp: found.message.timestamp(),
+            timestamp: found.message.local_time(),
             conversation: found.conversation,
             text: found.text,
             score: found.score,

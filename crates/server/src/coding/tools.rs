@@ -95,8 +95,8 @@ impl Workspace {
         {
             let date = found
                 .message
-                .timestamp()
-                .map(|time| time.strftime("%F ").to_string());
+                .local_time()
+                .map(|time| format!("{} ", time.date()));
             let (handle, role) = (Reference::of_found(&found), found.message.role());
             lines.push(format!(
                 "[{handle}] {}{role}: {}",

@@ -1,5 +1,6 @@
 //! Values on their way into a statement and out of a row.
 
+use ctxmem_message::LocalTime;
 use jiff::Timestamp;
 
 #[derive(Clone, Copy, Debug)]
@@ -102,6 +103,7 @@ column! {
     Vec<u8>: Value::Bytes(bytes) => Some(bytes.to_vec());
     u128: Value::Bytes(bytes) => bytes.try_into().ok().map(u128::from_be_bytes);
     Timestamp: Value::Text(text) => text.parse().ok();
+    LocalTime: Value::Text(text) => text.parse().ok();
 }
 
 impl Column<'_> for String {

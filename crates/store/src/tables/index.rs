@@ -1,7 +1,9 @@
 //! The search index of a conversation: an entry for each message, and postings for each full page.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
+use ctxmem_message::LocalTime;
 use ctxmem_recall::pages::{Choice, PAGE};
 use ctxmem_recall::{Entry, Excerpt, Hit, Query};
 use ctxmem_text::Analyzer;
@@ -14,6 +16,8 @@ use crate::{Error, Result, prepared};
 
 /// Postings are written in key order for this many pages at a time, which suits a B-tree.
 pub(super) const PAGES_AT_ONCE: usize = 128;
+/// A long history's search reads this many more turns, for later statements on its hits' subjects.
+const SUBJECT_TURNS: usize = 32;
 
 pub(super) fn put_entry(db: &Connection, id: u64, position: usize, entry: &[u8]) -> Result<()> {
     db.run(
@@ -105,15 +109,39 @@ pub(crate) fn recall(
     before: usize,
 ) -> Result<Vec<Hit>> {
     let end = before.min(head.length);
-    let mut choice = Choice::new(&query, end, log::time_before(db, head, end)?);
+    let newest = log::time_before(db, head, end)?.map(LocalTime::timestamp);
+    let mut choice = Choice::new(&query, end, newest);
     while let Some(read) = choice.next_read() {
         choice.record(Postings::of_messages(db, head.id).read(read)?);
     }
-    let mut excerpt = Excerpt::new(query);
+    let mut read = BTreeMap::new();
     for range in choice.ranges() {
-        each_entry(db, head.id, range, |position, entry| {
-            excerpt.push(position, &entry)
-        })?;
+        read.extend(entries(db, head.id, range)?);
     }
-    Ok(excerpt.search())
+    let excerpt = excerpt_of(query, &read);
+    let hits = excerpt.search();
+    let Some(mut lookup) = excerpt.subjects(&hits, end) else {
+        return Ok(hits);
+    };
+    while let Some(wanted) = lookup.next_read() {
+        lookup.record(Postings::of_messages(db, head.id).read(wanted)?);
+    }
+    let unread = lookup.best_of(SUBJECT_TURNS, |turn| {
+        turn < end && !read.contains_key(&turn)
+    });
+    if unread.is_empty() {
+        return Ok(hits);
+    }
+    for turn in unread {
+        read.extend(entries(db, head.id, turn..turn + 1)?);
+    }
+    Ok(excerpt_of(query, &read).search())
+}
+
+fn excerpt_of<'a>(query: Query<'a>, entries: &BTreeMap<usize, Entry>) -> Excerpt<'a> {
+    let mut excerpt = Excerpt::new(query);
+    for (position, entry) in entries {
+        excerpt.push(*position, entry);
+    }
+    excerpt
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use ctxmem_message::{Message, Role};
+use ctxmem_message::{LocalTime, Message, Role};
 use ctxmem_recall::pages::PAGE;
 use jiff::Timestamp;
 
@@ -27,7 +27,7 @@ pub(super) fn put(db: &Connection, head: &Head, messages: &[Prepared]) -> Result
     let mut time = time_before(db, head, head.length)?;
     for (position, row) in (head.length..).zip(messages) {
         let pinned = row.message.is_pinned();
-        time = row.message.timestamp().or(time);
+        time = row.message.local_time().or(time);
         db.run(
             "INSERT INTO messages VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
             (
@@ -35,7 +35,7 @@ pub(super) fn put(db: &Connection, head: &Head, messages: &[Prepared]) -> Result
                 position,
                 row.tokens,
                 pinned,
-                time.map(stamp),
+                time.map(|time| format!("{time:.9}")),
                 row.is_hidden,
                 &row.json,
             ),
@@ -61,7 +61,7 @@ pub(super) fn put(db: &Connection, head: &Head, messages: &[Prepared]) -> Result
 }
 
 /// The last timestamp among the messages before `end`.
-pub(super) fn time_before(db: &Connection, head: &Head, end: usize) -> Result<Option<Timestamp>> {
+pub(super) fn time_before(db: &Connection, head: &Head, end: usize) -> Result<Option<LocalTime>> {
     let sql = "SELECT time FROM messages WHERE conversation = ?1 AND position = ?2";
     Ok(db
         .first(sql, (head.id, end.checked_sub(1)), |row| row.get(0))?

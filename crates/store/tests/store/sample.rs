@@ -125,7 +125,10 @@ async fn assert_conversations(user: &User) {
         "trip"
     );
     assert_eq!(talk.originals(ALL).await.unwrap(), messages());
-    assert_eq!(talk.messages_at(&[64]).await.unwrap()[0].time, Some(day(0)));
+    assert_eq!(
+        talk.messages_at(&[64]).await.unwrap()[0].time,
+        Some(day(0).into())
+    );
     assert_eq!(talk.pins().await.unwrap(), [0]);
     assert_eq!(
         talk.recall(&Query::new("cello"), 65).await.unwrap()[0].turn,

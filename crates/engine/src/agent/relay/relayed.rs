@@ -227,7 +227,7 @@ impl Relayed {
         if let Some(last) = new.last_mut().filter(|last| last.role() == Role::User) {
             *last = last
                 .clone()
-                .with_timestamp(last.timestamp().unwrap_or(agent.now()));
+                .with_local_time(last.local_time().unwrap_or(agent.now().into()));
         }
         async move {
             let mut learned = Vec::new();

@@ -131,7 +131,10 @@ impl Session {
             .filter(|found| !is_question(found))
             .take(PASSAGES);
         evidence.extend(earlier.map(|found| {
-            let date = found.message.timestamp().map(|time| day(time) + " ");
+            let date = found
+                .message
+                .local_time()
+                .map(|time| format!("{} ", time.date()));
             Evidence {
                 reference: Reference::of_found(&found).seen_from(&info.name),
                 label: format!("{}{}", date.unwrap_or_default(), found.message.role()),

@@ -8,7 +8,7 @@ use crate::read::source::Piece;
 use crate::read::{ReadError, note_count};
 use crate::wire::responses::{self, Item};
 use crate::wire::{self, string};
-use crate::{Dialect, Format, Part, Role, Timestamp, ToolCall, Transcript};
+use crate::{Dialect, Format, LocalTime, Part, Role, ToolCall, Transcript};
 
 pub(in crate::read) fn read(pieces: &[Piece<'_>]) -> Result<Transcript, ReadError> {
     let mut rollout = Rollout::default();
@@ -51,7 +51,7 @@ struct Rollout {
 }
 
 impl Rollout {
-    fn add_item(&mut self, item: &Value, time: Option<Timestamp>) {
+    fn add_item(&mut self, item: &Value, time: Option<LocalTime>) {
         let outcome = |parts, failed| Outcome {
             parts,
             failed,
@@ -95,7 +95,7 @@ impl Rollout {
     }
 
     /// The client files its own notices, and the output of programs, under the role `user`.
-    fn add_words(&mut self, parts: Vec<Part>, time: Option<Timestamp>) {
+    fn add_words(&mut self, parts: Vec<Part>, time: Option<LocalTime>) {
         let mut words = Vec::new();
         for part in parts {
             let tool = match part.as_text().and_then(opening_tag) {

@@ -12,7 +12,7 @@ use crate::read::{ReadError, note_count};
 use crate::transcript::Shape;
 use crate::wire::{self, chat};
 use crate::write::translate::content_json;
-use crate::{Dialect, Format, Message, Part, Role, Timestamp, ToolCall, Transcript};
+use crate::{Dialect, Format, LocalTime, Message, Part, Role, ToolCall, Transcript};
 
 const MAX_ID_LEN: usize = 40;
 const MAX_NAME_LEN: usize = 64;
@@ -33,18 +33,18 @@ struct Turn {
     role: Role,
     parts: Vec<Part>,
     calls: Vec<(ToolCall, Option<Outcome>)>,
-    time: Option<Timestamp>,
+    time: Option<LocalTime>,
 }
 
 pub(super) struct Outcome {
     pub(super) parts: Vec<Part>,
     pub(super) failed: bool,
-    pub(super) time: Option<Timestamp>,
+    pub(super) time: Option<LocalTime>,
 }
 
 impl Dialogue {
     /// Adds words of the user or the system.
-    pub(super) fn hear(&mut self, role: Role, parts: Vec<Part>, time: Option<Timestamp>) {
+    pub(super) fn hear(&mut self, role: Role, parts: Vec<Part>, time: Option<LocalTime>) {
         if !parts.iter().all(is_blank) {
             self.end_reply();
             self.turns.push(Turn {
@@ -57,14 +57,14 @@ impl Dialogue {
     }
 
     /// Adds to the text of the open reply. Thinking is left out: no other server accepts it.
-    pub(super) fn say(&mut self, part: Part, time: Option<Timestamp>) {
+    pub(super) fn say(&mut self, part: Part, time: Option<LocalTime>) {
         if !is_blank(&part) && !matches!(part, Part::Thinking(_)) {
             let turn = self.open_reply(time);
             self.turns[turn].parts.push(part);
         }
     }
 
-    pub(super) fn call(&mut self, call: ToolCall, time: Option<Timestamp>) {
+    pub(super) fn call(&mut self, call: ToolCall, time: Option<LocalTime>) {
         let turn = self.open_reply(time);
         let calls = &mut self.turns[turn].calls;
         self.calls.insert(call.id.clone(), (turn, calls.len()));
@@ -75,7 +75,7 @@ impl Dialogue {
         self.is_reply_open = false;
     }
 
-    fn open_reply(&mut self, time: Option<Timestamp>) -> usize {
+    fn open_reply(&mut self, time: Option<LocalTime>) -> usize {
         if !std::mem::replace(&mut self.is_reply_open, true) {
             self.turns.push(Turn {
                 role: Role::Assistant,
@@ -209,7 +209,7 @@ fn count_markers(parts: &[Part], role: Role) -> usize {
     parts.len() - parts.iter().filter(is_written).count()
 }
 
-fn opener(role: Role, parts: &[Part], calls: &[ToolCall], timestamp: Option<Timestamp>) -> Message {
+fn opener(role: Role, parts: &[Part], calls: &[ToolCall], timestamp: Option<LocalTime>) -> Message {
     let mut json = json!({"role": role, "content": null});
     if !parts.is_empty() {
         wire::set(

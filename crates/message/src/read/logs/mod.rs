@@ -10,10 +10,10 @@ use serde_json::Value;
 use super::source::Piece;
 use super::{ReadError, clean};
 use crate::wire::{content, list};
-use crate::{Part, Timestamp};
+use crate::{LocalTime, Part};
 
 /// A record of a log, and its time.
-fn parse_record(piece: Piece<'_>) -> Result<(Value, Option<Timestamp>), ReadError> {
+fn parse_record(piece: Piece<'_>) -> Result<(Value, Option<LocalTime>), ReadError> {
     let record = piece.value()?;
     if !record.is_object() {
         return Err(piece.error("a record of a log must be an object"));

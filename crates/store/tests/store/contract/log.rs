@@ -91,7 +91,7 @@ async fn a_tool_result_comes_with_its_call_and_the_last_time() {
     let logged = talk.messages_at(&[4, 0, 4, 77]).await.unwrap();
     let found: Vec<_> = logged
         .iter()
-        .map(|logged| (logged.index, logged.time))
+        .map(|logged| (logged.index, logged.time.map(|time| time.timestamp())))
         .collect();
     assert_eq!(
         found,

@@ -4,7 +4,7 @@ use std::collections::{HashSet, VecDeque};
 
 use serde_json::Value;
 
-use crate::Timestamp;
+use crate::LocalTime;
 use crate::read::ReadError;
 use crate::read::logs::parse_record;
 use crate::read::source::Piece;
@@ -16,7 +16,7 @@ pub(super) struct Record {
     pub(super) parent: Parent,
     pub(super) kind: Kind,
     pub(super) content: Value,
-    pub(super) time: Option<Timestamp>,
+    pub(super) time: Option<LocalTime>,
 }
 
 pub(super) enum Parent {
@@ -91,7 +91,7 @@ fn is_queued_command(json: &Value) -> bool {
     json["attachment"]["type"] == "queued_command"
 }
 
-fn record(mut json: Value, time: Option<Timestamp>) -> Record {
+fn record(mut json: Value, time: Option<LocalTime>) -> Record {
     let text = |value: &Value| value.as_str().map(String::from);
     let message = &json["message"];
     let is_clients_own = ["isMeta", "isCompactSummary", "isApiErrorMessage"]

@@ -1,0 +1,155 @@
+//! Where relevance ends: which hits are worth quoting though nobody asked for a search.
+//!
+//! Scores are relative to the best match, however poor that is. So the best coverage of the query
+//! gives a confidence from 0 to 1, and the confidence says how far down the list to go.
+
+use std::ops::Range;
+
+use crate::coverage::Coverage;
+use crate::intent::Intent;
+use crate::layout::Layout;
+use crate::{Hit, Query, Reason, Source, similar};
+
+/// The confidence rises from 0 to 1 over this range of coverage.
+const COVERAGE: Range<f32> = 0.3..0.65;
+/// The same for closeness in meaning.
+const CLOSENESS: Range<f32> = 0.25..0.5;
+/// The part of the best score that a hit needs, with hardly any confidence and with full.
+const DOUBTFUL_FLOOR: f32 = 0.85;
+const SURE_FLOOR: f32 = 0.2;
+
+/// The factor on coverage when the query speaks of the user or of what the assistant said.
+const PERSONAL: f32 = 2.0;
+/// The factor for a model's long answers, which hold a few words of almost any query.
+const LONG_ANSWER: f32 = 0.55;
+/// The coverage of a query that has a proper name which a person has said, at the least.
+const SHARED_NAME: f32 = 0.4;
+/// A query of up to this many rare words may be a follow-up.
+const THIN: f32 = 1.2;
+const THIN_WITH_POINTER: f32 = 4.0;
+/// Advice brings this many preferences, whatever they are about.
+const MAX_PREFERENCES: usize = 16;
+
+/// What is known of one query, beside its hits.
+pub(crate) struct Cutoff<'a> {
+    pub(crate) query: &'a Query<'a>,
+    pub(crate) intent: &'a Intent,
+    pub(crate) layout: &'a Layout,
+    pub(crate) own: &'a Coverage,
+    pub(crate) context: Option<&'a Coverage>,
+}
+
+impl Cutoff<'_> {
+    /// Drops the `hits` that do not bear on the query. They are sorted, best first.
+    pub(crate) fn apply(&self, hits: &mut Vec<Hit>) {
+        let follows_up = self.context.filter(|_| self.is_thin());
+        let exchange = self.last_exchange();
+        let by_context = follows_up.map_or(0.0, |context| {
+            // The context was taken from the last exchange, so a match there says nothing.
+            ramp(self.best(context, exchange.start), COVERAGE)
+        });
+        let confidence = (self.by_words().max(by_context))
+            .max(self.by_meaning())
+            .max(self.by_date(hits));
+        let best = hits.first().map_or(0.0, |hit| hit.score);
+        let floor = best * (DOUBTFUL_FLOOR + (SURE_FLOOR - DOUBTFUL_FLOOR) * confidence);
+        let mut preferences = 0;
+        hits.retain(|hit| {
+            let is_preference = self.is_wanted_preference(hit);
+            preferences += usize::from(is_preference);
+            let is_tied = !matches!(hit.reason, Reason::Background | Reason::Sitting);
+            confidence > 0.0 && is_tied && hit.score >= floor
+                || is_preference && preferences <= MAX_PREFERENCES
+                || follows_up.is_some() && exchange.contains(&hit.turn)
+        });
+    }
+
+    fn by_words(&self) -> f32 {
+        let intent = self.intent;
+        if !intent.speakers.is_empty() {
+            return 1.0;
+        }
+        let mut coverage = self.best(self.own, self.query.before);
+        let end = self.layout.passages_before(self.query.before);
+        let is_from_person =
+            |at: usize| self.layout.turns[self.layout.passages[at].turn].is_from_person();
+        if self
+            .own
+            .with_name
+            .iter()
+            .any(|&at| at < end && is_from_person(at))
+        {
+            coverage = coverage.max(SHARED_NAME);
+        }
+        if intent.is_personal || intent.wants_assistant {
+            coverage *= PERSONAL;
+        }
+        ramp(coverage, COVERAGE)
+    }
+
+    /// The best coverage in the turns before `turn`.
+    fn best(&self, coverage: &Coverage, turn: usize) -> f32 {
+        let passages = &self.layout.passages[..self.layout.passages_before(turn)];
+        let each = passages.iter().enumerate().map(|(at, passage)| {
+            let turn = &self.layout.turns[passage.turn];
+            let is_long_answer =
+                turn.source == Source::Assistant && !turn.is_from_person() && !turn.is_remark();
+            if is_long_answer && !self.intent.wants_assistant {
+                coverage.of(at) * LONG_ANSWER
+            } else {
+                coverage.of(at)
+            }
+        });
+        each.fold(0.0, f32::max)
+    }
+
+    fn by_meaning(&self) -> f32 {
+        if self.query.similar_share > 0.0 {
+            ramp(similar::closeness(self.query.similar), CLOSENESS)
+        } else {
+            0.0
+        }
+    }
+
+    /// A past day on which something was said is a subject by itself. "Today" alone is not.
+    fn by_date(&self, hits: &[Hit]) -> f32 {
+        let intent = self.intent;
+        let looks_back = intent.names_the_past || intent.is_personal || intent.wants_assistant;
+        f32::from(looks_back && hits.iter().any(|hit| hit.reason == Reason::Date))
+    }
+
+    /// Whether the query leaves its subject to the context.
+    fn is_thin(&self) -> bool {
+        self.own.words()
+            <= if self.intent.points_back {
+                THIN_WITH_POINTER
+            } else {
+                THIN
+            }
+    }
+
+    /// The turns from the user's message that the assistant last replied to.
+    fn last_exchange(&self) -> Range<usize> {
+        let turns = &self.layout.turns[..self.query.before.min(self.layout.turns.len())];
+        let last = |source, end: usize| turns[..end].iter().rposition(|turn| turn.source == source);
+        let Some(reply) = last(Source::Assistant, turns.len()) else {
+            return turns.len()..turns.len();
+        };
+        last(Source::User, reply).unwrap_or(reply)..turns.len()
+    }
+
+    fn is_wanted_preference(&self, hit: &Hit) -> bool {
+        let layout = self.layout;
+        self.intent.wants_advice
+            && layout.turns[hit.turn].source == Source::User
+            && (hit.reason == Reason::Preference
+                || layout.passages[layout.passage_at(hit.turn, hit.span.start)]
+                    .style
+                    .states_preference)
+    }
+}
+
+/// 0 up to the start of `range`, rising to 1 at its end.
+pub(crate) fn ramp(value: f32, range: Range<f32>) -> f32 {
+    ((value - range.start) / (range.end - range.start)).clamp(0.0, 1.0)
+}
