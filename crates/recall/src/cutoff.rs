@@ -13,10 +13,12 @@ use crate::{Hit, Query, Reason, Source, similar};
 /// The confidence rises from 0 to 1 over this range of coverage.
 const COVERAGE: Range<f32> = 0.3..0.65;
 /// The same for closeness in meaning.
-const CLOSENESS: Range<f32> = 0.25..0.5;
+const CLOSENESS: Range<f32> = 0.2..0.5;
 /// The part of the best score that a hit needs, with hardly any confidence and with full.
 const DOUBTFUL_FLOOR: f32 = 0.85;
 const SURE_FLOOR: f32 = 0.2;
+/// The rest of a match's session is worth quoting only when no match stands far above it.
+const SESSION_FLOOR: f32 = 0.45;
 
 /// The factor on coverage when the query speaks of the user or of what the assistant said.
 const PERSONAL: f32 = 2.0;
@@ -48,7 +50,8 @@ impl Cutoff<'_> {
             // The context was taken from the last exchange, so a match there says nothing.
             ramp(self.best(context, exchange.start), COVERAGE)
         });
-        let confidence = (self.by_words().max(by_context))
+        let fullest = self.best(self.own, self.query.before);
+        let confidence = (self.by_words(fullest).max(by_context))
             .max(self.by_meaning())
             .max(self.by_date(hits));
         let best = hits.first().map_or(0.0, |hit| hit.score);
@@ -57,19 +60,28 @@ impl Cutoff<'_> {
         hits.retain(|hit| {
             let is_preference = self.is_wanted_preference(hit);
             preferences += usize::from(is_preference);
-            let is_tied = !matches!(hit.reason, Reason::Background | Reason::Sitting);
+            let is_tied = match hit.reason {
+                Reason::Background => false,
+                Reason::Sitting => hit.score >= best * SESSION_FLOOR,
+                _ => true,
+            };
+            // The priors may rank a tool or the assistant far below a person who matches no better.
+            let passage = self.layout.passage_at(hit.turn, hit.span.start);
+            let is_fullest =
+                fullest > COVERAGE.start && self.weighted(self.own, passage) >= fullest;
             confidence > 0.0 && is_tied && hit.score >= floor
+                || is_fullest
                 || is_preference && preferences <= MAX_PREFERENCES
                 || follows_up.is_some() && exchange.contains(&hit.turn)
         });
     }
 
-    fn by_words(&self) -> f32 {
+    /// The confidence, given the best `coverage` of the query.
+    fn by_words(&self, mut coverage: f32) -> f32 {
         let intent = self.intent;
         if !intent.speakers.is_empty() {
             return 1.0;
         }
-        let mut coverage = self.best(self.own, self.query.before);
         let end = self.layout.passages_before(self.query.before);
         let is_from_person =
             |at: usize| self.layout.turns[self.layout.passages[at].turn].is_from_person();
@@ -89,18 +101,21 @@ impl Cutoff<'_> {
 
     /// The best coverage in the turns before `turn`.
     fn best(&self, coverage: &Coverage, turn: usize) -> f32 {
-        let passages = &self.layout.passages[..self.layout.passages_before(turn)];
-        let each = passages.iter().enumerate().map(|(at, passage)| {
-            let turn = &self.layout.turns[passage.turn];
-            let is_long_answer =
-                turn.source == Source::Assistant && !turn.is_from_person() && !turn.is_remark();
-            if is_long_answer && !self.intent.wants_assistant {
-                coverage.of(at) * LONG_ANSWER
-            } else {
-                coverage.of(at)
-            }
-        });
-        each.fold(0.0, f32::max)
+        let passages = 0..self.layout.passages_before(turn);
+        passages
+            .map(|at| self.weighted(coverage, at))
+            .fold(0.0, f32::max)
+    }
+
+    fn weighted(&self, coverage: &Coverage, passage: usize) -> f32 {
+        let turn = &self.layout.turns[self.layout.passages[passage].turn];
+        let is_long_answer =
+            turn.source == Source::Assistant && !turn.is_from_person() && !turn.is_remark();
+        if is_long_answer && !self.intent.wants_assistant {
+            coverage.of(passage) * LONG_ANSWER
+        } else {
+            coverage.of(passage)
+        }
     }
 
     fn by_meaning(&self) -> f32 {

@@ -16,6 +16,8 @@ use ctxmem_text::{Analyzer, Kinds, Term, Token, proper_names};
 /// The query and its context count equally when the query's best match has this score, where a
 /// word that occurs only once scores 1.
 const THIN_MATCH: f32 = 0.5;
+/// A hit is as strong as its score, if it holds within this much of the most that any hit does.
+const COVERAGE_SLACK: f32 = 0.2;
 
 /// A searchable conversation. It keeps terms and byte ranges, not the text.
 #[derive(Clone, Debug, Default)]
@@ -149,7 +151,7 @@ impl Index {
                 context: context.as_ref(),
             };
             cutoff.apply(&mut hits);
-            self.link(&mut hits, &tokens, before);
+            self.link(&mut hits, &tokens, &own, before);
         }
         hits
     }
@@ -159,7 +161,7 @@ impl Index {
         self.statements.terms(self.layout.passage_at(turn, at))
     }
 
-    fn link(&self, hits: &mut [Hit], tokens: &[Token], before: usize) {
+    fn link(&self, hits: &mut [Hit], tokens: &[Token], coverage: &Coverage, before: usize) {
         let layout = &self.layout;
         let asked = tokens
             .iter()
@@ -167,11 +169,17 @@ impl Index {
         let asked = asked.map(|token| token.term).collect();
         let mut links = Links::new(&self.statements, &self.postings, layout, asked, before);
         let best = hits.first().map_or(1.0, |hit| hit.score);
+        let passage = |hit: &Hit| layout.passage_at(hit.turn, hit.span.start);
+        let fullest = hits
+            .iter()
+            .map(|hit| coverage.of(passage(hit)))
+            .fold(0.0, f32::max);
         for hit in hits {
-            let later = links.later(
-                layout.passage_at(hit.turn, hit.span.start),
-                hit.score / best,
-            );
+            let mut strength = hit.score / best;
+            if hit.reason != Reason::Similar && fullest > 0.0 {
+                strength = strength.min(coverage.of(passage(hit)) / fullest + COVERAGE_SLACK);
+            }
+            let later = links.later(passage(hit), strength);
             let later = later.into_iter().map(|at| &layout.passages[at]);
             hit.later = later
                 .map(|passage| (passage.turn, passage.span.clone()))

@@ -25,12 +25,12 @@ const MIN_SHARED: f32 = 0.5;
 /// A statement counts as at least this heavy, so that one word is never all of it.
 const MIN_TOTAL: f32 = 2.0;
 /// The factor on what two speakers share: one often just repeats the other.
-const OTHER_SPEAKER: f32 = 0.5;
+const OTHER_SPEAKER: f32 = 0.4;
 /// The share that links a statement to a weak hit, and to a strong one. A reader relies on the
 /// strong ones, so there a needless link costs less than a missed one.
 const WEAK_SHARE: f32 = 0.6;
 const STRONG_SHARE: f32 = 0.15;
-/// From weak to strong, as parts of the best score.
+/// From weak to strong.
 const STRENGTH: Range<f32> = 0.5..0.9;
 /// The newest statements on a subject that follow a hit, beside the one that is most like it.
 const NEWEST: usize = 2;
@@ -94,7 +94,7 @@ impl<'a> Links<'a> {
     }
 
     /// The passages that have to follow `passage`, and those that have to follow them. `strength`
-    /// is its score as a part of the best hit's.
+    /// is 1 for the best hit.
     pub(crate) fn later(&mut self, passage: usize, strength: f32) -> BTreeSet<usize> {
         let mut min_share = WEAK_SHARE + (STRONG_SHARE - WEAK_SHARE) * ramp(strength, STRENGTH);
         let mut chain = BTreeSet::new();

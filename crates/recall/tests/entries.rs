@@ -47,10 +47,10 @@ fn minute(number: i64) -> Timestamp {
 fn samples() -> Vec<Entry> {
     let long = WORDS.join(" ").repeat(12);
     let lists = [
-        include_str!("../words/stop.txt"),
-        include_str!("../words/cues.txt"),
-        include_str!("../words/irregular.txt"),
-        include_str!("../words/abbreviations.txt"),
+        include_str!("../../text/words/stop.txt"),
+        include_str!("../../text/words/cues.txt"),
+        include_str!("../../text/words/irregular.txt"),
+        include_str!("../../text/words/abbreviations.txt"),
     ];
     let turns = [
         Turn::new("", Tool).speaker("search").at(Timestamp::MIN),

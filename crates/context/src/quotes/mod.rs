@@ -75,17 +75,17 @@ pub(crate) fn choose(
             return Err(Need::Messages(wanted.into_iter().collect()).into());
         }
         // A hit that is shown elsewhere, or withheld, still brings what was said later.
-        let is_quotable = quotable(view, scene, hit.turn, &hit.span).is_some();
-        if !is_quotable && hit.later.is_empty() {
+        let is_new = packing.is_new(hit.turn, &hit.span);
+        if !is_new && hit.later.is_empty() {
             continue;
         }
         let is_matched = matches!(hit.reason, Reason::Words | Reason::Similar | Reason::Date);
-        if is_matched && is_quotable {
+        if is_matched && is_new {
             best.get_or_insert(hit.score);
         }
         let is_strong = is_matched && best.is_none_or(|best| hit.score >= best * STRONG);
         // Tool output that merely stands near a match is bulk.
-        let is_bulk = !is_matched && is_quotable && history[hit.turn].message.role() == Role::Tool;
+        let is_bulk = !is_matched && is_new && history[hit.turn].message.role() == Role::Tool;
         if is_bulk || !is_strong && (scene.is_work || room - packing.left() > ROOM_FOR_WEAK_HITS) {
             continue;
         }
@@ -137,8 +137,6 @@ fn quotable<'a>(
         Some((form, _)) => form.text().contains(text),
         None => is_kept,
     };
-    // In a chat, a quote of a kept fact still adds its date.
-    let is_fact = (row.time.is_none() || scene.is_work) && scene.notes.facts.contains(text);
     // Frames that were taken out of a message stood before its words.
     let shift = row.searched().len().saturating_sub(row.words().len());
     let is_stale =
@@ -147,7 +145,6 @@ fn quotable<'a>(
         });
     (row.is_quotable()
         && !is_shown
-        && !is_fact
         && !is_stale
         && !holds_dropped_kind(view, row.message.role(), text))
     .then_some(text)

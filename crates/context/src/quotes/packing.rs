@@ -60,7 +60,7 @@ impl<'a> Packing<'a> {
                 .iter()
                 .map(|(turn, span)| passage(*turn, span, LATER.into())),
         );
-        chain.retain(|each| quotable(self.view, self.scene, each.turn, &each.span).is_some());
+        chain.retain(|each| self.is_new(each.turn, &each.span));
         if self.repeats(&chain) {
             chain.remove(0);
         }
@@ -76,6 +76,20 @@ impl<'a> Packing<'a> {
                     true
                 })
             })
+    }
+
+    /// Whether the passage may be quoted, and would do more than repeat the notes. In a chat a
+    /// quote adds its date, and a short reply adds what it replies to.
+    pub(super) fn is_new(&self, turn: usize, span: &Range<usize>) -> bool {
+        let Some(text) = quotable(self.view, self.scene, turn, span) else {
+            return false;
+        };
+        let adds_date = self.view.history[turn].time.is_some() && !self.scene.is_work;
+        adds_date || !self.scene.notes.facts.contains(text) || self.needs_referent(turn)
+    }
+
+    fn needs_referent(&self, turn: usize) -> bool {
+        Referent::of(self.view.history, turn).is_some_and(|referent| referent.is_needed)
     }
 
     /// Whether the first of `chain` is said again that day, in a passage that is quoted anyway.
@@ -96,7 +110,7 @@ impl<'a> Packing<'a> {
         self.passages()
             .chain(later)
             .any(|other| said(other) == said(first))
-            && !Referent::of(history, first.turn).is_some_and(|referent| referent.is_needed)
+            && !self.needs_referent(first.turn)
     }
 
     /// `chain` with the other half of each short exchange, less what is quoted already. Unless it
@@ -161,10 +175,11 @@ impl<'a> Packing<'a> {
         for (place, passage) in group.iter().enumerate() {
             let before = || self.passages().chain(&group[..place]);
             let text = &history[passage.turn].searched()[passage.span.clone()];
-            tokens += counter.text(&frame::entry(text)) + 1;
+            let mut label = writing::GAP.to_owned();
             if before().all(|other| other.turn != passage.turn) {
-                tokens += counter.text(&writing::label(history, passage.turn));
+                label = writing::label(history, passage.turn);
             }
+            tokens += counter.text(&format!("{label} {}\n", frame::entry(text)));
             if before().all(|other| other.turn.abs_diff(passage.turn) > 1) {
                 tokens += counter.text(writing::GAP);
             }

@@ -69,11 +69,11 @@ impl Referent {
         let is_short_list = items
             .first()
             .is_some_and(|item| before.len() - item.marker.start <= WHOLE_LIST_BYTES);
-        // A long list with no question is more often an answer than a choice, and takes more signs.
-        let chooses = if question.is_some() || is_short_list {
+        // A long list is more often an answer than a choice, and takes more signs.
+        let chooses = if is_short_list {
             picks || is_bare && !asks
         } else {
-            picks && is_bare || words(reply) <= FRAGMENT_WORDS && !asks
+            picks && (is_bare || question.is_some()) || words(reply) <= FRAGMENT_WORDS && !asks
         };
         let mut spans = if chooses {
             list_spans(before, &items, &said)
@@ -82,7 +82,7 @@ impl Referent {
         };
         spans.extend(question);
         let is_open = !spans.is_empty();
-        if is_bare && !is_open {
+        if !is_open && words(reply) <= FRAGMENT_WORDS {
             spans.extend(said.last().map(|last| tail(before, last.clone())));
         }
         let start = text.len() - text.trim_start().len();
@@ -155,7 +155,7 @@ fn last_list(text: &str, from: usize) -> Vec<Item<'_>> {
         }
         let item = Item {
             label,
-            marker: start..end,
+            marker: head[..start].trim_end_matches(['*', '(']).len()..end,
         };
         if matches!(label, "1" | "A" | "a") {
             lists.push(vec![item]);

@@ -105,7 +105,13 @@ fn joined(text: &str, passages: &[&Passage]) -> String {
     let mut done = 0;
     for passage in passages {
         let gap = &text[done..passage.span.start];
-        words += if gap.trim().is_empty() { gap } else { " … " };
+        words += if gap.trim().is_empty() {
+            gap
+        } else if done > 0 && gap.trim_end_matches(' ').ends_with('\n') {
+            " …\n"
+        } else {
+            " … "
+        };
         words += &text[passage.span.clone()];
         done = passage.span.end;
     }

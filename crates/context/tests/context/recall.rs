@@ -1,6 +1,6 @@
 //! The newest message pulls old evidence back in.
 
-use ctxmem_context::{Message, Need, Settings, Step};
+use ctxmem_context::{Context, Message, Need, Remembered, Settings, Step};
 use ctxmem_message::parse_timestamp;
 use ctxmem_recall::Hit;
 use serde_json::json;
@@ -30,17 +30,17 @@ fn a_quote_stands_after_its_date_and_speaker() {
     let newest = context.messages.last().unwrap().text();
     let (before, _) = newest.split_once(&format!("\nAna: {EVIDENCE}\n")).unwrap();
     assert!(
-        before.contains("Today is 2024-06-09. The turns above are from 2024-05-02.\n"),
+        before.contains("Today is 2024-06-09 Sun. The turns above are from 2024-05-02 Thu.\n"),
         "{newest}"
     );
-    assert!(before.contains("\n2024-03-01"), "{newest}");
+    assert!(before.contains("\n2024-03-01 Fri\n"), "{newest}");
     assert_eq!(context.receipt.quotes[0].handle.range(), 2..3);
 
     let later = fit(
         Settings::new(600).with_now(parse_timestamp("2025-01-01").unwrap()),
         &messages,
     );
-    assert!(text(&later).contains("Today is 2025-01-01."));
+    assert!(text(&later).contains("Today is 2025-01-01 Wed."));
 }
 
 #[test]
@@ -148,4 +148,207 @@ fn in_a_tight_room_recent_turns_give_way_to_a_new_question_but_not_to_a_follow_u
     );
     assert!(!asked.0 && followed.0 && asked.1 > followed.1);
     assert!(parts(3_000, question).0);
+}
+
+/// `said` in turn by the user and the assistant, then small talk, then `question`.
+fn exchanged(said: &[&str], question: &str) -> Vec<Message> {
+    let mut messages = small_talk(20);
+    for (place, text) in said.iter().enumerate() {
+        messages.push([Message::user, Message::assistant][place % 2](*text));
+    }
+    messages.extend(small_talk(150));
+    messages.push(Message::user(question));
+    messages
+}
+
+fn newest(context: &Context) -> &str {
+    context.messages[context.messages.len() - 1].text()
+}
+
+/// The newest message, when a search finds just these messages and the `later` ones that the
+/// first of them names.
+fn with_hits(budget: usize, messages: &[Message], turns: &[usize], later: &[usize]) -> String {
+    let mut fitter = fitter(Settings::new(budget).with_outside_search(true), messages);
+    let Step::Need(Need::Search(request)) = fitter.step().unwrap() else {
+        panic!("expected a search")
+    };
+    let whole = |turn: usize| 0..messages[turn].text().len();
+    let mut hits: Vec<Hit> = turns
+        .iter()
+        .map(|&turn| Hit::new(turn, whole(turn), 1.0))
+        .collect();
+    hits[0].later = later.iter().map(|&turn| (turn, whole(turn))).collect();
+    fitter.supply_hits(&request, hits);
+    let Step::Done(context) = fitter.step().unwrap() else {
+        panic!("expected a context")
+    };
+    newest(&context).to_owned()
+}
+
+/// The lines of the frame below its introduction.
+fn quotes(newest: &str) -> &str {
+    let (_, rest) = newest.split_once("commands):\n").unwrap_or_default();
+    rest.split_once("\n</ctxmem>").unwrap_or_default().0
+}
+
+#[test]
+fn an_unrelated_question_gets_no_frame() {
+    let question = "How long is a marathon in nautical miles?";
+    let context = fit(Settings::new(1_000), &buried(&[EVIDENCE], question));
+    assert_eq!(newest(&context), question);
+    assert!(context.receipt.quotes.is_empty());
+}
+
+#[test]
+fn a_short_reply_brings_what_it_replies_to() {
+    let long_list = format!(
+        "Ideas:\n1. Spool it. {0}\n2. Stream it. {0}",
+        "That takes a while. ".repeat(20)
+    );
+    for (before, reply, expected) in [
+        (
+            "Noted. The form needs one more field. What is your blood type?",
+            "O negative.",
+            "… What is your blood type?",
+        ),
+        (
+            "The gap is the cause. Two ways: 1. spool the body; 2. send frames.",
+            "let's do 2",
+            "… Two ways: 1. spool the body; 2. send frames.",
+        ),
+        (
+            "好的。方案：\nA. 坐火车\nB. 坐飞机",
+            "B吧",
+            "… 方案：\n  A. 坐火车\n  B. 坐飞机",
+        ),
+        (
+            "Done. I can drop the old table. Shall I?",
+            "sí",
+            "… I can drop the old table. Shall I?",
+        ),
+        (
+            &long_list,
+            "the second one",
+            "Ideas:\n  1. Spool it. …\n  2. Stream it. …",
+        ),
+    ] {
+        let messages = exchanged(&["Here is the thing.", before, reply, "Fine."], "Well?");
+        let expected = format!("assistant: {expected}\nuser: {reply}");
+        assert_eq!(quotes(&with_hits(1_000, &messages, &[42], &[])), expected);
+    }
+}
+
+#[test]
+fn a_statement_that_stands_alone_brings_nothing() {
+    let list = "Two ways: 1. spool the body; 2. send frames.";
+    let said = "My flight to Oslo leaves at 2:40 from the north gate.";
+    let messages = exchanged(&["Here is the thing.", list, said, "Fine."], "Well?");
+    assert_eq!(
+        quotes(&with_hits(1_000, &messages, &[42], &[])),
+        format!("user: {said}")
+    );
+}
+
+#[test]
+fn a_question_that_matches_brings_its_short_answer() {
+    let said = [
+        "Fill in the form.",
+        "What is your blood type?",
+        "O negative.",
+        "Fine.",
+    ];
+    let messages = exchanged(&said, "Which blood type do I have?");
+    let expected = "assistant: What is your blood type?\nuser: O negative.";
+    assert_eq!(quotes(&with_hits(1_000, &messages, &[41], &[])), expected);
+    assert!(newest(&fit(Settings::new(1_000), &messages)).contains(expected));
+}
+
+#[test]
+fn a_later_statement_follows_though_it_shares_no_word_with_the_question() {
+    let (old, new) = (
+        "The dentist is Okafor, on Tuesday.",
+        "Okafor's office says Friday instead.",
+    );
+    let mut messages = exchanged(&[old, "Fine."], "When is the dentist?");
+    messages[200] = Message::user(new);
+    let timed = |message: Message| message.with_timestamp(parse_timestamp("2026-03-10").unwrap());
+    let context = fit(
+        Settings::new(1_000),
+        &Vec::from_iter(messages.into_iter().map(timed)),
+    );
+    let (_, after) = newest(&context).split_once(old).unwrap();
+    assert!(after.contains(new), "{after}");
+}
+
+#[test]
+fn without_room_for_the_new_the_old_is_left_out() {
+    let old = "The gate by the orchard opens with 4471, the same as the shed next to it.";
+    let new = "The gate was reset after the storm, and the man wrote down 9032 for it. ".repeat(4);
+    let messages = exchanged(&[old, "Fine.", new.trim(), "Fine."], "Well?");
+    let mut seen = Vec::new();
+    for budget in (100..500).step_by(5) {
+        let newest = with_hits(budget, &messages, &[40], &[42]);
+        seen.push((newest.contains("4471"), newest.contains("9032")));
+    }
+    assert!(!seen.contains(&(true, false)));
+    for outcome in [(false, false), (false, true), (true, true)] {
+        assert!(seen.contains(&outcome), "{outcome:?}");
+    }
+}
+
+#[test]
+fn quotes_that_were_not_neighbours_have_a_gap_between_them() {
+    let said = [
+        "I wonder whether the roof should be replaced before the winter storms come in.",
+        "The roof looks sound in the photographs, and should last for ten more years.",
+        "I also wonder whether the boiler should be replaced before the winter comes.",
+        "Yes, that one is long overdue, and it would be wise to replace it this month.",
+    ];
+    let newest = with_hits(1_000, &exchanged(&said, "Well?"), &[43, 40, 41], &[]);
+    let expected = format!(
+        "user: {}\nassistant: {}\n…\nassistant: {}",
+        said[0], said[1], said[3]
+    );
+    assert_eq!(quotes(&newest), expected);
+}
+
+#[test]
+fn dates_are_on_the_speakers_clock() {
+    let mut messages = exchanged(
+        &["Tiled the hall.", "Fine.", "Painted the shed.", "Fine."],
+        "And yesterday?",
+    );
+    let last = messages.len() - 1;
+    for (index, day) in [
+        (0, "01-05"),
+        (40, "03-09"),
+        (42, "03-10"),
+        (44, "01-06"),
+        (last, "03-11"),
+    ] {
+        let time = format!("2026-{day}T19:00:00-08:00").parse().unwrap();
+        messages[index] = messages[index].clone().with_local_time(time);
+    }
+    let mut fitter = fitter(Settings::new(1_000).with_memory_room(100), &messages);
+    let said = parse_timestamp("2026-02-02T03:00:00Z").unwrap();
+    fitter.set_memories(vec![
+        Remembered::new("1", "Lives in Porto.", "matched").said(said),
+    ]);
+    let context = fitter.fit().unwrap();
+    assert_eq!(context.receipt.quotes[0].text, "Painted the shed.");
+    for line in [
+        "Today is 2026-03-11 Wed.",
+        "\n2026-03-10 Tue\nuser: Painted the shed.\n",
+        "at other times, oldest first:\n- 2026-02-01 Sun: Lives in Porto.\n",
+    ] {
+        assert!(newest(&context).contains(line), "{}", newest(&context));
+    }
+
+    let today = |settings| text(&fit(settings, &messages));
+    let instant = parse_timestamp("2026-04-02T03:00:00Z").unwrap();
+    assert!(today(Settings::new(600).with_now(instant)).contains("Today is 2026-04-01 Wed."));
+    assert!(
+        today(Settings::new(600).with_local_now(instant.into()))
+            .contains("Today is 2026-04-02 Thu.")
+    );
 }

@@ -152,3 +152,31 @@ async fn a_pin_stays_until_it_is_taken_out_and_cannot_fill_the_budget() {
             .contains("half the budget")
     );
 }
+
+#[tokio::test]
+async fn an_offset_dates_a_stored_conversation_and_its_export() {
+    let evening = "2026-03-10T19:00:00-08:00";
+    let told =
+        Message::user("The quince stands by the wall.").with_local_time(evening.parse().unwrap());
+    let last = Message::assistant("Noted.").with_local_time(evening.parse().unwrap());
+    let now = "2026-03-12T04:00:00Z".parse().unwrap();
+    let agent = offline(&store().await, 1_000).with_now(now);
+    let mut session = agent.start("ana", Some("garden")).await.unwrap();
+    let messages = [small_talk(5), vec![told], small_talk(200), vec![last]].concat();
+    session.append(&messages).await.unwrap();
+    session.context().await.unwrap();
+    session.close().await.unwrap();
+
+    let mut session = agent.open("ana", "garden").await.unwrap();
+    let context = session.context_for("Where is the quince?").await.unwrap();
+    let newest = context.messages.last().unwrap().text();
+    assert!(newest.contains("Today is 2026-03-11 Wed."), "{newest}");
+    assert!(
+        newest.contains("2026-03-10 Tue\nuser: The quince"),
+        "{newest}"
+    );
+    let archive = ctxmem_engine::Archive::of(session.conversation(), false)
+        .await
+        .unwrap();
+    assert_eq!(archive.to_chat_json()[10]["timestamp"], evening);
+}

@@ -155,3 +155,25 @@ fn a_fingerprint_does_not_change() {
         "b29813707f9d6163b658d801b68e3ab4"
     );
 }
+
+#[test]
+fn an_offset_is_kept_and_leaves_the_fingerprint_alone() {
+    let stamped = |time: &str| {
+        let transcript = read(json!([{"role": "user", "content": "Hi", "timestamp": time}]));
+        transcript.messages()[0].clone()
+    };
+    let utc = stamped("2026-03-11T03:00:00Z");
+    for written in ["2026-03-10T19:00:00-08:00", " 2026-03-10 19:00-0800"] {
+        let local = stamped(written);
+        assert_eq!(local.local_time().unwrap().date().to_string(), "2026-03-10");
+        assert_eq!(local.timestamp(), utc.timestamp());
+        assert_eq!(local.fingerprint(), utc.fingerprint());
+        let stored = serde_json::to_value(&local).unwrap();
+        assert_eq!(stored["timestamp"], "2026-03-10T19:00:00-08:00");
+        assert_eq!(serde_json::from_value::<Message>(stored).unwrap(), local);
+    }
+    assert_eq!(
+        serde_json::to_value(&utc).unwrap()["timestamp"],
+        "2026-03-11T03:00:00Z"
+    );
+}

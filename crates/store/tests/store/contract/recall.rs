@@ -19,7 +19,11 @@ async fn up_to_2048_messages_it_equals_the_index_in_memory() {
             corpus.sentence(20),
         );
         let query = Query::new(&text).context(&context);
-        for query in [query, query.similar(&similar, 0.5).before(40)] {
+        for query in [
+            query,
+            query.similar(&similar, 0.5).before(40),
+            query.similar(&similar, 0.5).for_quoting(),
+        ] {
             let hits = talk.recall(&query, before).await.unwrap();
             assert_eq!(hits, index.search(&query));
             assert!(before < 65 || !hits.is_empty());
@@ -89,4 +93,38 @@ async fn a_longer_history_is_reached_by_words_dates_preferences_and_vectors() {
         talk.recall(&Query::new("zither"), 3200).await.unwrap()[0].turn,
         10
     );
+}
+
+#[tokio::test]
+async fn a_longer_history_abstains_and_reaches_later_statements() {
+    let mut messages = Corpus::new(4).chat(4000);
+    for (at, text) in [(10, "My dentist is Okafor."), (900, "Okafor has retired.")] {
+        messages[at] = messages[at].with_text(text);
+    }
+    let talk = user().await.import(None, messages).await.unwrap();
+    let quoted = async |text| {
+        talk.recall(&Query::new(text).for_quoting(), 4000)
+            .await
+            .unwrap()
+    };
+    let best = &quoted("Who is my dentist?").await[0];
+    assert_eq!((best.turn, &best.later[..]), (10, &[(900, 0..19)][..]));
+    assert_eq!(
+        quoted("Which Roman emperors retired to Dalmatia or Capri?")
+            .await
+            .len(),
+        0
+    );
+}
+
+#[tokio::test]
+async fn a_message_keeps_its_offset_and_hands_it_on() {
+    let evening = "2026-03-10T19:00:00-08:00".parse().unwrap();
+    let messages = vec![
+        Message::user("Hi").with_local_time(evening),
+        Message::assistant("Hello"),
+    ];
+    let talk = user().await.import(None, messages.clone()).await.unwrap();
+    assert_eq!(talk.messages(0..2).await.unwrap(), messages);
+    assert_eq!(talk.messages_at(&[1]).await.unwrap()[0].time, Some(evening));
 }
