@@ -17,7 +17,9 @@ const MAX_SENTENCES: usize = 200;
 /// A message that has no more than this beside its pick stands whole, since the rest may be what
 /// "that" or "it" refers to.
 const MAX_REST_BYTES: usize = 60;
-const PASTED_WORTH: f32 = 0.7;
+const TRUSTED_BYTES: f32 = 1_000.0;
+const LONG_MESSAGE_WORTH: f32 = 0.75;
+const PASTED_WORTH: f32 = 0.5;
 
 /// A sentence of the user's.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -159,13 +161,16 @@ fn has_words(text: &str) -> bool {
     text.contains(char::is_alphabetic)
 }
 
+/// The longer a message, the likelier that a sentence of it was pasted, or is about this request only.
+/// Its two ends are the user's framing of the paste.
 fn worth(text: &str, span: &Range<usize>) -> f32 {
-    let worth = scorer::score(&text[span.clone()]).worth();
-    if typed::is_in_paste(text, span) {
-        worth * PASTED_WORTH
+    let trust = if typed::is_in_paste(text, span) {
+        PASTED_WORTH
     } else {
-        worth
-    }
+        1.0
+    };
+    let trust = trust * (TRUSTED_BYTES / text.len() as f32).clamp(LONG_MESSAGE_WORTH, 1.0);
+    trust * scorer::score(&text[span.clone()]).worth()
 }
 
 /// How many terms two sentences share, if that is enough for one subject. A sentence that is itself

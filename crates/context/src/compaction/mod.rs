@@ -10,9 +10,11 @@ mod slots;
 mod stand_ins;
 mod tiers;
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use ctxmem_extract::work::Freshness;
 use ctxmem_message::Message;
 use serde::{Deserialize, Serialize};
 
@@ -271,7 +273,21 @@ fn recall(
         ))?;
     }
     let seen = history.totals(plan.at);
+    // The ledger reaches to the compaction, and is read on only if a tool's output is a hit.
+    let (table, newest) = (&view.settings.shelf_life, OnceCell::new());
+    let freshness = |index: usize| match &compacted.ledger {
+        Some(ledger) if history[index].answers.is_some() => {
+            let ledger = newest.get_or_init(|| {
+                let mut ledger = ledger.clone();
+                ledger.absorb(history, table, plan.at..question);
+                ledger
+            });
+            ledger.freshness(history, table, index)
+        }
+        _ => Freshness::Current,
+    };
     let scene = quotes::Scene {
+        freshness: &freshness,
         question,
         is_work: seen.tool_use * 2 > seen.talk,
         cut: plan.cut,

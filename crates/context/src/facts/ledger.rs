@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use ctxmem_extract::{Digest, Place, line_around};
+use ctxmem_extract::{Call, Digest, Place, line_around};
 use ctxmem_message::Role;
 use serde::{Deserialize, Serialize};
 
@@ -13,9 +13,8 @@ use crate::frame::Heading;
 use crate::history::History;
 use crate::receipt::Fact;
 use crate::shelf_life::{Action, ShelfLife};
-use crate::wording::day;
 use crate::{Handle, shorten};
-use ctxmem_extract::work::Task;
+use ctxmem_extract::work::{Freshness, Task};
 
 const MAX_PATTERN_LINES: usize = 200;
 /// The log holds this much for each token of the budget, of which facts get about half at most.
@@ -73,6 +72,26 @@ impl Ledger {
         }
     }
 
+    /// What the calls after message `index` mean for it, if it is a tool's result.
+    pub(crate) fn freshness(
+        &self,
+        history: &History,
+        table: &ShelfLife,
+        index: usize,
+    ) -> Freshness {
+        history
+            .call_answered_by(index)
+            .map_or(Freshness::Current, |call| {
+                let (call, place) = (
+                    Call::new(table.known_tools(), call),
+                    self.carried.len() + index,
+                );
+                self.digest
+                    .work
+                    .freshness(&call, place, history[index].words())
+            })
+    }
+
     pub(crate) fn tasks(&self) -> &[Task] {
         self.digest.work.tasks.all()
     }
@@ -98,7 +117,7 @@ impl Ledger {
             let place = Place {
                 index: self.carried.len() + index,
                 fingerprint: history.fingerprint(index),
-                day: row.time.map(day),
+                day: row.time.map(|time| time.date()),
             };
             let (role, speaker) = (row.message.role(), history.speaker(index));
             let name = Some(speaker.as_str()).filter(|speaker| *speaker != role.to_string());

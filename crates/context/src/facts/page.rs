@@ -8,6 +8,7 @@ use jiff::civil::Date;
 use crate::frame::{self, Heading};
 use crate::receipt::Fact;
 use crate::summary::line_cost;
+use crate::wording::with_weekday;
 
 /// Few texts have more bytes than this for each token, so a longer line need not be counted.
 const MAX_BYTES_PER_TOKEN: usize = 8;
@@ -122,7 +123,7 @@ impl<'a> Page<'a> {
             .filter(|(line, _)| line.key.0 == heading);
         for (line, _) in lines {
             if let Some(day) = line.day.filter(|day| current.replace(*day) != Some(*day)) {
-                entries.push(day.strftime("%Y-%m-%d %a").to_string());
+                entries.push(with_weekday(day));
             }
             entries.push(line.text.clone());
         }
