@@ -1,6 +1,7 @@
 //! A search for quoting: where it stops, and what its hits bring along.
 
 use ctxmem_recall::Source::{Assistant, User};
+use ctxmem_recall::pages::postings;
 use ctxmem_recall::{Entry, Excerpt, Hit, Index, Query, Reason, Turn};
 use ctxmem_text::Analyzer;
 use jiff::Timestamp;
@@ -36,8 +37,9 @@ fn search(turns: &[Turn<'_>], query: Query<'_>) -> Vec<Hit> {
     let (mut index, mut excerpt) = (Index::default(), Excerpt::new(query));
     for (number, turn) in turns.iter().enumerate() {
         index.push(*turn);
-        let bytes = Entry::new(*turn, &mut Analyzer::default()).to_bytes();
-        excerpt.push(number, &Entry::from_bytes(&bytes).unwrap());
+        let entry = Entry::new(*turn, &mut Analyzer::default());
+        assert_eq!(Entry::from_bytes(&entry.to_bytes()).as_ref(), Ok(&entry));
+        excerpt.push(number, &entry);
     }
     assert_eq!(index.search(&query), excerpt.search());
     index.search(&query)
@@ -155,4 +157,37 @@ fn days_are_those_of_each_speakers_clock() {
         best("And yesterday?", "2026-03-10T20:00:00-08:00"),
         (0, Reason::Date)
     );
+}
+
+#[test]
+fn an_excerpt_looks_up_later_statements_that_it_does_not_hold() {
+    let mut turns = talk(&["My dentist is Okafor."]);
+    turns[90] = Turn::new("Okafor has retired.", User);
+    let entry = |turn: &Turn<'_>| Entry::new(*turn, &mut Analyzer::default());
+    let entries: Vec<Entry> = turns.iter().map(entry).collect();
+    let mut excerpt = Excerpt::new(Query::new("Who is my dentist?").for_quoting());
+    for (turn, entry) in entries.iter().enumerate().take(20) {
+        excerpt.push(turn, entry);
+    }
+    let hits = excerpt.search();
+    assert_eq!((hits[0].turn, hits[0].later.len()), (0, 0));
+    assert!(excerpt.subjects(&hits, 20).is_none());
+
+    let stored = postings(entries.iter().enumerate());
+    let mut lookup = excerpt.subjects(&hits, entries.len()).unwrap();
+    while let Some(read) = lookup.next_read() {
+        let found = stored
+            .iter()
+            .rev()
+            .filter(|(key, posting)| *key == read.key && posting.page < read.before);
+        lookup.record(
+            found
+                .map(|(_, posting)| *posting)
+                .take(read.limit)
+                .collect(),
+        );
+    }
+    assert_eq!(lookup.best_of(1, |turn| turn >= 20), [90]);
+    excerpt.push(90, &entries[90]);
+    assert_eq!(excerpt.search()[0].later, [(90, 0..19)]);
 }

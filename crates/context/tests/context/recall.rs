@@ -153,8 +153,8 @@ fn in_a_tight_room_recent_turns_give_way_to_a_new_question_but_not_to_a_follow_u
 /// `said` in turn by the user and the assistant, then small talk, then `question`.
 fn exchanged(said: &[&str], question: &str) -> Vec<Message> {
     let mut messages = small_talk(20);
-    for (place, text) in said.iter().enumerate() {
-        messages.push([Message::user, Message::assistant][place % 2](*text));
+    for (place, &text) in said.iter().enumerate() {
+        messages.push([Message::user, Message::assistant][place % 2](text));
     }
     messages.extend(small_talk(150));
     messages.push(Message::user(question));
