@@ -67,18 +67,25 @@ impl SearchRequest {
             .filter_map(|m| m.name())
             .collect();
         let mut said = recent.filter(|m| m.role() == Role::Assistant && !m.text().is_empty());
-        let seen = history.totals(latest.max(before).max(question + 1)).hash;
+        let totals = history.totals(latest.max(before).max(question + 1));
         Self {
             query: ends(history[question].words(), QUERY_BYTES),
             context: said
                 .next()
+                // In tool work the log says what "yes" answers, and searching for it finds only scraps.
+                .filter(|_| !totals.is_work())
                 .map(|m| ends(m.text(), CONTEXT_BYTES))
                 .unwrap_or_default(),
             speakers: names.into_iter().map(String::from).collect(),
             before,
             for_quoting: true,
             now: settings.now(history[question].time),
-            key: memo::key(&[seen, question as u128, before as u128, latest as u128]),
+            key: memo::key(&[
+                totals.hash,
+                question as u128,
+                before as u128,
+                latest as u128,
+            ]),
         }
     }
 }

@@ -272,7 +272,6 @@ fn recall(
             latest,
         ))?;
     }
-    let seen = history.totals(plan.at);
     // The ledger reaches to the compaction, and is read on only if a tool's output is a hit.
     let (table, newest) = (&view.settings.shelf_life, OnceCell::new());
     let freshness = |index: usize| match &compacted.ledger {
@@ -289,7 +288,7 @@ fn recall(
     let scene = quotes::Scene {
         freshness: &freshness,
         question,
-        is_work: seen.tool_use * 2 > seen.talk,
+        is_work: history.totals(plan.at).is_work(),
         cut: plan.cut,
         forms: &compacted.forms,
         notes: &compacted.notes,

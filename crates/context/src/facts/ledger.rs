@@ -86,9 +86,7 @@ impl Ledger {
                     Call::new(table.known_tools(), call),
                     self.carried.len() + index,
                 );
-                self.digest
-                    .work
-                    .freshness(&call, place, history[index].words())
+                self.digest.work.freshness(&call, place)
             })
     }
 

@@ -200,6 +200,9 @@ impl Writer<'_> {
         let commits = git.commits();
         let commits = &commits[commits.len().saturating_sub(count)..];
         let remark = |commit: &Commit| {
+            if commit.is_from_script {
+                return "printed by a script, perhaps of another repository".to_owned();
+            }
             let is_elsewhere = git
                 .branch()
                 .is_some_and(|branch| branch.name != commit.branch);
@@ -249,7 +252,12 @@ impl Writer<'_> {
         let work = &self.ledger.digest.work;
         let all = work.files.changed();
         let files = &all[all.len() - count..];
-        let committed = work.git.commits().last().map(|commit| commit.place.index);
+        let committed = work
+            .git
+            .commits()
+            .into_iter()
+            .rfind(|commit| !commit.is_from_script)
+            .map(|commit| commit.place.index);
         let is_earlier = |file: &&Changed| committed.is_none_or(|at| file.place.index <= at);
         let (before, after) = files.split_at(files.partition_point(is_earlier));
         let mut text = format!("{CHANGED}: {}", paths(before, root, by_folder));

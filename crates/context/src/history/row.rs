@@ -139,3 +139,10 @@ pub(crate) struct Totals {
     /// The messages as they were given.
     pub given: usize,
 }
+
+impl Totals {
+    /// Whether most of the conversation is tool use.
+    pub(crate) fn is_work(self) -> bool {
+        self.tool_use * 2 > self.talk
+    }
+}

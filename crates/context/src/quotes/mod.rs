@@ -140,7 +140,11 @@ fn quotable<'a>(
         Some((form, _)) => form.text().contains(text),
         None => is_kept,
     };
+    // What the assistant thought between calls may have been disproved by the end of the turn.
+    let is_midway = scene.is_work && !row.message.tool_calls().is_empty();
     (row.is_quotable()
+        && turn != scene.question
+        && !is_midway
         && !is_shown
         && (scene.freshness)(turn) != Freshness::Outdated
         && !holds_dropped_kind(view, row.message.role(), text))

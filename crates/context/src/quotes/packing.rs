@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use ctxmem_recall::Hit;
+use ctxmem_text::one_line;
 use jiff::civil::Date;
 
 use super::referent::Referent;
@@ -20,6 +21,8 @@ pub(super) struct Packing<'a> {
     /// What went in together, best first. A group needs none of those after it.
     groups: Vec<Vec<Passage>>,
     left: usize,
+    /// The kept facts on one line, since they break lines in other places than the originals.
+    noted: String,
 }
 
 impl<'a> Packing<'a> {
@@ -29,6 +32,7 @@ impl<'a> Packing<'a> {
             scene,
             groups: Vec::new(),
             left: room,
+            noted: one_line(&scene.notes.facts),
         }
     }
 
@@ -84,8 +88,9 @@ impl<'a> Packing<'a> {
         let Some(text) = quotable(self.view, self.scene, turn, span) else {
             return false;
         };
-        let adds_date = self.view.history[turn].time.is_some() && !self.scene.is_work;
-        adds_date || !self.scene.notes.facts.contains(text) || self.needs_referent(turn)
+        let is_noted = self.noted.contains(&one_line(text));
+        let adds_more = self.view.history[turn].time.is_some() || self.needs_referent(turn);
+        !is_noted || adds_more && !self.scene.is_work
     }
 
     fn needs_referent(&self, turn: usize) -> bool {

@@ -25,7 +25,7 @@ fn truncation_loses_the_rule_and_the_cache() {
     let rule = comparison
         .facts
         .iter()
-        .position(|fact| fact.kind == FactKind::Rule)
+        .position(|fact| fact.kind == FactKind::Said)
         .unwrap();
     let [truncate, managed] = [0, 1].map(|arm| &comparison.arms[arm]);
     assert_eq!([truncate.kept[rule], managed.kept[rule]], [false, true]);

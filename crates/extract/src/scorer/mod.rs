@@ -28,9 +28,9 @@ pub mod training {
     pub use super::model::{Model, Row, encode, softmax};
 }
 
-/// The worth under which a sentence is not worth showing. In cross-validation, about 95% of
-/// instructions and three quarters of preferences and facts reach it.
-pub const LIKELY: f32 = 0.1;
+/// The worth under which a sentence is not worth showing. A preference or a fact reaches it only
+/// if it is nearly certain to be one.
+pub const LIKELY: f32 = 0.22;
 
 /// The worth from which a sentence is most likely an instruction. In cross-validation, about 40%
 /// of instructions reach it, and 1% of the sentences that do not matter later.
@@ -38,7 +38,7 @@ pub const SURE: f32 = 0.6;
 
 /// What a preference or a fact is worth beside an instruction. Recall finds those by their
 /// subject, whereas an instruction also binds requests that share no word with it.
-const LASTING_WORTH: f32 = 0.15;
+const LASTING_WORTH: f32 = 0.25;
 
 /// The chances that a sentence is of each kind that matters later. They add up to at most 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

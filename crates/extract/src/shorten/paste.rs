@@ -23,7 +23,14 @@ pub fn around_typed(text: &str, max_bytes: usize) -> String {
     }
     let pastes = pastes(text);
     let typed = text.len() - pastes.iter().map(Range::len).sum::<usize>();
-    let each = max_bytes.saturating_sub(typed).max(max_bytes / 4) / pastes.len().max(1);
+    // Small pastes stay whole, and the large ones share the rest equally.
+    let mut sizes: Vec<usize> = pastes.iter().map(Range::len).collect();
+    sizes.sort_unstable();
+    let (mut left, mut each) = (max_bytes.saturating_sub(typed).max(max_bytes / 4), 0);
+    for (served, size) in sizes.iter().enumerate() {
+        each = each.max(left / (sizes.len() - served));
+        left = left.saturating_sub(each.min(*size));
+    }
     let (mut kept, mut done) = (String::new(), 0);
     for paste in pastes {
         kept += &text[done..paste.start];
@@ -82,7 +89,8 @@ fn pastes(text: &str) -> Vec<Range<usize>> {
 fn is_prose(line: &str) -> bool {
     let plain = line.chars().filter(|c| c.is_alphabetic() || *c == ' ');
     let is_plain = || plain.count() * 100 >= line.chars().count() * PROSE_PERCENT;
-    !typed::is_machine_text(line) && (line.len() < MIN_JUDGED_BYTES || is_plain())
+    let has_columns = line.contains("   ");
+    !typed::is_machine_text(line) && !has_columns && (line.len() < MIN_JUDGED_BYTES || is_plain())
 }
 
 fn shortened(paste: &str, max_bytes: usize) -> String {

@@ -108,6 +108,17 @@ impl<'a> Call<'a> {
             .collect()
     }
 
+    /// Whether it only reads or searches the project, so that it can safely be made again.
+    pub(crate) fn only_looks(&self) -> bool {
+        match self.effect {
+            Some(Effect::Shell) => {
+                let steps = shell::steps(&self.command().unwrap_or_default());
+                !steps.is_empty() && steps.iter().all(shell::Step::only_looks)
+            }
+            effect => matches!(effect, Some(Effect::Read | Effect::Search)),
+        }
+    }
+
     fn short_arguments(&self) -> String {
         let short = |(key, value): (&String, &Value)| match value {
             Value::String(text) => Some(format!("{key}: {}", opening(text, MAX_VALUE_BYTES))),
@@ -130,7 +141,12 @@ impl fmt::Display for Call<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = opening(self.name, MAX_NAME_BYTES);
         let subject = match self.effect {
-            Some(Effect::Read | Effect::Edit) => self.path().map(String::from),
+            Some(Effect::Read | Effect::Edit) => {
+                self.path().map(|path| match self.text("command") {
+                    Some(operation) => format!("{} {path}", opening(operation, MAX_NAME_BYTES)),
+                    None => path.to_owned(),
+                })
+            }
             Some(Effect::Patch) => {
                 let paths: Vec<&str> = self.patched().iter().map(|(path, _)| *path).collect();
                 Some(paths.join(", "))

@@ -62,7 +62,7 @@ impl Files {
     }
 
     /// The message of the newest change to `path`.
-    pub fn changed_at(&self, path: &str) -> Option<usize> {
+    fn changed_at(&self, path: &str) -> Option<usize> {
         let file = self.changed.iter().find(|file| is_same(&file.path, path))?;
         Some(file.place.index)
     }

@@ -9,45 +9,37 @@ use crate::tools::{Call, Effect, shell};
 pub enum Freshness {
     /// Nothing that is known has changed it.
     Current,
-    /// It came from the project, and some file has been edited since.
+    /// A command printed it, and some file has been edited since.
     BeforeEdits,
-    /// It shows a file that has changed since, or something that the state tells better.
+    /// It shows files as they were before an edit, or something that the state tells better.
     Outdated,
 }
 
 impl Work {
-    /// For the `output` of `call`, in message `index`.
-    pub fn freshness(&self, call: &Call, index: usize, output: &str) -> Freshness {
-        let command = call.command().unwrap_or_default();
+    /// For the result of `call`, in message `index`.
+    pub fn freshness(&self, call: &Call, index: usize) -> Freshness {
+        let is_edited = self.files.last_edit().is_some_and(|edit| edit > index);
         match call.effect {
-            Some(Effect::Read | Effect::Search | Effect::Shell) => {}
-            Some(Effect::Edit | Effect::Patch | Effect::Tasks | Effect::Plan | Effect::None) => {
-                return Freshness::Outdated;
+            Some(Effect::Read | Effect::Search | Effect::Shell) => {
+                let steps = shell::steps(&call.command().unwrap_or_default());
+                let is_newest = self
+                    .checks
+                    .newest()
+                    .iter()
+                    .any(|check| check.place.index == index);
+                // What was only looked at can be looked at again, as it is now.
+                if is_edited && call.only_looks() || steps.iter().any(is_check) && !is_newest {
+                    Freshness::Outdated
+                } else if is_edited {
+                    Freshness::BeforeEdits
+                } else {
+                    Freshness::Current
+                }
             }
-            _ => return Freshness::Current,
-        }
-        let changed = self
-            .files
-            .changed()
-            .into_iter()
-            .filter(|file| file.place.index > index);
-        let names: Vec<&str> = changed
-            .filter_map(|file| file.path.rsplit(['/', '\\']).next())
-            .collect();
-        let is_named = |text: &str| names.iter().any(|name| text.contains(name));
-        let steps = shell::steps(&command);
-        let is_rerun = steps.iter().any(is_check)
-            && !self
-                .checks
-                .newest()
-                .iter()
-                .any(|check| check.place.index == index);
-        if is_rerun || is_named(call.path().unwrap_or(&command)) || is_named(output) {
-            Freshness::Outdated
-        } else if names.is_empty() || call.effect == Some(Effect::Read) {
-            Freshness::Current
-        } else {
-            Freshness::BeforeEdits
+            Some(Effect::Edit | Effect::Patch | Effect::Tasks | Effect::Plan | Effect::None) => {
+                Freshness::Outdated
+            }
+            _ => Freshness::Current,
         }
     }
 }

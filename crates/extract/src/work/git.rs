@@ -35,6 +35,8 @@ pub struct Commit {
     pub branch: String,
     /// The result that reported it.
     pub place: Place,
+    /// Whether a script printed it, which may have made it in any repository.
+    pub is_from_script: bool,
     /// Whether git has since shown its branch pushed, or level with the remote.
     pub is_pushed: bool,
     /// `amend`, `rebase` or `reset`, if one followed on its branch. The hash may then be gone.
@@ -62,7 +64,7 @@ impl Git {
     pub(super) fn run(&mut self, run: &Run) {
         let commands: Vec<Command> = run.steps.iter().filter_map(Command::of).collect();
         let Some(last) = commands.last() else {
-            return;
+            return self.script(run);
         };
         let ran = |names: &[&str]| commands.iter().any(|command| names.contains(&command.name));
         let has_flag = |flag: &str| {
@@ -93,15 +95,7 @@ impl Git {
                 {
                     old.followed_by = Some("amend".into());
                 }
-                self.commits.push_back(Commit {
-                    hash: hash.to_owned(),
-                    subject: opening(subject, MAX_SUBJECT_BYTES),
-                    branch: opening(branch, MAX_NAME_BYTES),
-                    place: run.place,
-                    is_pushed: false,
-                    followed_by: None,
-                });
-                keep_newest(&mut self.commits, MAX_COMMITS);
+                self.commit(run.place, (branch, hash, subject), false);
                 switch(self, branch);
             } else if let Some(rest) = line
                 .split("Successfully rebased and updated refs/heads/")
@@ -129,6 +123,32 @@ impl Git {
                 .take(1)
                 .for_each(|name| switch(self, name));
         }
+    }
+
+    fn script(&mut self, run: &Run) {
+        if !run.steps.iter().all(shell::Step::only_looks) {
+            for found in run.output.lines().filter_map(committed) {
+                self.commit(run.place, found, true);
+            }
+        }
+    }
+
+    fn commit(
+        &mut self,
+        place: Place,
+        (branch, hash, subject): (&str, &str, &str),
+        is_from_script: bool,
+    ) {
+        self.commits.push_back(Commit {
+            hash: hash.to_owned(),
+            subject: opening(subject, MAX_SUBJECT_BYTES),
+            branch: opening(branch, MAX_NAME_BYTES),
+            place,
+            is_from_script,
+            is_pushed: false,
+            followed_by: None,
+        });
+        keep_newest(&mut self.commits, MAX_COMMITS);
     }
 
     /// The commits of `branch`, or of the current one.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::keep_newest;
-use crate::tools::{Call, Effect, Record, Reply, Status, records, shell};
+use crate::tools::{Call, Effect, Record, Reply, Status, records};
 use crate::{Place, shorten};
 
 const MAX_RECENT: usize = 120;
@@ -88,15 +88,8 @@ impl Steps {
         }
         let mut step = Step {
             is_call: true,
-            is_routine: match call.effect {
-                Some(Effect::Shell) => shell::steps(&call.command().unwrap_or_default())
-                    .iter()
-                    .all(shell::Step::only_looks),
-                effect => matches!(
-                    effect,
-                    Some(Effect::Read | Effect::Search | Effect::Edit | Effect::Patch)
-                ),
-            },
+            is_routine: call.only_looks()
+                || matches!(call.effect, Some(Effect::Edit | Effect::Patch)),
             has_failed: matches!(reply.status, Status::Failed(_)),
             ..Step::new(place, call.to_string())
         };

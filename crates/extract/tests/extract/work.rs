@@ -269,40 +269,27 @@ fn task_updates_are_folded_in() {
 }
 
 #[test]
-fn an_edit_outdates_what_showed_its_file() {
+fn an_edit_outdates_what_was_read_before_it() {
     let mut session = Session::new();
     session.messages = 1;
     session.edit("/r/pool.rs");
-    let freshness = |tool: &str, arguments: serde_json::Value, index, output| {
+    let freshness = |tool: &str, arguments: serde_json::Value, index| {
         let call = ToolCall::new("1", tool, arguments.to_string());
         session
             .digest
             .work
-            .freshness(&Call::new(&session.tools, &call), index, output)
+            .freshness(&Call::new(&session.tools, &call), index)
     };
-    let read = |path| json!({"file_path": path});
+    let read = || json!({"file_path": "/r/pool.rs"});
+    assert_eq!(freshness("Read", read(), 0), Freshness::Outdated);
+    assert_eq!(freshness("Read", read(), 2), Freshness::Current);
     assert_eq!(
-        freshness("Read", read("/r/pool.rs"), 0, "fn a"),
+        freshness("Bash", json!({"command": "git diff | head"}), 0),
         Freshness::Outdated
     );
     assert_eq!(
-        freshness("Read", read("/r/pool.rs"), 2, "fn a"),
-        Freshness::Current
-    );
-    assert_eq!(
-        freshness("Read", read("/r/api.rs"), 0, "fn a"),
-        Freshness::Current
-    );
-    assert_eq!(
-        freshness("Bash", json!({"command": "git diff"}), 0, "+++ b/pool.rs"),
-        Freshness::Outdated
-    );
-    assert_eq!(
-        freshness("Bash", json!({"command": "./run"}), 0, "42"),
+        freshness("Bash", json!({"command": "./run"}), 0),
         Freshness::BeforeEdits
     );
-    assert_eq!(
-        freshness("get_order", json!({}), 0, "pool.rs"),
-        Freshness::Current
-    );
+    assert_eq!(freshness("get_order", json!({}), 0), Freshness::Current);
 }
