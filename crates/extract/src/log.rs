@@ -115,7 +115,20 @@ impl Log {
                 assistants.bytes -= replaced.map_or(0, |old| size(&old));
                 assistants.push(entry, self.max_bytes);
             }
-            _ => self.is_whole &= users.push(entry, self.max_bytes),
+            _ => {
+                // A message that was sent again, perhaps with more, before anything answered it.
+                let answered = assistants.entries.back().map(|outcome| outcome.place.index);
+                let is_resent = |old: &mut Arc<Entry>| {
+                    [&old.kind, &entry.kind] == [&Kind::Request; 2]
+                        && (old.name == entry.name && answered < Some(old.place.index))
+                        && entry.text.starts_with(&old.text)
+                };
+                users.bytes -= users
+                    .entries
+                    .pop_back_if(is_resent)
+                    .map_or(0, |old| size(&old));
+                self.is_whole &= users.push(entry, self.max_bytes);
+            }
         }
     }
 }

@@ -272,16 +272,16 @@ fn recall(
             latest,
         ))?;
     }
-    // The ledger reaches to the compaction, and is read on only if a tool's output is a hit.
+    // The ledger reaches to the compaction, and is read on only if there is a hit.
     let (table, newest) = (&view.settings.shelf_life, OnceCell::new());
-    let freshness = |index: usize| match &compacted.ledger {
-        Some(ledger) if history[index].answers.is_some() => {
+    let freshness = |index: usize, passage: &str| match &compacted.ledger {
+        Some(ledger) if history.totals(len).tool_use > 0 => {
             let ledger = newest.get_or_init(|| {
                 let mut ledger = ledger.clone();
                 ledger.absorb(history, table, plan.at..question);
                 ledger
             });
-            ledger.freshness(history, table, index)
+            ledger.freshness(history, table, index, passage)
         }
         _ => Freshness::Current,
     };

@@ -15,7 +15,7 @@ use super::writer::Writer;
 const FIRST_IDS: usize = 16;
 const MARKER_BYTES: usize = 60;
 /// Older steps that only read, searched or edited are left to the state.
-const ROUTINE_STEPS: usize = 12;
+const ROUTINE_STEPS: usize = 16;
 /// A call's line follows what else its message says.
 const LAST: usize = usize::MAX;
 
@@ -59,21 +59,22 @@ impl Writer<'_> {
     }
 
     fn call_line(&self, step: &Step, details: &str, ids: &[&Record]) -> Line {
+        let call = self.relative(&step.text);
         let failed = if step.has_failed { " (failed)" } else { "" };
         let ids = ids.iter().map(|id| {
             self.ledger
                 .fact(FactKind::Identifier, step.place, &id.value)
         });
-        let facts = [self.ledger.fact(FactKind::Command, step.place, &step.text)]
+        let facts = [self.ledger.fact(FactKind::Command, step.place, &call)]
             .into_iter()
             .chain(ids);
-        let text = format!("call {}{failed}{details}", step.text);
+        let text = format!("call {call}{failed}{details}");
         self.line(step.place, LAST, &text, facts.collect())
     }
 
     /// What happened between the newest request that was cut from its turn and the recent messages,
     /// from the newest back. A call that was repeated stands once.
-    pub(super) fn steps(&mut self, limit: usize) {
+    pub(super) fn steps(&mut self, limit: usize, with_routine: bool) {
         let start = match self.visible.cut {
             Some(_) => self.marker().map(|marker| marker.key.1),
             // A hand-off has no recent messages, and wants the steps of a turn that has not ended.
@@ -96,14 +97,19 @@ impl Writer<'_> {
         };
         let mut seen = FxHashSet::default();
         let steps = self.ledger.digest.work.steps.recent().rev();
-        for step in steps.take_while(|step| step.place.index > start) {
+        for (age, step) in steps
+            .take_while(|step| step.place.index > start)
+            .filter(|step| !self.shows_call(step.place))
+            .enumerate()
+            .collect::<Vec<_>>()
+        {
             let kind = if step.is_call {
                 FactKind::Command
             } else {
                 FactKind::Outcome
             };
-            let is_spare = step.is_routine && seen.len() >= ROUTINE_STEPS;
-            if self.stays(step.place) || is_spare || !self.keeps(kind) || !seen.insert(&step.text) {
+            let is_spare = step.is_routine && (!with_routine || age >= ROUTINE_STEPS);
+            if is_spare || !self.keeps(kind) || !seen.insert(&step.text) {
                 continue;
             }
             let line = if step.is_call {
@@ -136,8 +142,11 @@ impl Writer<'_> {
         };
         let mut seen: FxHashSet<&str> = FxHashSet::default();
         let steps = self.ledger.digest.work.steps.lasting().rev();
-        let steps =
-            steps.filter(|step| self.keeps(FactKind::Command) && !self.shows_whole(step.place));
+        let steps = steps.filter(|step| {
+            self.keeps(FactKind::Command)
+                && !self.shows_whole(step.place)
+                && !self.is_pinned(step.place)
+        });
         for step in steps.collect::<Vec<_>>() {
             if ids != Ids::Once {
                 seen.clear();
@@ -145,11 +154,7 @@ impl Writer<'_> {
             for count in counts {
                 let mut with_its = seen.clone();
                 let line = self.lasting_line(step, count, ids, &mut with_its);
-                let has_more = self
-                    .page
-                    .text(line.key)
-                    .is_some_and(|old| old.len() >= line.text.len());
-                if has_more || self.offer_step(line, limit) {
+                if self.page.has_longer(&line) || self.offer_step(line, limit) {
                     seen = with_its;
                     break;
                 }

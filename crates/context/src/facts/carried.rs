@@ -69,12 +69,9 @@ impl Carried {
         if entry.ends_with(turns::REQUEST_BELOW) {
             return;
         }
-        let spoken = entry
-            .split_once(": ")
-            .and_then(|(label, text)| Some((turns::read_label(label)?, text)));
-        match spoken {
-            Some(((Kind::Request, name), text)) => digest.user(place, name, text),
-            Some(((kind, name), text)) => digest.record(place, name, kind, text),
+        match turns::read_line(&entry) {
+            Some((Kind::Request, name, text)) => digest.user(place, name, text),
+            Some((kind, name, text)) => digest.record(place, name, kind, text),
             None => self.calls.push((place, entry)),
         }
     }

@@ -72,22 +72,20 @@ impl Ledger {
         }
     }
 
-    /// What the calls after message `index` mean for it, if it is a tool's result.
+    /// What the calls after message `index` mean for this `passage` of it.
     pub(crate) fn freshness(
         &self,
         history: &History,
         table: &ShelfLife,
         index: usize,
+        passage: &str,
     ) -> Freshness {
-        history
+        let call = history
             .call_answered_by(index)
-            .map_or(Freshness::Current, |call| {
-                let (call, place) = (
-                    Call::new(table.known_tools(), call),
-                    self.carried.len() + index,
-                );
-                self.digest.work.freshness(&call, place)
-            })
+            .map(|call| Call::new(table.known_tools(), call));
+        self.digest
+            .work
+            .freshness(call.as_ref(), self.carried.len() + index, passage)
     }
 
     pub(crate) fn tasks(&self) -> &[Task] {

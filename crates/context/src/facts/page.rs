@@ -79,6 +79,17 @@ impl<'a> Page<'a> {
         fits
     }
 
+    /// As [`offer`](Self::offer) for one form of a line. A longer form that is there already stays,
+    /// and counts as success.
+    pub(super) fn offer_longer(&mut self, line: Line, limit: usize) -> bool {
+        self.has_longer(&line) || self.offer([line], limit)
+    }
+
+    pub(super) fn has_longer(&self, line: &Line) -> bool {
+        self.text(line.key)
+            .is_some_and(|old| old.len() >= line.text.len())
+    }
+
     /// The heading and the date that `line` would be the first to need.
     fn overhead(&self, line: &Line) -> usize {
         let heading = line.key.0;

@@ -3,7 +3,7 @@
 use ctxmem_extract::Place;
 use ctxmem_extract::log::{Entry, Kind, MAX_ENTRY_BYTES};
 use ctxmem_extract::picks::Sentence;
-use ctxmem_extract::scorer::SURE;
+use ctxmem_extract::scorer::LIKELY;
 use ctxmem_extract::shorten::{
     agreed_part, around_typed, ends, gist, is_short_reply, with_code_on_one_line,
 };
@@ -46,8 +46,6 @@ fn label(kind: &Kind, name: Option<&str>, has_words: bool) -> String {
             who + if *is_final { "" } else { UNFINISHED }
         }
         Kind::Refusal { call } => {
-            // A label ends at the first colon and space.
-            let call = call.replace(": ", "=");
             format!("{REFUSED}{call}{}", if has_words { WITH_WORDS } else { "" })
         }
         Kind::Answer => ANSWERED.into(),
@@ -55,12 +53,18 @@ fn label(kind: &Kind, name: Option<&str>, has_words: bool) -> String {
     }
 }
 
-/// The kind and the name behind a [`label`], unless it is a call's or a tool's.
-pub(super) fn read_label(label: &str) -> Option<(Kind, Option<&str>)> {
-    if let Some(call) = label.strip_prefix(REFUSED) {
-        let call = call.trim_end_matches(WITH_WORDS).to_owned();
-        return Some((Kind::Refusal { call }, None));
+/// The kind, the name and the words of a spoken line.
+pub(super) fn read_line(line: &str) -> Option<(Kind, Option<&str>, &str)> {
+    if let Some(refused) = line.strip_prefix(REFUSED) {
+        let (call, words) = refused.split_once(&format!("{WITH_WORDS}: "))?;
+        return Some((Kind::Refusal { call: call.into() }, None, words));
     }
+    let (label, words) = line.split_once(": ")?;
+    read_label(label).map(|(kind, name)| (kind, name, words))
+}
+
+/// The kind and the name behind a [`label`], unless it is a call's or a tool's.
+fn read_label(label: &str) -> Option<(Kind, Option<&str>)> {
     let (who, is_final) = (
         label.trim_end_matches(UNFINISHED),
         !label.ends_with(UNFINISHED),
@@ -102,7 +106,7 @@ fn joined(sentences: &[&Sentence]) -> String {
 
 impl<'a> Writer<'a> {
     fn spoken(&self, entry: &Entry, text: &str) -> Line {
-        let label = label(&entry.kind, entry.name.as_deref(), !text.is_empty());
+        let label = self.relative(&label(&entry.kind, entry.name.as_deref(), !text.is_empty()));
         let fact = self.ledger.fact(
             fact_kind(&entry.kind),
             entry.place,
@@ -321,11 +325,7 @@ impl<'a> Writer<'a> {
     /// Offers `text` for an entry of the assistant's, unless the page has a longer form.
     fn offer_form(&mut self, entry: &Entry, text: &str, limit: usize) -> bool {
         let line = self.spoken(entry, text);
-        let has_more = self
-            .page
-            .text(line.key)
-            .is_some_and(|old| old.len() >= line.text.len());
-        text.is_empty() || has_more || self.page.offer([line], limit)
+        text.is_empty() || self.page.offer_longer(line, limit)
     }
 
     /// What the current request answers. A short reply means nothing without it, so then it stands
@@ -354,13 +354,14 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// What each short reply on the page agreed to.
+    /// What each reply on the page agreed to or chose.
     pub(super) fn agreements(&mut self, limit: usize) {
         for (entry, reply) in self.outcomes_and_replies() {
-            let Some(reply) = reply.filter(|reply| is_short_reply(reply)) else {
+            let Some(text) =
+                reply.and_then(|reply| agreed_part(&entry.text, reply, AGREED_BYTES / 2))
+            else {
                 continue;
             };
-            let text = agreed_part(&entry.text, reply, AGREED_BYTES / 2);
             if !self.has_its_request(entry) || !self.offer_form(entry, &text, limit) {
                 return;
             }
@@ -425,7 +426,7 @@ impl<'a> Writer<'a> {
     pub(super) fn overflow(&self, has_turns: bool) -> Vec<Fact> {
         let on_page = |place: Place| self.page.text((Heading::Log, place.index, 0));
         let picks = self.ledger.digest.picks.ranked().into_iter();
-        let picks = picks.take_while(|pick| pick.worth >= SURE && self.keeps(FactKind::Said));
+        let picks = picks.take_while(|pick| pick.worth >= LIKELY && self.keeps(FactKind::Said));
         let picks = picks.filter(|pick| {
             let is_on_page =
                 on_page(pick.place).is_some_and(|line| one_line(line).contains(&pick.text));

@@ -51,10 +51,14 @@ impl Writer<'_> {
     /// What the next step depends on, each row in the fullest form that leaves room for the others.
     pub(super) fn state(&mut self, limit: usize) {
         let work = &self.ledger.digest.work;
-        let root = work.files.root();
+        let root = self.root;
         let checks = work.checks.newest();
         let third = |writer: &Self| writer.page.spent + limit.saturating_sub(writer.page.spent) / 3;
 
+        let row =
+            root.map(|root| line(Row::Root, 0, format!("paths are under: {root}"), Vec::new()));
+        self.offer_first(row.filter(|_| self.keeps(FactKind::File)), limit);
+        let root = root.filter(|_| self.shows_root());
         self.offer_first(self.branch(root), limit);
         self.offer_first(
             [false, true]
@@ -78,7 +82,7 @@ impl Writer<'_> {
         let counts =
             std::iter::successors(Some(count), |&count| (count > 1).then_some(count * 2 / 3));
         let forms = counts.filter_map(|count| self.changed(root, count, true));
-        self.offer_with_root(forms.collect(), root, limit);
+        self.offer_first(forms.collect::<Vec<_>>(), limit);
         for (order, failure) in work.failures.open().into_iter().enumerate().rev() {
             if self.keeps(FactKind::Error) && !self.shows(failure.place, &failure.error) {
                 let text = format!(
@@ -97,18 +101,23 @@ impl Writer<'_> {
         self.carried_state(limit);
     }
 
+    pub(super) fn shows_root(&self) -> bool {
+        self.page
+            .text((Heading::Work, Row::Root as usize, 0))
+            .is_some()
+    }
+
     /// What saves a look or a search.
     pub(super) fn state_in_full(&mut self, limit: usize) {
         let work = &self.ledger.digest.work;
-        let (root, changed) = (work.files.root(), work.files.changed());
+        let (root, changed) = (
+            self.root.filter(|_| self.shows_root()),
+            work.files.changed(),
+        );
         if !changed.is_empty() && self.keeps(FactKind::File) {
             self.offer_first([line(Row::Reminder, 0, REMINDER.into(), Vec::new())], limit);
         }
-        self.offer_with_root(
-            Vec::from_iter(self.changed(root, changed.len(), false)),
-            root,
-            limit,
-        );
+        self.offer_first(self.changed(root, changed.len(), false), limit);
         self.offer_first(self.tasks(false), limit);
         for (order, check) in work.checks.newest().into_iter().enumerate().rev() {
             self.offer_first(self.check(order, check, true, root), limit);
@@ -137,31 +146,8 @@ impl Writer<'_> {
 
     /// Offers the forms of one row in turn, until one is taken or the page has a longer one.
     fn offer_first(&mut self, forms: impl IntoIterator<Item = Line>, limit: usize) {
-        self.offer_beside(None, forms, limit);
-    }
-
-    fn offer_with_root(&mut self, forms: Vec<Line>, root: Option<&str>, limit: usize) {
-        let root =
-            root.map(|root| line(Row::Root, 0, format!("paths are under: {root}"), Vec::new()));
-        self.offer_beside(root, forms, limit);
-    }
-
-    fn offer_beside(
-        &mut self,
-        other: Option<Line>,
-        forms: impl IntoIterator<Item = Line>,
-        limit: usize,
-    ) {
         for form in forms {
-            let has_more = self
-                .page
-                .text(form.key)
-                .is_some_and(|old| old.len() >= form.text.len());
-            if has_more
-                || self
-                    .page
-                    .offer(other.clone().into_iter().chain([form]), limit)
-            {
+            if self.page.offer_longer(form, limit) {
                 return;
             }
         }
@@ -211,16 +197,15 @@ impl Writer<'_> {
             } else {
                 String::new()
             };
-            let rewrite = commit
-                .followed_by
-                .as_ref()
-                .map(|how| format!("git {how} ran since, "));
-            let pushed = if commit.is_pushed {
-                "pushed"
-            } else {
-                "no push seen"
+            let fate = match &commit.followed_by {
+                Some(how) => format!("from before a git {how}"),
+                None if commit.is_pushed => "pushed".into(),
+                None => "no push seen".into(),
             };
-            format!("{branch}{}{pushed}", rewrite.unwrap_or_default())
+            format!(
+                "{branch}{fate}{}",
+                elsewhere(commit.folder.as_deref(), self.root)
+            )
         };
         let named = |commit: &&Commit| {
             if commits
@@ -265,7 +250,10 @@ impl Writer<'_> {
             text += &format!(" and {} older", all.len() - count);
         }
         if !after.is_empty() {
-            text += &format!("\nafter the last commit: {}", paths(after, root, by_folder));
+            text += &format!(
+                "\nand after the last commit: {}",
+                paths(after, root, by_folder)
+            );
         }
         let facts = files.iter().map(|file| {
             self.ledger
@@ -295,10 +283,11 @@ impl Writer<'_> {
         let verdict = match check.verdict {
             Verdict::Passed => "passed",
             Verdict::NoFailureShown => "showed no failure",
+            Verdict::Failed if check.is_chain() => "one of these failed",
             Verdict::Failed => "failed",
         };
         let since = match self.ledger.digest.work.files.last_edit() {
-            Some(edit) if edit > check.place.index => ", not run since later edits",
+            Some(edit) if edit > check.place.index => ", and edits followed",
             Some(_) => ", after the last edit",
             None => "",
         };
@@ -313,7 +302,7 @@ impl Writer<'_> {
             .iter()
             .filter(|_| with_errors && self.keeps(FactKind::Error))
         {
-            text += &format!("\n{error}");
+            text += &format!("\n> {error}");
             facts.push(self.ledger.fact(FactKind::Error, check.place, error));
         }
         self.keeps(FactKind::Check)

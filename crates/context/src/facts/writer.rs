@@ -32,6 +32,8 @@ pub(crate) struct Room {
 pub(crate) struct Visible<'a> {
     /// The kept messages, each in the form that it takes.
     kept: BTreeMap<usize, &'a Message>,
+    /// The results among them whose call has lost some of its arguments.
+    unexplained: Vec<usize>,
     /// Pins, which stand in front of the notes.
     pinned: Vec<usize>,
     /// The user's message that stays, although the first steps of its turn do not.
@@ -49,10 +51,18 @@ impl<'a> Visible<'a> {
         form: impl Fn(usize) -> Option<&'a Message>,
     ) -> Self {
         let kept = history.anchored(cut..end);
+        let is_unexplained = |index: &usize| {
+            let (row, opener) = (&history[*index], form(history[*index].opener));
+            let call = opener
+                .zip(row.answers)
+                .and_then(|(opener, call)| opener.tool_calls().get(call));
+            call.is_some_and(|call| call.arguments().contains(MARK))
+        };
         Self {
             kept: kept
                 .map(|i| (i, form(i).unwrap_or(&history[i].message)))
                 .collect(),
+            unexplained: (cut..end).filter(is_unexplained).collect(),
             pinned: history.staying.clone(),
             anchor: history.anchor(cut),
             cut: Some(cut),
@@ -84,6 +94,8 @@ pub(super) struct Writer<'a> {
     pub visible: &'a Visible<'a>,
     pub page: Page<'a>,
     pub entries: Vec<&'a Entry>,
+    /// The folder that paths are relative to.
+    pub root: Option<&'a str>,
     /// By place: the picks on the page, and the size to which its entry was cut.
     pub picked: BTreeMap<usize, Vec<&'a Sentence>>,
     pub sizes: BTreeMap<usize, usize>,
@@ -105,6 +117,7 @@ impl Ledger {
             visible,
             page: Page::new(counter),
             entries: self.digest.log.entries(),
+            root: self.digest.work.files.root(),
             picked: BTreeMap::new(),
             sizes: BTreeMap::new(),
         };
@@ -131,24 +144,26 @@ impl Ledger {
         writer.lasting_calls(more(&writer, writer.lasting_percent() * 2 / 3), Ids::Once);
         writer.requests(turns.min(more(&writer, 45)));
         writer.plan(turns.min(more(&writer, 40)));
+        writer.steps(turns.min(more(&writer, 22)), false);
         writer.requests(turns * 19 / 20);
         writer.picks(SURE, all);
         writer.picks(least, more(&writer, 50));
         writer.state(all);
-        writer.steps(turns.min(more(&writer, 10)));
+        writer.lasting_calls(more(&writer, writer.lasting_percent() / 4), Ids::Once);
+        writer.agreements(turns.min(more(&writer, 20)));
+        writer.steps(turns.min(more(&writer, 8)), true);
         writer.outcomes(turns, 0);
-        writer.agreements(turns);
         writer.lasting_calls(more(&writer, 10), Ids::Once);
         writer.outcomes(turns.min(more(&writer, 25)), 1);
         writer.state_in_full(more(&writer, 12));
-        writer.steps(turns.min(more(&writer, 15)));
+        writer.steps(turns.min(more(&writer, 15)), true);
         writer.long_requests(turns.min(more(&writer, 20)));
         writer.outcomes(turns, 1);
         writer.lasting_calls(all, Ids::All);
         writer.lasting_calls(all, Ids::WithNeighbours);
         writer.outcomes(turns, 2);
         writer.state_in_full(all);
-        writer.steps(turns);
+        writer.steps(turns, true);
         writer.long_requests(turns);
 
         let text = writer.page.finish(all);
@@ -172,6 +187,20 @@ impl Writer<'_> {
     /// Whether the message at `place` stays in the context, in any form.
     pub(super) fn stays(&self, place: Place) -> bool {
         self.form(place).is_some()
+    }
+
+    /// Whether the call that is answered at `place` can be read in the context.
+    pub(super) fn shows_call(&self, place: Place) -> bool {
+        let is_unexplained = |index| self.visible.unexplained.binary_search(&index).is_ok();
+        self.stays(place) && !self.ledger.index(place).is_some_and(is_unexplained)
+    }
+
+    /// `call` with its paths relative to the root, where the state says what that is.
+    pub(super) fn relative(&self, call: &str) -> String {
+        let root = self.root.filter(|_| self.shows_root());
+        root.map_or(call.to_owned(), |root| {
+            call.replace(&format!(" {root}/"), " ")
+        })
     }
 
     pub(super) fn is_pinned(&self, place: Place) -> bool {

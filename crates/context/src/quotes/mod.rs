@@ -40,8 +40,8 @@ pub(crate) struct Scene<'a> {
     pub is_work: bool,
     pub forms: &'a BTreeMap<usize, (Message, Fate)>,
     pub notes: &'a Notes,
-    /// What later edits mean for a message.
-    pub freshness: &'a dyn Fn(usize) -> Freshness,
+    /// What later edits mean for a passage of a message.
+    pub freshness: &'a dyn Fn(usize, &str) -> Freshness,
 }
 
 /// A part of a message that is to be quoted.
@@ -146,7 +146,7 @@ fn quotable<'a>(
         && turn != scene.question
         && !is_midway
         && !is_shown
-        && (scene.freshness)(turn) != Freshness::Outdated
+        && (scene.freshness)(turn, text) != Freshness::Outdated
         && !holds_dropped_kind(view, row.message.role(), text))
     .then_some(text)
 }

@@ -1,5 +1,6 @@
 //! Spending the room. A hit goes in with all that it needs to be read rightly, or not at all.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ctxmem_recall::Hit;
@@ -21,6 +22,8 @@ pub(super) struct Packing<'a> {
     /// What went in together, best first. A group needs none of those after it.
     groups: Vec<Vec<Passage>>,
     left: usize,
+    /// By message, the later statements of the hits so far.
+    later: BTreeMap<usize, Vec<Passage>>,
     /// The kept facts on one line, since they break lines in other places than the originals.
     noted: String,
 }
@@ -32,6 +35,7 @@ impl<'a> Packing<'a> {
             scene,
             groups: Vec::new(),
             left: room,
+            later: BTreeMap::new(),
             noted: one_line(&scene.notes.facts),
         }
     }
@@ -64,7 +68,15 @@ impl<'a> Packing<'a> {
                 .iter()
                 .map(|(turn, span)| passage(*turn, span, LATER.into())),
         );
-        chain.retain(|each| self.is_new(each.turn, &each.span));
+        self.later
+            .entry(hit.turn)
+            .or_default()
+            .extend(chain[1..].iter().cloned());
+        // Once an earlier statement is quoted, the later ones follow it even if the notes hold them.
+        let first_new = chain
+            .iter()
+            .position(|each| self.is_new(each.turn, &each.span));
+        chain.drain(..first_new.unwrap_or(chain.len()));
         if self.repeats(&chain) {
             chain.remove(0);
         }
@@ -135,6 +147,9 @@ impl<'a> Packing<'a> {
                 |turn| Referent::of(history, turn).filter(|r| is_generous || r.is_needed);
             for span in referent(passage.turn).into_iter().flat_map(|r| r.spans) {
                 self.extend(&mut group, beside(passage.turn - 1, span, REFERENT));
+                for later in self.later.get(&(passage.turn - 1)).into_iter().flatten() {
+                    self.extend(&mut group, later.clone());
+                }
             }
             // A question or a list of options, without what was chosen, would read as still open.
             let reply = passage.turn + 1;

@@ -115,7 +115,7 @@ pub(super) fn label(view: &View, scene: &Scene, index: usize) -> String {
             frame::entry(&opening(&call.to_string(), MAX_CALL_BYTES))
         )
     });
-    let is_older = (scene.freshness)(index) == Freshness::BeforeEdits;
+    let is_older = (scene.freshness)(index, "") == Freshness::BeforeEdits;
     let mark = if is_older {
         " (before later edits)"
     } else {

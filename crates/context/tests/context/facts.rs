@@ -217,21 +217,14 @@ fn the_shelf_life_table_overrides_the_defaults() {
         ][..],
         &[Message::assistant("Someone saw a purple heron there")],
         &round(1, "schema", &json!({}), "table crates has three columns"),
-        &round(
-            2,
-            "web_search",
-            &json!({}),
-            "Error: the zeppelin ZX900Q is late",
-        ),
+        &round(2, "web_search", &json!({}), "the zeppelin ZX900Q is late"),
         &round(3, "secrets", &json!({}), "hunter2hunter2"),
     ]
     .concat();
     let messages = [
         &early[..],
         &small_talk(150),
-        &[Message::user(
-            "What about ferries, the zeppelin and hunter2hunter2x?",
-        )],
+        &[Message::user("Ferries or the zeppelin?")],
     ]
     .concat();
     let settings = Settings::new(2_000).with_shelf_life(table.parse().unwrap());

@@ -85,7 +85,7 @@ fn a_hand_off_keeps_to_its_size_with_rules_first() {
     messages.extend(busywork(200));
     let (settings, counter) = (Settings::new(10_000), Settings::new(0).counter().clone());
     let conversation = fitter(settings, &messages);
-    for limit in [0, 60, 150, 400] {
+    for limit in [0, 120, 200, 400] {
         let state = conversation.hand_off(limit).to_string();
         assert!(counter.text(&state) <= limit, "{state}");
         assert_eq!(

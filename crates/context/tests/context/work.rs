@@ -132,7 +132,7 @@ fn an_approved_plan_stands_whole_until_its_tasks_are_done() {
         text(&fit(Settings::new(2_000), &messages.concat()))
     };
     assert!(seen("in_progress").contains(&steps.join("\n  ")));
-    assert!(!seen("completed").contains(&steps[11]));
+    assert!(!seen("completed").contains(&steps[10]));
 }
 
 #[test]

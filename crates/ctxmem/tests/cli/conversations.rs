@@ -106,18 +106,14 @@ fn an_archive_moves_the_state_and_what_was_put_aside_to_another_database() {
 }
 
 #[test]
-fn a_hand_off_is_the_same_from_a_file_and_from_the_store_and_starts_the_next_conversation() {
+fn a_hand_off_comes_from_a_file_or_from_the_store_and_starts_the_next_conversation() {
     let desk = imported();
     let state = desk.run("handoff chat.json -b 300").ok();
-    assert!(
-        state.starts_with("# Goal\nPlan my garden with me.\n"),
-        "{state}"
-    );
-    assert!(state.contains("\n- Never suggest pesticides.\n"), "{state}");
-    assert_eq!(
-        desk.run_stored("handoff chat -b 300 --into next").ok(),
-        state
-    );
+    let first = " user: Plan my garden with me. Never suggest pesticides.";
+    assert!(state.lines().nth(1).unwrap().ends_with(first), "{state}");
+    let stored = desk.run_stored("handoff chat -b 300 --into next").ok();
+    assert_eq!(stored.lines().nth(1), state.lines().nth(1));
+    assert!(stored.contains("put chat/ before it"), "{stored}");
     assert!(
         desk.run_stored("conv context next --query Hello")
             .ok()

@@ -73,7 +73,7 @@ fn on_the_readme_sample_truncation_loses_the_rule_that_managed_keeps() {
     let row = ran
         .out
         .lines()
-        .find(|row| row.starts_with("rule") && row.contains("touch the migrations"))
+        .find(|row| row.starts_with("said") && row.contains("touch the migrations"))
         .unwrap();
     assert_eq!(
         row.split_whitespace().rev().take(3).collect::<Vec<_>>(),

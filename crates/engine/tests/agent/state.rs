@@ -41,21 +41,13 @@ async fn settling_writes_the_conclusions_and_starts_afresh() {
         .await
         .unwrap();
     let state = session.settle(&["The index is enough."]).await.unwrap();
-    assert_eq!(
-        state.items(StatePart::Goal),
-        ["Add paging to the orders page."]
+    assert!(
+        state.items(StatePart::Goal).is_empty() && state.items(StatePart::Constraints).is_empty()
     );
-    assert_eq!(
-        state.items(StatePart::Constraints),
-        ["Never touch db/migrations."]
-    );
-    assert_eq!(
-        state.items(StatePart::Findings)[..2],
-        [
-            "The index is enough.",
-            "assistant (decision): We decided to use cursors."
-        ]
-    );
+    assert_eq!(state.items(StatePart::Findings), ["The index is enough."]);
+    let log = state.items(StatePart::Log);
+    assert!(log[0].ends_with(" user: Add paging to the orders page. Never touch db/migrations."));
+    assert!(log[1].ends_with(" you: We decided to use cursors."));
 
     let mut session = agent.resume("ana", "work").await.unwrap();
     let context = say(&mut session, "Proceed.").await.context;
@@ -68,15 +60,8 @@ async fn settling_writes_the_conclusions_and_starts_afresh() {
             .text
             .contains("comets")
     );
-    assert_eq!(
-        session
-            .settle(&[])
-            .await
-            .unwrap()
-            .items(StatePart::Constraints)
-            .len(),
-        1
-    );
+    let again = session.settle(&[]).await.unwrap().to_string();
+    assert_eq!(again.matches("Never touch db/migrations.").count(), 1);
 }
 
 #[tokio::test]
@@ -114,11 +99,12 @@ async fn a_change_of_goal_is_noticed_and_the_old_constraints_stay_behind() {
 }
 
 #[tokio::test]
-async fn rules_displace_old_findings_and_a_settling_that_would_lose_one_is_refused() {
+async fn rules_displace_old_turns_and_a_settling_that_would_lose_one_is_refused() {
     let mut session = offline(&store().await, 1_000)
         .start("ana", None)
         .await
         .unwrap();
+    let rules = |state: &WorkingState| state.to_string().matches("Never touch src/").count();
     let mut settled = 0;
     let error = loop {
         let rule = format!("Never touch src/file{settled}.rs.");
@@ -128,20 +114,17 @@ async fn rules_displace_old_findings_and_a_settling_that_would_lose_one_is_refus
             .await
             .unwrap();
         match session.settle(&[]).await {
-            Ok(state) => assert_eq!(state.items(StatePart::Constraints).len(), settled + 1),
+            Ok(state) => assert_eq!(rules(&state), settled + 1, "{state}"),
             Err(error) => break error,
         }
         settled += 1;
     };
     assert!(
-        settled > 40 && error.to_string().contains("half the budget"),
+        settled > 20 && error.to_string().contains("half the budget"),
         "{settled}: {error}"
     );
     let state = session.state().await.unwrap();
-    assert!(
-        state.items(StatePart::Goal).is_empty()
-            && state.items(StatePart::Constraints).len() == settled
-    );
+    assert_eq!(rules(&state), settled);
 }
 
 #[tokio::test]
@@ -156,7 +139,7 @@ async fn a_hand_off_carries_what_was_put_aside_and_handles_that_still_read() {
         .unwrap();
     let call = ToolCall::new("c", "shell", r#"{"command": "make"}"#);
     let work = [
-        Message::user("Fix the billing exporter. Do not touch src/legacy.rs."),
+        Message::user("Fix the billing exporter. Do not touch src/legacy.rs. Is [m1] the label?"),
         Message::assistant("").with_tool_calls(vec![call]),
         Message::tool_result("c", "KeyError: 'sku'"),
     ];
@@ -176,7 +159,11 @@ async fn a_hand_off_carries_what_was_put_aside_and_handles_that_still_read() {
         seen.starts_with("[system] Be brief.") && seen.contains("a1.v1: notes"),
         "{seen}"
     );
-    let handle = &seen[seen.find("[old/").unwrap()..][..12];
+    assert!(
+        seen.contains("put old/ before it") && seen.contains("Is [m1] the label?"),
+        "{seen}"
+    );
+    let handle = format!("old/{}", &seen[seen.find("m4.").unwrap()..][..6]);
     assert_eq!(
         new.read(&handle.parse().unwrap(), &Default::default())
             .await

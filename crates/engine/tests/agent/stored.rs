@@ -112,7 +112,10 @@ async fn a_resumed_conversation_refits_when_the_provider_refuses_it() {
     session.context().await.unwrap();
 
     let mut session = agent.resume("ana", "long").await.unwrap();
-    for line in ["Do owls hoot?", "Do owls still hoot?"] {
+    for line in [
+        "What is known about part 41?",
+        "What is known about part 77?",
+    ] {
         let receipt = say(&mut session, line).await.context.receipt;
         assert!(
             receipt.tokens <= 900 && !receipt.quotes.is_empty(),

@@ -9,6 +9,10 @@ use regex::Regex;
 use crate::typed::fence_opening;
 
 const MAX_SHORT_WORDS: usize = 12;
+/// A reply of up to this many words, such as "go on", leans on the closing words even if they ask nothing.
+const MAX_BARE_WORDS: usize = 5;
+/// A longer reply names its choice within this many bytes.
+const CHOICE_BYTES: usize = 60;
 /// A first sentence shorter than this, such as "Done.", says too little alone.
 const MIN_LEAD_BYTES: usize = 60;
 const MAX_UNIT_BYTES: usize = 320;
@@ -65,25 +69,33 @@ pub fn gist(text: &str, reply: Option<&str>, max_bytes: usize) -> String {
     join(text, &units, &kept, max_bytes)
 }
 
-/// Only what a short `reply` to `text` refers to: the closing words, and the items that it names or
-/// else how each numbered item opens.
-pub fn agreed_part(text: &str, reply: &str, max_bytes: usize) -> String {
+/// Only what `reply` refers to in `text`: the items that it names, and for a short reply the closing
+/// question with what stands before it. `None` if it refers to nothing.
+pub fn agreed_part(text: &str, reply: &str, max_bytes: usize) -> Option<String> {
     let units = units(text, Some(reply));
     let has_choice = units.iter().any(|unit| unit.rank == Rank::Chosen);
-    let mut kept: Vec<bool> = units.iter().map(|u| u.rank <= Rank::Answered).collect();
+    let is_asked = units.iter().any(|unit| unit.rank == Rank::Offer);
+    if !has_choice && !is_asked && reply.split_whitespace().nth(MAX_BARE_WORDS).is_some() {
+        return None;
+    }
+    let mut kept: Vec<bool> = units
+        .iter()
+        .map(|unit| unit.rank <= Rank::Answered)
+        .collect();
     let mut left = if has_choice { 0 } else { max_bytes };
-    // "Yes" to "Shall I?" agrees to what stands just before the question.
-    for (place, unit) in units.iter().enumerate().rev() {
-        let size = unit.words(text).len();
-        if unit.rank == Rank::Detail && !kept[place] {
-            continue;
-        }
-        let Some(rest) = left.checked_sub(size) else {
+    for (place, unit) in units
+        .iter()
+        .enumerate()
+        .rev()
+        .filter(|(_, unit)| unit.rank != Rank::Detail)
+    {
+        let Some(rest) = left.checked_sub(unit.words(text).len()) else {
             break;
         };
         (kept[place], left) = (true, rest);
     }
-    join(text, &units, &kept, MAX_UNIT_BYTES)
+    kept.contains(&true)
+        .then(|| join(text, &units, &kept, MAX_UNIT_BYTES))
 }
 
 fn join(text: &str, units: &[Unit], kept: &[bool], max_bytes: usize) -> String {
@@ -105,7 +117,8 @@ fn join(text: &str, units: &[Unit], kept: &[bool], max_bytes: usize) -> String {
 
 /// The sentences outside code blocks. A heading or a lead-in is one unit with what follows it.
 fn units(text: &str, reply: Option<&str>) -> Vec<Unit> {
-    let reply = reply.filter(|reply| is_short_reply(reply));
+    let is_answered = reply.is_some_and(is_short_reply);
+    let reply = reply.map(|reply| &reply[..reply.floor_char_boundary(CHOICE_BYTES)]);
     let mut units: Vec<Unit> = Vec::new();
     let (mut in_code, mut end, mut lead_in) = (false, 0, None::<Unit>);
     for written in text.split_inclusive('\n') {
@@ -158,7 +171,7 @@ fn units(text: &str, reply: Option<&str>) -> Vec<Unit> {
         lead += unit.span.len();
     }
     if let Some(last) = units.last_mut() {
-        let closing = if reply.is_some() {
+        let closing = if is_answered {
             Rank::Answered
         } else {
             Rank::Topic
@@ -166,7 +179,7 @@ fn units(text: &str, reply: Option<&str>) -> Vec<Unit> {
         last.rank = last.rank.min(closing);
     }
     if let [.., offer, last] = &mut units[..]
-        && reply.is_some()
+        && is_answered
         && text[last.span.clone()].ends_with(['?', '？'])
     {
         offer.rank = offer.rank.min(Rank::Offer);
@@ -210,7 +223,9 @@ fn names(reply: &str, label: &str) -> bool {
     let number = label.parse::<usize>().ok().and_then(|n| n.checked_sub(1));
     let ordinal = number.and_then(|place| ORDINALS.get(place));
     let mut words = reply.split(|c: char| !c.is_ascii_alphanumeric());
-    words.any(|word| word.eq_ignore_ascii_case(label))
+    // In lower case, "a" is the article and "d" or "s" the end of a contraction.
+    let is_plain = !["A", "D", "S"].contains(&label) || reply.len() <= label.len() + 1;
+    words.any(|word| word == label || is_plain && word.eq_ignore_ascii_case(label))
         || !label.is_ascii() && reply.contains(label)
         || ordinal.is_some_and(|ordinal| reply.contains(&format!("第{ordinal}")))
 }

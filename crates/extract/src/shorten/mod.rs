@@ -4,7 +4,7 @@ mod gist;
 mod paste;
 
 pub use gist::{agreed_part, gist, is_short_reply};
-pub use paste::{around_typed, with_code_on_one_line};
+pub use paste::{around_typed, has_code, with_code_on_one_line};
 
 use crate::typed::fence_opening;
 
@@ -15,7 +15,7 @@ pub fn ends(text: &str, max_bytes: usize) -> String {
     if text.len() <= max_bytes {
         return text.to_owned();
     }
-    let head = head(text, max_bytes * 3 / 5);
+    let head = head(text, max_bytes / 2);
     let tail = tail(&text[head.len()..], max_bytes - head.len());
     let gone = text[head.len()..text.len() - tail.len()].lines();
     // Without it, what follows a cut through a code block would read as code, or code as prose.

@@ -2,21 +2,21 @@
 
 use std::ops::Range;
 
-use ctxmem_text::opening;
+use ctxmem_text::{is_cjk, opening};
 
-use super::{GAP, ends, head};
+use super::{GAP, ends};
 use crate::{error_lines, typed};
 
 const MAX_ERROR_BYTES: usize = 200;
 /// A paste with less room than this is left out, since a fragment would say nothing.
 const MIN_PASTE_BYTES: usize = 60;
-/// Prose is about this much letters and spaces; logs, paths and code are less.
-const PROSE_PERCENT: usize = 80;
+/// This many of the words of prose are letters only. Logs, paths and code have fewer.
+const PROSE_PERCENT: usize = 60;
 /// A shorter line has too few characters to tell by.
 const MIN_JUDGED_BYTES: usize = 40;
 
-/// `text` in about `max_bytes`. Code, logs and quotations give way first: each keeps its start and
-/// its last error line. Only then is the middle of the typed words left out.
+/// `text` in about `max_bytes`. Code, logs and quotations give way first: each keeps its two ends
+/// and its last error line. Only then is the middle of the typed words left out.
 pub fn around_typed(text: &str, max_bytes: usize) -> String {
     if text.len() <= max_bytes {
         return text.to_owned();
@@ -50,11 +50,8 @@ pub fn with_code_on_one_line(text: &str) -> String {
         .filter(|line| !line.is_empty())
     {
         let words = line.trim_start();
-        let is_fence = typed::fence_opening(words).is_some();
-        let is_item = words.starts_with(|c: char| c.is_ascii_digit() || "-*#|".contains(c));
-        let is_code =
-            in_fence || is_fence || !is_item && (!is_prose(words) || words.contains(['=', '{']));
-        in_fence ^= is_fence;
+        let is_code = in_fence || is_code(words);
+        in_fence ^= typed::fence_opening(words).is_some();
         joined.extend(if is_code { [" ", words] } else { ["\n", line] });
     }
     joined.trim_start().to_owned()
@@ -87,10 +84,27 @@ fn pastes(text: &str) -> Vec<Range<usize>> {
 }
 
 fn is_prose(line: &str) -> bool {
-    let plain = line.chars().filter(|c| c.is_alphabetic() || *c == ' ');
-    let is_plain = || plain.count() * 100 >= line.chars().count() * PROSE_PERCENT;
+    let is_plain = |word: &&str| {
+        let word = word.trim_matches(|c: char| c.is_ascii_punctuation());
+        word.contains(is_cjk)
+            || word.chars().all(|c| c.is_alphabetic() || "'’-".contains(c)) && !word.is_empty()
+    };
+    let words = line.split_whitespace();
+    let is_wordy =
+        || words.clone().filter(is_plain).count() * 100 >= words.clone().count() * PROSE_PERCENT;
     let has_columns = line.contains("   ");
-    !typed::is_machine_text(line) && !has_columns && (line.len() < MIN_JUDGED_BYTES || is_plain())
+    !typed::is_machine_text(line) && !has_columns && (line.len() < MIN_JUDGED_BYTES || is_wordy())
+}
+
+fn is_code(line: &str) -> bool {
+    let is_item = line.starts_with(|c: char| c.is_ascii_digit() || "-*#|".contains(c));
+    let has_operator = line.contains(['=', '{']) || line.ends_with(')') && !line.contains(" (");
+    typed::fence_opening(line).is_some() || !is_item && (has_operator || !is_prose(line))
+}
+
+/// Whether any line of `text` looks like code or a log.
+pub fn has_code(text: &str) -> bool {
+    text.lines().any(|line| is_code(line.trim()))
 }
 
 fn shortened(paste: &str, max_bytes: usize) -> String {
@@ -100,13 +114,12 @@ fn shortened(paste: &str, max_bytes: usize) -> String {
     if max_bytes < MIN_PASTE_BYTES {
         return GAP.to_owned();
     }
-    let error = error_lines(paste)
-        .pop()
-        .filter(|line| line.end > max_bytes / 2);
-    let error = error.map(|line| opening(&paste[line], MAX_ERROR_BYTES.min(max_bytes * 2 / 3)));
-    let error = error.map_or(String::new(), |line| format!("\n{line} {GAP}"));
-    let start = head(paste, max_bytes.saturating_sub(error.len()));
-    let fences = start.lines().filter_map(typed::fence_opening).count();
-    let fence = if fences % 2 == 1 { "\n```" } else { "" };
-    format!("{start} {GAP}{error}{fence}")
+    let short = ends(paste, max_bytes);
+    let error = error_lines(paste).pop().map(|line| &paste[line]);
+    let Some(error) = error.filter(|line| !short.contains(line)) else {
+        return short;
+    };
+    let error = opening(error, MAX_ERROR_BYTES.min(max_bytes * 2 / 3));
+    let short = ends(paste, max_bytes - error.len());
+    short.replacen(GAP, &format!("{GAP} {error} {GAP}"), 1)
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Effect, Tools, shell};
 
 const MAX_NAME_BYTES: usize = 64;
-const MAX_VALUE_BYTES: usize = 120;
+const MAX_VALUE_BYTES: usize = 90;
 const MAX_ARGUMENTS_BYTES: usize = 220;
 const MAX_PATH_BYTES: usize = 500;
 const PATH_KEYS: [&str; 8] = [

@@ -88,13 +88,16 @@ fn path(parent: &str, key: &str) -> String {
 }
 
 fn is_id(text: &str) -> bool {
-    let is_whole = identifiers(text)
-        .next()
-        .is_some_and(|name| name.span.len() == text.len());
-    is_whole && text.contains(|c: char| c.is_ascii_digit())
+    is_one_identifier(text) && text.contains(|c: char| c.is_ascii_digit())
 }
 
-/// The value, if it holds a name or its field says that it is one.
+fn is_one_identifier(text: &str) -> bool {
+    identifiers(text)
+        .next()
+        .is_some_and(|found| found.span.len() == text.len())
+}
+
+/// The value, if it is a name or its field says that it is one.
 fn id_in(key: &str, scalar: &Value) -> Option<String> {
     let text = scalar_text(scalar)?;
     let key = key.to_ascii_lowercase();
@@ -108,7 +111,7 @@ fn id_in(key: &str, scalar: &Value) -> Option<String> {
         (5..=12).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_uppercase());
     let is_name = is_code
         || is_id_field && !scalar.is_boolean()
-        || scalar.is_string() && identifiers(&text).next().is_some();
+        || scalar.is_string() && is_one_identifier(&text);
     (is_name && !text.is_empty()).then_some(text)
 }
 

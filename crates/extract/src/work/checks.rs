@@ -55,6 +55,11 @@ impl Check {
         texts.join(" && ")
     }
 
+    /// Whether it is several commands, so that a failure may be that of any.
+    pub fn is_chain(&self) -> bool {
+        self.commands.len() > 1
+    }
+
     /// The folder that the command went to, if it went anywhere.
     pub fn folder(&self) -> Option<&str> {
         self.commands.first()?.folder.as_deref()
@@ -88,11 +93,13 @@ impl Command {
                 .iter()
                 .filter_map(|runner| step.after(runner));
             let (task, rest) = words.next()?.split_first()?;
-            let verb = task.split([':', '-', '_']).next()?;
-            let (kind, _) = table
-                .tasks
-                .iter()
-                .find(|(_, verbs)| verbs.iter().any(|v| v == verb))?;
+            let mut tasks = task.split([':', '-', '_']).flat_map(|word| {
+                table
+                    .tasks
+                    .iter()
+                    .filter(move |(_, verbs)| verbs.iter().any(|verb| verb == word))
+            });
+            let (kind, _) = tasks.next()?;
             Some((*kind, rest))
         };
         let (kind, arguments) = by_program.or_else(by_task)?;

@@ -84,7 +84,7 @@ impl Files {
                 *holding.entry(&path[..end]).or_default() += 1;
             }
         }
-        holding.retain(|_, count| *count * 4 > paths.len() * 3);
+        holding.retain(|_, count| *count * 10 > paths.len() * 9);
         holding.into_keys().max_by_key(|folder| folder.len())
     }
 
@@ -93,7 +93,7 @@ impl Files {
         changed.chain(&self.read).map(String::as_str)
     }
 
-    /// A relative path in a command shows where it ran, if a tool gave the same path in full.
+    /// A relative path in a command shows where it ran, if a tool gave a full path that holds it.
     pub(super) fn find_root(&mut self, given: Option<&str>, steps: &[shell::Step]) {
         let in_place = steps.iter().filter(|step| step.folder.is_none());
         let words = in_place.flat_map(|step| &step.words).take(MAX_READ);
@@ -102,8 +102,11 @@ impl Files {
             relative.find_map(|word| {
                 let mut full = self.paths().filter(|path| is_absolute(path));
                 full.find_map(|path| {
-                    path.strip_suffix(word.trim_start_matches("./"))?
-                        .strip_suffix('/')
+                    let inner = format!("/{}/", word.trim_matches(['.', '/']));
+                    let start = format!("{path}/")
+                        .find(&inner)
+                        .filter(|_| !word.starts_with(".."))?;
+                    Some(&path[..start])
                 })
             })
         };

@@ -1,10 +1,11 @@
-//! Whether an old tool result still shows how things are.
+//! Whether an old passage still shows how things are.
 
 use super::Work;
 use super::checks::is_check;
+use crate::shorten::has_code;
 use crate::tools::{Call, Effect, shell};
 
-/// What later calls mean for an old result.
+/// What later calls mean for an old passage.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Freshness {
     /// Nothing that is known has changed it.
@@ -16,9 +17,17 @@ pub enum Freshness {
 }
 
 impl Work {
-    /// For the result of `call`, in message `index`.
-    pub fn freshness(&self, call: &Call, index: usize) -> Freshness {
+    /// For `passage` of message `index`, which is the result of `call` or else someone's words.
+    pub fn freshness(&self, call: Option<&Call>, index: usize, passage: &str) -> Freshness {
         let is_edited = self.files.last_edit().is_some_and(|edit| edit > index);
+        let Some(call) = call.filter(|call| call.effect != Some(Effect::Agent)) else {
+            let quotes_old_code = is_edited && has_code(passage);
+            return if quotes_old_code {
+                Freshness::Outdated
+            } else {
+                Freshness::Current
+            };
+        };
         match call.effect {
             Some(Effect::Read | Effect::Search | Effect::Shell) => {
                 let steps = shell::steps(&call.command().unwrap_or_default());
@@ -28,7 +37,9 @@ impl Work {
                     .iter()
                     .any(|check| check.place.index == index);
                 // What was only looked at can be looked at again, as it is now.
-                if is_edited && call.only_looks() || steps.iter().any(is_check) && !is_newest {
+                if is_edited && (call.only_looks() || has_source(passage))
+                    || steps.iter().any(is_check) && !is_newest
+                {
                     Freshness::Outdated
                 } else if is_edited {
                     Freshness::BeforeEdits
@@ -42,4 +53,10 @@ impl Work {
             _ => Freshness::Current,
         }
     }
+}
+
+/// Whether a command printed source code, as opposed to a log or a table.
+fn has_source(output: &str) -> bool {
+    let mut lines = output.lines().map(str::trim);
+    lines.any(|line| line.starts_with("//") || line.ends_with(" {") && !line.starts_with('"'))
 }

@@ -33,6 +33,8 @@ pub struct Commit {
     pub subject: String,
     /// Its branch.
     pub branch: String,
+    /// The folder that the command went to, if it went anywhere.
+    pub folder: Option<String>,
     /// The result that reported it.
     pub place: Place,
     /// Whether a script printed it, which may have made it in any repository.
@@ -95,7 +97,7 @@ impl Git {
                 {
                     old.followed_by = Some("amend".into());
                 }
-                self.commit(run.place, (branch, hash, subject), false);
+                self.commit(run.place, (branch, hash, subject), Some(last));
                 switch(self, branch);
             } else if let Some(rest) = line
                 .split("Successfully rebased and updated refs/heads/")
@@ -128,7 +130,7 @@ impl Git {
     fn script(&mut self, run: &Run) {
         if !run.steps.iter().all(shell::Step::only_looks) {
             for found in run.output.lines().filter_map(committed) {
-                self.commit(run.place, found, true);
+                self.commit(run.place, found, None);
             }
         }
     }
@@ -137,14 +139,17 @@ impl Git {
         &mut self,
         place: Place,
         (branch, hash, subject): (&str, &str, &str),
-        is_from_script: bool,
+        command: Option<&Command>,
     ) {
         self.commits.push_back(Commit {
             hash: hash.to_owned(),
             subject: opening(subject, MAX_SUBJECT_BYTES),
             branch: opening(branch, MAX_NAME_BYTES),
             place,
-            is_from_script,
+            folder: command
+                .and_then(|command| command.folder)
+                .map(|folder| opening(folder, MAX_NAME_BYTES)),
+            is_from_script: command.is_none(),
             is_pushed: false,
             followed_by: None,
         });

@@ -11,6 +11,7 @@ use crate::{Place, shorten};
 
 const MAX_RECENT: usize = 120;
 const MAX_LASTING: usize = 120;
+const MAX_LEAD_IN_BYTES: usize = 70;
 const MAX_NOTE_BYTES: usize = 400;
 /// A result no longer than this is kept as it is.
 const MAX_RESULT_BYTES: usize = 120;
@@ -131,9 +132,11 @@ impl Steps {
     }
 }
 
-/// A closing sentence that ends in a colon only announces the call, which has a step of its own.
+/// A short closing sentence that ends in a colon only announces the call, which has a step of its own.
 fn without_lead_in(text: &str) -> &str {
     let last = ctxmem_text::sentences(text).last();
-    let lead_in = last.filter(|last| text[last.clone()].ends_with([':', '：']));
+    let lead_in = last.filter(|last| {
+        last.len() <= MAX_LEAD_IN_BYTES && text[last.clone()].ends_with([':', '：'])
+    });
     &text[..lead_in.map_or(text.len(), |last| last.start)]
 }

@@ -22,7 +22,7 @@ fn a_short_reply_keeps_the_item_that_it_names() {
     ] {
         for text in [
             gist(&options(labels), Some(reply), 60),
-            agreed_part(&options(labels), reply, 200),
+            agreed_part(&options(labels), reply, 200).unwrap(),
         ] {
             assert!(
                 text.contains("Send pings.")

@@ -278,7 +278,7 @@ fn an_edit_outdates_what_was_read_before_it() {
         session
             .digest
             .work
-            .freshness(&Call::new(&session.tools, &call), index)
+            .freshness(Some(&Call::new(&session.tools, &call)), index, "")
     };
     let read = || json!({"file_path": "/r/pool.rs"});
     assert_eq!(freshness("Read", read(), 0), Freshness::Outdated);
@@ -290,6 +290,11 @@ fn an_edit_outdates_what_was_read_before_it() {
     assert_eq!(
         freshness("Bash", json!({"command": "./run"}), 0),
         Freshness::BeforeEdits
+    );
+    let said = |text| session.digest.work.freshness(None, 0, text);
+    assert_eq!(
+        [said("It reads:\nsize = 4"), said("The pool is small.")],
+        [Freshness::Outdated, Freshness::Current]
     );
     assert_eq!(freshness("get_order", json!({}), 0), Freshness::Current);
 }

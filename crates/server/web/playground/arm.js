@@ -25,7 +25,7 @@ const DESCRIPTIONS = {
   summary: "A rolling summary and recent turns",
   mask: "Old tool results are put aside first",
   tiered: "Recent turns, points, then conclusions",
-  managed: "Tiers, with kept facts and recall",
+  managed: "A log of turns, and recall",
 };
 
 /**

@@ -15,7 +15,7 @@ const FIRST_ROWS = 40;
  */
 export function factTable({ facts, arms }, reader) {
   if (facts.length === 0) {
-    const text = "No rules, decisions, errors, figures or ids were found, so only sizes compare.";
+    const text = "No instructions, requests, errors or ids were found, so only sizes compare.";
     return el("p", { class: "note" }, text);
   }
   /**
