@@ -5,7 +5,7 @@ use ctxmem_extract::log::{Entry, Kind, MAX_ENTRY_BYTES};
 use ctxmem_extract::picks::Sentence;
 use ctxmem_extract::scorer::LIKELY;
 use ctxmem_extract::shorten::{
-    agreed_part, around_typed, ends, gist, is_short_reply, with_code_on_one_line,
+    agreed_part, around_typed, ends, gist, is_short_reply, typed_bytes, with_code_on_one_line,
 };
 use ctxmem_extract::work::Progress;
 use ctxmem_text::{one_line, opening};
@@ -25,6 +25,8 @@ const APPROVED: &str = "plan that the user approved";
 
 /// A message of up to this size is seldom a paste.
 const TYPED_BYTES: usize = 800;
+/// What the pastes in a longer one start with.
+const PASTE_BYTES: usize = 160;
 /// What a request is cut to where that does not fit, and what it grows to where there is room.
 const MIN_REQUEST_BYTES: usize = 240;
 const LONG_REQUEST_BYTES: [usize; 2] = [2_400, 6_000];
@@ -260,8 +262,11 @@ impl<'a> Writer<'a> {
     pub(super) fn requests(&mut self, limit: usize) {
         let entries = self.users_entries();
         for entry in &entries {
-            let is_typed = entry.text.len() <= TYPED_BYTES;
-            let fits = is_typed && self.offer_request(entry, TYPED_BYTES, limit)
+            let typed = match entry.text.len() {
+                ..=TYPED_BYTES => TYPED_BYTES,
+                _ => (typed_bytes(&entry.text) + PASTE_BYTES).min(TYPED_BYTES * 2 / 3),
+            };
+            let fits = self.offer_request(entry, typed, limit)
                 || self.offer_request(entry, MIN_REQUEST_BYTES, limit);
             if !fits {
                 return;

@@ -4,7 +4,7 @@ mod gist;
 mod paste;
 
 pub use gist::{agreed_part, gist, is_short_reply};
-pub use paste::{around_typed, has_code, with_code_on_one_line};
+pub use paste::{around_typed, has_code, typed_bytes, with_code_on_one_line};
 
 use crate::typed::fence_opening;
 

@@ -26,7 +26,7 @@ pub fn around_typed(text: &str, max_bytes: usize) -> String {
     // Small pastes stay whole, and the large ones share the rest equally.
     let mut sizes: Vec<usize> = pastes.iter().map(Range::len).collect();
     sizes.sort_unstable();
-    let (mut left, mut each) = (max_bytes.saturating_sub(typed).max(max_bytes / 4), 0);
+    let (mut left, mut each) = (max_bytes.saturating_sub(typed), 0);
     for (served, size) in sizes.iter().enumerate() {
         each = each.max(left / (sizes.len() - served));
         left = left.saturating_sub(each.min(*size));
@@ -37,7 +37,15 @@ pub fn around_typed(text: &str, max_bytes: usize) -> String {
         kept += &shortened(&text[paste.clone()], each);
         done = paste.end;
     }
-    ends(&(kept + &text[done..]), max_bytes + max_bytes / 8)
+    let short = ends(&(kept + &text[done..]), max_bytes + max_bytes / 8);
+    let mut lines: Vec<&str> = short.lines().collect();
+    lines.dedup_by(|next, last| next.trim() == GAP && last.trim() == GAP);
+    lines.join("\n")
+}
+
+/// How much of `text` reads as typed, and not as pasted.
+pub fn typed_bytes(text: &str) -> usize {
+    text.len() - pastes(text).iter().map(Range::len).sum::<usize>()
 }
 
 /// `text` with a space for each line break in code or a log. Code in an old message may have changed
