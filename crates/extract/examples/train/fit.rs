@@ -1,4 +1,4 @@
-//! Stochastic gradient descent on the cross-entropy, regularised by dropout.
+//! AdaGrad on the cross-entropy, regularised by dropout.
 
 use ctxmem_extract::scorer::training::{BUCKETS, Features, Row, encode, softmax};
 
@@ -6,10 +6,13 @@ use crate::augment;
 use crate::data::{Class, Example};
 use crate::random::Random;
 
-const EPOCHS: u8 = 20;
+const EPOCHS: u8 = 40;
 
 /// The first learning rate. It falls to 0 in a straight line.
-const RATE: f32 = 1.0;
+const RATE: f32 = 0.5;
+
+/// Where each sum of squared gradients starts. It keeps a rare feature's first steps small.
+const FIRST_SQUARES: f32 = 0.1;
 
 /// Every sentence moves the bias, so it takes smaller steps.
 const BIAS_RATE: f32 = 0.01;
@@ -18,12 +21,13 @@ const BIAS_RATE: f32 = 0.01;
 const DROPOUT: usize = 50;
 
 /// What a synthetic negative counts for, beside a labelled sentence.
-const SYNTHETIC_WEIGHT: f32 = 0.5;
+const SYNTHETIC_WEIGHT: f32 = 0.4;
 
 /// The contents of a weights file for `examples`.
 pub(crate) fn fit(examples: &[&Example]) -> Vec<u8> {
     let mut learner = Learner {
         weights: vec![[0.0; 2]; BUCKETS],
+        squares: vec![[FIRST_SQUARES; 2]; BUCKETS],
         bias: [0.0; 2],
     };
     let mut random = Random::default();
@@ -55,6 +59,8 @@ fn drop_out(features: &Features, random: &mut Random) -> Vec<(usize, f32)> {
 
 struct Learner {
     weights: Vec<Row>,
+    /// The sum of each weight's squared gradients.
+    squares: Vec<Row>,
     bias: Row,
 }
 
@@ -67,10 +73,12 @@ impl Learner {
             self.bias[k] + terms.sum::<f32>()
         }));
         for (k, scored) in [Class::Instruction, Class::Lasting].into_iter().enumerate() {
-            let step = rate * (f32::from(class == scored) - chances[k]);
-            self.bias[k] += BIAS_RATE * step;
+            let error = f32::from(class == scored) - chances[k];
+            self.bias[k] += BIAS_RATE * rate * error;
             for &(bucket, value) in values {
-                self.weights[bucket][k] += step * value;
+                let (gradient, squares) = (error * value, &mut self.squares[bucket][k]);
+                *squares += gradient * gradient;
+                self.weights[bucket][k] += rate * gradient / squares.sqrt();
             }
         }
     }
