@@ -40,8 +40,8 @@ pub(crate) struct Scene<'a> {
     pub is_work: bool,
     pub forms: &'a BTreeMap<usize, (Message, Fate)>,
     pub notes: &'a Notes,
-    /// What later edits mean for a message.
-    pub freshness: &'a dyn Fn(usize) -> Freshness,
+    /// What later edits mean for a passage of a message.
+    pub freshness: &'a dyn Fn(usize, &str) -> Freshness,
 }
 
 /// A part of a message that is to be quoted.
@@ -140,9 +140,13 @@ fn quotable<'a>(
         Some((form, _)) => form.text().contains(text),
         None => is_kept,
     };
+    // What the assistant thought between calls may have been disproved by the end of the turn.
+    let is_midway = scene.is_work && !row.message.tool_calls().is_empty();
     (row.is_quotable()
+        && turn != scene.question
+        && !is_midway
         && !is_shown
-        && (scene.freshness)(turn) != Freshness::Outdated
+        && (scene.freshness)(turn, text) != Freshness::Outdated
         && !holds_dropped_kind(view, row.message.role(), text))
     .then_some(text)
 }

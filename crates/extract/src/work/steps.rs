@@ -6,11 +6,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::keep_newest;
-use crate::tools::{Call, Effect, Record, Reply, Status, records, shell};
+use crate::tools::{Call, Effect, Record, Reply, Status, records};
 use crate::{Place, shorten};
 
 const MAX_RECENT: usize = 120;
 const MAX_LASTING: usize = 120;
+const MAX_LEAD_IN_BYTES: usize = 70;
 const MAX_NOTE_BYTES: usize = 400;
 /// A result no longer than this is kept as it is.
 const MAX_RESULT_BYTES: usize = 120;
@@ -88,15 +89,8 @@ impl Steps {
         }
         let mut step = Step {
             is_call: true,
-            is_routine: match call.effect {
-                Some(Effect::Shell) => shell::steps(&call.command().unwrap_or_default())
-                    .iter()
-                    .all(shell::Step::only_looks),
-                effect => matches!(
-                    effect,
-                    Some(Effect::Read | Effect::Search | Effect::Edit | Effect::Patch)
-                ),
-            },
+            is_routine: call.only_looks()
+                || matches!(call.effect, Some(Effect::Edit | Effect::Patch)),
             has_failed: matches!(reply.status, Status::Failed(_)),
             ..Step::new(place, call.to_string())
         };
@@ -138,9 +132,11 @@ impl Steps {
     }
 }
 
-/// A closing sentence that ends in a colon only announces the call, which has a step of its own.
+/// A short closing sentence that ends in a colon only announces the call, which has a step of its own.
 fn without_lead_in(text: &str) -> &str {
     let last = ctxmem_text::sentences(text).last();
-    let lead_in = last.filter(|last| text[last.clone()].ends_with([':', '：']));
+    let lead_in = last.filter(|last| {
+        last.len() <= MAX_LEAD_IN_BYTES && text[last.clone()].ends_with([':', '：'])
+    });
     &text[..lead_in.map_or(text.len(), |last| last.start)]
 }
