@@ -6,7 +6,7 @@ use crate::augment;
 use crate::data::{Class, Example};
 use crate::random::Random;
 
-const EPOCHS: u8 = 40;
+const EPOCHS: u8 = 30;
 
 /// The first learning rate. It falls to 0 in a straight line.
 const RATE: f32 = 0.5;
@@ -21,7 +21,7 @@ const BIAS_RATE: f32 = 0.01;
 const DROPOUT: usize = 50;
 
 /// What a synthetic negative counts for, beside a labelled sentence.
-const SYNTHETIC_WEIGHT: f32 = 0.4;
+const SYNTHETIC_WEIGHT: f32 = 0.35;
 
 /// The contents of a weights file for `examples`.
 pub(crate) fn fit(examples: &[&Example]) -> Vec<u8> {
