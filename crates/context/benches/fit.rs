@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use criterion::{BatchSize, Criterion};
 use ctxmem_context::{Fitter, Message, Settings, strategy};
-use ctxmem_message::Transcript;
+use ctxmem_message::{ToolCall, Transcript};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -25,6 +25,19 @@ fn fitted(settings: Settings, messages: &[Message]) -> Result<Fitter> {
     fitter.extend(messages.iter().cloned());
     black_box(fitter.fit()?);
     Ok(fitter)
+}
+
+/// One message with `count` calls, their results, and two more turns.
+fn parallel_calls(count: usize) -> Vec<Message> {
+    let ids = (0..count).map(|number| format!("call_{number}"));
+    let calls = ids.clone().map(|id| ToolCall::new(id, "get_order", "{}"));
+    let mut messages = vec![
+        Message::user("Fetch every order."),
+        Message::assistant("").with_tool_calls(calls.collect::<Vec<_>>()),
+    ];
+    messages.extend(ids.map(|id| Message::tool_result(id, "shipped")));
+    messages.extend([Message::assistant("All shipped."), Message::user("Thanks.")]);
+    messages
 }
 
 fn main() -> Result<()> {
@@ -54,6 +67,14 @@ fn main() -> Result<()> {
                 b.iter_batched_ref(warm, next_turn, BatchSize::PerIteration);
             });
         }
+    }
+    // Tenfold calls should take about ten times as long.
+    for count in [2_000, 20_000] {
+        let messages = parallel_calls(count);
+        fitted(Settings::new(BUDGET), &messages)?;
+        criterion.bench_function(&format!("parallel_calls/{count}"), |b| {
+            b.iter(|| fitted(Settings::new(BUDGET), &messages));
+        });
     }
     criterion.final_summary();
     Ok(())

@@ -4,6 +4,7 @@
 //! turn are cut alike, and the cuts move only when the prompt would pass its ceiling, or when a
 //! tight room is wanted for recall.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ctxmem_message::Role;
@@ -63,7 +64,7 @@ pub(super) struct Plan {
     /// The last result of each batch that is still there, and where that batch starts.
     pub batches: Vec<Range<usize>>,
     /// Messages that had to be shortened, and their sizes.
-    pub caps: Vec<(usize, usize)>,
+    pub caps: BTreeMap<usize, usize>,
     /// Where the first block starts.
     pub blocks_start: usize,
     pub blocks: Vec<Block>,
@@ -125,7 +126,11 @@ impl Plan {
 
         self.caps.clear();
         if let Some(request) = request.filter(|_| !request_is_newest) {
-            self.caps = shorten::caps(history, &[request], portion(room, REQUEST_SHARE));
+            self.caps.extend(shorten::caps(
+                history,
+                &[request],
+                portion(room, REQUEST_SHARE),
+            ));
         }
         let lead = request.map_or(0, |request| self.cost(view, request, end));
         let shared = room.saturating_sub(lead);
@@ -167,7 +172,7 @@ impl Plan {
         let is_tiny = recipe == Recipe::Managed && request_is_newest && shared < TINY_ROOM;
         if is_tiny && self.tail_cost(view, end) > lead + allowed {
             // Bare markers say nothing, and would take the room of the only quote.
-            (self.cut, self.caps) = (newest, Vec::new());
+            (self.cut, self.caps) = (newest, BTreeMap::new());
             self.slots.index = 0;
         }
         let hard_room = view.settings.budget.saturating_sub(view.fixed(end));
@@ -175,9 +180,9 @@ impl Plan {
             // Not even markers fit: only the newest group and its request are left.
             self.cut = newest;
             let kept: Vec<usize> = self.tail(history, end).collect();
-            self.caps = shorten::caps_in_room(history, &kept, end, hard_room);
+            self.caps = BTreeMap::from_iter(shorten::caps_in_room(history, &kept, end, hard_room));
             self.caps
-                .retain(|&(index, _)| !request_is_newest || index != newest);
+                .retain(|&index, _| !request_is_newest || index != newest);
         }
         self.masked = self.masked.max(self.cut);
         self.batches.retain(|batch| batch.end > self.cut);
@@ -322,11 +327,7 @@ impl Plan {
 
     /// The size that message `index` is held to, if it is not kept whole.
     pub(super) fn cap(&self, view: &View, index: usize) -> Option<usize> {
-        let capped = self
-            .caps
-            .iter()
-            .find(|(capped, _)| *capped == index)
-            .map(|(_, cap)| *cap);
+        let capped = self.caps.get(&index).copied();
         let masked = (index < self.masked)
             .then(|| stand_ins::slot(view, self, index))
             .flatten();

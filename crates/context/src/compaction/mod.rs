@@ -145,10 +145,7 @@ fn compact(view: &mut View, plan: &Plan, recipe: Recipe) -> Result<Compacted, St
     if recipe.keeps_facts(plan) {
         let form = |index| forms.get(&index).map(|(form, _)| form);
         let visible = facts::Visible::new(history, plan.cut, plan.at, form);
-        let room = facts::Room {
-            all: plan.slots.facts,
-            turns: plan.slots.turns.min(plan.slots.facts),
-        };
+        let room = plan.slots.for_facts(&view.settings.shares);
         let ledger = ledger.insert(self::ledger(view, plan)?);
         kept = ledger.write(&history.counter, &view.settings.shelf_life, &visible, room);
     }

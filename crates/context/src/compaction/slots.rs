@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Recipe;
+use crate::facts::Room;
 use crate::frame::Heading;
 use crate::history::Totals;
 use crate::{Shares, View};
@@ -15,6 +16,10 @@ const MOST_SUMMARY: usize = 12_000;
 const MOST_INDEX: usize = 1_500;
 /// One line with the handle of everything that was put aside.
 const LEAST_INDEX: usize = 48;
+
+/// About a dozen dated sentences. Recall cannot find an instruction that shares no word with the
+/// request, so a facts slot under this size borrows from recall for those.
+const INSTRUCTIONS_ROOM: usize = 520;
 
 /// The heading and one handle.
 const BARE_HANDLE: usize = 20;
@@ -40,7 +45,7 @@ pub(super) struct Slots {
     /// Held back for recall, which may also use what the others leave.
     pub recall: usize,
     pub facts: usize,
-    /// See [`Room::turns`](crate::facts::Room::turns).
+    /// See [`Room::turns`].
     pub turns: usize,
     pub summary: usize,
     pub index: usize,
@@ -104,6 +109,16 @@ impl Slots {
                 least_index.min(BARE_HANDLE.max(room / 8)).min(MOST_INDEX),
                 MOST_INDEX,
             ),
+        }
+    }
+
+    pub(super) fn for_facts(&self, given: &Shares) -> Room {
+        let may_borrow = given.facts.is_none() && given.recall.is_none();
+        let lent = if may_borrow { self.recall * 2 / 3 } else { 0 };
+        Room {
+            all: self.facts,
+            turns: self.turns.min(self.facts),
+            instructions: INSTRUCTIONS_ROOM.clamp(self.facts, self.facts + lent),
         }
     }
 

@@ -18,6 +18,9 @@ use crate::receipt::Fact;
 use crate::shelf_life::{Action, ShelfLife};
 use crate::shorten::MARK;
 
+/// The worth that a pick needs between two people. Most of their orders are banter.
+const SURE_BETWEEN_PEOPLE: f32 = 0.65;
+
 /// The size of the facts slot.
 #[derive(Clone, Copy)]
 pub(crate) struct Room {
@@ -25,6 +28,8 @@ pub(crate) struct Room {
     /// The part that a log of whole turns may fill when it cannot hold them all. In a long chat under
     /// a small budget that is none, since recall does more with the room.
     pub turns: usize,
+    /// What the likeliest instructions may fill. It is at least `all`.
+    pub instructions: usize,
 }
 
 /// What the model sees in place, and so need not be told again.
@@ -130,15 +135,14 @@ impl Ledger {
         // Up to this many percent of the room more than is spent.
         let more =
             |writer: &Writer, percent: usize| all.min(writer.page.spent + all * percent / 100);
-        // Between two people, most orders are banter, and recall finds the rest.
-        let least = if self.has_named_assistant {
-            SURE
+        let (sure, least) = if self.has_named_assistant {
+            (SURE_BETWEEN_PEOPLE, SURE_BETWEEN_PEOPLE)
         } else {
-            LIKELY
+            (SURE, LIKELY)
         };
 
         writer.patterns(all);
-        writer.picks(SURE, all - turns * 3 / 5);
+        writer.picks(sure, all - turns * 3 / 5);
         writer.last_outcome(turns.min(more(&writer, 22)));
         writer.state(more(&writer, 35));
         writer.lasting_calls(more(&writer, writer.lasting_percent() * 2 / 3), Ids::Once);
@@ -146,7 +150,7 @@ impl Ledger {
         writer.plan(turns.min(more(&writer, 40)));
         writer.steps(turns.min(more(&writer, 22)), false);
         writer.requests(turns * 19 / 20);
-        writer.picks(SURE, all);
+        writer.picks(sure, room.instructions);
         writer.picks(least, more(&writer, 50));
         writer.state(all);
         writer.lasting_calls(more(&writer, writer.lasting_percent() / 4), Ids::Once);
@@ -166,7 +170,7 @@ impl Ledger {
         writer.steps(turns, true);
         writer.long_requests(turns);
 
-        let text = writer.page.finish(all);
+        let text = writer.page.finish(room.instructions);
         let mut kept: Vec<Fact> = writer.page.facts().cloned().collect();
         kept.sort_by_key(|fact| fact.handle.range().start);
         Selection {

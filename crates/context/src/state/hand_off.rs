@@ -64,7 +64,11 @@ impl Fitter {
         }
         let mut all = max_tokens.saturating_sub(tokens(&own));
         loop {
-            let room = Room { all, turns: all };
+            let room = Room {
+                all,
+                turns: all,
+                instructions: all,
+            };
             let kept = ledger.write(
                 counter,
                 &self.settings.shelf_life,

@@ -37,6 +37,7 @@ compacting! {
 }
 
 compacting! {
-    /// `managed`: `tiered` and `mask`, plus kept facts and recall for the newest user message.
+    /// `managed`: `mask`, plus a log of turns, the state of the work, and recall for the newest user
+    /// message. With a model, also the summaries of `tiered`.
     Managed, "managed"
 }

@@ -34,7 +34,7 @@ pub const LIKELY: f32 = 0.22;
 
 /// The worth from which a sentence is most likely an instruction. In cross-validation, about 40%
 /// of instructions reach it, and 1% of the sentences that do not matter later.
-pub const SURE: f32 = 0.6;
+pub const SURE: f32 = 0.35;
 
 /// What a preference or a fact is worth beside an instruction. Recall finds those by their
 /// subject, whereas an instruction also binds requests that share no word with it.

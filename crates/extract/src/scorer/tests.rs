@@ -108,6 +108,13 @@ fn forms_of_the_same_sentence_score_alike() {
 }
 
 #[test]
+fn a_path_does_not_hide_the_instruction_around_it() {
+    let short = score("Never touch main.rs.");
+    assert_eq!(score("Never touch crates/db/src/schema_v2.rs."), short);
+    assert!(short.worth() > SURE, "{short:?}");
+}
+
+#[test]
 fn only_the_start_of_a_huge_sentence_is_read() {
     let start = "每个 word ".repeat(50);
     let huge = format!("{start}{}", "never 𠀀 ".repeat(100_000));

@@ -14,6 +14,9 @@ const STEM_CHARS: usize = 5;
 /// How many letters stand in for a word's inflection.
 const ENDING_CHARS: usize = 3;
 
+/// What every name in code reads as. It is a word of no language.
+const NAME: &str = "qqq";
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
     Word,
@@ -43,7 +46,9 @@ pub(super) fn mix(state: u64, value: u64) -> u64 {
 pub(super) fn tokenize(sentence: &str) -> Vec<Token> {
     let end = sentence.ceil_char_boundary(4 * MAX_CHARS);
     let text = fold_forms(&sentence[..end]);
-    let mut chars = text.chars().take(MAX_CHARS).peekable();
+    let text: String = text.chars().take(MAX_CHARS).collect();
+    let text = with_names_alike(&text);
+    let mut chars = text.chars().peekable();
     let in_word = |c: &char| c.is_alphanumeric() && !is_cjk(*c);
     let mut tokens = Vec::with_capacity(32);
     let mut letters = Vec::with_capacity(32);
@@ -64,6 +69,32 @@ pub(super) fn tokenize(sentence: &str) -> Vec<Token> {
         touches = true;
     }
     tokens
+}
+
+/// `text` with one word for each path, file name or identifier. Read in pieces, a long path would
+/// outweigh the "never touch" in front of it.
+fn with_names_alike(text: &str) -> String {
+    let in_name = |c: char| c.is_ascii_alphanumeric() || "_./\\-".contains(c);
+    let mut alike = String::with_capacity(text.len());
+    for piece in text.split_inclusive(|c| !in_name(c)) {
+        let name = piece.trim_end_matches(|c| !in_name(c) || c == '.');
+        if is_name(name) {
+            alike.extend([NAME, &piece[name.len()..]]);
+        } else {
+            alike += piece;
+        }
+    }
+    alike
+}
+
+fn is_name(run: &str) -> bool {
+    let mut pairs = run.as_bytes().windows(2);
+    let is_joint = |pair: &[u8]| match *pair {
+        [b'.' | b'/' | b'\\' | b'_', next] => next.is_ascii_alphabetic(),
+        [letter, next] => letter.is_ascii_alphabetic() && (next == b'/' || next.is_ascii_digit()),
+        _ => false,
+    };
+    pairs.any(is_joint)
 }
 
 fn word(letters: &mut Vec<char>, touches: bool) -> Token {
