@@ -14,7 +14,7 @@
 //! let result = Message::tool_result("1", "ok");
 //! digest.call(&Tools::default(), Place::at(2), &edit, &result, result.text());
 //!
-//! assert_eq!(digest.picks.ranked()[0].text, "Never push without asking me.");
+//! assert_eq!(digest.picks.ranked()[0].text, "Fix the upload. Never push without asking me.");
 //! assert_eq!(digest.work.files.changed()[0].path, "/repo/up.go");
 //! ```
 

@@ -33,6 +33,9 @@ const SMALL_ROOM: f64 = 3_000.0;
 const LARGE_ROOM: f64 = 24_000.0;
 /// A conversation is all agent work once this share of it is tool use.
 const AGENT_TOOL_SHARE: f64 = 0.4;
+/// The calls for each request from which an agent works on its own. With fewer, the user does the
+/// talking and asks about what was said, however large the results are.
+const AGENT_CALLS: f64 = 2.0;
 
 /// Recall, facts, summary and index for `managed`: chat and agent work, each small and large.
 const MANAGED: [[[f64; 4]; 2]; 2] = [
@@ -62,7 +65,9 @@ impl Slots {
             Recipe::Tiered => [0.0, 0.0, 0.4, 0.05],
             Recipe::Managed => {
                 let [chat, work] = MANAGED.map(|[small, big]| blend(small, big, large));
-                let [recall, facts, summary, index] = blend(chat, work, agent);
+                let calls = seen.results as f64 / seen.requests.max(1) as f64;
+                let way = agent * (calls / AGENT_CALLS).clamp(0.5, 1.0);
+                let [recall, facts, summary, index] = blend(chat, work, way);
                 // Sentences that code picks out of context say less than the log does.
                 if view.summarises_by_code() && given.summary.is_none() {
                     [recall, facts + summary, 0.0, index]

@@ -191,6 +191,8 @@ impl History {
         } else {
             let is_result = row.message.role() == Role::Tool;
             row.totals.talk += row.tokens;
+            row.totals.requests += usize::from(row.message.role() == Role::User);
+            row.totals.results += usize::from(is_result);
             row.totals.tool_use += if is_result { row.tokens } else { call_tokens };
         }
     }

@@ -136,6 +136,10 @@ pub(crate) struct Totals {
     pub talk: usize,
     /// The part of `talk` that is tool calls and results.
     pub tool_use: usize,
+    /// How many messages of `talk` are the user's.
+    pub requests: usize,
+    /// How many are tool results.
+    pub results: usize,
     /// The messages as they were given.
     pub given: usize,
 }

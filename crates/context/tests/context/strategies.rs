@@ -163,5 +163,9 @@ fn a_users_strategy_is_held_to_the_budget_and_made_valid() {
         let best = view.search()?.first().map_or(0, |hit| hit.turn);
         Ok(Draft::new().summary(view.summary(best..newest, room)?))
     });
-    assert!(text(&summarised.unwrap()).contains("because the query has no limit"));
+    let summarised = text(&summarised.unwrap());
+    assert!(
+        summarised.contains("- user: Never touch the migrations."),
+        "{summarised}"
+    );
 }

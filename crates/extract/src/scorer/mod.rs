@@ -32,9 +32,9 @@ pub mod training {
 /// if it is nearly certain to be one.
 pub const LIKELY: f32 = 0.22;
 
-/// The worth from which a sentence is most likely an instruction. In cross-validation, about 40%
-/// of instructions reach it, and 1% of the sentences that do not matter later.
-pub const SURE: f32 = 0.35;
+/// The worth from which a sentence is taken for an instruction when room is shared out. A
+/// preference or a fact cannot reach it as such.
+pub const SURE: f32 = 0.3;
 
 /// What a preference or a fact is worth beside an instruction. Recall finds those by their
 /// subject, whereas an instruction also binds requests that share no word with it.

@@ -89,10 +89,15 @@ impl Step {
     }
 }
 
+/// The part of `command` that is read.
+pub(crate) fn readable(command: &str) -> &str {
+    &command[..command.floor_char_boundary(MAX_COMMAND_BYTES)]
+}
+
 /// `command` without the bodies of its here-documents, which are data.
 pub(crate) fn without_heredocs(command: &str) -> String {
     let (mut kept, mut closing) = (Vec::new(), None);
-    for line in command[..command.floor_char_boundary(MAX_COMMAND_BYTES)].lines() {
+    for line in readable(command).lines() {
         if closing.is_some() {
             closing = closing.filter(|tag| *tag != line.trim());
             continue;

@@ -90,7 +90,7 @@ impl Work {
             let folder = call.first_text(&["workdir", "cwd", "working_directory"]);
             Some(Running {
                 session: 0,
-                command: shell::without_heredocs(&call.command()?),
+                command: shell::readable(&call.command()?).to_owned(),
                 folder: folder.map(String::from),
                 output: String::new(),
             })
@@ -125,7 +125,8 @@ impl Work {
         self.files.run(&run);
         self.git.run(&run);
         if !self.checks.run(&run, self.files.last_edit()) {
-            self.failures.run(&run, &running.command);
+            self.failures
+                .run(&run, &shell::without_heredocs(&running.command));
         }
     }
 }

@@ -181,6 +181,16 @@ fn a_command_that_ends_in_a_later_poll_counts_then() {
 }
 
 #[test]
+fn a_push_after_a_commit_message_in_a_here_document_is_seen() {
+    let mut session = Session::new();
+    session.bash(
+        "git commit -m \"$(cat <<'EOF'\nLock it\nEOF\n)\" && git push",
+        "[fix 9c1d2e3] Lock it\n   4f2a91c..9c1d2e3  fix -> fix",
+    );
+    assert!(session.digest.work.git.commits()[0].is_pushed);
+}
+
+#[test]
 fn commits_are_pushed_only_when_git_says_so() {
     let mut session = Session::new();
     let pushed = |session: &Session| {

@@ -153,7 +153,7 @@ async fn a_transcript_is_fitted_in_its_own_shape_and_not_stored() {
         .as_array()
         .unwrap()
         .iter()
-        .position(|fact| fact["text"] == RULE)
+        .position(|fact| fact["text"].as_str().unwrap().starts_with(RULE))
         .unwrap();
     assert_has(&compared["arms"][0]["error"], "over the budget of 600");
     assert_eq!(

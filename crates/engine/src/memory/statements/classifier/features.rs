@@ -9,38 +9,25 @@ use super::wording::rule_evidence;
 
 /// One term of a feature: a token of the text, or a label.
 #[derive(Clone, Copy)]
-pub(super) struct Term<'a> {
+pub(super) struct Term {
     key: u64,
-    /// Training spells the term from this text and its shape, which a label lacks.
-    #[cfg(test)]
-    pub(super) spelling: (&'a str, Option<Shape>),
-    #[cfg(not(test))]
-    spelling: std::marker::PhantomData<&'a str>,
 }
 
-impl<'a> Term<'a> {
-    const fn new(key: u64, _text: &'a str, _shape: Option<Shape>) -> Self {
-        Self {
-            key,
-            #[cfg(test)]
-            spelling: (_text, _shape),
-            #[cfg(not(test))]
-            spelling: std::marker::PhantomData,
-        }
-    }
-
+impl Term {
     /// Reads a term of the weights file.
-    pub(super) fn parse(term: &'a str) -> Self {
+    pub(super) fn parse(term: &str) -> Self {
         if let Some(name) = term.strip_prefix('<') {
             return label(name.trim_end_matches('>'));
         }
         let token = tokens(term, 0..term.len()).next();
-        Self::new(token.map_or(0, |token| token.key), term, None)
+        Self {
+            key: token.map_or(0, |token| token.key),
+        }
     }
 }
 
 #[inline]
-const fn label(name: &str) -> Term<'_> {
+const fn label(name: &str) -> Term {
     let (mut key, mut at) = (1_u64, 0);
     while at < name.len() {
         key = key
@@ -48,11 +35,11 @@ const fn label(name: &str) -> Term<'_> {
             .wrapping_add(name.as_bytes()[at] as u64 | 0x20);
         at += 1;
     }
-    Term::new(!key, name, None)
+    Term { key: !key }
 }
 
 #[inline]
-pub(super) fn key<'a>(feature: impl IntoIterator<Item = Term<'a>>) -> u64 {
+pub(super) fn key(feature: impl IntoIterator<Item = Term>) -> u64 {
     feature
         .into_iter()
         .fold(0, |state, term| step(state, term.key))
@@ -87,11 +74,11 @@ const ROLES: [(Class, Term); 21] = [
 ///
 /// A larger value lets a feature's weight grow at less penalty, so general evidence has more say
 /// than single words.
-pub(super) fn describe<'a>(
-    text: &'a str,
+pub(super) fn describe(
+    text: &str,
     reading: &Reading,
     clauses: &[Clause],
-    mut visit: impl FnMut(&[Term<'a>], f32),
+    mut visit: impl FnMut(&[Term], f32),
 ) {
     let (Some(first), Some(last)) = (clauses.first(), clauses.last()) else {
         return;
@@ -99,7 +86,7 @@ pub(super) fn describe<'a>(
     let range = first.tokens.start..last.tokens.end;
     let word = |index: usize| {
         let token = &reading.tokens[index];
-        Term::new(token.key, &text[token.span.clone()], Some(token.shape))
+        Term { key: token.key }
     };
     let role = |index: usize| role(text, reading, index);
     let script = if clauses.iter().any(|clause| clause.chinese) {
@@ -172,7 +159,7 @@ pub(in super::super) fn cue_strength(clause: &Clause) -> f32 {
 }
 
 /// What the word lists and the grammar make of a clause.
-fn evidence(clause: &Clause) -> [(Term<'static>, f32); 18] {
+fn evidence(clause: &Clause) -> [(Term, f32); 18] {
     let flag = |holds: bool| if holds { 0.6 } else { 0.0 };
     let cue = |signal| clause.cues[signal];
     let reports = [
@@ -223,7 +210,7 @@ fn evidence(clause: &Clause) -> [(Term<'static>, f32); 18] {
 }
 
 /// The class of a token or else its form, which carry over to words that training never saw.
-fn role(text: &str, reading: &Reading, index: usize) -> Term<'static> {
+fn role(text: &str, reading: &Reading, index: usize) -> Term {
     let (token, class) = (&reading.tokens[index], reading.classes[index]);
     if class != Class::NONE
         && let Some(&(_, role)) = ROLES.iter().find(|(known, _)| class.any(*known))
@@ -247,7 +234,7 @@ fn role(text: &str, reading: &Reading, index: usize) -> Term<'static> {
     }
 }
 
-fn mood(clause: &Clause) -> Term<'static> {
+fn mood(clause: &Clause) -> Term {
     label(match clause.mood {
         Mood::Imperative => "imperative",
         Mood::General => "general",
@@ -258,7 +245,7 @@ fn mood(clause: &Clause) -> Term<'static> {
     })
 }
 
-fn length(tokens: usize) -> Term<'static> {
+fn length(tokens: usize) -> Term {
     label(match tokens {
         ..=2 => "length-1",
         3..=4 => "length-3",
@@ -270,7 +257,7 @@ fn length(tokens: usize) -> Term<'static> {
     })
 }
 
-fn ending(text: &str, reading: &Reading, after: usize) -> Term<'static> {
+fn ending(text: &str, reading: &Reading, after: usize) -> Term {
     label(match &text[reading.tokens[after].span.clone()] {
         "." | "。" | ";" | "；" => "full-stop",
         "?" | "？" => "question-mark",
