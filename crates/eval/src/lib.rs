@@ -12,11 +12,11 @@
 //! # async fn main() -> Result<(), ctxmem_eval::Error> {
 //! let experiment = Experiment::built_in("main")?
 //!     .with_turns(40)
-//!     .with_budgets([600])
+//!     .with_budgets([1_000])
 //!     .with_arms([Arm::new(Truncate), Arm::new(Managed)]);
 //! let run = Harness::new(Client::offline()).run(&experiment).await?;
 //!
-//! let reached = |arm| run.row(arm, 600).map(|row| row.figures["fact"].mean);
+//! let reached = |arm| run.row(arm, 1_000).map(|row| row.figures["fact"].mean);
 //! assert!(reached("managed") > reached("truncate"));
 //! # Ok(())
 //! # }

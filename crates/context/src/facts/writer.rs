@@ -151,7 +151,7 @@ impl Ledger {
         writer.steps(turns.min(more(&writer, 22)), false);
         writer.requests(turns * 19 / 20);
         writer.picks(sure, room.instructions);
-        writer.picks(least, more(&writer, 50));
+        writer.picks(least, more(&writer, 50) + room.instructions - all);
         writer.state(all);
         writer.lasting_calls(more(&writer, writer.lasting_percent() / 4), Ids::Once);
         writer.agreements(turns.min(more(&writer, 20)));
