@@ -138,6 +138,7 @@ impl Plan {
         self.slots = Slots::new(view, recipe, shared, seen);
         let passes_by = favours_recall(view, recipe, end);
         if passes_by {
+            self.slots.favours_recall = true;
             let others = self.slots.front() + portion(shared, PASSED_BY_SHARE);
             self.slots.recall = self.slots.recall.max(shared.saturating_sub(others));
         }

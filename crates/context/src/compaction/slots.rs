@@ -52,6 +52,8 @@ pub(super) struct Slots {
     pub turns: usize,
     pub summary: usize,
     pub index: usize,
+    /// The room is tight, and the newest message is a question that stands alone.
+    pub favours_recall: bool,
 }
 
 impl Slots {
@@ -108,6 +110,7 @@ impl Slots {
             recall: slot(0, 0, MOST_RECALL),
             facts,
             turns: portion(facts, agent.max(large)),
+            favours_recall: false,
             summary: slot(2, 0, MOST_SUMMARY),
             index: slot(
                 3,
@@ -120,10 +123,13 @@ impl Slots {
     pub(super) fn for_facts(&self, given: &Shares) -> Room {
         let may_borrow = given.facts.is_none() && given.recall.is_none();
         let lent = if may_borrow { self.recall * 2 / 3 } else { 0 };
+        let instructions = INSTRUCTIONS_ROOM.clamp(self.facts, self.facts + lent);
         Room {
             all: self.facts,
             turns: self.turns.min(self.facts),
-            instructions: INSTRUCTIONS_ROOM.clamp(self.facts, self.facts + lent),
+            instructions,
+            // Recall finds the facts and preferences that a question is about.
+            doubtful: instructions / if self.favours_recall { 12 } else { 2 },
         }
     }
 

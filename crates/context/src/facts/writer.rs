@@ -30,6 +30,8 @@ pub(crate) struct Room {
     pub turns: usize,
     /// What the likeliest instructions may fill. It is at least `all`.
     pub instructions: usize,
+    /// How much the picks that are less sure may add, within `instructions`.
+    pub doubtful: usize,
 }
 
 /// What the model sees in place, and so need not be told again.
@@ -151,7 +153,10 @@ impl Ledger {
         writer.steps(turns.min(more(&writer, 22)), false);
         writer.requests(turns * 19 / 20);
         writer.picks(sure, room.instructions);
-        writer.picks(least, more(&writer, 50) + room.instructions - all);
+        writer.picks(
+            least,
+            room.instructions.min(writer.page.spent + room.doubtful),
+        );
         writer.state(all);
         writer.lasting_calls(more(&writer, writer.lasting_percent() / 4), Ids::Once);
         writer.agreements(turns.min(more(&writer, 20)));

@@ -68,6 +68,7 @@ impl Fitter {
                 all,
                 turns: all,
                 instructions: all,
+                doubtful: all / 2,
             };
             let kept = ledger.write(
                 counter,
