@@ -6,7 +6,14 @@ use crate::database::Connection;
 use crate::{Error, Result, tables};
 
 /// A released migration never changes. A new one comes with a dump in `tests/fixtures`.
-const MIGRATIONS: [&str; 1] = [include_str!("migrations/001_initial.sql")];
+const MIGRATIONS: [&str; 2] = [
+    include_str!("migrations/001_initial.sql"),
+    concat!(
+        include_str!("migrations/002_erasing.sql"),
+        include_str!("migrations/002_forgetting.sql"),
+        include_str!("migrations/002_resent.sql"),
+    ),
+];
 const VERSION: u32 = MIGRATIONS.len() as u32;
 /// The extension belongs to the whole database, so the stores of all schemas take turns to add it.
 const EXTENSION_LOCK: u32 = u32::from_be_bytes(*b"ctxm");

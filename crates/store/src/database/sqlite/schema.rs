@@ -6,7 +6,14 @@ use crate::database::Connection;
 use crate::{Error, Result, tables};
 
 /// A released migration never changes. A new one comes with a fixture in `tests/fixtures`.
-const MIGRATIONS: [&str; 1] = [include_str!("migrations/001_initial.sql")];
+const MIGRATIONS: [&str; 2] = [
+    include_str!("migrations/001_initial.sql"),
+    concat!(
+        include_str!("migrations/002_erasing.sql"),
+        include_str!("migrations/002_forgetting.sql"),
+        include_str!("migrations/002_resent.sql"),
+    ),
+];
 pub(super) const VERSION: u32 = MIGRATIONS.len() as u32;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"ctxm");
 
