@@ -26,11 +26,14 @@ pub(super) struct Line {
     pub facts: Vec<Fact>,
 }
 
+/// A line and its tokens.
+type Costed = (Line, usize);
+
 pub(super) struct Page<'a> {
     counter: &'a Counter,
-    lines: BTreeMap<Key, (Line, usize)>,
+    lines: BTreeMap<Key, Costed>,
     /// For each accepted offer, what its lines replaced.
-    undo: Vec<Vec<(Key, Option<(Line, usize)>)>>,
+    undo: Vec<Vec<(Key, Option<Costed>)>>,
     pub spent: usize,
 }
 

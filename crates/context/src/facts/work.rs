@@ -1,6 +1,7 @@
 //! The lines of the state of the work.
 
 use ctxmem_extract::Place;
+use ctxmem_extract::log::{Entry, Kind};
 use ctxmem_extract::work::{Changed, Check, Commit, Progress, Task, Verdict};
 
 use super::FactKind;
@@ -246,10 +247,16 @@ impl Writer<'_> {
         let is_earlier = |file: &&Changed| committed.is_none_or(|at| file.place.index <= at);
         let (before, after) = files.split_at(files.partition_point(is_earlier));
         let mut text = format!("{CHANGED}: {}", paths(before, root, by_folder));
+        if before.is_empty() {
+            text = format!(
+                "{CHANGED}: after the last commit, {}",
+                paths(after, root, by_folder)
+            );
+        }
         if count < all.len() {
             text += &format!(" and {} older", all.len() - count);
         }
-        if !after.is_empty() {
+        if !before.is_empty() && !after.is_empty() {
             text += &format!(
                 "\nand after the last commit: {}",
                 paths(after, root, by_folder)
@@ -320,6 +327,11 @@ impl Writer<'_> {
             .collect();
         let newest = all.iter().max_by_key(|task| task.place.index)?;
         let done = all.len() - all.iter().filter(is_open).count();
+        let is_later_request =
+            |entry: &&Entry| entry.kind == Kind::Request && entry.place.index > newest.place.index;
+        if done == all.len() && self.entries.iter().any(is_later_request) {
+            return None;
+        }
         let mut text = format!(
             "tasks: {done} of {} done when last updated{}",
             all.len(),

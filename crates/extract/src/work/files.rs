@@ -237,9 +237,9 @@ impl Changed {
         if self.path.ends_with(".md") {
             return;
         }
-        let (old, new) = (definitions(old), definitions(new));
         self.added
-            .retain(|name| !old.contains(&name.as_str()) || new.contains(&name.as_str()));
+            .retain(|name| !old.contains(name) || new.contains(name));
+        let (old, new) = (definitions(old), definitions(new));
         for name in new.into_iter().filter(|name| !old.contains(name)) {
             self.added.retain(|known| known != name);
             self.added.push(name.to_owned());
