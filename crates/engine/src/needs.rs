@@ -14,6 +14,8 @@ pub(crate) struct Log {
     pub revision: u64,
     /// The fitter has every message, so its own keyword index saves reading the store's.
     pub is_held: bool,
+    /// The store has the fitter's messages at the same places, and no others that a search could find.
+    pub is_searchable: bool,
 }
 
 /// Says why the user is kept waiting.
@@ -51,7 +53,8 @@ impl Engine {
                         fitter.messages().len() == fitter.len() && fitter.len() <= READ_WHOLE;
                     let is_held = (is_short || log.is_some_and(|log| log.is_held))
                         && self.search.embedder().is_none();
-                    let hits = match stored.filter(|_| !is_held) {
+                    let is_searchable = log.is_some_and(|log| log.is_searchable);
+                    let hits = match stored.filter(|_| is_searchable && !is_held) {
                         Some(stored) => self.search.in_store(stored, &request).await?,
                         None => {
                             self.search

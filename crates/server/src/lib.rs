@@ -31,6 +31,7 @@ mod coding;
 mod connections;
 mod error;
 mod events;
+mod expiry;
 mod failure;
 mod lease;
 mod metrics;

@@ -3,6 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 use std::num::NonZeroU32;
 use std::sync::Arc;
+use std::time::Duration;
 
 use ctxmem_context::Tokenizer;
 use ctxmem_engine::{Agent, Relay};
@@ -12,6 +13,7 @@ use tokio::net::{TcpListener, TcpSocket};
 
 use crate::access::{Gate, Sites};
 use crate::app::App;
+use crate::expiry::Lifetimes;
 use crate::{Error, Keys, connections, routes};
 
 const REQUESTS_A_MINUTE: u32 = 30_000;
@@ -25,6 +27,7 @@ pub struct Server {
     upstream: Option<String>,
     tokenizer: Option<Tokenizer>,
     offers_lookups: bool,
+    lifetimes: Lifetimes,
     keys: Option<Keys>,
     hosts: Vec<String>,
     origins: Vec<String>,
@@ -37,6 +40,7 @@ pub struct Server {
 pub struct Listening {
     listener: TcpListener,
     address: SocketAddr,
+    lifetimes: Lifetimes,
     app: Arc<App>,
 }
 
@@ -48,6 +52,7 @@ impl Server {
             upstream: None,
             tokenizer: None,
             offers_lookups: false,
+            lifetimes: Lifetimes::default(),
             keys: None,
             hosts: Vec::new(),
             origins: Vec::new(),
@@ -71,6 +76,20 @@ impl Server {
     /// Whether the proxy offers the model the search and expand tools, and answers their calls.
     pub fn with_lookup_tools(mut self, offers_lookups: bool) -> Self {
         self.offers_lookups = offers_lookups;
+        self
+    }
+
+    /// Deletes what is stored for a request that names neither a user nor a conversation this long
+    /// after its last use, or never. The default is 30 days.
+    pub fn expire_unnamed_after(mut self, lifetime: Option<Duration>) -> Self {
+        self.lifetimes.no_account = lifetime;
+        self
+    }
+
+    /// Deletes any conversation, and what was learned only from it, this long after its last use.
+    /// The default is never.
+    pub fn expire_all_after(mut self, lifetime: Option<Duration>) -> Self {
+        self.lifetimes.any = lifetime;
         self
     }
 
@@ -158,6 +177,7 @@ impl Server {
         Ok(Listening {
             listener,
             address,
+            lifetimes: self.lifetimes,
             app: Arc::new(app),
         })
     }
@@ -189,7 +209,11 @@ impl Listening {
 
     /// Serves until `stop` is ready, and then finishes the turns in flight.
     pub async fn serve_until(self, stop: impl Future<Output = ()>) {
-        connections::serve(self.listener, routes::all(&self.app), stop).await;
+        let store = self.app.agent.store().clone();
+        tokio::select! {
+            () = connections::serve(self.listener, routes::all(&self.app), stop) => {}
+            () = self.lifetimes.enforce(store) => {}
+        }
         self.app.workers.finish().await;
     }
 }

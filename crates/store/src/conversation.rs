@@ -1,5 +1,6 @@
 //! The handle on one conversation.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use crate::database::{Connection, Database, off_thread};
 use crate::limits::{self, check_bytes};
 use crate::prepared::Prepared;
 use crate::tables::conversations::{self, Head, Key};
+use crate::tables::resent;
 use crate::tables::{artifacts, branches, caches, index, leases, log, message_vectors, receipts};
 use crate::vectors::{Passages, Unit};
 use crate::{Artifact, ArtifactInfo, Checkpoint, ConversationInfo, Error, Logged, Result, names};
@@ -126,6 +128,28 @@ impl Conversation {
     pub async fn set_project(&self, project: Option<&str>) -> Result<()> {
         let project = names::checked_if_given("the project's name", project)?;
         self.write(|db, head| conversations::set_project(db, head, project))
+            .await
+    }
+
+    /// Whether it was stored for a sender who named no user. Searches over the user's
+    /// conversations leave it out, and so must whatever else a model can reach.
+    pub async fn is_private(&self) -> Result<bool> {
+        Ok(self.label(resent::PRIVATE_LABEL).await?.is_some())
+    }
+
+    /// The indexes of the messages that their sender wants nothing learned from.
+    pub async fn unlearned(&self) -> Result<HashSet<usize>> {
+        self.read(resent::unlearned::positions).await
+    }
+
+    /// The messages that stood in `range` before a client edited them: the newest such state that
+    /// `is_wanted`.
+    pub async fn earlier_forms(
+        &self,
+        range: Range<usize>,
+        is_wanted: impl Fn(&[Message]) -> bool + Send + 'static,
+    ) -> Result<Option<Vec<Message>>> {
+        self.read(move |db, head| resent::replaced::find(db, head, range, is_wanted))
             .await
     }
 

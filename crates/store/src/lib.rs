@@ -31,6 +31,7 @@
 mod conversation;
 mod database;
 mod error;
+mod expiry;
 mod forgetting;
 pub mod limits;
 mod literal;
@@ -48,6 +49,7 @@ mod vectors;
 
 pub use conversation::{Conversation, PassageVectors, WentBack};
 pub use error::{Error, Result};
+pub use expiry::Expiring;
 pub use forgetting::{Forgetting, Forgotten};
 pub use memories::Memories;
 pub use memory::{

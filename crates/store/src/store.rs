@@ -13,7 +13,7 @@ use crate::{Error, Result, Stats, User, names};
 /// An open database. Clones share it, and other processes may have it open too.
 #[derive(Clone, Debug)]
 pub struct Store {
-    database: Database,
+    pub(crate) database: Database,
 }
 
 impl Store {

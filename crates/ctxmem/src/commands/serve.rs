@@ -3,9 +3,11 @@
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
+use ctxmem_engine::memory::parse_span;
 use ctxmem_llm::{Client, Config};
 use ctxmem_server::{Keys, Server};
 
@@ -41,6 +43,12 @@ pub(crate) struct Serve {
     /// Offer the model search and expand tools in requests that had to be cut, and answer its calls
     #[arg(long)]
     lookup_tools: bool,
+    /// Delete what requests with no user and no conversation stored this long after its last use, such as 12h, or never
+    #[arg(long, value_name = "SPAN", default_value = "30d", value_parser = lifetime)]
+    expire_unnamed: Lifetime,
+    /// Delete every conversation, and what was learned only from it, this long after its last use
+    #[arg(long, value_name = "SPAN", default_value = "never", value_parser = lifetime)]
+    expire_all: Lifetime,
     /// A TOML file of API keys, each with the users that it is for
     #[arg(
         long,
@@ -77,6 +85,18 @@ pub(crate) struct Serve {
     database: Database,
 }
 
+#[derive(Clone)]
+struct Lifetime(Option<Duration>);
+
+fn lifetime(text: &str) -> Result<Lifetime> {
+    if text.trim().eq_ignore_ascii_case("never") {
+        return Ok(Lifetime(None));
+    }
+    let span = parse_span(text).filter(|span| span.is_positive());
+    let span = span.context("give a span such as 12h or 30d, or never")?;
+    Ok(Lifetime(Some(span.unsigned_abs())))
+}
+
 impl Serve {
     pub(crate) async fn run(&self) -> Result<()> {
         let (address, config) = (SocketAddr::new(self.host, self.port), Config::from_env()?);
@@ -95,7 +115,10 @@ impl Serve {
         let tokenizer = Some(agent.settings().counter().tokenizer().clone());
         let tokenizer = tokenizer.filter(|_| self.conversing.fitting.counting.names_a_tokenizer());
 
-        let mut server = Server::new(agent).with_lookup_tools(self.lookup_tools);
+        let mut server = Server::new(agent)
+            .with_lookup_tools(self.lookup_tools)
+            .expire_unnamed_after(self.expire_unnamed.0)
+            .expire_all_after(self.expire_all.0);
         server = upstream.into_iter().fold(server, Server::with_upstream);
         server = tokenizer.into_iter().fold(server, Server::with_tokenizer);
         server = keys.into_iter().fold(server, Server::with_keys);

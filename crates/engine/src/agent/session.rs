@@ -55,6 +55,7 @@ impl Session {
                 conversation,
                 revision: 0,
                 is_held: false,
+                is_searchable: true,
             },
             place: Place::default(),
             marks: None,

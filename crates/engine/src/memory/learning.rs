@@ -1,5 +1,6 @@
 //! Learning from messages, by rules or with a model.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use ctxmem_context::Searchable;
@@ -33,6 +34,11 @@ impl Heard {
     pub(super) fn source(&self, span: Range<usize>) -> Option<Source> {
         let (conversation, index) = self.origin.as_ref()?;
         Some(Source::new(conversation, *index, span))
+    }
+
+    fn is_among(&self, indexes: &HashSet<usize>) -> bool {
+        let origin = self.origin.as_ref();
+        origin.is_some_and(|(_, index)| indexes.contains(index))
     }
 
     pub(super) fn expiry(
@@ -90,7 +96,11 @@ impl LongTermMemory {
             Some(_) => Said::JustNow,
             None => Said::Undated,
         };
-        let heard = heard(place, first_index, messages, &mut undated);
+        let mut heard = heard(place, first_index, messages, &mut undated);
+        if let Some(name) = place.conversation.as_ref().filter(|_| !heard.is_empty()) {
+            let unlearned = self.user.open(name).await?.unlearned().await?;
+            heard.retain(|message| !message.is_among(&unlearned));
+        }
         self.learn_from(place, &heard, &mut Run::default()).await
     }
 
@@ -103,11 +113,13 @@ impl LongTermMemory {
         let info = conversation.info().await?;
         let place = Place::of_conversation(&info);
         let (mut decisions, mut run, mut undated) = (Vec::new(), Run::default(), Said::Undated);
+        let unlearned = conversation.unlearned().await?;
         for start in (0..info.messages).step_by(PAGE) {
             let page = conversation
                 .messages(start..info.messages.min(start + PAGE))
                 .await?;
-            let heard = heard(&place, start, &page, &mut undated);
+            let mut heard = heard(&place, start, &page, &mut undated);
+            heard.retain(|message| !message.is_among(&unlearned));
             decisions.extend(self.learn_from(&place, &heard, &mut run).await?);
         }
         Ok(decisions)

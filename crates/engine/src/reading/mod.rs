@@ -42,6 +42,17 @@ impl Reading {
 }
 
 impl Reference {
+    /// Refuses a reference into a conversation that is not the user's own, but a
+    /// [private](Conversation::is_private) one. Call it before reading for a model.
+    pub async fn check_is_users(&self, user: &User) -> Result<(), Error> {
+        match &self.conversation {
+            Some(name) if user.open(name).await?.is_private().await? => {
+                Err(ctxmem_store::Error::NoSuchConversation(name.clone()).into())
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Reads from the user's conversation that the reference names, or else from `current`.
     pub async fn read(
         &self,
@@ -55,7 +66,12 @@ impl Reference {
         };
         let (whole, messages, artifact) = match self.target {
             Target::Messages(handle) => {
-                let messages = conversation.messages(handle.range()).await?;
+                let mut messages = conversation.messages(handle.range()).await?;
+                if handle.check(&messages).is_err() {
+                    let is_named = move |messages: &[Message]| handle.check(messages).is_ok();
+                    let earlier = conversation.earlier_forms(handle.range(), is_named).await?;
+                    messages = earlier.unwrap_or(messages);
+                }
                 if messages.is_empty() {
                     let len = conversation.info().await?.messages;
                     return Err(Error::Input(format!(

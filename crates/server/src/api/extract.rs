@@ -30,24 +30,31 @@ pub(super) struct Query<T>(pub T);
 
 pub(super) struct Path<T>(pub T);
 
+/// The user whom the request names, if any.
 #[derive(Deserialize)]
-struct Named {
-    user: Option<String>,
+pub(super) struct Named {
+    pub user: Option<String>,
+}
+
+impl<S: Send + Sync> FromRequestParts<S> for Named {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Outcome<Self> {
+        let Query(Self { user }) = Query::from_request_parts(parts, state).await?;
+        match (choices::text(&parts.headers, USER)?, user) {
+            (Some(one), Some(other)) if one != other => Err(Failure::invalid(format_args!(
+                "{USER} and ?user= name different users"
+            ))),
+            (one, other) => Ok(Self { user: one.or(other) }),
+        }
+    }
 }
 
 impl FromRequestParts<Arc<App>> for Acting {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Outcome<Self> {
-        let Query(Named { user }) = Query::from_request_parts(parts, app).await?;
-        let named = match (choices::text(&parts.headers, USER)?, user) {
-            (Some(one), Some(other)) if one != other => {
-                return Err(Failure::invalid(format_args!(
-                    "{USER} and ?user= name different users"
-                )));
-            }
-            (one, other) => one.or(other),
-        };
+        let named = Named::from_request_parts(parts, app).await?.user;
         let grant = parts.extensions.get::<Grant>();
         let grant = grant.ok_or_else(|| Code::Internal.because("the route checks no key"))?;
         Ok(Self(app.agent.store().user(&grant.user(named)?)?))

@@ -91,7 +91,7 @@ impl Hook {
         let place = workspace.place().conversation(&recorded.info.name);
         workspace
             .memory
-            .learn(&place, recorded.known, &messages[recorded.known..])
+            .learn(&place, recorded.first_new, &messages[recorded.known..])
             .await?;
         Ok(Some(recorded.conversation))
     }

@@ -135,6 +135,7 @@ impl Workspace {
     pub(super) async fn expand(&self, asked: Expand) -> Outcome<String> {
         let reference: Reference = asked.handle.parse()?;
         let portion = Portion::chosen(asked.lines.as_deref(), asked.search.as_deref())?;
+        reference.check_is_users(&self.user).await?;
         let conversation = match reference.conversation() {
             Some(name) => self.user.open(name).await?,
             None => self.conversation().await?.ok_or_else(|| {

@@ -224,7 +224,9 @@ impl Exchange {
         ];
         let header =
             |(name, text): (&str, &String)| Some((name.parse().ok()?, header_value(text)?));
-        texts.into_iter().filter_map(header).collect()
+        // The last two lead into the store.
+        let count = if self.relayed.is_stored() { 4 } else { 2 };
+        texts.into_iter().take(count).filter_map(header).collect()
     }
 }
 

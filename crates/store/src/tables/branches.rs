@@ -10,7 +10,6 @@ use crate::database::{Connection, stamp};
 use crate::{Checkpoint, Error, Result, names};
 
 /// How far a conversation had come.
-#[derive(Default)]
 struct Point {
     last_checkpoint: u64,
     length: usize,
@@ -147,20 +146,6 @@ pub(crate) fn fork(
 /// The fork, and the name under which its parent was set aside.
 pub(crate) fn go_back(db: &Connection, head: &Head, checkpoint: &str) -> Result<(Key, String)> {
     Point::at(db, head, checkpoint)?.go_back(db, head)
-}
-
-/// A fork with the first `length` messages, and neither the state nor what was put aside.
-pub(super) fn fork_messages(
-    db: &Connection,
-    head: &Head,
-    length: usize,
-    name: Option<String>,
-) -> Result<Key> {
-    let point = Point {
-        length,
-        ..Point::default()
-    };
-    point.fork(db, head, name)
 }
 
 /// Goes back to the first `length` messages, and keeps the state and what was put aside.

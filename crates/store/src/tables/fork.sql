@@ -28,7 +28,10 @@ SELECT :fork, key, bytes FROM snapshots
 WHERE conversation = :parent AND :length = (SELECT length FROM conversations WHERE id = :parent);
 
 INSERT INTO labels
-SELECT :fork, name, value FROM labels WHERE conversation = :parent;
+SELECT :fork, name, value FROM labels
+WHERE conversation = :parent
+  -- A fork is made on purpose, so it does not expire, and a client's requests do not continue it.
+  AND name NOT IN ('ctxmem.no-account', 'ctxmem.client');
 
 INSERT INTO artifacts
 SELECT :fork, sequence, number, version, name, description, lines, bytes, created, content

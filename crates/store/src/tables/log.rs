@@ -94,6 +94,11 @@ pub(super) fn hidden(db: &Connection, id: u64) -> Result<Vec<(usize, Message)>> 
     db.all(sql, [id], |row| Ok((row.get(0)?, decode(row, 1)?)))
 }
 
+pub(super) fn is_hidden(db: &Connection, id: u64, position: usize) -> Result<bool> {
+    let sql = "SELECT hidden FROM messages WHERE conversation = ?1 AND position = ?2";
+    db.value(sql, (id, position))
+}
+
 pub(crate) fn originals(db: &Connection, head: &Head, range: Range<usize>) -> Result<Vec<Message>> {
     db.all(
         "SELECT coalesce(originals.json, messages.json)

@@ -13,8 +13,8 @@ pub(crate) mod memories;
 pub(crate) mod message_vectors;
 mod postings;
 pub(crate) mod receipts;
+pub(crate) mod resent;
 mod search;
-pub(crate) mod trails;
 pub(crate) mod users;
 
 use ctxmem_recall::Entry;

@@ -32,6 +32,7 @@ impl Caller {
     }
 
     /// Someone whose requests are stored under this user, and who sees nothing but their own history.
+    /// That user does not see it.
     pub fn unnamed(user: impl Into<String>) -> Self {
         Self {
             user: user.into(),
@@ -92,7 +93,20 @@ impl Caller {
             let ids = (END_USER_FIELDS.map(|name| request.field(name)), in_metadata);
             client.extend(serde_json::to_vec(&ids).unwrap_or_default());
         }
-        let resent = Resent::new(messages).from_client(&client);
-        self.conversation.iter().fold(resent, Resent::named)
+        let mut resent = Resent::new(messages)
+            .from_client(&client)
+            .teaching(self.teaches);
+        if !self.is_named {
+            resent = resent.private();
+        }
+        if let Some(name) = &self.conversation {
+            resent = resent.named(name);
+        }
+        resent
+    }
+
+    /// A caller with no account gets nothing from the store: no state, and no message but its own.
+    pub(super) fn has_account(&self) -> bool {
+        self.is_named || self.conversation.is_some()
     }
 }

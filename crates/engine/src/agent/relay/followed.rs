@@ -6,6 +6,7 @@ use ctxmem_message::{Role, Transcript};
 use ctxmem_store::Recorded;
 use serde::{Deserialize, Serialize};
 
+use super::history::History;
 use super::request;
 use crate::Error;
 use crate::agent::{Agent, Session, tools};
@@ -70,13 +71,13 @@ impl Followed {
         }
     }
 
-    /// Reads what the store adds to a request, in which it `hides` a passage or not.
+    /// Reads what the store adds to a request.
     pub(super) async fn catch_up(
         &mut self,
         agent: &Agent,
         request: &Transcript,
         recorded: &Recorded,
-        hides: bool,
+        history: &History,
     ) -> Result<(), Error> {
         let (conversation, info) = (&recorded.conversation, &recorded.info);
         let label = conversation.label(NOTES_LABEL).await?.unwrap_or_default();
@@ -110,13 +111,17 @@ impl Followed {
                 ..Self::new(session)
             };
         }
-        (self.notes, self.hides) = (notes, hides);
+        (self.notes, self.hides) = (notes, history.hides);
         if info.revision != self.session.log.revision {
             (self.session.log.revision, self.asked) = (info.revision, None);
         }
-        let state = self.session.pinned_text(info).await?;
+        let mut state = String::new();
+        if history.has_account {
+            state = self.session.pinned_text(info).await?;
+        }
+        let fresh_start = if history.is_in_store { info.fresh_start } else { 0 };
         self.session.fitter.set_state(&state);
-        self.session.fitter.start_afresh(info.fresh_start);
+        self.session.fitter.start_afresh(fresh_start.max(history.window_start()));
         self.session.place = Place::of_conversation(info);
         Ok(())
     }
@@ -125,10 +130,11 @@ impl Followed {
     pub(super) async fn fit(
         &mut self,
         request: &Transcript,
-        messages: &[Message],
+        history: &History,
         offers_lookups: bool,
     ) -> Result<Fitted, Error> {
-        let asked = self.chosen.1;
+        self.session.log.is_searchable = history.is_in_store;
+        let (asked, messages) = (self.chosen.1, &history.messages[..]);
         let window = self
             .notes
             .window

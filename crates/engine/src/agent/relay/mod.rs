@@ -1,7 +1,8 @@
-//! Fitting the requests of clients that resend their whole history, as a proxy does.
+//! Fitting the requests of clients that resend their history, as a proxy does.
 
 mod caller;
 mod followed;
+mod history;
 mod relayed;
 mod request;
 
@@ -9,19 +10,22 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use ctxmem_context::{Counter, Tokenizer};
 use ctxmem_message::{Dialect, ReadError, ReadOptions, Transcript};
-use ctxmem_store::{Recorded, User};
+use ctxmem_store::Store;
 use lru::LruCache;
 
 pub use self::caller::Caller;
 use self::followed::Followed;
+use self::history::History;
 pub use self::relayed::{Outgoing, Relayed};
-use super::{Agent, tools};
+use super::{Agent, Session, tools};
 use crate::Error;
 
 /// So many conversations are kept fitted, while their newest requests add up to so many bytes.
 const MOST_FOLLOWED: usize = 1_024;
 const MOST_FOLLOWED_BYTES: usize = 128 << 20;
 
+/// A conversation's id, and whether its fitter has the messages that slid out of a window.
+type Key = (u64, bool);
 type Shared = Arc<tokio::sync::Mutex<Followed>>;
 
 /// Recognises each request's history, stores and counts only what is new, and fits it.
@@ -51,7 +55,7 @@ pub struct Relay {
     agent: Agent,
     tokenizer: Option<Tokenizer>,
     offers_lookups: bool,
-    followed: Mutex<LruCache<u64, (Shared, usize)>>,
+    followed: Mutex<LruCache<Key, (Shared, usize)>>,
 }
 
 impl Relay {
@@ -111,27 +115,58 @@ impl Relay {
         if request.messages().is_empty() || request::history_is_remote(&request) {
             return Ok(None);
         }
-        let (user, agent) = (
-            self.agent.store.user(&caller.user)?,
-            self.agent_for(&request, caller),
-        );
+        let agent = self.agent_for(&request, caller);
         let mut messages = request::unmarked(request.messages());
         let mut resent = caller.resent(&request, messages.clone());
+        let mut user = self.agent.store.user(&caller.user)?;
         if let Some(memory) = agent.memory_of(&user) {
             resent = memory.guarded(resent);
         }
-        let recorded = user.record(resent).await?;
+        let (recorded, is_stored) = match user.record(resent.clone()).await.map_err(Error::from) {
+            Err(cause) if !caller.has_account() && !cause.is_callers_fault() => {
+                tracing::warn!("a request is forwarded without being stored: {cause}");
+                user = Store::in_memory().await?.user(&caller.user)?;
+                (user.record(resent).await?, false)
+            }
+            recorded => (recorded?, true),
+        };
         let hides = recorded.hide_in(&mut messages);
-        let shared = self.follow(&agent, &user, &recorded, body.len());
-        let mut followed = shared.lock().await;
-        followed
-            .catch_up(&agent, &request, &recorded, hides)
-            .await?;
+        let new = messages[recorded.known..].to_vec();
+        let mut history = History::new(messages, hides, &recorded, caller.has_account());
         let offers_lookups = self.offers_lookups && request::takes_lookups(&request);
-        let fitted = followed.fit(&request, &messages, offers_lookups).await?;
-        drop(followed);
-        let mut relayed = Relayed::new(shared, request, recorded, messages, fitted, offers_lookups);
-        relayed.learns = agent.learns && caller.teaches;
+        let fit = async |history: &History| {
+            let key = (recorded.conversation.id(), history.slid > 0);
+            let session = || agent.session(user.clone(), recorded.conversation.clone());
+            let shared = if is_stored {
+                self.follow(key, session, body.len() + history.slid_bytes())
+            } else {
+                Arc::new(Followed::new(session()).into())
+            };
+            let mut followed = shared.lock().await;
+            followed
+                .catch_up(&agent, &request, &recorded, history)
+                .await?;
+            let fitted = followed.fit(&request, history, offers_lookups).await?;
+            drop(followed);
+            Ok::<_, Error>((shared, fitted))
+        };
+        let mut fitted = fit(&history).await?;
+        // The client chose its window, so what slid out of it changes nothing unless it is recalled.
+        if let Some(whole) = history.with_slid(&recorded).await? {
+            match fit(&whole).await {
+                Ok(with) if !with.1.context.receipt.recalled.is_empty() => {
+                    (history, fitted) = (whole, with);
+                }
+                Ok(_) | Err(Error::Context(_)) => {}
+                Err(cause) => return Err(cause),
+            }
+        }
+        let (shared, fitted) = fitted;
+        let mut relayed = Relayed::new(shared, request, recorded, history, fitted, offers_lookups);
+        relayed.is_stored = is_stored;
+        if agent.learns && caller.teaches {
+            relayed.to_learn = new;
+        }
         Ok(Some(relayed))
     }
 
@@ -161,13 +196,9 @@ impl Relay {
         agent
     }
 
-    fn follow(&self, agent: &Agent, user: &User, recorded: &Recorded, bytes: usize) -> Shared {
+    fn follow(&self, id: Key, session: impl FnOnce() -> Session, bytes: usize) -> Shared {
         let mut all = self.followed.lock().unwrap_or_else(PoisonError::into_inner);
-        let id = recorded.conversation.id();
-        let shared = all.pop(&id).map(|(shared, _)| shared).unwrap_or_else(|| {
-            let session = agent.session(user.clone(), recorded.conversation.clone());
-            Arc::new(Followed::new(session).into())
-        });
+        let shared = all.pop(&id).map(|(shared, _)| shared).unwrap_or_else(|| Arc::new(Followed::new(session()).into()));
         let mut total = bytes + all.iter().map(|(_, (_, bytes))| bytes).sum::<usize>();
         while (all.len() >= MOST_FOLLOWED || total > MOST_FOLLOWED_BYTES)
             && let Some((_, (_, freed))) = all.pop_lru()

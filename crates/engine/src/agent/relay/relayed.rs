@@ -1,13 +1,16 @@
 //! One request on its way to the model, and what comes back of it.
 
 use ctxmem_context::{Message, Receipt};
+use ctxmem_llm::Client;
 use ctxmem_message::{Dialect, ReadOptions, Role, Transcript};
-use ctxmem_store::Recorded;
+use ctxmem_store::{Recorded, Store};
 use serde_json::{Value, json};
 
 use super::followed::Fitted;
+use super::history::History;
 use super::{Shared, request};
-use crate::Error;
+use crate::agent::{Agent, Session};
+use crate::{Engine, Error};
 use crate::agent::tools::{self, Reach};
 use crate::engine::smaller_budget;
 use crate::memory::Decision;
@@ -15,19 +18,21 @@ use crate::render::render_messages;
 
 /// A model that still looks things up after this many rounds is told to answer.
 const MOST_ROUNDS: usize = 4;
-const CHANGED: &str = "error: the conversation has changed, so answer from what you have";
 
 /// A request that is stored and fitted.
 pub struct Relayed {
     followed: Shared,
     request: Transcript,
     recorded: Recorded,
-    /// The request's, and then the rounds of looking up.
-    messages: Vec<Message>,
+    history: History,
+    /// Answers lookups where the store may not, from the request's own messages.
+    own_session: Option<Session>,
     fitted: Fitted,
     offers_lookups: bool,
     rounds: usize,
-    pub(super) learns: bool,
+    /// The new messages, unless nothing is to be learned.
+    pub(super) to_learn: Vec<Message>,
+    pub(super) is_stored: bool,
     /// The model's window, as a refusal has shown it.
     window: Option<usize>,
 }
@@ -46,7 +51,7 @@ impl Relayed {
         followed: Shared,
         request: Transcript,
         recorded: Recorded,
-        messages: Vec<Message>,
+        history: History,
         fitted: Fitted,
         offers_lookups: bool,
     ) -> Self {
@@ -54,11 +59,13 @@ impl Relayed {
             followed,
             request,
             recorded,
-            messages,
+            history,
+            own_session: None,
             fitted,
             offers_lookups,
             rounds: 0,
-            learns: false,
+            to_learn: Vec::new(),
+            is_stored: true,
             window: None,
         }
     }
@@ -71,6 +78,11 @@ impl Relayed {
     /// Where its history is stored.
     pub fn recorded(&self) -> &Recorded {
         &self.recorded
+    }
+
+    /// Whether it is in the relay's store. A request with no account is fitted even if that fails.
+    pub fn is_stored(&self) -> bool {
+        self.is_stored
     }
 
     /// The account of the context.
@@ -144,22 +156,24 @@ impl Relayed {
                 Error::Input(format!("cannot read the model's tool calls: {cause}"))
             })?;
         let followed = self.followed.clone().lock_owned().await;
-        let (session, then) = (&followed.session, &self.recorded.info);
+        if !self.history.is_in_store && self.own_session.is_none() {
+            let settings = followed.session.agent.settings.clone();
+            let store = Store::in_memory().await?;
+            let agent = Agent::new(Engine::new(Client::offline()), store, settings);
+            let mut session = agent.with_memory(None).start("caller", None).await?;
+            session.append(&self.history.messages).await?;
+            self.own_session = Some(session);
+        }
+        let session = self.own_session.as_ref().unwrap_or(&followed.session);
+        let reach = session
+            .memory()
+            .map_or(Reach::Conversation(&[]), |_| Reach::User);
         for said in reply.messages() {
-            self.messages.push(said.clone());
+            self.history.messages.push(said.clone());
             for (place, call) in said.tool_calls().iter().enumerate() {
-                let reach = session
-                    .memory()
-                    .map_or(Reach::Conversation(&[]), |_| Reach::User);
-                let result = session
-                    .run_lookup(call, said.tool_calls().len(), reach)
-                    .await?;
-                // Someone else whose history began alike may have added to it.
-                let now = session.conversation().info().await?;
-                let is_own = reach == Reach::User
-                    || (now.messages, now.revision) == (then.messages, then.revision);
-                self.messages
-                    .push(said.result_for(place, if is_own { &result } else { CHANGED }));
+                let calls = said.tool_calls().len();
+                let result = session.run_lookup(call, calls, reach).await?;
+                self.history.messages.push(said.result_for(place, &result));
             }
         }
         drop(followed);
@@ -190,7 +204,7 @@ impl Relayed {
         let known = followed.notes.window;
         followed.notes.window = self.window.or(known);
         let fitted = followed
-            .fit(&self.request, &self.messages, self.offers_lookups)
+            .fit(&self.request, &self.history, self.offers_lookups)
             .await;
         followed.notes.window = known;
         self.fitted = fitted?;
@@ -220,9 +234,8 @@ impl Relayed {
             followed.session.place.clone(),
         );
         let (memory, matched) = (followed.session.memory.clone(), self.fitted.matched.clone());
-        let learns = self.learns;
-        let (conversation, known) = (self.recorded.conversation.clone(), self.recorded.known);
-        let mut new = self.messages[known..self.request.messages().len()].to_vec();
+        let (conversation, first) = (self.recorded.conversation.clone(), self.recorded.first_new);
+        let (mut new, has_account) = (self.to_learn.clone(), self.history.has_account);
         // Only a message that is known to be new can teach again what was forgotten.
         if let Some(last) = new.last_mut().filter(|last| last.role() == Role::User) {
             *last = last
@@ -233,11 +246,11 @@ impl Relayed {
             let mut learned = Vec::new();
             if let Some(memory) = memory {
                 memory.mark_used(&matched).await?;
-                if learns {
-                    learned = memory.learn(&place, known, &new).await?;
-                }
+                learned = memory.learn(&place, first, &new).await?;
             }
-            agent.engine.search.prepare(&conversation).await?;
+            if has_account {
+                agent.engine.search.prepare(&conversation).await?;
+            }
             Ok(learned)
         }
     }

@@ -159,6 +159,7 @@ impl Session {
         if !reach.covers(&reference) {
             return Err(Error::Input(format!("{reference} is outside the scope")));
         }
+        reference.check_is_users(&self.user).await?;
         let lines = lines.map(|lines| lines.to_string().replace(['"', '[', ']'], ""));
         let portion = Portion::chosen(lines.as_deref(), search.as_deref())?;
         Ok(self.read(&reference, &portion).await?.with_notice())

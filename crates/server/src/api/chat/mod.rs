@@ -21,7 +21,7 @@ use utoipa::ToSchema;
 
 pub(crate) use self::sessions::Sessions;
 use self::turn::{Progress, Turn};
-use super::extract::{Acting, Body};
+use super::extract::{Acting, Body, Named};
 use crate::app::App;
 use crate::choices::{self, CONVERSATION, Choices};
 use crate::events::{self, event};
@@ -48,6 +48,7 @@ pub(super) struct ChatRequest {
 pub(super) async fn chat(
     State(app): State<Arc<App>>,
     Acting(user): Acting,
+    named: Named,
     headers: HeaderMap,
     Body(mut asked): Body<ChatRequest>,
 ) -> Outcome<Response> {
@@ -59,6 +60,9 @@ pub(super) async fn chat(
     asked.conversation = asked
         .conversation
         .or(choices::text(&headers, CONVERSATION)?);
+    if let (None, Some(id)) = (&asked.conversation, &asked.id) {
+        asked.conversation = repeats::conversation_for(id, &asked.message, named.user.is_some());
+    }
     let is_stream = asked.stream == Some(true);
     // The turn is cancelled when the receiver is dropped. What waits in between is one reply at most.
     let (sender, mut progress) = mpsc::unbounded_channel();

@@ -5,16 +5,21 @@
 
 use ctxmem_message::{Message, Role};
 use ctxmem_store::Conversation;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128};
 
 use crate::failure::{Code, Outcome};
 
 /// More than the tool rounds of one turn add.
 const LONGEST_TURN: usize = 512;
 
-/// Where a message goes that names no conversation, so that its retry goes there too.
-pub(super) fn conversation_for(id: &str) -> String {
-    format!("chat-{:012x}", xxh3_64(id.as_bytes()) >> 16)
+/// A shorter id may be a counter, which another client has too.
+const UNIQUE_ID_BYTES: usize = 16;
+
+/// Where a message goes that names no conversation, so that its retry goes there too. With no user
+/// named either, only an id that is unique can tell a retry from another client.
+pub(super) fn conversation_for(id: &str, text: &str, is_named: bool) -> Option<String> {
+    let hash = xxh3_64_with_seed(text.as_bytes(), xxh3_64(id.as_bytes()));
+    (is_named || id.len() >= UNIQUE_ID_BYTES).then(|| format!("chat-{:012x}", hash >> 16))
 }
 
 /// The reply that the message has had. If it has had none, it is about to be said.

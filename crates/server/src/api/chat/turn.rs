@@ -57,12 +57,8 @@ pub(super) async fn take(
     asked: &ChatRequest,
     progress: &UnboundedSender<Progress>,
 ) -> Outcome<Turn> {
-    let name = asked
-        .conversation
-        .clone()
-        .or(asked.id.as_deref().map(repeats::conversation_for));
-    let opened = match name {
-        Some(name) => agent.open(user.name(), &name).await?,
+    let opened = match &asked.conversation {
+        Some(name) => agent.open(user.name(), name).await?,
         None => agent.start(user.name(), None).await?,
     };
     let (conversation, mut session) = (opened.conversation().clone(), opened);

@@ -1,9 +1,30 @@
 -- Messages that a client has edited away or rewritten. They are not searched or learned from.
 CREATE TABLE replaced_messages (
     conversation BIGINT NOT NULL REFERENCES conversations ON DELETE CASCADE,
-    -- Of the message as the client sent it.
+    -- Of the message as it was stored.
     fingerprint BYTEA NOT NULL,
     position BIGINT NOT NULL,
     json TEXT NOT NULL,
-    PRIMARY KEY (conversation, fingerprint)
+    -- The conversation's last revision that had it.
+    revision BIGINT NOT NULL DEFAULT 0,
+    PRIMARY KEY (conversation, position, fingerprint)
 );
+
+-- A hash is now of one message and its sender, so it may stand in many places. A conversation keeps
+-- its hashes of version 1, each of all messages up to one, until its client comes back.
+ALTER TABLE trails DROP CONSTRAINT trails_pkey, ADD PRIMARY KEY (conversation, position, hash);
+DROP INDEX trails_by_conversation;
+CREATE INDEX trails_by_hash ON trails (owner, hash, conversation);
+
+-- The proxy stored requests that named no user under these users. Nothing was learned from those,
+-- and unlike a hook's conversations they have no project.
+INSERT INTO labels
+SELECT own.id, 'ctxmem.private', 'true'
+FROM conversations AS own JOIN users ON users.id = own.owner
+WHERE (users.name = 'default' OR users.name LIKE 'key:%')
+  AND own.project IS NULL
+  AND own.id NOT IN (SELECT conversation FROM memory_sources)
+  AND EXISTS (
+    SELECT 1 FROM labels
+    WHERE conversation IN (own.id, own.forked_from) AND name = 'ctxmem.opening'
+  );
