@@ -27,8 +27,12 @@ impl Lifetimes {
     /// Never ends.
     pub(crate) async fn enforce(self, store: Store) {
         loop {
-            for (which, lifetime) in [(Expiring::NoAccount, self.no_account), (Expiring::All, self.any)] {
-                let Some(before) = lifetime.and_then(|time| Timestamp::now().checked_sub(time).ok())
+            for (which, lifetime) in [
+                (Expiring::NoAccount, self.no_account),
+                (Expiring::All, self.any),
+            ] {
+                let Some(before) =
+                    lifetime.and_then(|time| Timestamp::now().checked_sub(time).ok())
                 else {
                     continue;
                 };

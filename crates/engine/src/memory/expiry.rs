@@ -18,7 +18,8 @@ use crate::Error;
 /// ```
 pub fn parse_expiry(text: &str, now: Timestamp) -> Result<Timestamp, Error> {
     let text = text.trim();
-    let moment = after_span(text, now)
+    let moment = parse_span(text)
+        .and_then(|span| now.checked_add(span).ok())
         .or_else(|| text.parse().ok())
         .or_else(|| end_of_day(text));
     match moment {
@@ -30,7 +31,9 @@ pub fn parse_expiry(text: &str, now: Timestamp) -> Result<Timestamp, Error> {
     }
 }
 
-fn after_span(text: &str, now: Timestamp) -> Option<Timestamp> {
+/// The length of time that `text` names, such as `90m`, `12h`, `30d`, `2w` or `1y`.
+pub fn parse_span(text: &str) -> Option<SignedDuration> {
+    let text = text.trim();
     let (count, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
     let seconds: i64 = match unit.trim().to_lowercase().as_str() {
         "s" | "second" | "seconds" => 1,
@@ -41,8 +44,9 @@ fn after_span(text: &str, now: Timestamp) -> Option<Timestamp> {
         "y" | "year" | "years" => 365 * 86_400,
         _ => return None,
     };
-    let span = SignedDuration::from_secs(seconds.checked_mul(count.parse().ok()?)?);
-    now.checked_add(span).ok()
+    seconds
+        .checked_mul(count.parse().ok()?)
+        .map(SignedDuration::from_secs)
 }
 
 fn end_of_day(text: &str) -> Option<Timestamp> {

@@ -53,7 +53,7 @@ pub use capacity::Policy;
 pub use ctxmem_store::{Filter, Forgotten, Kind, Memory, MemoryId, MemoryStats, Order, Scope};
 pub use decision::{Decision, Verdict};
 pub use exchange::Imported;
-pub use expiry::parse_expiry;
+pub use expiry::{parse_expiry, parse_span};
 pub(crate) use learning::AGENTS_FILE;
 pub use note::Note;
 pub use options::{MemoryOptions, Place};

@@ -45,7 +45,9 @@ impl<S: Send + Sync> FromRequestParts<S> for Named {
             (Some(one), Some(other)) if one != other => Err(Failure::invalid(format_args!(
                 "{USER} and ?user= name different users"
             ))),
-            (one, other) => Ok(Self { user: one.or(other) }),
+            (one, other) => Ok(Self {
+                user: one.or(other),
+            }),
         }
     }
 }

@@ -119,9 +119,15 @@ impl Followed {
         if history.has_account {
             state = self.session.pinned_text(info).await?;
         }
-        let fresh_start = if history.is_in_store { info.fresh_start } else { 0 };
+        let fresh_start = if history.is_in_store {
+            info.fresh_start
+        } else {
+            0
+        };
         self.session.fitter.set_state(&state);
-        self.session.fitter.start_afresh(fresh_start.max(history.window_start()));
+        self.session
+            .fitter
+            .start_afresh(fresh_start.max(history.window_start()));
         self.session.place = Place::of_conversation(info);
         Ok(())
     }

@@ -198,7 +198,10 @@ impl Relay {
 
     fn follow(&self, id: Key, session: impl FnOnce() -> Session, bytes: usize) -> Shared {
         let mut all = self.followed.lock().unwrap_or_else(PoisonError::into_inner);
-        let shared = all.pop(&id).map(|(shared, _)| shared).unwrap_or_else(|| Arc::new(Followed::new(session()).into()));
+        let shared = all
+            .pop(&id)
+            .map(|(shared, _)| shared)
+            .unwrap_or_else(|| Arc::new(Followed::new(session()).into()));
         let mut total = bytes + all.iter().map(|(_, (_, bytes))| bytes).sum::<usize>();
         while (all.len() >= MOST_FOLLOWED || total > MOST_FOLLOWED_BYTES)
             && let Some((_, (_, freed))) = all.pop_lru()

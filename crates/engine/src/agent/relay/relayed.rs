@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 use super::followed::Fitted;
 use super::history::History;
 use super::{Shared, request};
-use crate::agent::{Agent, Session};
-use crate::{Engine, Error};
 use crate::agent::tools::{self, Reach};
+use crate::agent::{Agent, Session};
 use crate::engine::smaller_budget;
 use crate::memory::Decision;
 use crate::render::render_messages;
+use crate::{Engine, Error};
 
 /// A model that still looks things up after this many rounds is told to answer.
 const MOST_ROUNDS: usize = 4;

@@ -12,7 +12,7 @@ use super::{ChatRequest, repeats};
 use crate::api::history::Call;
 use crate::api::shapes;
 use crate::app::App;
-use crate::failure::Outcome;
+use crate::failure::{Code, Outcome};
 use crate::lease;
 use crate::receipts::{Account, Source};
 
@@ -62,6 +62,11 @@ pub(super) async fn take(
         None => agent.start(user.name(), None).await?,
     };
     let (conversation, mut session) = (opened.conversation().clone(), opened);
+    if conversation.is_private().await? {
+        return Err(Code::Forbidden.because(
+            "this conversation is of a proxy client that named no user: it can be read, but not continued",
+        ));
+    }
     let alone = async {
         app.sessions.swap_in(agent, &mut session);
         _ = progress.send(Progress::Started(conversation.name().to_owned()));

@@ -207,6 +207,9 @@ impl Request<'_> {
         let stored = log::messages(self.db, &found.head, 0..found.trail.opening)?;
         let sent = &self.resent.messages[..self.resent.opening()];
         Ok(stored.len() == sent.len()
-            && stored.iter().zip(sent).all(|(a, b)| differs_in_digits(a, b)))
+            && stored
+                .iter()
+                .zip(sent)
+                .all(|(a, b)| differs_in_digits(a, b)))
     }
 }
