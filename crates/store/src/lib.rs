@@ -43,6 +43,7 @@ mod resent;
 mod search;
 mod store;
 mod tables;
+mod transaction;
 mod user;
 mod vectors;
 
@@ -59,4 +60,5 @@ pub use records::{
 pub use resent::{Hide, Recorded, Resent, Tombstones};
 pub use search::{Found, SearchOptions};
 pub use store::Store;
+pub use transaction::Transaction;
 pub use user::User;

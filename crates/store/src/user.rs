@@ -31,6 +31,13 @@ impl User {
         &self.name
     }
 
+    /// Whether the user has stored anything, and has not been deleted since.
+    pub async fn exists(&self) -> Result<bool> {
+        let user = self.name.clone();
+        let find = move |db: &_| Ok(users::find(db, &user)? != users::NOBODY);
+        self.database.read(find).await
+    }
+
     /// Starts a conversation, under a made-up name if none is given.
     ///
     /// A name that is taken gives [`Error::ConversationExists`].

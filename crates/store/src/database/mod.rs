@@ -3,6 +3,7 @@
 mod connection;
 mod postgres;
 mod sqlite;
+mod transaction;
 mod value;
 
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio::sync::Semaphore;
 
 pub(crate) use self::connection::{Connection, Row, missing_row};
+pub(crate) use self::transaction::OpenWrite;
 pub(crate) use self::value::{Bind, Value, capped, stamp};
 use crate::{Error, Result};
 
@@ -22,6 +24,7 @@ pub(crate) struct Database {
     pool: Arc<Pool>,
     /// Whose data a write changes. With no name, it may change anyone's.
     writer: Option<Arc<str>>,
+    open_write: Option<Arc<OpenWrite>>,
 }
 
 #[derive(Debug)]
@@ -82,13 +85,21 @@ impl Database {
             places: Arc::new(Semaphore::new(places)),
             queue: Arc::default(),
         });
-        Self { pool, writer: None }
+        Self {
+            pool,
+            writer: None,
+            open_write: None,
+        }
     }
 
     /// The same database for writes to one user's data, which need not wait for other users'.
     pub(crate) fn for_user(&self, name: Arc<str>) -> Self {
         let (pool, writer) = (self.pool.clone(), Some(name));
-        Self { pool, writer }
+        Self {
+            pool,
+            writer,
+            open_write: None,
+        }
     }
 
     pub(crate) fn path(&self) -> Option<&Path> {
@@ -111,6 +122,9 @@ impl Database {
         &self,
         work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        if let Some(open) = self.open_write() {
+            return open.run(|db| Ok(work(db))).await?;
+        }
         self.run(Connection::begin_reading, work).await
     }
 
@@ -119,6 +133,9 @@ impl Database {
         &self,
         work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        if let Some(open) = self.open_write() {
+            return open.run(work).await;
+        }
         let (turn, writer) = (self.turn().await, self.writer.clone());
         let begin = move |db: &Connection| {
             let _held_until_the_commit = &turn;
@@ -131,6 +148,7 @@ impl Database {
     /// reuses dead rows and old logs in its own time.
     pub(crate) async fn erase_deleted(&self) -> bool {
         match self.pool.source {
+            _ if self.open_write().is_some() => false,
             Source::Memory => true,
             Source::Postgres(_) => false,
             Source::File(_) => {

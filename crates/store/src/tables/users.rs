@@ -9,7 +9,7 @@ use crate::{Result, Stats, UserStats};
 pub(crate) type Owner = u64;
 
 /// The id of a user who has stored nothing. No row has it, so every read comes back empty.
-const NOBODY: Owner = 0;
+pub(crate) const NOBODY: Owner = 0;
 
 pub(crate) fn find(db: &Connection, name: &str) -> Result<Owner> {
     let id = db.optional("SELECT id FROM users WHERE name = ?1", [name])?;

@@ -9,6 +9,7 @@ mod recall;
 mod resent;
 mod search;
 mod serving;
+mod transactions;
 mod transfer;
 mod users;
 mod vectors;
