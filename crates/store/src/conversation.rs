@@ -152,8 +152,8 @@ impl Conversation {
             .await
     }
 
-    /// Deletes the conversation and the memories scoped to it. Other memories lose their sources
-    /// in it, and its forks stay whole.
+    /// Deletes the conversation and the memories that are scoped to it or were learned only from
+    /// it. Other memories lose their sources in it, and its forks stay whole.
     ///
     /// The result says whether the bytes are gone from the files, as [`Forgotten::erased`] does.
     ///

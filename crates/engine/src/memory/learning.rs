@@ -35,6 +35,10 @@ impl Heard {
         Some(Source::new(conversation, *index, span))
     }
 
+    pub(super) fn passage(&self, span: Range<usize>) -> String {
+        self.text.get(span).unwrap_or(&self.text).to_owned()
+    }
+
     pub(super) fn expiry(
         &self,
         lifetime: Option<SignedDuration>,
@@ -79,7 +83,8 @@ impl LongTermMemory {
     /// or from a transcript that is not stored if the place has no conversation.
     ///
     /// Only the user's own words count, and small talk gives no decision at all. Something that
-    /// was forgotten is learned again only from a message with a later timestamp.
+    /// was forgotten is learned again only from a message with a later timestamp. Nothing is stored
+    /// from a message that has been deleted or edited away in the meantime.
     pub async fn learn(
         &self,
         place: &Place,
@@ -91,7 +96,9 @@ impl LongTermMemory {
             None => Said::Undated,
         };
         let heard = heard(place, first_index, messages, &mut undated);
-        self.learn_from(place, &heard, &mut Run::default()).await
+        let mut run = Run::default();
+        run.had_user = place.conversation.is_none() && self.user.exists().await?;
+        self.learn_from(place, &heard, &mut run).await
     }
 
     /// Learns from the whole of a stored conversation. A second run adds nothing, and an older
@@ -149,6 +156,30 @@ impl LongTermMemory {
         Ok(decisions)
     }
 
+    /// Whether the message that `statement` came from, or its user, is no longer stored.
+    pub(super) async fn origin_is_gone(
+        &self,
+        statement: &Statement,
+        run: &Run,
+    ) -> Result<bool, Error> {
+        let Some(source) = &statement.source else {
+            return Ok(run.had_user && !self.user.exists().await?);
+        };
+        let conversation = match self.user.open(&source.conversation).await {
+            Err(ctxmem_store::Error::NoSuchConversation(_)) => return Ok(true),
+            opened => opened?,
+        };
+        let index = source.message;
+        let stored = conversation
+            .messages(index..index.saturating_add(1))
+            .await?;
+        let says_it = |message: &Message| {
+            message.role() == Role::User
+                && Searchable::of(message).text().contains(&statement.passage)
+        };
+        Ok(!stored.iter().any(says_it))
+    }
+
     fn statement(&self, place: &Place, message: &Heard, candidate: Candidate) -> Statement {
         let part = candidate.part;
         Statement {
@@ -159,6 +190,7 @@ impl LongTermMemory {
             importance: candidate.importance,
             expires: message.expiry(candidate.lifetime, self.now()),
             source: message.source(part.span.clone()),
+            passage: message.passage(part.span.clone()),
             ..Statement::new(part.text.clone(), vec![part], message.said)
         }
     }

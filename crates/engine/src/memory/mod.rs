@@ -45,7 +45,7 @@ mod statements;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use ctxmem_store::{Action, Event, Memories, User};
+use ctxmem_store::{Action, Event, Memories, Transaction, User};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -94,6 +94,18 @@ impl LongTermMemory {
             options,
             breaker: Arc::default(),
         }
+    }
+
+    /// A transaction, and this memory as seen from inside it. Hold `writing` until it ends.
+    fn transaction(&self) -> Result<(Transaction, Self), Error> {
+        let transaction = self.user.transaction()?;
+        let inside = Self {
+            user: transaction.user().clone(),
+            memories: transaction.user().memories(),
+            writing: Arc::default(),
+            ..self.clone()
+        };
+        Ok((transaction, inside))
     }
 
     pub(crate) fn uses_model(&self) -> bool {

@@ -79,7 +79,10 @@ impl LongTermMemory {
             return Ok(None);
         };
         let start = here.message.saturating_sub(MOST_BETWEEN);
-        let conversation = self.user.open(&here.conversation).await?;
+        let conversation = match self.user.open(&here.conversation).await {
+            Err(ctxmem_store::Error::NoSuchConversation(_)) => return Ok(None),
+            opened => opened?,
+        };
         let earlier = conversation.messages(start..here.message).await?;
         let typed = earlier.iter().enumerate().rev().find_map(|(offset, one)| {
             let text = Searchable::of(one).text().to_owned();
@@ -101,16 +104,19 @@ impl LongTermMemory {
     /// Deletes `memory`, and makes what it replaced current again.
     async fn retract(&self, memory: &Memory) -> Result<Decision, Error> {
         let _writing = self.writing.lock().await;
-        for mut former in self.memories.predecessors(memory.id).await? {
+        let transaction = self.user.transaction()?;
+        let memories = transaction.user().memories();
+        for mut former in memories.predecessors(memory.id).await? {
             if former.superseded_by == Some(memory.id) {
                 let why = format!("holds again, since memory {} was taken back", memory.id);
                 let event = Event::new(self.now(), Action::Merged, why);
                 former.history.push(event);
                 (former.superseded_by, former.updated) = (None, self.now());
-                self.memories.update(&former).await?;
+                memories.update(&former).await?;
             }
         }
-        self.memories.remove(&[memory.id]).await?;
+        memories.remove(&[memory.id]).await?;
+        transaction.commit().await?;
         Ok(Decision {
             verdict: Verdict::Supersede,
             replaced: vec![memory.id],
@@ -134,6 +140,7 @@ fn correction(text: String, old: &Memory, message: &Heard) -> Statement {
         importance: old.importance,
         expires: old.expires,
         source: message.source(0..message.text.len()),
+        passage: message.text.clone(),
         quote: Some(message.text.trim().to_owned()),
         ruling: Some(Ruling {
             offered: vec![old.id],

@@ -48,6 +48,8 @@ pub(super) struct Statement {
     pub expires: Option<Timestamp>,
     pub said: Said,
     pub source: Option<Source>,
+    /// The text at the source, as it was heard.
+    pub passage: String,
     /// The user's own words, where `text` is a model's or a corrected one.
     pub quote: Option<String>,
     /// Set if it was given on purpose.
@@ -68,6 +70,7 @@ impl Statement {
             expires: None,
             said,
             source: None,
+            passage: String::new(),
             quote: None,
             given: None,
             ruling: None,

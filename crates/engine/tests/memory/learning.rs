@@ -100,7 +100,7 @@ async fn only_the_users_own_assertions_are_kept() {
     ];
     let (user, place) = (user().await, Place::default().conversation("talk"));
     let memory = on_day(&user, 0);
-    user.create(Some("talk")).await.unwrap();
+    user.import(Some("talk"), messages.to_vec()).await.unwrap();
     memory.learn(&place, 0, &messages).await.unwrap();
     assert_eq!(current(&memory).await, [""; 0]);
     assert_eq!(verdicts(&hear(&memory, &[fact]).await), [Add, Add]);
@@ -125,13 +125,14 @@ async fn a_secret_is_refused_and_not_repeated() {
 async fn a_rule_stays_with_its_task_and_a_fact_travels() {
     let user = user().await;
     let memory = on_day(&user, 0);
-    user.create(Some("a")).await.unwrap();
+    let talk = user.create(Some("a")).await.unwrap();
     let said = [
         "I am vegetarian.",
         "Always answer in French.",
         "Don't touch db/migrations.",
         "Leave this file alone.",
     ];
+    talk.append(None, &said.map(Message::user)).await.unwrap();
     let place = Place::default().conversation("a").project("shop");
     let decisions = memory
         .learn(&place, 0, &said.map(Message::user))
@@ -152,6 +153,7 @@ async fn a_rule_stays_with_its_task_and_a_fact_travels() {
     );
 
     let lifted = [Message::user("You can edit db/migrations now.")];
+    talk.append(None, &lifted).await.unwrap();
     assert_eq!(
         verdicts(&memory.learn(&place, 4, &lifted).await.unwrap()),
         [Supersede]

@@ -11,6 +11,7 @@ mod learning;
 mod model;
 mod particulars;
 mod retracting;
+mod unlearning;
 
 use ctxmem_engine::memory::{
     Decision, LongTermMemory, MemoryId, MemoryOptions, Note, Order, Place, Verdict,

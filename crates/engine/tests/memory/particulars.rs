@@ -113,7 +113,7 @@ async fn remarks_knowledge_documents_and_secrets_are_not_kept() {
 #[tokio::test]
 async fn advice_and_doors_travel_and_servers_stay_with_their_project() {
     let user = user().await;
-    user.create(Some("a")).await.unwrap();
+    let talk = user.create(Some("a")).await.unwrap();
     let place = Place::default().conversation("a").project("shop");
     let cases = [
         ("Don't ever suggest Java.", Scope::User),
@@ -129,6 +129,7 @@ async fn advice_and_doors_travel_and_servers_stay_with_their_project() {
     ];
     for (index, (text, scope)) in cases.into_iter().enumerate() {
         let (memory, said) = (on_day(&user, 0), [Message::user(text)]);
+        talk.append(None, &said).await.unwrap();
         let learned = memory.learn(&place, index, &said).await.unwrap();
         assert_eq!(learned[0].memory.as_ref().unwrap().scope, scope, "{text}");
     }

@@ -168,15 +168,18 @@ pub enum Action {
     Superseded,
     /// It came from an export.
     Imported,
+    /// The event's wording stands without any message, so deleting messages does not undo it.
+    Given,
 }
 
 impl Action {
-    pub(crate) const ALL: [Self; 5] = [
+    pub(crate) const ALL: [Self; 6] = [
         Self::Added,
         Self::Merged,
         Self::Edited,
         Self::Superseded,
         Self::Imported,
+        Self::Given,
     ];
 
     /// Its name, in lower case.
@@ -187,6 +190,7 @@ impl Action {
             Self::Edited => "edited",
             Self::Superseded => "superseded",
             Self::Imported => "imported",
+            Self::Given => "given",
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod filter;
 mod labels;
+mod provenance;
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::memories;
+use super::unlearn::{self, Unlearned};
 use super::users::Owner;
 use crate::database::{Connection, Row, capped, missing_row, stamp};
 use crate::{ConversationInfo, Error, MemoryId, Result, names};
@@ -204,9 +204,12 @@ pub(super) fn raise_revision(db: &Connection, id: u64) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn delete(db: &Connection, head: &Head) -> Result<()> {
-    let scoped = db.column("SELECT id FROM memories WHERE conversation = ?1", [head.id])?;
-    memories::write::delete(db, head.owner, scoped.into_iter().map(MemoryId::new))?;
+/// Deletes one conversation, the memories scoped to it, and what was learned only from it.
+pub(crate) fn delete(db: &Connection, head: &Head) -> Result<Unlearned> {
+    let mut unlearned = unlearn::messages(db, head, 0..usize::MAX)?;
+    let sql = "SELECT id FROM memories WHERE conversation = ?1";
+    let scoped = db.all(sql, [head.id], |row| Ok(MemoryId::new(row.get(0)?)))?;
+    unlearned.extend(unlearn::memories(db, head.owner, scoped)?);
     db.run("DELETE FROM conversations WHERE id = ?1", [head.id])?;
-    Ok(())
+    Ok(unlearned)
 }

@@ -15,6 +15,7 @@ mod postings;
 pub(crate) mod receipts;
 mod search;
 pub(crate) mod trails;
+pub(crate) mod unlearn;
 pub(crate) mod users;
 
 use ctxmem_recall::Entry;

@@ -13,8 +13,6 @@ use super::statement::{MIXED, Said, Statement, subject, wordings};
 use super::{Decision, LongTermMemory, Place, Verdict};
 use crate::Error;
 
-/// How the history of a remainder opens.
-const STILL_HOLDS: &str = "what still holds of memory ";
 /// How many memories each way of looking for related ones brings.
 const RELATED: usize = 24;
 /// A memory that is repeated more often keeps its first and its latest sources and events.
@@ -25,9 +23,13 @@ const MOST_RECORDS: usize = 200;
 #[derive(Debug, Default)]
 pub(super) struct Run {
     seen: HashSet<MemoryId>,
+    /// The user has been seen in the store, and so was deleted if they are not there now.
+    pub had_user: bool,
 }
 
 impl LongTermMemory {
+    /// Reads and writes in one transaction, so that nothing is stored from what another process
+    /// has just deleted.
     pub(super) async fn keep(
         &self,
         place: &Place,
@@ -35,8 +37,23 @@ impl LongTermMemory {
         run: &mut Run,
     ) -> Result<Decision, Error> {
         let _writing = self.writing.lock().await;
+        let (transaction, inside) = self.transaction()?;
+        let decision = inside.decide(place, statement, run).await?;
+        transaction.commit().await?;
+        Ok(decision)
+    }
+
+    async fn decide(
+        &self,
+        place: &Place,
+        statement: Statement,
+        run: &mut Run,
+    ) -> Result<Decision, Error> {
         let now = self.now();
         let ignore = |why: &str| Ok(Decision::ignore(&statement.text, why));
+        if self.origin_is_gone(&statement, run).await? {
+            return ignore("the message that said it is no longer stored");
+        }
         if statement.expires.is_some_and(|expires| expires <= now) {
             return ignore("it was true only for a time, which has passed");
         }
@@ -57,6 +74,7 @@ impl LongTermMemory {
                 self.make_room(stored, statement.given.is_some()).await?
             }
         };
+        run.had_user = true;
         run.seen
             .extend(decision.memory.iter().map(|memory| memory.id));
         Ok(decision)
@@ -130,6 +148,15 @@ impl LongTermMemory {
                 memory.importance = statement.importance;
             }
         }
+        // Once a memory has sources, it goes with them unless its history says otherwise.
+        let given = match statement.source {
+            Some(_) => memory.given_text(),
+            None if memory.sources.is_empty() => None,
+            None => Some(statement.text.as_str()),
+        };
+        if let Some(text) = given.map(str::to_owned) {
+            memory.mark_given(text, now);
+        }
         memory.sources.extend(statement.source.clone());
         // Forgetting finds a passage by its words, so each wording is kept.
         let mut texts = Vec::from_iter(statement.quote.clone());
@@ -168,7 +195,6 @@ impl LongTermMemory {
         why: String,
         now: Timestamp,
     ) -> Result<Decision, Error> {
-        // First, so that a failure between the two writes loses nothing.
         for Replaced { memory, rest } in &replaced {
             for text in rest {
                 self.memories
@@ -194,19 +220,14 @@ impl LongTermMemory {
 
 /// What still holds of a memory that is superseded in part.
 fn remainder(old: &Memory, text: &str, now: Timestamp) -> Memory {
-    let mut rest = old.clone();
-    let why = format!("{STILL_HOLDS}{}", old.id);
-    rest.text = text.to_owned();
+    let mut rest = old.remainder(text, now);
     rest.subject = subject(&parts_of_note(text));
-    rest.history = vec![Event::new(now, Action::Added, why)];
-    rest.updated = now;
     rest
 }
 
 /// Whether `memory` is what was left of `whole` when that was superseded in part.
 pub(super) fn is_remainder(memory: &Memory, whole: &Memory) -> bool {
-    let first = memory.history.first();
-    memory.created == whole.created && first.is_some_and(|event| event.why.starts_with(STILL_HOLDS))
+    memory.is_remainder_of(whole)
 }
 
 fn thin_out<T>(records: &mut Vec<T>) {

@@ -87,6 +87,7 @@ impl LongTermMemory {
             importance: parts.iter().map(candidate::importance).fold(0.0, f32::max),
             expires: message.expiry(lifetime, self.now()),
             source: message.source(span),
+            passage: quote.to_owned(),
             quote: (text != quote).then(|| quote.to_owned()),
             ruling: Some(ruling),
             ..Statement::new(text.to_owned(), parts, message.said)

@@ -167,7 +167,7 @@ async fn a_deleted_conversation_takes_what_is_its_own() {
         Err(Error::NoSuchConversation(_))
     ));
     assert_eq!(refusal(memories.get(ids[0])).await, "there is no memory 1");
-    assert_eq!(memories.get(ids[1]).await.unwrap().sources, []);
+    assert_eq!(refusal(memories.get(ids[1])).await, "there is no memory 2");
 }
 
 #[tokio::test]

@@ -1,0 +1,65 @@
+//! What a memory's history says about where its wording came from.
+
+use jiff::Timestamp;
+
+use super::{Action, Event, Memory};
+
+/// The reason with which a note is added. In schema 1, nothing else tells it from a learned memory.
+const ON_PURPOSE: &str = "given on purpose";
+/// How the history of a remainder opens.
+const STILL_HOLDS: &str = "what still holds of memory ";
+
+impl Memory {
+    /// The newest wording that does not depend on the memory's sources: that of a note, an edit or
+    /// a transcript that is not stored.
+    pub fn given_text(&self) -> Option<&str> {
+        if self.sources.is_empty() {
+            return Some(&self.text);
+        }
+        let mut newest_first = self.history.iter().rev();
+        newest_first.find_map(|event| match event.action {
+            Action::Given => event.text.as_deref(),
+            Action::Edited => Some(&self.text),
+            Action::Added if event.why == ON_PURPOSE => Some(&self.text),
+            _ => None,
+        })
+    }
+
+    /// Records that the memory holds in this wording, whatever becomes of its sources.
+    pub fn mark_given(&mut self, text: String, now: Timestamp) {
+        let is_own = |event: &&Event| matches!(event.action, Action::Given | Action::Edited);
+        let newest = self.history.iter().rfind(is_own);
+        let event = Event::new(now, Action::Given, "it holds without its sources").with_text(text);
+        if newest.is_none_or(|old| (old.action, &old.text) != (event.action, &event.text)) {
+            self.history.push(event);
+        }
+    }
+
+    /// A memory with `text`, which is what still holds of this one when it is superseded in part.
+    #[must_use]
+    pub fn remainder(&self, text: &str, now: Timestamp) -> Self {
+        let mut rest = self.clone();
+        let why = format!("{STILL_HOLDS}{}", self.id);
+        rest.text = text.to_owned();
+        rest.history = vec![Event::new(now, Action::Added, why)];
+        rest.updated = now;
+        if !self.sources.is_empty() && self.given_text().is_some() {
+            rest.mark_given(text.to_owned(), now);
+        }
+        rest
+    }
+
+    /// Whether this is a [`remainder`](Self::remainder) of `whole`.
+    pub fn is_remainder_of(&self, whole: &Self) -> bool {
+        let first = self.history.first();
+        self.created == whole.created
+            && first.is_some_and(|event| event.why.starts_with(STILL_HOLDS))
+    }
+}
+
+impl Event {
+    /// Whether the reason is one of the two above, which hold none of the user's words.
+    pub(crate) fn has_fixed_reason(&self) -> bool {
+        self.why == ON_PURPOSE || self.why.starts_with(STILL_HOLDS)
+    }
+}
