@@ -44,6 +44,7 @@ mod resent;
 mod search;
 mod store;
 mod tables;
+mod transaction;
 mod user;
 mod vectors;
 
@@ -61,4 +62,5 @@ pub use records::{
 pub use resent::{Hide, Recorded, Resent, Tombstones};
 pub use search::{Found, SearchOptions};
 pub use store::Store;
+pub use transaction::Transaction;
 pub use user::User;

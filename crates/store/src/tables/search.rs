@@ -24,7 +24,7 @@ pub(crate) fn search(
             let key = conversations::named(db, owner, &names::conversation(name)?)?;
             vec![conversations::head(db, &key)?]
         }
-        None => conversations::heads(db, owner)?,
+        None => conversations::own_heads(db, owner)?,
     };
     let mut search = Search {
         db,
