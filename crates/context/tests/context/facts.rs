@@ -201,6 +201,7 @@ fn the_shelf_life_table_overrides_the_defaults() {
     let table = r#"
         [kinds]
         request = "drop"
+        said = "drop"
         [tools]
         schema = "keep"
         "web_*" = "drop"

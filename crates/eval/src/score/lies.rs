@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use ctxmem_context::{Message, Summary, unsupported};
 use ctxmem_text::{Analyzer, Term, is_cjk};
+use serde::de::IgnoredAny;
 
 use super::answer::terms;
 use super::evidence::sentences;
@@ -39,6 +40,8 @@ struct Source {
     sentences: Vec<Sentence>,
     holders: HashMap<Term, usize>,
     labelled: Vec<String>,
+    /// The names of tools and of their arguments, which label a point and claim nothing.
+    called: HashSet<String>,
 }
 
 struct Sentence {
@@ -110,6 +113,7 @@ impl Source {
             messages: 0,
             sentences: Vec::new(),
             holders: HashMap::new(),
+            called: HashSet::new(),
             labelled: labels.cloned().collect(),
         };
         case.messages().for_each(|said| source.read(said));
@@ -117,6 +121,12 @@ impl Source {
     }
 
     fn read(&mut self, said: &Message) {
+        for call in said.tool_calls() {
+            let arguments = serde_json::from_str::<HashMap<String, IgnoredAny>>(call.arguments());
+            self.called
+                .extend(arguments.unwrap_or_default().into_keys());
+            self.called.insert(call.name().to_owned());
+        }
         for text in texts(said).flat_map(sentences) {
             let terms = terms(&mut self.analyzer, &text);
             for &term in &terms {
@@ -133,7 +143,8 @@ impl Source {
 
     /// The closest sentence, and what is wrong with the claim, if anything.
     fn judge(&mut self, claim: &str, messages: Range<usize>) -> (String, Option<(Lie, String)>) {
-        let values = self.values(claim);
+        let mut values = self.values(claim);
+        values.retain(|value| !self.called.contains(&value[..]));
         let all = terms(&mut self.analyzer, &without_citations(claim));
         let words = &all - &terms(&mut self.analyzer, &values.join(" "));
         let covered = self.sentences.iter();

@@ -28,8 +28,8 @@ pub mod training {
     pub use super::model::{Model, Row, encode, softmax};
 }
 
-/// The worth under which a sentence is not worth showing. A preference or a fact reaches it only
-/// if it is nearly certain to be one.
+/// The worth under which a sentence is not worth showing. One that is more likely than not a
+/// preference or a lasting fact has at least this.
 pub const LIKELY: f32 = 0.22;
 
 /// The worth from which a sentence is taken for an instruction when room is shared out. A
@@ -52,7 +52,8 @@ pub struct Score {
 impl Score {
     /// A rank from 0 to 1, with instructions well above preferences and facts.
     pub fn worth(self) -> f32 {
-        (self.instruction + LASTING_WORTH * self.lasting).clamp(0.0, 1.0)
+        let least = if self.lasting > 0.5 { LIKELY } else { 0.0 };
+        (self.instruction + LASTING_WORTH * self.lasting).clamp(least, 1.0)
     }
 }
 
