@@ -154,7 +154,7 @@ impl Relay {
         // The client chose its window, so what slid out of it changes nothing unless it is recalled.
         if let Some(whole) = history.with_slid(&recorded).await? {
             match fit(&whole).await {
-                Ok(with) if !with.1.context.receipt.recalled.is_empty() => {
+                Ok(with) if !with.1.context.receipt.quotes.is_empty() => {
                     (history, fitted) = (whole, with);
                 }
                 Ok(_) | Err(Error::Context(_)) => {}

@@ -106,7 +106,7 @@ fn with_hashes(
     let mut found: Vec<u64> = Vec::new();
     for hash in hashes {
         // Few conversations share more than their first messages, so each hash adds few.
-        let ids = db.column(sql, (owner, hash.to_be_bytes(), MAX_CANDIDATES))?;
+        let ids: Vec<u64> = db.column(sql, (owner, hash.to_be_bytes(), MAX_CANDIDATES))?;
         found.extend(ids);
         found.sort_unstable_by(|a, b| b.cmp(a));
         found.dedup();
