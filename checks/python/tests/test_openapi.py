@@ -52,6 +52,9 @@ def test_every_route_answers_as_described(api: DescribedApi) -> None:
     assert api("GET /api/stats")["user"] == "default"
     assert api("GET /api/server")["budget"] == 1500
     assert api("DELETE /api/history/{conversation}", conversation=TRIP)["erased"]
+    assert [user["name"] for user in api("GET /api/users")["items"]] == ["default"]
+    assert api("GET /api/users/{name}/export", name="default").startswith('{"ctxmem_store":2}')
+    assert api("DELETE /api/users/{name}", name="default")["erased"]
     assert api.succeeded == {operation for operation in api.operations if "/api/" in operation[1]}
 
 

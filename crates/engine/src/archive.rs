@@ -142,30 +142,23 @@ impl Archive {
         json
     }
 
-    /// Stores the conversation under `name`, or under its own. It gets that name only once it is
-    /// whole, and what a killed import left under `NAME (importing)` is replaced.
+    /// Stores the conversation under `name`, or under its own: all of it or nothing.
     pub async fn restore(&self, user: &User, name: Option<&str>) -> Result<Conversation, Error> {
         let name = name.unwrap_or(&self.name);
-        if user.open(name).await.is_ok() {
-            return Err(ctxmem_store::Error::ConversationExists(name.to_owned()).into());
-        }
-        let unfinished = format!("{name} (importing)");
-        if let Ok(left) = user.open(&unfinished).await {
-            left.delete().await?;
-        }
-        let conversation = user.create(Some(&unfinished)).await?;
-        let restored = match self.fill(&conversation).await {
-            Ok(()) => conversation.rename(name).await.map_err(Error::from),
-            Err(error) => Err(error),
-        };
-        if restored.is_err() {
-            // The first cause says more than a failure to clean up would.
-            let _ = conversation.delete().await;
-        }
-        restored
+        // What the first write stores is counted and analysed before the write lock is taken.
+        let first_stop = self
+            .checkpoints
+            .first()
+            .map_or(usize::MAX, |stop| stop.messages);
+        let first = self.messages[..first_stop.min(self.messages.len())].to_vec();
+        let (stored, transaction) = (first.len(), user.transaction()?);
+        let conversation = transaction.user().import(Some(name), first).await?;
+        self.fill(&conversation, stored).await?;
+        transaction.commit().await?;
+        Ok(conversation)
     }
 
-    async fn fill(&self, conversation: &Conversation) -> Result<(), Error> {
+    async fn fill(&self, conversation: &Conversation, mut done: usize) -> Result<(), Error> {
         conversation.set_project(self.project.as_deref()).await?;
         for Artifact {
             name,
@@ -181,7 +174,6 @@ impl Archive {
             .checkpoints
             .iter()
             .map(|stop| (stop.messages, &stop.phase, Some(&stop.name)));
-        let mut done = 0;
         for (end, phase, checkpoint) in stops.chain([(self.messages.len(), &self.phase, None)]) {
             let misplaced =
                 || Error::Input("the archive's checkpoints do not follow its messages".into());

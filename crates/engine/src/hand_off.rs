@@ -40,33 +40,55 @@ impl HandOff {
         name: Option<&str>,
         old: Option<&Conversation>,
     ) -> Result<Conversation, Error> {
-        let next = match old {
-            Some(old) => successor(user, name, old).await?,
-            None => user.create(name).await?,
-        };
-        next.set_state(&self.state.to_string()).await?;
-        if let Some(old) = old.filter(|_| self.new_task_at.is_none()) {
-            for Artifact { info, content, .. } in aside::every_version(old).await? {
-                next.put_artifact(&info.name, &info.description, &content)
-                    .await?;
+        let (mut opening, mut artifacts) = (Opening::default(), Vec::new());
+        if let Some(old) = old {
+            opening = Opening::of(old).await?;
+            if self.new_task_at.is_none() {
+                artifacts = aside::every_version(old).await?;
             }
         }
-        Ok(next)
+        opening
+            .start(user, name, &self.state.to_string(), artifacts)
+            .await
     }
 }
 
-/// A conversation with the project and the opening instructions of `old`.
-pub(crate) async fn successor(
-    user: &User,
-    name: Option<&str>,
-    old: &Conversation,
-) -> Result<Conversation, Error> {
-    let mut opening = old.messages(0..MOST_INSTRUCTIONS).await?;
-    opening.truncate(ctxmem_message::order::opening(&opening));
-    let next = user.import(name, opening).await?;
-    next.set_project(old.info().await?.project.as_deref())
-        .await?;
-    Ok(next)
+/// What a conversation passes on to the next, whatever the task.
+#[derive(Default)]
+pub(crate) struct Opening {
+    pub instructions: Vec<Message>,
+    pub project: Option<String>,
+}
+
+impl Opening {
+    pub(crate) async fn of(old: &Conversation) -> Result<Self, Error> {
+        let mut instructions = old.messages(0..MOST_INSTRUCTIONS).await?;
+        instructions.truncate(ctxmem_message::order::opening(&instructions));
+        Ok(Self {
+            instructions,
+            project: old.info().await?.project,
+        })
+    }
+
+    /// Stores a conversation that opens so: all of it or nothing.
+    pub(crate) async fn start(
+        self,
+        user: &User,
+        name: Option<&str>,
+        state: &str,
+        artifacts: Vec<Artifact>,
+    ) -> Result<Conversation, Error> {
+        let transaction = user.transaction()?;
+        let next = transaction.user().import(name, self.instructions).await?;
+        next.set_project(self.project.as_deref()).await?;
+        next.set_state(state).await?;
+        for Artifact { info, content, .. } in artifacts {
+            next.put_artifact(&info.name, &info.description, &content)
+                .await?;
+        }
+        transaction.commit().await?;
+        Ok(next)
+    }
 }
 
 /// Asks for one summary of the whole phase.

@@ -3,6 +3,7 @@
 use ctxmem_context::Tokenizer;
 use ctxmem_engine::{Agent, Relay};
 use ctxmem_llm::relay::Upstream;
+use ctxmem_store::Deleted;
 
 use crate::access::Gate;
 use crate::api::Sessions;
@@ -45,5 +46,11 @@ impl App {
             workers: Workers::default(),
             metrics: Metrics::default(),
         }
+    }
+
+    /// Drops what the caches hold of deleted conversations.
+    pub(crate) fn evict(&self, deleted: &Deleted) {
+        self.sessions.evict(&deleted.ids);
+        self.relay.evict(&deleted.ids);
     }
 }

@@ -178,7 +178,8 @@ impl From<ctxmem_store::Error> for Failure {
     fn from(error: ctxmem_store::Error) -> Self {
         use ctxmem_store::Error::*;
         match error {
-            NoSuchConversation(_)
+            NoSuchUser(_)
+            | NoSuchConversation(_)
             | NoSuchCheckpoint(_)
             | NoSuchMessage { .. }
             | NoSuchArtifact { .. }

@@ -10,9 +10,13 @@ use crate::database::{Connection, Database, off_thread};
 use crate::limits::{self, check_bytes};
 use crate::prepared::Prepared;
 use crate::tables::conversations::{self, Head, Key};
-use crate::tables::{artifacts, branches, caches, index, leases, log, message_vectors, receipts};
+use crate::tables::{
+    artifacts, branches, caches, deleting, index, leases, log, message_vectors, receipts,
+};
 use crate::vectors::{Passages, Unit};
-use crate::{Artifact, ArtifactInfo, Checkpoint, ConversationInfo, Error, Logged, Result, names};
+use crate::{
+    Artifact, ArtifactInfo, Checkpoint, ConversationInfo, Deleted, Error, Logged, Result, names,
+};
 
 /// The span and the vector of each passage of one message.
 pub type PassageVectors = Vec<(Range<usize>, Vec<f32>)>;
@@ -129,10 +133,11 @@ impl Conversation {
             .await
     }
 
-    /// Gives the conversation a name that is free, and returns the handle under it.
+    /// Gives the conversation a name that is free, and returns the handle under it. A branch
+    /// becomes a conversation of its own.
     pub async fn rename(&self, name: &str) -> Result<Self> {
         let name = names::conversation(name)?;
-        let key = self.write(move |db, head| conversations::rename(db, head, &name));
+        let key = self.write(move |db, head| branches::rename(db, head, &name));
         Ok(Self::new(self.database.clone(), key.await?))
     }
 
@@ -152,15 +157,23 @@ impl Conversation {
             .await
     }
 
-    /// Deletes the conversation and the memories that are scoped to it or were learned only from
-    /// it. Other memories lose their sources in it, and its forks stay whole.
-    ///
-    /// The result says whether the bytes are gone from the files, as [`Forgotten::erased`] does.
-    ///
-    /// [`Forgotten::erased`]: crate::Forgotten::erased
-    pub async fn delete(&self) -> Result<bool> {
-        self.write(conversations::delete).await?;
-        Ok(self.database.erase_deleted().await)
+    /// Deletes the conversation, its branches, and the memories that are scoped to them or were
+    /// learned only from them. What those had replaced holds again. Other memories lose their
+    /// sources here, and the words that they had only from them. Forks stay whole.
+    pub async fn delete(&self) -> Result<Deleted> {
+        self.delete_all(false).await
+    }
+
+    /// As [`delete`](Self::delete), but of the memories only those scoped to them go.
+    pub async fn delete_keeping_memories(&self) -> Result<Deleted> {
+        self.delete_all(true).await
+    }
+
+    async fn delete_all(&self, keep_memories: bool) -> Result<Deleted> {
+        let delete = move |db: &_, head: &_| deleting::conversation(db, head, keep_memories);
+        let deleted = self.write(delete).await?;
+        let erased = self.database.erase_deleted().await;
+        Ok(Deleted { erased, ..deleted })
     }
 
     /// The passages of messages `0..before` that are worth quoting for `query`, best first.
@@ -294,8 +307,8 @@ impl Conversation {
         Ok(Self::new(self.database.clone(), key.await?))
     }
 
-    /// Sets this conversation aside as `NAME.1` or the next free number, and forks it at
-    /// `checkpoint` under its old name. The memories that were scoped to it then move to the fork.
+    /// Forks this conversation at `checkpoint` under its name, and sets it aside as the fork's branch
+    /// `NAME.1`, or the next free number. The memories that were scoped to it then move to the fork.
     pub async fn go_back(&self, checkpoint: &str) -> Result<WentBack> {
         let checkpoint = names::checked("the checkpoint's name", checkpoint)?;
         let went = self.write(move |db, head| branches::go_back(db, head, &checkpoint));

@@ -47,6 +47,9 @@ pub enum Error {
     /// The platform names no folder for a user's data.
     #[error("there is no home folder to keep the database in: give a path")]
     NoDataFolder,
+    /// Nobody of this name has stored anything, or they were deleted.
+    #[error("the user {0:?} has stored nothing")]
+    NoSuchUser(String),
     /// The user has no conversation of this name, or it was deleted.
     #[error("there is no conversation named {0:?}")]
     NoSuchConversation(String),

@@ -55,7 +55,8 @@ pub use memory::{
     Action, Event, Filter, Kind, Memory, MemoryId, MemoryStats, Order, Scope, Scored, Source,
 };
 pub use records::{
-    Artifact, ArtifactInfo, Checkpoint, ConversationInfo, Logged, Stats, StoredReceipt, UserStats,
+    Artifact, ArtifactInfo, Checkpoint, ConversationInfo, Deleted, Logged, Stats, StoredReceipt,
+    UserStats,
 };
 pub use resent::{Hide, Recorded, Resent, Tombstones};
 pub use search::{Found, SearchOptions};

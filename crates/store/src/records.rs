@@ -32,6 +32,23 @@ pub struct ConversationInfo {
     pub project: Option<String>,
     /// The conversation that it was forked from, while that exists.
     pub forked_from: Option<String>,
+    /// The conversation that it was set aside from, and is deleted with.
+    pub branch_of: Option<String>,
+}
+
+/// What went with a conversation or a user.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Deleted {
+    /// The names of the conversations, branches included.
+    pub conversations: Vec<String>,
+    /// Their [ids](crate::Conversation::id), for whoever has cached them.
+    #[serde(skip)]
+    pub ids: Vec<u64>,
+    /// The number of memories.
+    pub memories: usize,
+    /// Whether the bytes are gone from the files, as in [`Forgotten`](crate::Forgotten::erased).
+    pub erased: bool,
 }
 
 /// A message with its place in the log.

@@ -8,6 +8,7 @@ use ctxmem_message::Message;
 use ctxmem_recall::{Hit, Reason, fuse, passages};
 use serde::Serialize;
 
+use crate::Conversation;
 use crate::literal::Literal;
 
 /// A search rescores this many candidates for each result, and no fewer than the least.
@@ -23,6 +24,8 @@ pub struct SearchOptions {
     pub(crate) within: Option<String>,
     pub(crate) similar: Option<(String, Vec<f32>)>,
     pub(crate) share: f32,
+    pub(crate) skips_abandoned: bool,
+    pub(crate) current: Option<u64>,
 }
 
 impl SearchOptions {
@@ -33,6 +36,8 @@ impl SearchOptions {
             within: None,
             similar: None,
             share: 0.0,
+            skips_abandoned: false,
+            current: None,
         }
     }
 
@@ -40,6 +45,14 @@ impl SearchOptions {
     #[must_use]
     pub fn within(mut self, conversation: &str) -> Self {
         self.within = Some(conversation.to_owned());
+        self
+    }
+
+    /// Leaves out the branches that were set aside by going back, except the `current` conversation.
+    #[must_use]
+    pub fn without_abandoned(mut self, current: Option<&Conversation>) -> Self {
+        self.skips_abandoned = true;
+        self.current = current.map(Conversation::id);
         self
     }
 

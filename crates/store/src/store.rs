@@ -50,7 +50,7 @@ impl Store {
         Ok(User::new(self.database.clone(), name.into()))
     }
 
-    /// The names of the users who have ever stored anything, in order.
+    /// The names of the users who have stored anything and were not deleted, in order.
     pub async fn users(&self) -> Result<Vec<String>> {
         self.database.read(users::names).await
     }

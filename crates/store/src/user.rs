@@ -7,10 +7,10 @@ use ctxmem_message::Message;
 use crate::database::{Database, off_thread};
 use crate::limits::{self, MESSAGE_BYTES};
 use crate::prepared::Prepared;
-use crate::tables::{self, conversations, log, receipts, users};
+use crate::tables::{self, conversations, deleting, log, receipts, users};
 use crate::{
-    Conversation, ConversationInfo, Error, Found, Memories, Result, SearchOptions, StoredReceipt,
-    UserStats, names,
+    Conversation, ConversationInfo, Deleted, Error, Found, Memories, Result, SearchOptions,
+    StoredReceipt, UserStats, names,
 };
 
 /// A user's conversations and memories.
@@ -121,6 +121,17 @@ impl User {
         let user = self.name.clone();
         let count = move |db: &_| users::stats(db, users::find(db, &user)?);
         self.database.read(count).await
+    }
+
+    /// Deletes all that the user has stored, and their name, or gives [`Error::NoSuchUser`].
+    pub async fn delete(&self) -> Result<Deleted> {
+        let user = self.name.clone();
+        let deleted = self
+            .database
+            .write(move |db| deleting::user(db, &user))
+            .await?;
+        let erased = self.database.erase_deleted().await;
+        Ok(Deleted { erased, ..deleted })
     }
 
     /// The user's long-term memories.

@@ -14,6 +14,7 @@ mod mem;
 mod serve;
 mod stats;
 mod transfer;
+mod user;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -38,6 +39,9 @@ pub(crate) enum Command {
     /// Stored conversations: list, show, search, import, export, checkpoint, fork
     #[command(aliases = ["conversation", "conversations"])]
     Conv(Box<conv::Conv>),
+    /// Users: list, export, delete
+    #[command(alias = "users")]
+    User(user::User),
     /// Turn a conversation or a transcript into the state that a new conversation needs
     Handoff(Box<handoff::Handoff>),
     /// Show how much is stored
@@ -72,6 +76,7 @@ impl Command {
             Self::Chat(command) => command.run(&runtime()?),
             Self::Mem(command) => runtime()?.block_on(command.run()),
             Self::Conv(command) => runtime()?.block_on(command.run()),
+            Self::User(command) => runtime()?.block_on(command.run()),
             Self::Handoff(command) => runtime()?.block_on(command.run()),
             Self::Stats(command) => runtime()?.block_on(command.run()),
             Self::Serve(command) => until_done(command.run()),

@@ -21,3 +21,9 @@ pub(crate) use pricing::Pricing;
 pub(crate) use remembering::{Learner, Remembering};
 pub(crate) use searching::{Searching, hub, is_chinese};
 pub(crate) use summaries::{Summaries, summary_prompt};
+
+/// Refuses a name that the store would, before anything is written.
+pub(crate) fn project_name(name: &str) -> Result<String, ctxmem_store::Error> {
+    format!("project:{name}").parse::<ctxmem_store::Scope>()?;
+    Ok(name.to_owned())
+}

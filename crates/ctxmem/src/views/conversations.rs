@@ -5,11 +5,12 @@ use ctxmem_context::Handle;
 use ctxmem_engine::{HandOff, Reference};
 use ctxmem_message::{Message, Timestamp};
 use ctxmem_store::{
-    ArtifactInfo, Checkpoint, ConversationInfo, Filter, Found, Order, Scope, Source, User, WentBack,
+    ArtifactInfo, Checkpoint, ConversationInfo, Deleted, Filter, Found, Order, Scope, Source, User,
+    WentBack,
 };
 use serde::Serialize;
 
-use super::{counted, minute, one_line};
+use super::{Output, counted, minute, one_line};
 use crate::terminal::{self, cell};
 
 const TITLE_WIDTH: usize = 50;
@@ -23,6 +24,24 @@ pub(crate) fn line(info: &ConversationInfo) -> String {
         info.name,
         title.trim_end()
     )
+}
+
+/// Says that the conversation or user `name` is gone, with its `parts` and memories.
+pub(crate) fn show_deleted(
+    output: Output,
+    name: &str,
+    parts: &str,
+    deleted: &Deleted,
+) -> Result<()> {
+    if !deleted.erased {
+        terminal::report(super::memories::NOT_YET_ERASED);
+    }
+    let mut done = serde_json::to_value(deleted)?;
+    done["deleted"] = name.into();
+    let memories = counted(deleted.memories, "memory", "memories");
+    output.show(&done, |_| {
+        format!("deleted {name}, with {parts} and {memories}")
+    })
 }
 
 /// A message with its handle.

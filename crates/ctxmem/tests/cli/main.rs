@@ -4,6 +4,7 @@
 
 mod chat;
 mod conversations;
+mod deleting;
 mod experiments;
 mod fit;
 mod memory;

@@ -184,6 +184,15 @@ impl Agent {
         }
     }
 
+    /// Empties the caches that may hold something of a deleted user. They do not say whose an entry
+    /// is, and all of it can be made again.
+    pub fn clear_caches(&self) {
+        self.engine.vectors.clear();
+        if let Some(memory) = &self.memory {
+            memory.drop_idle_users();
+        }
+    }
+
     pub(crate) fn tools_for(&self, budget: usize) -> Vec<serde_json::Value> {
         match self.offers_tools && !self.engine.client.is_offline() {
             true => tools::for_budget(budget, self.settings.counter()),

@@ -1,11 +1,11 @@
 //! A conversation's working state, and settling a phase into it.
 
-use ctxmem_context::{StatePart, WorkingState};
+use ctxmem_context::{Message, StatePart, WorkingState};
 use ctxmem_store::{ConversationInfo, Kind};
 
 use super::session::OFFERED_MEMORIES;
 use super::{Session, aside, goal};
-use crate::hand_off::{Phase, remove_summaries, successor};
+use crate::hand_off::{Opening, Phase, remove_summaries};
 use crate::memory::Recalled;
 use crate::needs::report_reading;
 use crate::{Error, HandOff};
@@ -51,15 +51,17 @@ impl Session {
         state: &WorkingState,
     ) -> Result<Self, Error> {
         let text = self.checked(state)?;
-        let next = match successor(&self.user, name, self.conversation()).await {
-            Ok(next) => self.agent.session(self.user.clone(), next).started_here(),
-            Err(Error::Store(ctxmem_store::Error::NoSuchConversation(_))) => {
-                self.agent.start(self.user.name(), name).await?
-            }
-            Err(error) => return Err(error),
+        let opening = match Opening::of(self.conversation()).await {
+            Err(Error::Store(ctxmem_store::Error::NoSuchConversation(_))) => Opening {
+                instructions: Vec::from_iter(
+                    self.agent.system_prompt.as_ref().map(Message::system),
+                ),
+                project: None,
+            },
+            opening => opening?,
         };
-        next.conversation().set_state(&text).await?;
-        Ok(next)
+        let next = opening.start(&self.user, name, &text, Vec::new()).await?;
+        Ok(self.agent.session(self.user.clone(), next).started_here())
     }
 
     /// Ends a phase: its conclusions go into the working state, after any that are given, and the

@@ -62,7 +62,7 @@ impl LongTermMemory {
     }
 
     /// Reads an export, or a JSON array of strings or of objects with a `text`. Importing the same
-    /// again adds nothing. If any entry is malformed, nothing is stored.
+    /// again adds nothing. If any entry cannot be stored, none is.
     ///
     /// Exported memories come back as they were, under new ids. Others are added as notes.
     pub async fn import(&self, json: &str) -> Result<Imported, Error> {
@@ -85,17 +85,20 @@ impl LongTermMemory {
                 notes.push((place, statement.map_err(|e| at_fault(e.to_string()))?));
             }
         }
-        let mut imported = self.restore(records).await?;
+        let _writing = self.writing.lock().await;
+        let (transaction, inside) = self.transaction()?;
+        let mut imported = inside.restore(records).await?;
         let mut run = Run::default();
         for (place, statement) in notes {
-            self.make_place(&place).await?;
-            let decision = self.keep(&place, statement, &mut run).await?;
+            inside.make_place(&place).await?;
+            let decision = inside.keep(&place, statement, &mut run).await?;
             match decision.verdict {
                 Verdict::Add | Verdict::Supersede => imported.added += 1,
                 Verdict::Merge | Verdict::Ignore => imported.known += 1,
             }
             imported.evicted.extend(decision.evicted);
         }
+        transaction.commit().await?;
         Ok(imported)
     }
 
@@ -120,7 +123,6 @@ impl LongTermMemory {
         if records.is_empty() {
             return Ok(imported);
         }
-        let _writing = self.writing.lock().await;
         let here = self.everything().await?;
         // A record is known by when it was made, whatever became of it, or as a current text.
         let mut known = HashSet::new();

@@ -149,33 +149,44 @@ impl LongTermMemory {
 
     /// Rewords a memory. The old wording stays in its history.
     pub async fn edit(&self, id: MemoryId, text: &str) -> Result<Memory, Error> {
-        let _writing = self.writing.lock().await;
-        let (mut memory, text, now) = (self.memories.get(id).await?, text.trim(), self.now());
-        note::check_text(text)?;
-        if memory.text != text {
-            let old = std::mem::replace(&mut memory.text, text.to_owned());
-            let event = Event::new(now, Action::Edited, "reworded by the user");
-            memory.history.push(event.with_text(old));
-            memory.subject = statement::subject(&reading::parts_of_note(text));
-            (memory.said, memory.updated) = (now, now);
-            self.memories.update(&memory).await?;
-        }
-        Ok(memory)
+        self.change(id, Some(text), None).await
     }
 
     /// Says whether a memory is in every context and safe from eviction.
     pub async fn set_pinned(&self, id: MemoryId, pinned: bool) -> Result<Memory, Error> {
+        self.change(id, None, Some(pinned)).await
+    }
+
+    /// [`edit`](Self::edit) and [`set_pinned`](Self::set_pinned) as one write.
+    pub async fn change(
+        &self,
+        id: MemoryId,
+        text: Option<&str>,
+        pinned: Option<bool>,
+    ) -> Result<Memory, Error> {
         let _writing = self.writing.lock().await;
-        let mut memory = self.memories.get(id).await?;
-        if let Some(successor) = memory.superseded_by.filter(|_| pinned) {
+        let (transaction, inside) = self.transaction()?;
+        let old = inside.memories.get(id).await?;
+        let (mut memory, now) = (old.clone(), self.now());
+        if let Some(text) = text.map(str::trim).filter(|text| *text != old.text) {
+            note::check_text(text)?;
+            let event = Event::new(now, Action::Edited, "reworded by the user");
+            memory.history.push(event.with_text(&old.text));
+            memory.text = text.to_owned();
+            memory.subject = statement::subject(&reading::parts_of_note(text));
+            memory.said = now;
+        }
+        if let (Some(true), Some(successor)) = (pinned, old.superseded_by) {
             return Err(Error::memory(format!(
                 "memory {id} was superseded by memory {successor}, so a pin would not bring it back"
             )));
         }
-        if memory.pinned != pinned {
-            (memory.pinned, memory.updated) = (pinned, self.now());
-            self.memories.update(&memory).await?;
+        memory.pinned = pinned.unwrap_or(old.pinned);
+        if memory != old {
+            memory.updated = now;
+            inside.memories.update(&memory).await?;
         }
+        transaction.commit().await?;
         Ok(memory)
     }
 

@@ -58,6 +58,12 @@ impl MemoryOptions {
             })
     }
 
+    /// Lets go of the names of users whose memory nobody is using.
+    pub(crate) fn drop_idle_users(&self) {
+        let mut writers = self.writers.lock().unwrap_or_else(PoisonError::into_inner);
+        writers.retain(|_, lock| lock.strong_count() > 0);
+    }
+
     /// Finds memories this way.
     #[must_use]
     pub fn with_search(self, search: Search) -> Self {

@@ -18,10 +18,37 @@ impl Search {
         query: &str,
         limit: usize,
     ) -> Result<Vec<Found>, Error> {
+        self.find(user, within, query, limit, |options| options)
+            .await
+    }
+
+    /// The same for a model, which is not to find what the user took back by going back. Only if
+    /// such a branch is its `current` conversation is it searched.
+    pub async fn conversations_for_model(
+        &self,
+        user: &User,
+        current: Option<&Conversation>,
+        within: Option<&str>,
+        query: &str,
+        limit: usize,
+    ) -> Result<Vec<Found>, Error> {
+        let narrow = |options: SearchOptions| options.without_abandoned(current);
+        self.find(user, within, query, limit, narrow).await
+    }
+
+    async fn find(
+        &self,
+        user: &User,
+        within: Option<&str>,
+        query: &str,
+        limit: usize,
+        narrow: impl FnOnce(SearchOptions) -> SearchOptions,
+    ) -> Result<Vec<Found>, Error> {
         let depth = self.reranker(query).map_or(limit, |_| limit.max(DEPTH));
-        let mut options = within
-            .into_iter()
-            .fold(SearchOptions::new(depth), SearchOptions::within);
+        let mut options = narrow(SearchOptions::new(depth));
+        if let Some(name) = within {
+            options = options.within(name);
+        }
         if let Some(embedder) = self.embedder() {
             for name in names(user, within).await? {
                 self.prepare(&user.open(&name).await?).await?;

@@ -27,6 +27,10 @@ impl Vectors {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub(crate) fn clear(&self) {
+        self.known().clear();
+    }
+
     /// The `limit` passages of the numbered `messages` that are nearest to `query`, best first.
     pub(super) async fn nearest(
         &self,

@@ -49,3 +49,14 @@ async fn a_bad_archive_names_its_fault_and_leaves_nothing() {
     assert!(misplaced.restore(&user, None).await.is_err());
     assert!(user.conversations(0, 9).await.unwrap().is_empty());
 }
+
+#[tokio::test]
+async fn an_import_touches_no_other_conversation() {
+    let user = store().await.user("ana").unwrap();
+    let bystander = user.create(Some("z (importing)")).await.unwrap();
+    let archive = Archive::parse(VERSION_1).unwrap().unwrap();
+    archive.restore(&user, Some("z")).await.unwrap();
+    assert!(archive.restore(&user, Some("z")).await.is_err());
+    assert_eq!(bystander.info().await.unwrap().name, "z (importing)");
+    assert_eq!(user.stats().await.unwrap().conversations, 2);
+}

@@ -52,6 +52,30 @@ async fn the_model_searches_other_conversations_and_expands_what_it_finds() {
 }
 
 #[tokio::test]
+async fn the_model_does_not_find_what_the_user_went_back_from() {
+    let script = [
+        calls("ctxmem_search", &json!({"query": "quince"})),
+        says("I cannot say."),
+    ];
+    let server = MockServer::start(script).unwrap();
+    let mut session = online(&server, 3_000).await;
+    let garden = session
+        .follow_with(Some("garden"), &WorkingState::default())
+        .await
+        .unwrap();
+    let garden = garden.conversation();
+    garden.checkpoint(Some("bare")).await.unwrap();
+    garden
+        .append(None, &[Message::user("Fell the quince.")])
+        .await
+        .unwrap();
+    garden.go_back("bare").await.unwrap();
+
+    say(&mut session, "What of the quince?").await;
+    assert!(last_sent(&server, 1).starts_with("Nothing was found"));
+}
+
+#[tokio::test]
 async fn a_bad_call_is_a_result_that_says_why() {
     let bad = [
         ("ctxmem_expand", json!({"handle": "m99"}), "no message 99"),

@@ -73,3 +73,17 @@ async fn a_bad_import_names_the_place_and_stores_nothing() {
     }
     assert_eq!(current(&memory).await, [""; 0]);
 }
+
+#[tokio::test]
+async fn an_import_that_fails_late_leaves_no_memory_conversation_or_user() {
+    let (from, to) = (user().await, user().await);
+    let said = ["Leave this file alone.", "I live in Porto."].map(Message::user);
+    say(&from, &on_day(&from, 0), "talk", &said).await;
+    let export = on_day(&from, 0).export().await.unwrap();
+    assert!(export.contains("conversation:talk"));
+
+    let backwards = export.replace("\"start\": 0", "\"start\": 99");
+    let error = on_day(&to, 0).import(&backwards).await.unwrap_err();
+    assert!(error.to_string().contains("source"), "{error}");
+    assert!(!to.exists().await.unwrap());
+}

@@ -1,5 +1,7 @@
 //! A model decides what to learn, well or badly.
 
+use std::time::Duration;
+
 use ctxmem_engine::memory::Verdict::{Add, Ignore, Merge, Supersede};
 use ctxmem_engine::memory::{LongTermMemory, MemoryOptions, Note};
 use ctxmem_llm::Client;
@@ -143,4 +145,31 @@ async fn small_talk_and_an_offline_client_cost_no_call() {
         hear(&offline, &["I like tea."]).await[0].why,
         "a new preference"
     );
+}
+
+#[tokio::test]
+async fn a_user_who_is_deleted_while_the_model_thinks_stays_deleted() {
+    for is_stored in [true, false] {
+        let reply = deciding(json!([{"verdict": "add", "quote": "I live in Lisbon."}]));
+        let server = MockServer::start([reply.delay(Duration::from_millis(300))]).unwrap();
+        let user = user().await;
+        user.create(Some("talk")).await.unwrap();
+        let (memory, text) = (with_model(&user, &server), "I live in Lisbon.");
+        let learning = async {
+            if is_stored {
+                say(&user, &memory, "talk", &[Message::user(text)]).await
+            } else {
+                hear(&memory, &[text]).await
+            }
+        };
+        let deleting = async {
+            while server.requests().is_empty() {
+                tokio::time::sleep(Duration::from_millis(1)).await;
+            }
+            user.delete().await.unwrap();
+        };
+        let (decisions, ()) = tokio::join!(learning, deleting);
+        assert_eq!(verdicts(&decisions), [Ignore]);
+        assert!(!user.exists().await.unwrap());
+    }
 }

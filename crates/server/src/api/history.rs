@@ -5,12 +5,12 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::State;
 use ctxmem_message::{LocalTime, Message};
-use ctxmem_store::ConversationInfo;
+use ctxmem_store::{ConversationInfo, Deleted};
 use http::StatusCode;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
 use super::extract::{Acting, Body, Path, Query, transcript};
 use super::paging::{Page, Paging};
@@ -69,10 +69,11 @@ pub(super) struct Call {
     arguments: String,
 }
 
-#[derive(Serialize, ToSchema)]
-pub(super) struct Deleted {
-    /// Whether its bytes are known to be gone from the database's files.
-    erased: bool,
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Keeping {
+    /// Keeps what was learned from it, unless that is scoped to it.
+    keep_memories: Option<bool>,
 }
 
 impl From<&ctxmem_message::ToolCall> for Call {
@@ -118,15 +119,13 @@ pub(super) async fn create_conversation(
     Body(new): Body<NewConversation>,
 ) -> Outcome<(StatusCode, Json<ConversationInfo>)> {
     let create = async move || {
-        let conversation = user
-            .import(new.name.as_deref(), messages_in(&new.messages)?)
+        let (messages, transaction) = (messages_in(&new.messages)?, user.transaction()?);
+        let conversation = transaction
+            .user()
+            .import(new.name.as_deref(), messages)
             .await?;
-        if new.project.is_some()
-            && let Err(refusal) = conversation.set_project(new.project.as_deref()).await
-        {
-            conversation.delete().await?;
-            return Err(refusal.into());
-        }
+        conversation.set_project(new.project.as_deref()).await?;
+        transaction.commit().await?;
         Ok(conversation.info().await?)
     };
     Ok((StatusCode::CREATED, Json(app.workers.fit(create).await?)))
@@ -165,14 +164,27 @@ pub(super) async fn append_messages(
     app.workers.fit(append).await
 }
 
-/// Delete a conversation, and the memories that are scoped to it
-#[utoipa::path(delete, path = "/api/history/{conversation}", params(("conversation" = String, Path)), responses((status = OK, description = "It is deleted.", body = Deleted)))]
+/// Delete a conversation, its branches, and what was learned only from them
+#[utoipa::path(delete, path = "/api/history/{conversation}", params(("conversation" = String, Path), Keeping), responses((status = OK, description = "It is deleted.", body = shapes::Deleted)))]
 pub(super) async fn delete_conversation(
+    State(app): State<Arc<App>>,
     Acting(user): Acting,
     Path(name): Path<String>,
+    Query(keeping): Query<Keeping>,
 ) -> Outcome<Json<Deleted>> {
-    let erased = user.open(&name).await?.delete().await?;
-    Ok(Json(Deleted { erased }))
+    // On a worker, so that the caches are emptied even if the client hangs up.
+    let shared = app.clone();
+    let delete = async move || {
+        let conversation = user.open(&name).await?;
+        let deleted = if keeping.keep_memories == Some(true) {
+            conversation.delete_keeping_memories().await?
+        } else {
+            conversation.delete().await?
+        };
+        shared.evict(&deleted);
+        Ok(Json(deleted))
+    };
+    app.workers.fit(delete).await
 }
 
 fn messages_in(json: &RawValue) -> Outcome<Vec<Message>> {

@@ -196,17 +196,12 @@ pub(super) async fn edit_memory(
     Path(id): Path<u64>,
     Body(edit): Body<MemoryEdit>,
 ) -> Outcome<Json<Memory>> {
+    if edit.text.is_none() && edit.pinned.is_none() {
+        return Err(Failure::invalid("give text, pinned or both"));
+    }
     let change = async move || {
-        let (id, mut changed) = (MemoryId::new(id), None);
-        if let Some(text) = &edit.text {
-            changed = Some(memory.edit(id, text).await?);
-        }
-        if let Some(pinned) = edit.pinned {
-            changed = Some(memory.set_pinned(id, pinned).await?);
-        }
-        changed
-            .map(Json)
-            .ok_or_else(|| Failure::invalid("give text, pinned or both"))
+        let changed = memory.change(MemoryId::new(id), edit.text.as_deref(), edit.pinned);
+        Ok(Json(changed.await?))
     };
     app.workers.fit(change).await
 }

@@ -1,6 +1,7 @@
 //! The HTTP API, and the OpenAPI document that is generated from it.
 
 mod chat;
+mod download;
 mod extract;
 mod fitting;
 mod history;
@@ -11,6 +12,7 @@ mod reading;
 mod receipts;
 pub(crate) mod shapes;
 mod state;
+mod users;
 
 use std::sync::Arc;
 
@@ -62,6 +64,9 @@ pub(crate) fn routes() -> (Router<Arc<App>>, OpenApi) {
             memories::edit_memory,
             memories::forget_memory
         ))
+        .routes(routes!(users::list_users))
+        .routes(routes!(users::delete_user))
+        .routes(routes!(users::export_user))
         .routes(routes!(fitting::fit))
         .routes(routes!(fitting::compare))
         .routes(routes!(overview::stats))

@@ -37,6 +37,18 @@ pub(crate) struct Conversation {
     fresh_start: usize,
     project: Option<String>,
     forked_from: Option<String>,
+    /// The conversation that it was set aside from, and is deleted with.
+    branch_of: Option<String>,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct Deleted {
+    /// The names of the conversations that went, branches included.
+    conversations: Vec<String>,
+    /// How many memories went.
+    memories: usize,
+    /// Whether the bytes are known to be gone from the database's files.
+    erased: bool,
 }
 
 #[derive(ToSchema)]

@@ -90,7 +90,7 @@ impl Workspace {
         }
         let search = self.agent.engine().search();
         for found in search
-            .conversations(&self.user, within, &asked.query, limit)
+            .conversations_for_model(&self.user, None, within, &asked.query, limit)
             .await?
         {
             let date = found

@@ -40,7 +40,7 @@ export const confirmDeletion = (conversation, title) =>
     title: "Delete this conversation?",
     content: [
       el("blockquote", {}, title),
-      el("p", {}, "Its messages are erased for good, with the memories that held only here."),
+      el("p", {}, "It is erased for good, with its branches and all that was learned only here."),
     ],
     action: "Delete",
     isDestructive: true,

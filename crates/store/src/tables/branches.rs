@@ -1,5 +1,7 @@
 //! Checkpoints, forks and going back.
 
+use std::collections::HashSet;
+
 use ctxmem_recall::pages::PAGE;
 use jiff::Timestamp;
 
@@ -149,7 +151,8 @@ pub(crate) fn go_back(db: &Connection, head: &Head, checkpoint: &str) -> Result<
     Point::at(db, head, checkpoint)?.go_back(db, head)
 }
 
-/// A fork with the first `length` messages, and neither the state nor what was put aside.
+/// A fork with the first `length` messages, and neither the state nor what was put aside. With a
+/// [`numbered_name`], it is a branch.
 pub(super) fn fork_messages(
     db: &Connection,
     head: &Head,
@@ -160,7 +163,70 @@ pub(super) fn fork_messages(
         length,
         ..Point::default()
     };
-    point.fork(db, head, name)
+    let is_branch = name.is_some();
+    let fork = point.fork(db, head, name)?;
+    if is_branch {
+        mark(db, &fork, head)?;
+    }
+    Ok(fork)
+}
+
+/// An empty branch of `of`.
+pub(super) fn create(db: &Connection, of: &Head, name: String) -> Result<Key> {
+    let branch = conversations::create(db, of.owner, Some(name))?;
+    mark(db, &branch, of).map(|()| branch)
+}
+
+/// Makes `branch` a branch of `of`, or of what that is a branch of.
+fn mark(db: &Connection, branch: &Key, of: &Head) -> Result<()> {
+    let sql = "UPDATE conversations
+        SET branch_of = (SELECT coalesce(branch_of, id) FROM conversations WHERE id = ?2)
+        WHERE id = ?1";
+    db.run(sql, (branch.id, of.id)).map(drop)
+}
+
+/// Gives a conversation the user's own name for it. Under a new name, a branch is one no longer.
+pub(crate) fn rename(db: &Connection, head: &Head, name: &str) -> Result<Key> {
+    if name != head.name {
+        let sql = "UPDATE conversations SET branch_of = NULL WHERE id = ?1";
+        db.run(sql, [head.id])?;
+    }
+    conversations::rename(db, head, name)
+}
+
+/// A conversation, its branches and theirs, newest first.
+pub(super) fn family(db: &Connection, head: &Head) -> Result<Vec<Key>> {
+    db.all(
+        "WITH RECURSIVE family (id) AS (
+             SELECT CAST(?1 AS BIGINT) UNION
+             SELECT conversations.id FROM family JOIN conversations ON branch_of = family.id
+         ) SELECT id, name FROM family JOIN conversations USING (id) ORDER BY id DESC",
+        [head.id],
+        |row| {
+            let (id, name) = (row.get(0)?, row.get::<&str>(1)?.into());
+            Ok(Key { id, name })
+        },
+    )
+}
+
+/// The branches that hold words which the user took back. The other kind is a history that only
+/// came under a name that was taken, and it is forked neither from nor into another.
+pub(super) fn abandoned(db: &Connection, owner: Owner) -> Result<HashSet<u64>> {
+    let sql = "SELECT id FROM conversations AS own WHERE owner = ?1 AND branch_of IS NOT NULL
+        AND (forked_from IS NOT NULL OR EXISTS (SELECT 1 FROM conversations WHERE forked_from = own.id))";
+    Ok(db.column(sql, [owner])?.into_iter().collect())
+}
+
+/// Before a branch is deleted, links what went back from it to what it went back from, which so
+/// stays [`abandoned`].
+pub(super) fn unlink(db: &Connection, head: &Head) -> Result<()> {
+    db.run(
+        "UPDATE conversations SET forked_from = gone.forked_from FROM conversations AS gone
+         WHERE gone.id = ?1 AND conversations.forked_from = ?1
+           AND gone.branch_of IN (conversations.id, conversations.branch_of)",
+        [head.id],
+    )?;
+    Ok(())
 }
 
 /// Goes back to the first `length` messages, and keeps the state and what was put aside.

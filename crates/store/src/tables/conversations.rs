@@ -13,8 +13,9 @@ use crate::{ConversationInfo, Error, MemoryId, Result, names};
 const HEAD: &str = "SELECT id, owner, name, length, revision, title_position FROM conversations";
 const INFO: &str = "
     SELECT own.name, own.title, own.length, own.tokens, own.created, own.updated, own.revision,
-           own.state, own.fresh_start, own.project, parent.name
-    FROM conversations AS own LEFT JOIN conversations AS parent ON parent.id = own.forked_from";
+           own.state, own.fresh_start, own.project, parent.name, trunk.name
+    FROM conversations AS own LEFT JOIN conversations AS parent ON parent.id = own.forked_from
+    LEFT JOIN conversations AS trunk ON trunk.id = own.branch_of";
 
 /// What a handle holds. The name is for messages only.
 #[derive(Clone, Debug)]
@@ -136,6 +137,7 @@ fn read_info(row: &Row<'_>) -> Result<ConversationInfo> {
         fresh_start: row.get(8)?,
         project: row.get(9)?,
         forked_from: row.get(10)?,
+        branch_of: row.get(11)?,
     })
 }
 
@@ -161,7 +163,7 @@ pub(crate) fn set_project(db: &Connection, head: &Head, project: Option<String>)
     Ok(())
 }
 
-pub(crate) fn rename(db: &Connection, head: &Head, name: &str) -> Result<Key> {
+pub(super) fn rename(db: &Connection, head: &Head, name: &str) -> Result<Key> {
     if find(db, head.owner, name)?.is_some_and(|id| id != head.id) {
         return Err(Error::ConversationExists(name.to_owned()));
     }

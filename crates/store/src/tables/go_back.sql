@@ -1,5 +1,9 @@
--- Hands a fork the memories that were scoped to its parent at a checkpoint, and the sources in the
--- messages that the two share.
+-- Puts a fork in the place of its parent, which becomes its branch. It gets the memories that were
+-- scoped to the parent at a checkpoint, and the sources in the messages that the two share.
+
+UPDATE conversations SET branch_of = (SELECT branch_of FROM conversations WHERE id = :parent)
+WHERE id = :fork;
+UPDATE conversations SET branch_of = :fork WHERE id = :parent OR branch_of = :parent;
 
 UPDATE memories SET conversation = :fork WHERE conversation = :parent AND id <= :last_memory;
 

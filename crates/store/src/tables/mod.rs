@@ -4,6 +4,7 @@ pub(crate) mod artifacts;
 pub(crate) mod branches;
 pub(crate) mod caches;
 pub(crate) mod conversations;
+pub(crate) mod deleting;
 pub(crate) mod dump;
 pub(crate) mod forget;
 pub(crate) mod index;

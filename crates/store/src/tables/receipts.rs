@@ -1,5 +1,7 @@
 //! The accounts of a conversation's latest contexts.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 
 use super::conversations::{self, Head};
@@ -42,6 +44,34 @@ pub(crate) fn list(
     };
     let sql = format!("{SELECT} WHERE {column} = ?1 ORDER BY id DESC LIMIT ?2 OFFSET ?3");
     db.all(&sql, (id, limit, offset), read)
+}
+
+/// Deletes the user's receipts that hold one of `texts`, as it is or in a JSON string.
+pub(super) fn delete_quoting(
+    db: &Connection,
+    owner: Owner,
+    texts: &BTreeSet<String>,
+) -> Result<()> {
+    let mut forms = texts.clone();
+    for text in texts {
+        let json = serde_json::Value::from(text.as_str()).to_string();
+        forms.insert(json[1..json.len() - 1].to_owned());
+    }
+    // One conversation at a time, since PostgreSQL's rows are all fetched at once.
+    let sql = "SELECT DISTINCT conversation FROM receipts WHERE owner = ?1";
+    for conversation in db.column::<u64>(sql, [owner])? {
+        let mut quoting = Vec::new();
+        let sql = "SELECT id, body FROM receipts WHERE conversation = ?1";
+        db.each(sql, [conversation], |row| {
+            let body: &str = row.get(1)?;
+            if forms.iter().any(|form| body.contains(form)) {
+                quoting.push([row.get::<u64>(0)?]);
+            }
+            Ok(())
+        })?;
+        db.run_for_each("DELETE FROM receipts WHERE id = ?1", &quoting)?;
+    }
+    Ok(())
 }
 
 fn read(row: &Row<'_>) -> Result<StoredReceipt> {

@@ -6,7 +6,7 @@ use ctxmem_recall::pages::PAGE;
 use super::conversations::{self, Head};
 use super::postings::Postings;
 use super::users::Owner;
-use super::{index, log, message_vectors};
+use super::{branches, index, log, message_vectors};
 use crate::database::Connection;
 use crate::literal::Literal;
 use crate::search::{Candidates, candidates_for, passage_with};
@@ -19,13 +19,17 @@ pub(crate) fn search(
     text: &str,
     options: &SearchOptions,
 ) -> Result<Vec<Found>> {
-    let heads = match &options.within {
+    let mut heads = match &options.within {
         Some(name) => {
             let key = conversations::named(db, owner, &names::conversation(name)?)?;
             vec![conversations::head(db, &key)?]
         }
         None => conversations::heads(db, owner)?,
     };
+    if options.skips_abandoned {
+        let abandoned = branches::abandoned(db, owner)?;
+        heads.retain(|head| !abandoned.contains(&head.id) || options.current == Some(head.id));
+    }
     let mut search = Search {
         db,
         heads: &heads,

@@ -125,7 +125,7 @@ fn start(db: &Connection, owner: Owner, resent: &Resent) -> Result<Key> {
     }
     match conversations::head(db, &conversations::named(db, owner, name)?)? {
         head if head.length == 0 => Ok(head.key()),
-        _ => conversations::create(db, owner, Some(branches::numbered_name(db, owner, name)?)),
+        head => branches::create(db, &head, branches::numbered_name(db, owner, name)?),
     }
 }
 
@@ -162,7 +162,7 @@ fn part_from(db: &Connection, head: &Head, resent: &Resent, known: usize) -> Res
 /// Moves the messages from `length` on to a new conversation.
 fn move_end(db: &Connection, head: &Head, length: usize, name: String) -> Result<()> {
     let end = Prepared::all(log::messages(db, head, length..head.length)?)?;
-    let aside = conversations::create(db, head.owner, Some(name))?;
+    let aside = branches::create(db, head, name)?;
     log::append(db, &conversations::head(db, &aside)?, &end)?;
     index::unpost(db, head.id, length / PAGE..head.length / PAGE)?;
     let numbers = [

@@ -4,6 +4,7 @@
 
 mod contract;
 mod corpus;
+mod old_branches;
 mod postgres;
 mod sample;
 mod sqlite;

@@ -7,6 +7,7 @@ use ctxmem_store::{Error, Store};
 use tokio_postgres::{Client, NoTls};
 
 use crate::contract::{ALL, refusal, talk, texts};
+use crate::old_branches;
 use crate::sample::{self, fixture};
 
 /// The schema that the fixture was dumped from.
@@ -101,7 +102,12 @@ async fn v1_is_read_whole_and_migrates_to_the_schema_of_a_new_store() {
             .replace(DUMPED, "SCHEMA_NAME"),
     )
     .await;
-    let user = old.store().await.user("ada").unwrap();
+    let rows = old_branches::sql(|hex| format!("decode('{hex}', 'hex')"));
+    old.run(&format!("SET search_path = SCHEMA_NAME; {rows}"))
+        .await;
+    let store = old.store().await;
+    old_branches::assert_marked(&store).await;
+    let user = store.user("ada").unwrap();
     assert_eq!(old.columns().await, new.columns().await);
     sample::assert_caches(&user).await;
     sample::assert_whole(&user).await;

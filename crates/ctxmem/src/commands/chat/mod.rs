@@ -44,7 +44,7 @@ pub(crate) struct Chat {
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     message: Vec<String>,
     /// The project that the conversation belongs to, whose memories it shares
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = crate::flags::project_name)]
     project: Option<String>,
     /// The system prompt of a new conversation
     #[arg(long, value_name = "TEXT")]

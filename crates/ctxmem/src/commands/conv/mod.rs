@@ -45,7 +45,7 @@ enum Command {
     Export(transfer::Export),
     /// Give a conversation another name
     Rename(transfer::Rename),
-    /// Erase a conversation; the user's long-term memories stay
+    /// Erase a conversation, its branches, and what was learned only from them
     #[command(alias = "rm")]
     Delete(transfer::Delete),
     /// Mark the present point, to go back to it or fork from it

@@ -4,10 +4,9 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use ctxmem_engine::Archive;
 use ctxmem_message::{Dialect, MAX_INPUT_BYTES, Rendered};
-use serde_json::json;
 
-use crate::flags::{Database, Input, archive};
-use crate::views::{Output, counted};
+use crate::flags::{Database, Input, archive, project_name};
+use crate::views::{Output, conversations, counted};
 use crate::{files, terminal};
 
 #[derive(Args)]
@@ -16,7 +15,7 @@ pub(super) struct Import {
     #[arg(long)]
     name: Option<String>,
     /// The project that it belongs to
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = project_name)]
     project: Option<String>,
     #[command(flatten)]
     input: Input,
@@ -26,22 +25,26 @@ impl Import {
     pub(super) async fn run(&self, database: &Database, output: Output) -> Result<()> {
         let file = &self.input.file;
         let bytes = files::bytes(file, MAX_INPUT_BYTES)?;
-        let conversation = match archive(&bytes, file)? {
+        let (transaction, conversation);
+        match archive(&bytes, file)? {
             Some(archive) => {
-                archive
-                    .restore(&database.new_user().await?, self.name.as_deref())
-                    .await?
+                transaction = database.new_user().await?.transaction()?;
+                conversation = archive
+                    .restore(transaction.user(), self.name.as_deref())
+                    .await?;
             }
             None => {
                 let messages = self.input.reading.parse(&bytes, file)?.messages().to_vec();
                 let stem = file.file_stem().filter(|_| !files::is_stdin(file));
                 let name = self.name.as_deref().or(stem.and_then(|stem| stem.to_str()));
-                database.new_user().await?.import(name, messages).await?
+                transaction = database.new_user().await?.transaction()?;
+                conversation = transaction.user().import(name, messages).await?;
             }
-        };
+        }
         if self.project.is_some() {
             conversation.set_project(self.project.as_deref()).await?;
         }
+        transaction.commit().await?;
         output.show(&conversation.info().await?, |info| {
             let messages = counted(info.messages, "message", "messages");
             format!("imported {}: {messages}, {} tokens", info.name, info.tokens)
@@ -97,16 +100,21 @@ impl Export {
 pub(super) struct Delete {
     /// The conversation
     name: String,
+    /// Keep what was learned from it, unless that holds only there
+    #[arg(long)]
+    keep_memories: bool,
 }
 
 impl Delete {
     pub(super) async fn run(&self, database: &Database, output: Output) -> Result<()> {
-        let erased = database.conversation(&self.name).await?.delete().await?;
-        if !erased {
-            terminal::report(crate::views::memories::NOT_YET_ERASED);
-        }
-        let done = json!({"deleted": self.name, "erased": erased});
-        output.show(&done, |_| format!("deleted {}", self.name))
+        let conversation = database.conversation(&self.name).await?;
+        let deleted = if self.keep_memories {
+            conversation.delete_keeping_memories().await?
+        } else {
+            conversation.delete().await?
+        };
+        let branches = counted(deleted.conversations.len() - 1, "branch", "branches");
+        conversations::show_deleted(output, &self.name, &branches, &deleted)
     }
 }
 
@@ -125,6 +133,6 @@ impl Rename {
             .await?
             .rename(&self.new_name)
             .await?;
-        output.show(&renamed.info().await?, crate::views::conversations::line)
+        output.show(&renamed.info().await?, conversations::line)
     }
 }

@@ -9,7 +9,7 @@ use ctxmem_message::Message;
 
 use super::Mem;
 use crate::files;
-use crate::flags::{Input, Learner, Reading};
+use crate::flags::{Input, Learner, Reading, project_name};
 
 #[derive(Args)]
 pub(super) struct Add {
@@ -65,7 +65,7 @@ pub(super) struct Learn {
     #[arg(long, allow_hyphen_values = true)]
     text: Option<String>,
     /// The project that the transcript or text is about
-    #[arg(long, value_name = "NAME", conflicts_with = "conversation")]
+    #[arg(long, value_name = "NAME", conflicts_with = "conversation", value_parser = project_name)]
     project: Option<String>,
     #[command(flatten)]
     reading: Reading,

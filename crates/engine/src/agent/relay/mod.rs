@@ -135,6 +135,14 @@ impl Relay {
         Ok(Some(relayed))
     }
 
+    /// Drops what is kept in memory of the conversations with these ids.
+    pub fn evict(&self, ids: &[u64]) {
+        let mut all = self.followed.lock().unwrap_or_else(PoisonError::into_inner);
+        for id in ids {
+            all.pop(id);
+        }
+    }
+
     fn surely_fits(&self, body: &[u8], caller: &Caller) -> bool {
         let (settings, text) = (&self.agent.settings, String::from_utf8_lossy(body));
         settings.counter().text(&text) <= caller.budget.unwrap_or(settings.budget())

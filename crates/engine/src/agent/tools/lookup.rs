@@ -118,7 +118,7 @@ impl Session {
         let within = (reach != Reach::User).then_some(info.name.as_str());
         let search = &self.agent.engine.search;
         let found = search
-            .conversations(&self.user, within, query, 2 * PASSAGES)
+            .conversations_for_model(&self.user, Some(conversation), within, query, 2 * PASSAGES)
             .await?;
         // The question that led to the search would be its best match.
         let is_question = |found: &Found| {

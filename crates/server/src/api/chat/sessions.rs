@@ -34,6 +34,15 @@ impl Sessions {
         self.all().put(key(agent, &session), session);
     }
 
+    /// Drops the sessions of the conversations with these ids.
+    pub(crate) fn evict(&self, ids: &[u64]) {
+        let mut all = self.all();
+        let keys = all.iter().map(|(key, _)| key);
+        for key in Vec::from_iter(keys.filter(|key| ids.contains(&key.0)).cloned()) {
+            all.pop(&key);
+        }
+    }
+
     fn all(&self) -> MutexGuard<'_, LruCache<Key, Session>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

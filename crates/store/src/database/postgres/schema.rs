@@ -10,6 +10,7 @@ const MIGRATIONS: [&str; 2] = [
     include_str!("migrations/001_initial.sql"),
     concat!(
         include_str!("migrations/002_erasing.sql"),
+        include_str!("../../tables/v1_branches.sql"),
         include_str!("migrations/002_forgetting.sql"),
         include_str!("migrations/002_resent.sql"),
     ),
@@ -83,7 +84,7 @@ fn migrate(db: &Connection, schema: &str, server: &str) -> Result<()> {
     }
     // Another server may have done the same, so the version is read under the lock.
     for migration in &MIGRATIONS[version(db, schema, server)? as usize..] {
-        db.run_script(migration, &[])?;
+        db.run_script(migration, &[(":after", 0)])?;
     }
     db.run("UPDATE ctxmem_schema SET version = ?1", [VERSION])?;
     tables::reindex_if_stale(db)

@@ -10,6 +10,7 @@ const MIGRATIONS: [&str; 2] = [
     include_str!("migrations/001_initial.sql"),
     concat!(
         include_str!("migrations/002_erasing.sql"),
+        include_str!("../../tables/v1_branches.sql"),
         include_str!("migrations/002_forgetting.sql"),
         include_str!("migrations/002_resent.sql"),
     ),
@@ -52,7 +53,7 @@ pub(super) fn update(db: &Connection, path: &Path) -> Result<()> {
     // Another process may be doing the same, so the version is read under the write lock.
     db.run("BEGIN IMMEDIATE", ())?;
     for migration in &MIGRATIONS[version(raw, path)? as usize..] {
-        db.run_script(migration, &[])?;
+        db.run_script(migration, &[(":after", 0)])?;
     }
     raw.pragma_update(None, "application_id", APPLICATION_ID)?;
     raw.pragma_update(None, "user_version", VERSION)?;

@@ -19,9 +19,7 @@ pub(crate) fn export(db: &Connection, user: Option<String>, to: impl Write) -> R
     let mut names = users::names(db)?;
     if let Some(user) = user {
         if !names.contains(&user) {
-            return Err(Error::Transfer(format!(
-                "the user {user:?} has stored nothing"
-            )));
+            return Err(Error::NoSuchUser(user));
         }
         names = vec![user];
     }
@@ -63,6 +61,7 @@ impl<W: Write> Export<'_, W> {
             revision: info.revision,
             project: info.project,
             forked_from: info.forked_from,
+            branch_of: info.branch_of,
             fresh_start: info.fresh_start,
             state: info.state,
         })?;
@@ -82,6 +81,15 @@ impl<W: Write> Export<'_, W> {
 
     /// All that a conversation has beside its messages.
     fn keepings(&mut self, id: u64) -> Result<()> {
+        let sql = "SELECT fingerprint, position, json FROM replaced_messages
+            WHERE conversation = ?1 ORDER BY position, fingerprint";
+        self.rows(sql, id, |row| {
+            Ok(Line::Replaced {
+                fingerprint: Hash(row.get(0)?),
+                position: row.get(1)?,
+                message: log::decode(row, 2)?,
+            })
+        })?;
         let sql =
             "SELECT sequence, name, created, length, last_artifact, last_memory, fresh_start, state
             FROM checkpoints WHERE conversation = ?1 ORDER BY sequence";

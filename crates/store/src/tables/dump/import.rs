@@ -7,7 +7,7 @@ use ctxmem_text::Analyzer;
 use super::{Line, VERSION};
 use crate::database::{Connection, stamp};
 use crate::limits::{self, check_bytes};
-use crate::prepared::Prepared;
+use crate::prepared::{self, Prepared};
 use crate::tables::conversations::{self, Head, Key};
 use crate::tables::memories::{index, write};
 use crate::tables::users::{self, Owner};
@@ -20,6 +20,11 @@ const NOT_AN_EXPORT: &str = "this is not the export of a store";
 
 #[derive(Default)]
 struct Import {
+    version: u32,
+    /// The highest id of a conversation that was here before.
+    last_id: u64,
+    /// Each branch, with the owner and the name of its trunk.
+    branches: Vec<(u64, Owner, String)>,
     users: Vec<String>,
     owner: Option<Owner>,
     conversation: Option<Key>,
@@ -28,6 +33,7 @@ struct Import {
 
 pub(crate) fn import(db: &Connection, mut from: impl BufRead) -> Result<Vec<String>> {
     let (mut import, mut text) = (Import::default(), String::new());
+    import.last_id = db.value("SELECT coalesce(max(id), 0) FROM conversations", ())?;
     let (mut lines, mut has_ended) = (0, false);
     for number in 1_usize.. {
         let at_fault =
@@ -43,7 +49,7 @@ pub(crate) fn import(db: &Connection, mut from: impl BufRead) -> Result<Vec<Stri
         }
         match (lines, serde_json::from_str(json)) {
             _ if has_ended => return Err(at_fault(&"there is more after the end of the export")),
-            (0, Ok(Line::CtxmemStore(..=VERSION))) => {}
+            (0, Ok(Line::CtxmemStore(version @ ..=VERSION))) => import.version = version,
             (0, Ok(Line::CtxmemStore(found))) => {
                 return Err(Error::Transfer(format!(
                     "the export has version {found}, and this ctxmem reads up to {VERSION}: upgrade ctxmem"
@@ -62,7 +68,7 @@ pub(crate) fn import(db: &Connection, mut from: impl BufRead) -> Result<Vec<Stri
         lines += 1;
     }
     match (has_ended, lines) {
-        (true, _) => import.check_bounds(db).map(|()| import.users),
+        (true, _) => import.finish(db),
         (false, 0) => Err(Error::Transfer(NOT_AN_EXPORT.into())),
         (false, _) => Err(Error::Transfer("the export is cut short".into())),
     }
@@ -91,6 +97,7 @@ impl Import {
                 revision,
                 project,
                 forked_from,
+                branch_of,
                 fresh_start,
                 state,
             } => {
@@ -106,6 +113,8 @@ impl Import {
                          forked_from = ?6, fresh_start = ?7, state = ?8 WHERE id = ?1",
                     (key.id, stamp(created), stamp(updated), revision, project, parent, fresh_start, state),
                 )?;
+                self.branches
+                    .extend(branch_of.map(|trunk| (key.id, owner, trunk)));
                 self.conversation = Some(key);
             }
             Line::Memory(memory) => {
@@ -152,6 +161,18 @@ impl Import {
                 if original.is_some() {
                     log::set_original(db, head, head.length, original)?;
                 }
+            }
+            Line::Replaced {
+                fingerprint,
+                position,
+                message,
+            } => {
+                let json = prepared::encode(&message)?;
+                db.run(
+                    "INSERT INTO replaced_messages (conversation, fingerprint, position, json)
+                     VALUES (?1, ?2, ?3, ?4)",
+                    (head.id, fingerprint.0.to_be_bytes(), position, json),
+                )?;
             }
             Line::Checkpoint {
                 sequence,
@@ -230,6 +251,22 @@ impl Import {
             _ => return Err(misplaced()),
         }
         Ok(())
+    }
+
+    fn finish(self, db: &Connection) -> Result<Vec<String>> {
+        self.check_bounds(db)?;
+        for (id, owner, trunk) in self.branches {
+            let trunk = conversations::named(db, owner, &trunk)?;
+            let sql = "UPDATE conversations SET branch_of = ?2 WHERE id = ?1";
+            db.run(sql, (id, trunk.id))?;
+        }
+        if self.version < 2 {
+            db.run_script(
+                include_str!("../v1_branches.sql"),
+                &[(":after", self.last_id)],
+            )?;
+        }
+        Ok(self.users)
     }
 
     /// A conversation's length is known only once the next one starts.

@@ -13,7 +13,7 @@ pub(crate) use self::export::export;
 pub(crate) use self::import::import;
 use crate::Memory;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// Each line belongs to the user, and the conversation, that came last before it.
 #[derive(Serialize, Deserialize)]
@@ -31,6 +31,9 @@ enum Line {
         revision: u64,
         project: Option<String>,
         forked_from: Option<String>,
+        /// It may name a conversation that comes later. Version 1 does not have it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        branch_of: Option<String>,
         fresh_start: usize,
         state: String,
     },
@@ -41,6 +44,12 @@ enum Line {
         original: Option<Message>,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         hidden: bool,
+    },
+    /// A message that a client has edited away or rewritten.
+    Replaced {
+        fingerprint: Hash,
+        position: usize,
+        message: Message,
     },
     Checkpoint {
         sequence: u64,

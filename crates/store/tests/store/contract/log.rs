@@ -156,7 +156,7 @@ async fn a_deleted_conversation_takes_what_is_its_own() {
     general.sources.push(Source::new("t", 0, 0..11));
     let ids = memories.import(vec![local, general]).await.unwrap();
 
-    assert_eq!(talk.delete().await.unwrap(), super::erases());
+    assert_eq!(talk.delete().await.unwrap().erased, super::erases());
     assert_ne!(user.create(Some("t")).await.unwrap().id(), talk.id());
     assert_eq!(
         refusal(talk.info()).await,

@@ -1,6 +1,7 @@
 //! Tests of the public API alone. [`open`] is the one place that knows the database.
 
 mod branches;
+mod deleting;
 mod forgetting;
 mod log;
 mod memories;

@@ -87,7 +87,9 @@ impl Model {
             }
             8 => {
                 stored.delete().await.unwrap();
-                self.talks.remove(&name);
+                let branch = format!("{name}.");
+                self.talks
+                    .retain(|other, _| *other != name && !other.starts_with(&branch));
             }
             _ => {
                 let new = Vec::from_iter((0..rng.usize(..50)).map(|_| Message::user(text(rng))));

@@ -5,8 +5,10 @@ use std::io::Cursor;
 
 use ctxmem_message::Message;
 use ctxmem_store::Store;
+use serde_json::{Value, json};
 
 use super::{ALL, open, refusal, talk, texts};
+use crate::old_branches;
 use crate::sample::{self, fixture};
 
 async fn exported(store: &Store, user: Option<&str>) -> String {
@@ -33,6 +35,43 @@ async fn an_export_of_version_1_is_read_whole() {
     let (store, export) = (open().await, fs::read(fixture("export-v1.jsonl")).unwrap());
     assert_eq!(store.import(Cursor::new(export)).await.unwrap(), ["ada"]);
     sample::assert_whole(&store.user("ada").unwrap()).await;
+}
+
+#[tokio::test]
+async fn branches_are_found_in_an_export_of_version_1_and_in_nobody_elses_data() {
+    let store = open().await;
+    let lookalike = talk(&store.user("al").unwrap(), "t.1", &[]).await;
+    lookalike.fork(None, Some("t")).await.unwrap();
+    store
+        .import(Cursor::new(old_branches::export()))
+        .await
+        .unwrap();
+    old_branches::assert_marked(&store).await;
+    old_branches::assert_source_moved(&store).await;
+    assert_eq!(lookalike.info().await.unwrap().branch_of, None);
+}
+
+#[tokio::test]
+async fn branches_and_replaced_messages_survive_an_export() {
+    let (from, to) = (open().await, open().await);
+    let talk = talk(&from.user("ada").unwrap(), "t", &["Kept."]).await;
+    talk.checkpoint(Some("mark")).await.unwrap();
+    talk.go_back("mark").await.unwrap();
+    let mut lines = Vec::from_iter(exported(&from, None).await.lines().map(String::from));
+    let replaced = json!({"replaced": {
+        "fingerprint": format!("{:032x}", 7), "position": 0, "message": Message::user("Edited \0 away."),
+    }});
+    lines.pop();
+    lines.insert(4, replaced.to_string());
+    lines.push(json!({"end": lines.len()}).to_string());
+    let export = lines.join("\n") + "\n";
+
+    to.import(Cursor::new(export.clone())).await.unwrap();
+    let parsed =
+        |text: &str| Vec::from_iter(text.lines().map(|line| line.parse::<Value>().unwrap()));
+    assert_eq!(parsed(&exported(&to, None).await), parsed(&export));
+    let copy = to.user("ada").unwrap().open("t").await.unwrap();
+    assert_eq!(copy.delete().await.unwrap().conversations, ["t", "t.1"]);
 }
 
 #[tokio::test]
@@ -100,7 +139,7 @@ async fn a_faulty_import_stores_nothing() {
             "lines were written",
         ),
         (export.replacen(lines[5], "{oops", 1), "line 6"),
-        (export.replacen(":1}", ":2}", 1), "upgrade ctxmem"),
+        (export.replacen(":2}", ":3}", 1), "upgrade ctxmem"),
         (export.repeat(2), "after the end"),
         (
             serde_json::to_string(&[Message::user("Hi.")]).unwrap(),

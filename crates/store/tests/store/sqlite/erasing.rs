@@ -1,6 +1,7 @@
 //! Forgotten text is gone from the bytes of every file.
 
-use ctxmem_store::{Action, Event, Forgetting};
+use ctxmem_message::Message;
+use ctxmem_store::{Action, Event, Forgetting, Store};
 
 use super::Place;
 use crate::contract::{day, fact, forgetting, talk};
@@ -58,6 +59,32 @@ async fn purged_and_deleted_text_is_in_no_file() {
     assert!(!place.holds("Ouagadougou") && place.holds("Timbuktu"));
     doomed.delete().await.unwrap();
     assert!(!place.holds("Timbuktu"));
+}
+
+#[tokio::test]
+async fn a_deleted_user_leaves_neither_name_nor_text_in_any_file() {
+    let (place, mut rng) = (Place::new(), fastrand::Rng::with_seed(6));
+    let store = Store::open(&place.path).await.unwrap();
+    let users = ["Zanzibar", "Other"].map(|name| store.user(name).unwrap());
+    crate::sample::fill(&users[0]).await;
+    // Taking turns, so that their rows share pages.
+    for round in 0..40 {
+        let user = &users[round % 2];
+        let mut text = || format!("{} {}", user.name(), "word ".repeat(rng.usize(..1500)));
+        let messages = Vec::from_iter((0..20).map(|_| Message::user(text())));
+        user.import(Some(&format!("{} {round}", user.name())), messages)
+            .await
+            .unwrap();
+        user.memories()
+            .import((0..20).map(|_| fact(&text())).collect())
+            .await
+            .unwrap();
+    }
+
+    assert!(place.holds("Zanzibar") && place.holds("Ghent"));
+    assert!(users[0].delete().await.unwrap().erased);
+    assert!(!place.holds("Zanzibar") && !place.holds("Ghent") && place.holds("Other"));
+    place.assert_sound();
 }
 
 /// Rows that grow move between pages. Older versions of SQLite left copies of them behind.

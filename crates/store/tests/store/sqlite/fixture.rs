@@ -2,7 +2,10 @@
 
 use std::fs;
 
+use ctxmem_store::Store;
+
 use super::Place;
+use crate::old_branches;
 use crate::sample::{self, fixture};
 
 #[tokio::test]
@@ -62,4 +65,12 @@ async fn v1_is_read_whole() {
     let user = place.user().await;
     sample::assert_caches(&user).await;
     sample::assert_whole(&user).await;
+}
+
+#[tokio::test]
+async fn the_branches_of_v1_are_marked() {
+    let place = copy_of_v1();
+    let rows = old_branches::sql(|hex| format!("x'{hex}'"));
+    place.connect().execute_batch(&rows).unwrap();
+    old_branches::assert_marked(&Store::open(&place.path).await.unwrap()).await;
 }
