@@ -7,6 +7,7 @@ mod chat;
 mod client;
 mod clients;
 mod coding;
+mod deleting;
 mod histories;
 mod isolation;
 mod lookups;

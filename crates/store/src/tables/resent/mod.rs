@@ -209,7 +209,13 @@ fn create(db: &Connection, owner: Owner, resent: &Resent) -> Result<Key> {
     if conversations::find(db, owner, name)?.is_none() {
         return conversations::create(db, owner, Some(name.clone()));
     }
-    conversations::create(db, owner, Some(branches::numbered_name(db, owner, name)?))
+    let taken = conversations::head(db, &conversations::named(db, owner, name)?)?;
+    let spare = branches::numbered_name(db, owner, name)?;
+    // Another client's history must not be deleted with the one that had the name first.
+    if resent.is_private && trails::scope_of(db, &taken)? != Some(resent.scope()) {
+        return conversations::create(db, owner, Some(spare));
+    }
+    branches::create(db, &taken, spare)
 }
 
 fn begin(db: &Connection, head: &Head, resent: &Resent) -> Result<()> {

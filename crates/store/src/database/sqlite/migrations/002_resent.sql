@@ -23,16 +23,3 @@ CREATE TABLE trails (
 INSERT INTO trails SELECT * FROM trails_v1;
 DROP TABLE trails_v1;
 CREATE INDEX trails_by_hash ON trails (owner, hash, conversation);
-
--- The proxy stored requests that named no user under these users. Nothing was learned from those,
--- and unlike a hook's conversations they have no project.
-INSERT INTO labels
-SELECT own.id, 'ctxmem.private', 'true'
-FROM conversations AS own JOIN users ON users.id = own.owner
-WHERE (users.name = 'default' OR users.name LIKE 'key:%')
-  AND own.project IS NULL
-  AND own.id NOT IN (SELECT conversation FROM memory_sources)
-  AND EXISTS (
-    SELECT 1 FROM labels
-    WHERE conversation IN (own.id, own.forked_from) AND name = 'ctxmem.opening'
-  );
