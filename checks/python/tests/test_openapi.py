@@ -97,6 +97,8 @@ def memories(api: DescribedApi) -> None:
     edited = api("PATCH /api/memories/{id}", edit, id=added["id"])
     assert (edited["text"], edited["pinned"]) == ("Ship on Mondays", True)
     assert home["id"] in api("DELETE /api/memories/{id}", id=home["id"], purge=True)["memories"]
+    erased = api("POST /api/erase", {"conversation": TRIP, "handle": "m4", "text": "berth"})
+    assert erased["messages"] and erased["remaining"]
 
 
 def playground(api: DescribedApi) -> None:

@@ -1,5 +1,6 @@
 //! What to forget, and what came of it.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -11,6 +12,24 @@ use crate::MemoryId;
 
 type RewriteMessage = dyn Fn(&str, usize, &Message) -> Option<Message> + Send + Sync;
 pub(crate) type RewriteText = dyn Fn(&str) -> Option<String> + Send + Sync;
+
+/// A user's [tombstones](Forgetting::tombstones), by their hashes.
+pub type Tombstones = HashMap<u128, Tombstone>;
+
+/// What is known of the hash of something forgotten.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Tombstone {
+    /// How the hash was made, from 1 to [`VERSION`](Self::VERSION).
+    pub version: u32,
+    /// When it was last recorded.
+    pub at: Timestamp,
+}
+
+impl Tombstone {
+    /// The version of those that are recorded now.
+    pub const VERSION: u32 = 2;
+}
 
 /// A request to [`forget`](crate::Memories::forget).
 #[derive(Clone)]
@@ -46,7 +65,7 @@ impl Forgetting {
         }
     }
 
-    /// Records these hashes for [`forgotten_at`](crate::Memories::forgotten_at).
+    /// Records these hashes as [tombstones](crate::Memories::tombstones) of the current version.
     #[must_use]
     pub fn tombstones(mut self, hashes: Vec<u128>) -> Self {
         self.tombstones = hashes;
@@ -61,7 +80,8 @@ impl Forgetting {
     }
 
     /// Offers each of the user's messages, with its conversation's name and its index. A
-    /// replacement takes its place, and keeps its pin and timestamp.
+    /// replacement takes its place, and keeps its pin and timestamp. Messages that a client has
+    /// edited away are offered too, and no original is kept of those.
     #[must_use]
     pub fn messages(
         mut self,

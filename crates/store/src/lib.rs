@@ -48,7 +48,7 @@ mod vectors;
 
 pub use conversation::{Conversation, PassageVectors, WentBack};
 pub use error::{Error, Result};
-pub use forgetting::{Forgetting, Forgotten};
+pub use forgetting::{Forgetting, Forgotten, Tombstone, Tombstones};
 pub use memories::Memories;
 pub use memory::{
     Action, Event, Filter, Kind, Memory, MemoryId, MemoryStats, Order, Scope, Scored, Source,
@@ -56,7 +56,7 @@ pub use memory::{
 pub use records::{
     Artifact, ArtifactInfo, Checkpoint, ConversationInfo, Logged, Stats, StoredReceipt, UserStats,
 };
-pub use resent::{Hide, Recorded, Resent, Tombstones};
+pub use resent::{Hide, Recorded, Resent};
 pub use search::{Found, SearchOptions};
 pub use store::Store;
 pub use user::User;

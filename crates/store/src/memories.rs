@@ -198,6 +198,11 @@ impl Memories {
         Ok(self.erased(forgotten).await)
     }
 
+    /// All the user's tombstones.
+    pub async fn tombstones(&self) -> Result<crate::Tombstones> {
+        self.read(forget::tombstones).await
+    }
+
     /// When this tombstone was last recorded, if ever.
     pub async fn forgotten_at(&self, tombstone: u128) -> Result<Option<Timestamp>> {
         self.read(move |db, owner| forget::forgotten_at(db, owner, tombstone))

@@ -3,16 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use ctxmem_message::{Message, Timestamp, order};
+use ctxmem_message::{Message, order};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::database::off_thread;
 use crate::prepared::Prepared;
 use crate::tables::{forget, trails, users};
-use crate::{Conversation, ConversationInfo, Result, User, names};
-
-/// When each of a user's [tombstones](crate::Forgetting::tombstones) was last recorded.
-pub type Tombstones = HashMap<u128, Timestamp>;
+use crate::{Conversation, ConversationInfo, Result, Tombstones, User, names};
 
 /// Gives replacements for some of the messages, with their places among them.
 pub type Hide = fn(&[Message], &Tombstones) -> Vec<(usize, Message)>;

@@ -14,6 +14,7 @@ mod clip;
 pub mod dates;
 mod lexicon;
 mod names;
+mod normal_form;
 mod sentences;
 mod words;
 
@@ -21,6 +22,7 @@ pub use analyzer::{Analyzer, Root, Shape, Term, Token};
 pub use clip::{around, one_line, opening};
 pub use lexicon::{Kinds, lines};
 pub use names::proper_names;
+pub use normal_form::{NormalForm, Word, WordKind};
 pub use sentences::sentences;
 pub use words::fold_forms;
 

@@ -1,6 +1,6 @@
 //! Sentences and terms.
 
-use ctxmem_text::{Analyzer, Term, is_cjk, sentences};
+use ctxmem_text::{Analyzer, NormalForm, Term, is_cjk, sentences};
 
 #[track_caller]
 fn check_sentences(text: &str, expected: &[&str]) {
@@ -109,4 +109,23 @@ fn a_term_is_the_xxh3_of_its_stem() {
 #[test]
 fn a_blob_is_one_term() {
     assert_eq!(terms(&"q3Zp+Lk9/xT0bWc".repeat(1000)).len(), 1);
+}
+
+/// Stored tombstones hash these forms. A change here brings back what users have had forgotten.
+#[test]
+fn normal_forms_never_change() {
+    for (text, words) in [
+        ("I'm at 14 Elm St., Leeds!", "i m at 14 elm st leeds"),
+        ("Jos\u{e9} Jose\u{301} STRAẞE İz", "jose jose strasse iz"),
+        ("ＡＢ１２ ٠٥٩ ४२ ﬁn", "ab 12 059 42 fin"),
+        ("ΟΔΌΣ οδός Ёж", "οδοσ οδοσ еж"),
+        ("李明ab ｶﾞ ガ", "李 明 ab カ\u{3099} カ\u{3099}"),
+        ("C++, C# and a+b", "c++ c# and a b"),
+        ("* \u{301} 🙂", ""),
+    ] {
+        let form = NormalForm::of(text);
+        let found = Vec::from_iter(form.words().iter().map(|word| form.get(word)));
+        assert_eq!(found.join(" "), words);
+        assert_eq!(found.concat(), form.as_str());
+    }
 }

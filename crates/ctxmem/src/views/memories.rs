@@ -10,6 +10,8 @@ const NAMED_MESSAGES: usize = 12;
 pub(crate) const NOT_YET_ERASED: &str = "note: the deleted bytes may stay in the database's files: \
     with SQLite while another process reads it, and with PostgreSQL until it is vacuumed";
 
+pub(crate) const ERASE: &str = "ctxmem conv erase";
+
 pub(crate) fn line(memory: &Memory) -> String {
     let expiry = |time: Timestamp| match time <= Timestamp::now() {
         true => "expired".to_owned(),
@@ -95,7 +97,8 @@ pub(crate) fn stats(stats: &MemoryStats) -> String {
         .collect()
 }
 
-pub(crate) fn forgotten(forgotten: &Forgotten, purged: bool) -> String {
+/// `erase` is the command that erases a passage where this is shown.
+pub(crate) fn forgotten(forgotten: &Forgotten, purged: bool, erase: &str) -> String {
     let ids: Vec<String> = forgotten.memories.iter().map(ToString::to_string).collect();
     let mut lines = Vec::from_iter((!ids.is_empty()).then(|| format!("forgot {}", ids.join(", "))));
     let named = forgotten.messages.iter().take(NAMED_MESSAGES);
@@ -109,13 +112,40 @@ pub(crate) fn forgotten(forgotten: &Forgotten, purged: bool) -> String {
     };
     let count = counted(forgotten.messages.len(), "message", "messages");
     let messages = format!("{count} ({}{more})", named.join(" "));
+    let others = forgotten.states + forgotten.artifacts;
     lines.extend(match (forgotten.messages.is_empty(), purged) {
-        (true, _) => ids.is_empty().then(|| "nothing was hidden".into()),
+        (true, _) => (ids.is_empty() && others == 0).then(|| "nothing was hidden".into()),
         (false, true) => Some(format!("erased the words from {messages}")),
         (false, false) => Some(format!(
             "hid the words in {messages}; they stay in the file until `ctxmem mem purge`"
         )),
     });
+    if others > 0 {
+        let others = counted(
+            others,
+            "working state or artifact",
+            "working states or artifacts",
+        );
+        lines.push(format!("erased the words from {others}"));
+    }
+    for value in &forgotten.common {
+        lines.push(format!("left {value:?}, which many other messages have"));
+    }
+    if !forgotten.remaining.is_empty() {
+        lines.push("these may still hold it:".into());
+        lines.extend(
+            forgotten
+                .remaining
+                .iter()
+                .map(|passage| format!("  {passage}")),
+        );
+        if forgotten.more_remaining > 0 {
+            lines.push(format!("  and {} more", forgotten.more_remaining));
+        }
+        lines.push(format!(
+            "`{erase} HANDLE` erases a message, and `{erase} --text TEXT` a text everywhere"
+        ));
+    }
     lines.extend((!forgotten.erased).then(|| NOT_YET_ERASED.into()));
     lines.join("\n")
 }

@@ -9,6 +9,7 @@ mod fit;
 mod memory;
 mod models;
 mod other_commands;
+mod postgres;
 mod searching;
 mod serving;
 mod terminal;

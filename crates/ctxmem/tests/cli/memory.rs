@@ -143,6 +143,22 @@ fn forgetting_hides_and_purging_erases_from_the_file() {
 }
 
 #[test]
+fn a_forgetting_shows_what_is_left_and_that_can_be_erased() {
+    let desk = Desk::new();
+    let typed = "I'm allergic to peanuts.\nDoes a peanut allergy fade?\nAre owls wise?\n/forget 1\n/erase m5 --text owls\n";
+    let said = desk.stored(&["chat", "-c", "t"], typed).ok();
+    let listed = said.lines().find(|line| line.contains("t/m3.")).unwrap();
+    assert!(listed.ends_with("Does a peanut allergy fade?"), "{said}");
+    let handle = listed.split_whitespace().next().unwrap();
+    desk.stored(&["conv", "erase", handle], "").ok();
+    desk.run_stored("conv erase --text wise").ok();
+    let shown = |handle| desk.stored(&["conv", "expand", "t", handle], "").ok();
+    assert_eq!(shown("m3").trim(), "[forgotten]");
+    assert_eq!(shown("m5").trim(), "Are [forgotten] [forgotten]?");
+    assert!(!desk.run_stored("conv erase t").ok);
+}
+
+#[test]
 fn a_capacity_evicts_all_but_the_pinned() {
     let desk = Desk::new();
     desk.stored(&["mem", "add", "The key is under the mat", "--pin"], "")

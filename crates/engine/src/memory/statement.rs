@@ -3,7 +3,7 @@
 use ctxmem_store::{Action, Event, Kind, Memory, MemoryId, Scope, Source};
 use jiff::Timestamp;
 
-use super::reading::{Claim, Part};
+use super::reading::{Claim, Part, parts_of_note};
 
 /// The subject of a memory that fills several slots.
 pub(super) const MIXED: &str = "mixed";
@@ -107,6 +107,13 @@ pub(super) fn subject(parts: &[Part]) -> Option<String> {
         true => first,
         false => MIXED.to_owned(),
     })
+}
+
+/// `memory` with another text, and no record of the old one.
+pub(super) fn reworded(mut memory: Memory, text: String) -> Memory {
+    memory.subject = subject(&parts_of_note(&text));
+    memory.text = text;
+    memory
 }
 
 /// Every way in which a memory has been put.

@@ -47,6 +47,14 @@ impl Reference {
         self.conversation.as_deref()
     }
 
+    /// The handle, unless it names something that was put aside.
+    pub(crate) fn messages(&self) -> Option<Handle> {
+        match self.target {
+            Target::Messages(handle) => Some(handle),
+            Target::Artifact { .. } => None,
+        }
+    }
+
     /// Whether `other` names a part of what this does.
     pub(crate) fn covers(&self, other: &Self) -> bool {
         self.conversation == other.conversation

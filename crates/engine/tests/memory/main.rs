@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod capacity;
+mod erasing;
 mod exchange;
 mod finding;
 mod forgetting;
@@ -11,6 +12,8 @@ mod learning;
 mod model;
 mod particulars;
 mod retracting;
+mod tombstones;
+mod values;
 
 use ctxmem_engine::memory::{
     Decision, LongTermMemory, MemoryId, MemoryOptions, Note, Order, Place, Verdict,
@@ -93,6 +96,7 @@ async fn every_call_can_move_to_another_thread() {
         memory.edit(id, "I like oolong.").await?;
         memory.set_pinned(id, true).await?;
         memory.forget(id, true).await?;
+        memory.erase_text("oolong").await?;
         memory.stats().await
     });
     assert_eq!(task.await.unwrap().unwrap().current, 1);

@@ -1,12 +1,10 @@
 //! Plain statements with a concrete value, on subjects that the table of slots does not know.
 
-use ctxmem_engine::memory::Verdict::Ignore;
-use ctxmem_engine::memory::{Kind, Memory, Note, Place, Reason, Scope};
+use ctxmem_engine::memory::{Kind, Memory, Place, Reason, Scope};
 use ctxmem_message::Message;
 
-use crate::forgetting::texts;
 use crate::learning::check;
-use crate::{current, fresh, hear, on_day, say, user, verdicts};
+use crate::{fresh, hear, on_day, say, user};
 
 #[tokio::test]
 async fn a_question_in_a_new_conversation_finds_them_and_nothing_else_does() {
@@ -135,70 +133,6 @@ async fn advice_and_doors_travel_and_servers_stay_with_their_project() {
 }
 
 #[tokio::test]
-async fn forgetting_hides_them_and_their_echoes() {
-    let cases: [(&str, &[&str], &[&str]); 5] = [
-        (
-            "The gate code is 4417.",
-            &[
-                "Your gate code is 4417.",
-                "Got it, 4417.",
-                "4417, then.",
-                "好，那就是 4417。",
-                "Type 4417 at the gate.",
-            ],
-            &[
-                "The gate is green.",
-                "The town has 4417 people.",
-                "镇上住着 4417 个人。",
-                "The door code is 4417.",
-            ],
-        ),
-        (
-            "Our staging server runs on port 8443.",
-            &["Staging uses port 8443.", "Connect to staging:8443 first."],
-            &["The production server runs on port 8443."],
-        ),
-        (
-            "The spare key is under the blue flowerpot.",
-            &["You keep the key under the blue flowerpot."],
-            &["A blue flowerpot suits geraniums."],
-        ),
-        (
-            "I ran a 5K in 25:50 last week.",
-            &["Well done on running a 5K in 25:50!"],
-            &["A 5K is about three miles."],
-        ),
-        (
-            "项目代号是青鸟。",
-            &["好的，代号青鸟。"],
-            &["青鸟是神话里的信使。"],
-        ),
-    ];
-    for (fact, echoes, others) in cases {
-        let user = user().await;
-        let memory = on_day(&user, 0);
-        let mut said = vec![Message::user(fact)];
-        said.extend(echoes.iter().chain(others).map(|&t| Message::assistant(t)));
-        let learned = say(&user, &memory, "talk", &said).await;
-        let id = learned[0].memory.as_ref().unwrap().id;
-        memory.forget(id, true).await.unwrap();
-        let left = texts(&user, "talk").await;
-        let (hidden, kept) = left.split_at(1 + echoes.len());
-        let lead_ins =
-            ["", "Got it, ", "好的，", "好，"].map(|words| format!("{words}[forgotten]"));
-        assert!(
-            hidden
-                .iter()
-                .all(|text| lead_ins.iter().any(|start| text.starts_with(start))),
-            "{hidden:?}"
-        );
-        assert_eq!(kept, others);
-        assert_eq!(verdicts(&hear(&memory, &[fact]).await), [Ignore]);
-        assert_eq!(current(&memory).await, [""; 0]);
-    }
-}
-
-#[tokio::test]
 async fn a_turn_does_not_look_for_stop_words_as_a_search_does() {
     let memory = fresh().await;
     hear(&memory, &["The spare key is under the mat."]).await;
@@ -222,41 +156,4 @@ async fn a_word_that_all_memories_hold_hides_no_old_one() {
     let of_shop = memory.current().scope(Scope::Project("shop".into()));
     let hits = memory.search("parcel", &of_shop, 5).await.unwrap();
     assert_eq!(hits[0].memory.text, "parcel of the shop");
-}
-
-#[tokio::test]
-async fn forgetting_hides_what_no_rule_can_read() {
-    let cases = [
-        (
-            "Spin the dial on the bike lock until it shows 6283, as in 2019.",
-            ["6283, okay.", "It ran 6283 tests in all.", "Since 2019."],
-            [
-                "[forgotten], okay.",
-                "It ran 6283 tests in all.",
-                "Since 2019.",
-            ],
-        ),
-        (
-            "把柜子上的转盘转到 7391 它就弹开。",
-            ["行，7391。", "这本书卖出了 7391 册。", "行，17391。"],
-            ["行，[forgotten]。", "这本书卖出了 7391 册。", "行，17391。"],
-        ),
-        (
-            "好的。对我来说什么都比不上凉茶，回回都要它。我住在汕头。",
-            [
-                "对我来说什么都比不上凉茶，回回都要它。",
-                "好的。",
-                "凉茶很苦。",
-            ],
-            ["[forgotten]。", "好的。", "凉茶很苦。"],
-        ),
-    ];
-    for (note, said, left) in cases {
-        let user = user().await;
-        let memory = on_day(&user, 0);
-        say(&user, &memory, "talk", &said.map(Message::assistant)).await;
-        let added = memory.add(Note::new(note)).await.unwrap().memory.unwrap();
-        memory.forget(added.id, true).await.unwrap();
-        assert_eq!(texts(&user, "talk").await, left);
-    }
 }

@@ -1,6 +1,7 @@
 //! The HTTP API, and the OpenAPI document that is generated from it.
 
 mod chat;
+mod erasing;
 mod extract;
 mod fitting;
 mod history;
@@ -62,6 +63,7 @@ pub(crate) fn routes() -> (Router<Arc<App>>, OpenApi) {
             memories::edit_memory,
             memories::forget_memory
         ))
+        .routes(routes!(erasing::erase))
         .routes(routes!(fitting::fit))
         .routes(routes!(fitting::compare))
         .routes(routes!(overview::stats))

@@ -99,6 +99,23 @@ pub(crate) struct Forgotten {
     artifacts: usize,
     /// Whether the bytes are known to be gone from the database's files.
     erased: bool,
+    /// Its names and short numbers that were left, since many other messages have them.
+    common: Vec<String>,
+    /// The passages that may still hold it, the likeliest first.
+    #[schema(inline)]
+    remaining: Vec<Remaining>,
+    /// How many more such passages there are.
+    more_remaining: usize,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct Remaining {
+    /// Null for a memory.
+    conversation: Option<String>,
+    /// Of its message or artifact. Null for a working state or a memory.
+    handle: Option<String>,
+    memory: Option<u64>,
+    text: String,
 }
 
 #[derive(ToSchema)]

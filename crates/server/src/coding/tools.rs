@@ -69,11 +69,26 @@ impl Workspace {
             .memory
             .forget(MemoryId::new(asked.id), asked.purge == Some(true))
             .await?;
-        Ok(format!(
+        let mut told = format!(
             "Forgot memory {}. Stored messages that held it: {}.",
             asked.id,
             forgotten.messages.len()
-        ))
+        );
+        if !forgotten.remaining.is_empty() {
+            told += "\nThese stored passages may still hold it. Show them to the user, who can \
+                     erase one with `ctxmem conv erase HANDLE`, or a text everywhere with \
+                     `ctxmem conv erase --text TEXT`:";
+            told.extend(
+                forgotten
+                    .remaining
+                    .iter()
+                    .map(|passage| format!("\n{passage}")),
+            );
+        }
+        if forgotten.more_remaining > 0 {
+            told += &format!("\nand {} more", forgotten.more_remaining);
+        }
+        Ok(told)
     }
 
     pub(super) async fn search_history(&self, asked: SearchHistory) -> Outcome<String> {

@@ -142,7 +142,12 @@ async fn memories_and_state_stay_with_their_project() {
             .await,
         "pytest -x",
     );
-    shop.call("forget", json!({"id": 1})).await;
+    shop.call(
+        "put_aside",
+        json!({"name": "log", "content": "pytest took a minute"}),
+    )
+    .await;
+    assert_has(shop.call("forget", json!({"id": 1})).await, "/a1.v1  ");
     assert_has(
         shop.call("recall", json!({"query": "pytest"})).await,
         "Nothing",

@@ -6,6 +6,7 @@ mod api;
 mod chat;
 mod client;
 mod coding;
+mod forgetting;
 mod histories;
 mod lookups;
 mod proxy;

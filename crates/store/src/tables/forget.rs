@@ -11,7 +11,7 @@ use crate::database::{Connection, stamp};
 use crate::forgetting::RewriteText;
 use crate::limits::{self, ARTIFACT_BYTES, DESCRIPTION_BYTES, STATE_BYTES};
 use crate::prepared::{self, Prepared};
-use crate::{Forgetting, Forgotten, Result, Tombstones};
+use crate::{Forgetting, Forgotten, Result, Tombstone, Tombstones};
 
 pub(crate) fn forget(db: &Connection, owner: Owner, forgetting: &Forgetting) -> Result<Forgotten> {
     let mut forgotten = Forgotten {
@@ -20,9 +20,14 @@ pub(crate) fn forget(db: &Connection, owner: Owner, forgetting: &Forgetting) -> 
     };
     for hash in &forgetting.tombstones {
         db.run(
-            "INSERT INTO tombstones VALUES (?1, ?2, ?3)
+            "INSERT INTO tombstones VALUES (?1, ?2, ?3, ?4)
              ON CONFLICT (owner, hash) DO UPDATE SET at = greatest(tombstones.at, ?3)",
-            (owner, hash.to_be_bytes(), stamp(forgetting.now)),
+            (
+                owner,
+                hash.to_be_bytes(),
+                stamp(forgetting.now),
+                Tombstone::VERSION,
+            ),
         )?;
     }
     // A receipt quotes memories as well as its own conversation.
@@ -34,6 +39,7 @@ pub(crate) fn forget(db: &Connection, owner: Owner, forgetting: &Forgetting) -> 
             forgotten.artifacts,
         );
         if forgetting.reads_messages() {
+            rewrite_replaced(db, &head, forgetting)?;
             let changed = rewrite_messages(db, &head, forgetting)?;
             forgotten
                 .messages
@@ -92,6 +98,28 @@ fn rewrite_messages(db: &Connection, head: &Head, forgetting: &Forgetting) -> Re
         changed.push(at);
     }
     Ok(changed)
+}
+
+/// Nothing exports or restores a message that was edited away, so it keeps no original.
+fn rewrite_replaced(db: &Connection, head: &Head, forgetting: &Forgetting) -> Result<()> {
+    let mut changes = Vec::new();
+    let sql = "SELECT fingerprint, position, json FROM replaced_messages WHERE conversation = ?1";
+    db.each(sql, [head.id], |row| {
+        if let Some(new) = forgetting.rewrite(&head.name, row.get(1)?, log::decode(row, 2)?, None) {
+            changes.push((row.get::<Vec<u8>>(0)?, prepared::encode(&new.visible)?));
+        }
+        Ok(())
+    })?;
+    for (fingerprint, json) in &changes {
+        let sql =
+            "UPDATE replaced_messages SET json = ?3 WHERE conversation = ?1 AND fingerprint = ?2";
+        db.run(sql, (head.id, fingerprint, json))?;
+    }
+    // A summary from before the edit may quote one.
+    if !changes.is_empty() {
+        invalidate(db, head.id)?;
+    }
+    Ok(())
 }
 
 pub(super) fn replace(
@@ -196,8 +224,11 @@ pub(crate) fn purge_hidden(db: &Connection, owner: Owner) -> Result<Forgotten> {
 }
 
 pub(crate) fn tombstones(db: &Connection, owner: Owner) -> Result<Tombstones> {
-    let sql = "SELECT hash, at FROM tombstones WHERE owner = ?1";
-    let all = db.all(sql, [owner], |row| Ok((row.get(0)?, row.get(1)?)))?;
+    let sql = "SELECT hash, version, at FROM tombstones WHERE owner = ?1";
+    let all = db.all(sql, [owner], |row| {
+        let (version, at) = (row.get(1)?, row.get(2)?);
+        Ok((row.get(0)?, Tombstone { version, at }))
+    })?;
     Ok(all.into_iter().collect())
 }
 

@@ -103,6 +103,7 @@ async fn v1_is_read_whole_and_migrates_to_the_schema_of_a_new_store() {
     .await;
     let user = old.store().await.user("ada").unwrap();
     assert_eq!(old.columns().await, new.columns().await);
+    assert_eq!(user.memories().tombstones().await.unwrap()[&7].version, 1);
     sample::assert_caches(&user).await;
     sample::assert_whole(&user).await;
 }
@@ -182,6 +183,80 @@ async fn a_newer_or_foreign_schema_is_left_alone() {
     assert_eq!(foreign.columns().await.len(), 1);
 }
 
+/// Each outcome is that of `psql` with the same URL.
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn every_sslmode_does_what_libpq_does() {
+    let root = std::env::var("CTXMEM_TEST_POSTGRES_ROOT").unwrap();
+    let (stranger, none) = (root.replace("root.crt", "stranger.crt"), "missing.crt");
+    let modes = [
+        "disable",
+        "allow",
+        "prefer",
+        "require",
+        "verify-ca",
+        "verify-full",
+    ];
+    let schema = Schema::new();
+    schema.store().await;
+    let cases = [
+        ("ctxmem@localhost", none, "plain plain tls tls no no"),
+        ("ctxmem@localhost", &root, "plain plain tls tls tls tls"),
+        ("ctxmem@127.0.0.1", &root, "plain plain tls tls tls no"),
+        ("ctxmem@localhost", &stranger, "plain plain plain no no no"),
+        ("ctxmem@localhost", "system", "no no no no no no"),
+        ("tls_only@localhost", &root, "no tls tls tls tls tls"),
+        ("plain_only@localhost", &root, "plain plain plain no no no"),
+    ];
+    for (case, (who, roots, expected)) in cases.into_iter().enumerate() {
+        let mut outcomes = Vec::new();
+        for mode in modes {
+            let url = schema.url().replace("ctxmem@127.0.0.1", who);
+            let store = Store::connect(&format!(
+                "{url}{case}{mode}&sslmode={mode}&sslrootcert={roots}"
+            ))
+            .await;
+            let sql = "SELECT bool_and(ssl) FROM pg_stat_ssl JOIN pg_stat_activity USING (pid)
+                WHERE application_name = $1";
+            let name = format!("{}{case}{mode}", schema.name);
+            let row = schema
+                .client()
+                .await
+                .query_one(sql, &[&name])
+                .await
+                .unwrap();
+            outcomes.push(match (&store, row.get(0)) {
+                (Ok(_), Some(true)) => "tls",
+                (Ok(_), _) => "plain",
+                (Err(_), _) => "no",
+            });
+        }
+        assert_eq!(outcomes.join(" "), expected, "{who} {roots}");
+    }
+}
+
+#[tokio::test]
+async fn a_server_without_tls_hears_nothing_when_it_is_required() {
+    use std::io::{Read, Write};
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!(
+        "postgres://ada@{}/db?sslmode=require",
+        listener.local_addr().unwrap()
+    );
+    let server = std::thread::spawn(move || {
+        let (mut client, _) = listener.accept().unwrap();
+        client.read_exact(&mut [0; 8]).unwrap();
+        client.write_all(b"N").unwrap();
+        client.read(&mut [0; 64]).unwrap()
+    });
+    assert!(
+        refusal(Store::connect(&url))
+            .await
+            .contains("does not support TLS")
+    );
+    assert_eq!(server.join().unwrap(), 0);
+}
+
 #[tokio::test]
 async fn no_error_shows_the_password() {
     // It takes each connection, and closes it.
@@ -196,8 +271,8 @@ async fn no_error_shows_the_password() {
         (format!("{host}/db?schema=a;b"), "`schema` takes"),
         (format!("{host}/db?colour=red"), "cannot be used"),
         (
-            format!("{host}/db?sslrootcert=missing.pem"),
-            "cannot read missing.pem",
+            format!("{host}/db?sslmode=verify-ca&sslrootcert=missing.pem"),
+            "missing.pem does not exist",
         ),
         (format!("{host}x/db"), "cannot be used"),
     ];

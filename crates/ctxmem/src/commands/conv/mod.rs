@@ -1,6 +1,7 @@
 //! `ctxmem conv`: stored conversations.
 
 mod branches;
+mod erasing;
 mod looking;
 mod transfer;
 mod working;
@@ -48,6 +49,8 @@ enum Command {
     /// Erase a conversation; the user's long-term memories stay
     #[command(alias = "rm")]
     Delete(transfer::Delete),
+    /// Erase messages, a passage in them, or a text wherever it stands
+    Erase(erasing::Erase),
     /// Mark the present point, to go back to it or fork from it
     Checkpoint(branches::Checkpoint),
     /// List a conversation's checkpoints
@@ -80,6 +83,7 @@ impl Conv {
             Command::Export(command) => command.run(database).await,
             Command::Rename(command) => command.run(database, output).await,
             Command::Delete(command) => command.run(database, output).await,
+            Command::Erase(command) => command.run(database, output).await,
             Command::Checkpoint(command) => command.run(database, output).await,
             Command::Checkpoints(command) => command.run(database, output).await,
             Command::Back(command) => command.run(database, output).await,

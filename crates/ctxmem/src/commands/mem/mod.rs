@@ -117,7 +117,7 @@ impl Mem {
             Command::Forget { id, purge } => {
                 let forgotten = stored().await?.forget(*id, *purge).await?;
                 output.show(&forgotten, |forgotten| {
-                    memories::forgotten(forgotten, *purge)
+                    memories::forgotten(forgotten, *purge, memories::ERASE)
                 })
             }
             Command::Purge => {
@@ -128,7 +128,9 @@ impl Mem {
                     .memories()
                     .purge_hidden()
                     .await?;
-                output.show(&purged, |purged| memories::forgotten(purged, true))
+                output.show(&purged.into(), |purged| {
+                    memories::forgotten(purged, true, memories::ERASE)
+                })
             }
             Command::Stats => output.show(&stored().await?.stats().await?, memories::stats),
             Command::Export => Ok(terminal::print(stored().await?.export().await?.trim_end())?),

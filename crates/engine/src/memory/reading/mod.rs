@@ -21,9 +21,7 @@ pub(super) use amendment::Amendment;
 pub(super) use asked::Asked;
 pub(super) use claim::{Claim, Shape};
 pub(super) use particular::{Lasts, Particular, Sort, Value};
-pub(super) use parts::{
-    Meaning, Part, Reader, Voice, after_remember, claim_at_start, parts_of_note,
-};
+pub(super) use parts::{Meaning, Part, Reader, Voice, after_remember, parts_of_note};
 pub(super) use rule::Rule;
 pub(super) use slots::Holds;
 pub(super) use terms::{Terms, bare, is_copy};

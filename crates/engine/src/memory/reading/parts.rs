@@ -258,11 +258,3 @@ pub(in crate::memory) fn after_remember(sentence: &str) -> usize {
         start + kept.unwrap_or(found.get_match().end())
     })
 }
-
-/// What the first clause of `text` claims, even if it is a question.
-pub(in crate::memory) fn claim_at_start(text: &str) -> Option<(Claim, usize)> {
-    let text = &text[..text.floor_char_boundary(LONGEST_SENTENCE)];
-    let clause = clauses(text).into_iter().next()?;
-    let part = Reader::default().claimed(text, &clause, true, Voice::Chat)?;
-    Some((part.claim()?.clone(), clause.span.end))
-}

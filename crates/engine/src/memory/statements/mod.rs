@@ -4,8 +4,7 @@
 //! grammar and the cue phrases of each, and [`score`] weighs them, with the help of [`classifier`]
 //! for rules and permissions.
 //!
-//! Stored tombstones hash what memory makes of this output. So it must not change, or something
-//! that was forgotten could be learned again.
+//! Tombstones of version 1 hash what memory makes of this output: see `forgetting::version_1`.
 
 mod classifier;
 mod clause;

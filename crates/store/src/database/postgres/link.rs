@@ -8,9 +8,9 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::runtime::{Builder, Runtime};
 use tokio_postgres::error::SqlState;
 use tokio_postgres::{Client, Config, Row, Statement};
-use tokio_postgres_rustls::MakeRustlsConnect;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::tls::Tls;
 use crate::database::Value;
 use crate::{Error, Result};
 
@@ -29,22 +29,16 @@ pub(crate) struct Link {
 }
 
 impl Link {
-    pub(super) fn connect(
-        config: &Config,
-        tls: rustls::ClientConfig,
-        schema: &str,
-        server: &str,
-    ) -> Result<Self> {
+    pub(super) fn connect(config: &Config, tls: &Tls, schema: &str, server: &str) -> Result<Self> {
         let unreachable = |reason| Error::Unreachable {
             server: server.to_owned(),
             reason,
         };
         let runtime = Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| unreachable(error.to_string()))?;
-        let (client, connection) = runtime
-            .block_on(config.connect(MakeRustlsConnect::new(tls)))
+        let client = runtime
+            .block_on(tls.connect(config))
             .map_err(|error| unreachable(causes(&error)))?;
-        runtime.spawn(connection);
         Ok(Self {
             client,
             runtime: Some(runtime),

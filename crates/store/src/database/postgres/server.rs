@@ -1,18 +1,14 @@
 //! From a URL to a connection.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
-use rustls::{ClientConfig, RootCertStore};
-use rustls_platform_verifier::BuilderVerifierExt;
 use tokio_postgres::Config;
-use tokio_postgres::config::{Host, SslMode};
+use tokio_postgres::config::Host;
 
 use super::link::{Link, causes};
 use super::schema;
+use super::tls::Tls;
 use crate::database::Connection;
 use crate::{Error, Result};
 
@@ -26,7 +22,7 @@ const SILENCE: Duration = Duration::from_secs(60);
 #[derive(Debug)]
 pub(crate) struct Server {
     config: Config,
-    tls: ClientConfig,
+    tls: Tls,
     schema: String,
     shown: String,
 }
@@ -34,13 +30,15 @@ pub(crate) struct Server {
 impl Server {
     pub(crate) fn parse(url: &str) -> Result<Self> {
         let (address, query) = url.split_once('?').unwrap_or((url, ""));
-        let (mut schema, mut roots, mut others) = (DEFAULT_SCHEMA.to_owned(), None, Vec::new());
+        let (mut schema, mut others) = (DEFAULT_SCHEMA.to_owned(), Vec::new());
+        let (mut mode, mut roots) = (None, None);
         let decoded = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             match pair.split_once('=') {
                 Some(("schema", name)) => schema = decoded(name),
                 Some(("sslrootcert", path)) => roots = Some(decoded(path)),
-                Some(("sslmode", "verify-full" | "verify-ca")) => others.push("sslmode=require"),
+                Some(("sslmode", name)) => mode = Some(decoded(name)),
+                Some(("ssl", "true") | ("requiressl", "1")) => mode = Some("require".into()),
                 _ => others.push(pair),
             }
         }
@@ -59,10 +57,18 @@ impl Server {
         };
         let port = config.get_ports().first().unwrap_or(&DEFAULT_PORT);
         let name = config.get_dbname().unwrap_or_default();
-        let is_required = config.get_ssl_mode() == SslMode::Require;
+        // An option left in the address would be overruled here, and TLS perhaps dropped.
+        if config.get_ssl_mode() != Config::new().get_ssl_mode() {
+            return Err(unusable("write `sslmode` plainly, after the `?`"));
+        }
+        let shown = format!("postgres://{host}:{port}/{name}");
+        let tls = Tls::new(mode, roots, &config).map_err(|reason| Error::Open {
+            place: shown.clone(),
+            reason,
+        })?;
         Ok(Self {
-            shown: format!("postgres://{host}:{port}/{name}"),
-            tls: tls(roots.filter(|roots| roots != "system"), is_required).map_err(unusable)?,
+            shown,
+            tls,
             config,
             schema,
         })
@@ -80,17 +86,7 @@ impl Server {
     }
 
     pub(crate) fn connect(&self) -> Result<Connection> {
-        let connect = |config| Link::connect(config, self.tls.clone(), &self.schema, &self.shown);
-        let mut plain = self.config.clone();
-        let link = match connect(&self.config) {
-            // `prefer` promises no encryption, so a certificate that cannot be checked is no error.
-            Err(Error::Unreachable { reason, .. })
-                if self.config.get_ssl_mode() == SslMode::Prefer && reason.contains("TLS") =>
-            {
-                connect(plain.ssl_mode(SslMode::Disable))?
-            }
-            link => link?,
-        };
+        let link = Link::connect(&self.config, &self.tls, &self.schema, &self.shown)?;
         let db = Connection::Postgres(Box::new(link));
         schema::enter(&db, &self.schema)?;
         Ok(db)
@@ -113,32 +109,6 @@ fn fill_in(config: &mut Config) {
     if config.get_application_name().is_none() {
         config.application_name("ctxmem");
     }
-}
-
-fn tls(roots: Option<String>, is_required: bool) -> Result<ClientConfig, String> {
-    #[allow(deprecated, reason = "ring builds far faster than its successor")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let builder = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .map_err(|error| error.to_string())?;
-    let mut trusted = RootCertStore::empty();
-    if let Some(path) = roots {
-        let file = CertificateDer::pem_file_iter(&path);
-        let file = file.map_err(|error| format!("cannot read {path}: {error}"))?;
-        if trusted.add_parsable_certificates(file.flatten()).0 == 0 {
-            return Err(format!("{path} holds no certificate"));
-        }
-    } else {
-        match builder.clone().with_platform_verifier() {
-            Ok(builder) => return Ok(builder.with_no_client_auth()),
-            Err(error) if is_required => return Err(error.to_string()),
-            // A machine with no root certificates can still reach a plain server.
-            Err(_) => {}
-        }
-    }
-    Ok(builder
-        .with_root_certificates(trusted)
-        .with_no_client_auth())
 }
 
 /// The URL may hold a password, so it is never shown.

@@ -47,10 +47,11 @@ impl<W: Write> Export<'_, W> {
             let memory = read::get(db, owner, MemoryId::new(row.get(0)?))?;
             Ok(Line::Memory(Box::new(memory)))
         })?;
-        let sql = "SELECT hash, at FROM tombstones WHERE owner = ?1 ORDER BY hash";
+        let sql = "SELECT hash, at, version FROM tombstones WHERE owner = ?1 ORDER BY hash";
         self.rows(sql, owner, |row| {
             let (hash, at) = (Hash(row.get(0)?), row.get(1)?);
-            Ok(Line::Tombstone { hash, at })
+            let version = Some(row.get(2)?);
+            Ok(Line::Tombstone { hash, at, version })
         })
     }
 

@@ -121,9 +121,16 @@ impl Import {
                 write::put(db, owner, &memory)?;
                 index::add(db, owner, [(memory.id, memory.text.as_str())])?;
             }
-            Line::Tombstone { hash, at } => {
-                let sql = "INSERT INTO tombstones VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING";
-                db.run(sql, (self.owner()?, hash.0.to_be_bytes(), stamp(at)))?;
+            Line::Tombstone { hash, at, version } => {
+                let version = version.unwrap_or(1);
+                if !(1..=crate::Tombstone::VERSION).contains(&version) {
+                    return Err(Error::invalid("a tombstone", "has an unknown version"));
+                }
+                let sql = "INSERT INTO tombstones VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING";
+                db.run(
+                    sql,
+                    (self.owner()?, hash.0.to_be_bytes(), stamp(at), version),
+                )?;
             }
             line => {
                 let key = self.conversation.as_ref().ok_or_else(misplaced)?;

@@ -13,7 +13,7 @@ pub(crate) use self::export::export;
 pub(crate) use self::import::import;
 use crate::Memory;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// Each line belongs to the user, and the conversation, that came last before it.
 #[derive(Serialize, Deserialize)]
@@ -77,6 +77,8 @@ enum Line {
     Tombstone {
         hash: Hash,
         at: Timestamp,
+        /// An export of version 1 has none, and its tombstones are of version 1.
+        version: Option<u32>,
     },
     /// Tells a whole file from one that was cut short. It holds the number of lines before it.
     End(usize),

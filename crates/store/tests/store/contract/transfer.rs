@@ -36,6 +36,33 @@ async fn an_export_of_version_1_is_read_whole() {
 }
 
 #[tokio::test]
+async fn an_export_keeps_the_version_of_each_tombstone() {
+    let (old, export) = (open().await, fs::read(fixture("export-v1.jsonl")).unwrap());
+    old.import(Cursor::new(export)).await.unwrap();
+    let forgetting = ctxmem_store::Forgetting::new([], super::day(9)).tombstones(vec![8]);
+    old.user("ada")
+        .unwrap()
+        .memories()
+        .forget(forgetting)
+        .await
+        .unwrap();
+
+    let (new, file) = (open().await, tempfile::NamedTempFile::new().unwrap());
+    old.export(None, file.reopen().unwrap()).await.unwrap();
+    new.import(Cursor::new(fs::read(file).unwrap()))
+        .await
+        .unwrap();
+    let moved = new
+        .user("ada")
+        .unwrap()
+        .memories()
+        .tombstones()
+        .await
+        .unwrap();
+    assert_eq!((moved[&7].version, moved[&8].version), (1, 2));
+}
+
+#[tokio::test]
 async fn data_goes_to_sqlite_and_back_unchanged() {
     let (first, between, last) = (
         sampled().await,
@@ -100,7 +127,7 @@ async fn a_faulty_import_stores_nothing() {
             "lines were written",
         ),
         (export.replacen(lines[5], "{oops", 1), "line 6"),
-        (export.replacen(":1}", ":2}", 1), "upgrade ctxmem"),
+        (export.replacen(":2}", ":3}", 1), "upgrade ctxmem"),
         (export.repeat(2), "after the end"),
         (
             serde_json::to_string(&[Message::user("Hi.")]).unwrap(),

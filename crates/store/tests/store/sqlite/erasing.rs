@@ -121,3 +121,30 @@ async fn a_reader_that_prevents_erasing_is_reported() {
     );
     assert!(!place.holds("Zanzibar"));
 }
+
+#[tokio::test]
+async fn a_message_that_was_edited_away_keeps_no_original() {
+    let place = Place::new();
+    let user = place.user().await;
+    let talk = user.create(Some("t")).await.unwrap();
+    let json = serde_json::to_string(&ctxmem_message::Message::user("Off to Zanzibar.")).unwrap();
+    let sql = "INSERT INTO replaced_messages (conversation, fingerprint, position, json)
+        VALUES (?1, x'01', 0, ?2)";
+    place
+        .connect()
+        .execute(sql, (talk.id() as i64, json))
+        .unwrap();
+    user.memories()
+        .forget(forgetting(&[], "Zanzibar"))
+        .await
+        .unwrap();
+    let sql = "SELECT json FROM replaced_messages";
+    let left: String = place
+        .connect()
+        .query_one(sql, [], |row| row.get(0))
+        .unwrap();
+    assert!(
+        left.contains("Off to […].") && !left.contains("Zanzibar"),
+        "{left}"
+    );
+}

@@ -60,6 +60,7 @@ async fn v1_uses_every_table_and_migrates_to_the_schema_of_a_new_file() {
 async fn v1_is_read_whole() {
     let place = copy_of_v1();
     let user = place.user().await;
+    assert_eq!(user.memories().tombstones().await.unwrap()[&7].version, 1);
     sample::assert_caches(&user).await;
     sample::assert_whole(&user).await;
 }

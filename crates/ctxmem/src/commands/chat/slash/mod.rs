@@ -75,6 +75,7 @@ impl Room {
                 self.output.show(&decision, ToString::to_string)
             }
             "forget" => self.forget(needed()?).await,
+            "erase" => self.erase(needed()?).await,
             "state" => self.state(rest).await,
             "settle" => {
                 let state = self.session.settle(given.as_slice()).await?;

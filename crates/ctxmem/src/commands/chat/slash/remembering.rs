@@ -1,7 +1,7 @@
 //! Commands for long-term memory.
 
 use anyhow::{Context as _, Result};
-use ctxmem_engine::memory::{LongTermMemory, Order};
+use ctxmem_engine::memory::{LongTermMemory, MemoryOptions, Order};
 
 use super::{LISTED, Room};
 use crate::terminal::aside;
@@ -47,7 +47,28 @@ impl Room {
         let forgotten = self.memory()?.forget(id, purge).await?;
         self.context = None;
         self.output.show(&forgotten, |forgotten| {
-            memories::forgotten(forgotten, purge)
+            memories::forgotten(forgotten, purge, "/erase")
+        })
+    }
+
+    pub(super) async fn erase(&mut self, rest: &str) -> Result<()> {
+        let (handle, text) = match rest.split_once("--text") {
+            Some((handle, text)) => (handle.trim(), Some(text)),
+            None => (rest, None),
+        };
+        // A chat without long-term memory still has messages to erase.
+        let plain = LongTermMemory::new(self.user.clone(), MemoryOptions::default());
+        let (memory, here) = (
+            self.session.memory().unwrap_or(&plain),
+            self.session.conversation().name(),
+        );
+        let erased = match (handle, text) {
+            ("", Some(text)) => memory.erase_text(text).await?,
+            _ => memory.erase(&handle.parse()?, Some(here), text).await?,
+        };
+        self.context = None;
+        self.output.show(&erased, |erased| {
+            memories::forgotten(erased, true, "/erase")
         })
     }
 }

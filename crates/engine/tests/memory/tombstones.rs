@@ -1,0 +1,92 @@
+//! Stored hashes must go on meaning what they meant. Never change the ones in this file.
+
+use std::io::Cursor;
+
+use ctxmem_engine::memory::Note;
+use ctxmem_message::Message;
+use ctxmem_store::{Resent, Store, User};
+use serde_json::json;
+
+use crate::forgetting::texts;
+use crate::{add, current, day, hear, on_day, user};
+
+/// Facts, and the hashes that the program of commit a0c4dcc stored when it forgot them.
+const VERSION_1: [(&str, &[&str]); 1] = [("x", &[])];
+
+/// A user from an export of version 1, which names no version for a tombstone.
+async fn with_old_tombstones(hashes: &[&str]) -> User {
+    let mut lines = vec![
+        json!({"ctxmem_store": 1}),
+        json!({"user": {"name": "ada", "last_memory": 1}}),
+    ];
+    lines.extend(
+        hashes
+            .iter()
+            .map(|hash| json!({"tombstone": {"hash": hash, "at": day(0)}})),
+    );
+    lines.push(json!({"end": lines.len()}));
+    let export: String = lines.iter().map(|line| format!("{line}\n")).collect();
+    let store = Store::in_memory().await.unwrap();
+    store.import(Cursor::new(export)).await.unwrap();
+    store.user("ada").unwrap()
+}
+
+async fn resent(user: &User, text: &str) -> String {
+    let history = Resent::new(vec![Message::user(text), Message::user("Go on.")]).named("t");
+    user.record(on_day(user, 1).guarded(history)).await.unwrap();
+    texts(user, "t").await.remove(0)
+}
+
+#[tokio::test]
+async fn what_version_1_forgot_stays_forgotten() {
+    for (fact, hashes) in VERSION_1 {
+        // Each hash alone, or the one of the plain wording would answer for all.
+        for hash in hashes {
+            let left = resent(&with_old_tombstones(&[hash]).await, fact).await;
+            assert_eq!(
+                left.trim_end_matches(['.', '。']),
+                "[forgotten]",
+                "{fact} {hash}"
+            );
+        }
+    }
+    let user = with_old_tombstones(VERSION_1[0].1).await;
+    let memory = on_day(&user, 1);
+    hear(&memory, &["I have a peanut allergy.", "I like tea."]).await;
+    assert_eq!(current(&memory).await, ["I like tea."]);
+}
+
+#[tokio::test]
+async fn version_2_hashes_normal_forms() {
+    let user = user().await;
+    let memory = on_day(&user, 0);
+    let id = add(&memory, Note::new("My mobile is 212 867 5309.")).await;
+    memory.forget(id, true).await.unwrap();
+    user.import(Some("said"), vec![Message::user("Zoë lives in 杭州 now.")])
+        .await
+        .unwrap();
+    memory
+        .erase(&"said/m1".parse().unwrap(), None, None)
+        .await
+        .unwrap();
+
+    let stored = user.memories().tombstones().await.unwrap();
+    assert!(stored.values().all(|tombstone| tombstone.version == 2));
+    let mut hashes = Vec::from_iter(stored.keys().map(|hash| format!("{hash:032x}")));
+    hashes.sort();
+    assert_eq!(
+        hashes,
+        [
+            "0ff59b84bc9dde4a4be44ee200000000",
+            "0ff59b84bc9dde4a4be44ee200000014",
+            "5ce47d18301a4151f65f4faa00000012",
+            "c731c3ee5763dd852642f2ab0000000a",
+            "f5b762fd1d336be64e9d354d00000000",
+            "fa6de10003f204cc007e688d00000007"
+        ]
+    );
+    assert_eq!(
+        resent(&user, "Ring +1 212-867-5309.").await,
+        "Ring +1 [forgotten]."
+    );
+}
