@@ -102,7 +102,9 @@ fn kind(c: char) -> Option<WordKind> {
         is_cjk(c)
             || matches!(c, '\u{E00}'..='\u{EFF}' | '\u{1000}'..='\u{109F}' | '\u{1780}'..='\u{17FF}')
     };
-    if !c.is_alphanumeric() {
+    if is_ideograph(c) {
+        Some(WordKind::Character)
+    } else if !c.is_alphanumeric() {
         None
     } else if c.is_numeric() && !is_cjk(c) {
         Some(WordKind::Digits)
@@ -113,13 +115,20 @@ fn kind(c: char) -> Option<WordKind> {
     }
 }
 
+/// The common Han characters, which have no other form and so need no look-up.
+fn is_ideograph(c: char) -> bool {
+    matches!(c, '\u{4E00}'..='\u{9FFF}')
+}
+
 fn is_mark(c: char) -> bool {
     // The two are the half-width voicing marks of katakana.
-    !c.is_ascii() && (is_combining_mark(c) || matches!(c, '\u{FF9E}' | '\u{FF9F}'))
+    !c.is_ascii()
+        && !is_ideograph(c)
+        && (is_combining_mark(c) || matches!(c, '\u{FF9E}' | '\u{FF9F}'))
 }
 
 fn push_folded(c: char, out: &mut String) {
-    if c.is_ascii() {
+    if c.is_ascii() || is_ideograph(c) {
         return out.push(c.to_ascii_lowercase());
     }
     let own_digit = |zero: &u32| char::from_digit(u32::from(c).checked_sub(*zero)?, 10);

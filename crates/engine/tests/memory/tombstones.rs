@@ -11,7 +11,60 @@ use crate::forgetting::texts;
 use crate::{add, current, day, hear, on_day, user};
 
 /// Facts, and the hashes that the program of commit a0c4dcc stored when it forgot them.
-const VERSION_1: [(&str, &[&str]); 1] = [("x", &[])];
+const VERSION_1: [(&str, &[&str]); 7] = [
+    (
+        "I'm allergic to peanuts.",
+        &[
+            "49987e16618e6f1bcb95f14935bf42cc",
+            "afde6cacf9161162c83f33bc4d4266a0",
+        ],
+    ),
+    (
+        "I live in Porto and work at Acme.",
+        &[
+            "0acbfaddac3757b2fd4dacd0141a0967",
+            "3cc7540f7394771a8d5fbd6375e11d3a",
+            "5db4432e24e921ade156550439d8cef0",
+            "a0425f12dcbebaad14d0340e416a732e",
+        ],
+    ),
+    (
+        "The gate code is 4417.",
+        &[
+            "11677542fd54857bd759b41a6c1f761c",
+            "6167d56bb31fe673883b23121a30e7b3",
+        ],
+    ),
+    (
+        "Never suggest Java.",
+        &[
+            "19a58b9d83bf6fb5f741cc64507d8561",
+            "954f93d0f009d8190fcaba40dce33379",
+        ],
+    ),
+    (
+        "We switched to Postgres.",
+        &[
+            "aa35fcc8375d6ad4d193cb42280bba65",
+            "b61176a704feb93d008ee8663b128bcb",
+        ],
+    ),
+    (
+        "我住在杭州。",
+        &[
+            "490c4a44b538b9f8abe9bead7deeb84d",
+            "6ebdeaf402fa16754d595668496da8b3",
+            "f6c58db349d5b3949053f2451319aa3f",
+        ],
+    ),
+    (
+        "服务器端口是 8443。",
+        &[
+            "2a60509b624e7b9450d035a004ed5ea7",
+            "cbe69f1642c9328fcfd9466ad5adb443",
+        ],
+    ),
+];
 
 /// A user from an export of version 1, which names no version for a tombstone.
 async fn with_old_tombstones(hashes: &[&str]) -> User {

@@ -11,8 +11,10 @@ use super::wording::{Sort, Trace, Wording, traces};
 
 /// A word or short phrase that more messages hold is a part of the user's everyday talk.
 const MAX_MESSAGES: usize = 10;
-/// After one of these, any word may have a capital.
-const BREAKS: [char; 9] = ['.', '!', '?', '\n', '|', '。', '！', '？', '…'];
+/// After one of these, any word may have a capital: they end a sentence, or join an address.
+const BREAKS: [char; 12] = [
+    '@', '_', '/', '.', '!', '?', '\n', '|', '。', '！', '？', '…',
+];
 
 #[derive(Default)]
 struct Usage {
