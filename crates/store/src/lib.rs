@@ -51,7 +51,7 @@ mod vectors;
 pub use conversation::{Conversation, PassageVectors, WentBack};
 pub use error::{Error, Result};
 pub use expiry::Expiring;
-pub use forgetting::{Forgetting, Forgotten};
+pub use forgetting::{Forgetting, Forgotten, Tombstone, Tombstones};
 pub use memories::Memories;
 pub use memory::{
     Action, Event, Filter, Kind, Memory, MemoryId, MemoryStats, Order, Scope, Scored, Source,
@@ -60,7 +60,7 @@ pub use records::{
     Artifact, ArtifactInfo, Checkpoint, ConversationInfo, Deleted, Logged, Stats, StoredReceipt,
     UserStats,
 };
-pub use resent::{Hide, Recorded, Resent, Tombstones};
+pub use resent::{Hide, Recorded, Resent};
 pub use search::{Found, SearchOptions};
 pub use store::Store;
 pub use transaction::Transaction;

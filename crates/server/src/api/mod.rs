@@ -2,6 +2,7 @@
 
 mod chat;
 mod download;
+mod erasing;
 mod extract;
 mod fitting;
 mod history;
@@ -67,6 +68,7 @@ pub(crate) fn routes() -> (Router<Arc<App>>, OpenApi) {
         .routes(routes!(users::list_users))
         .routes(routes!(users::delete_user))
         .routes(routes!(users::export_user))
+        .routes(routes!(erasing::erase))
         .routes(routes!(fitting::fit))
         .routes(routes!(fitting::compare))
         .routes(routes!(overview::stats))

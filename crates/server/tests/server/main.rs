@@ -8,6 +8,7 @@ mod client;
 mod clients;
 mod coding;
 mod deleting;
+mod forgetting;
 mod histories;
 mod isolation;
 mod lookups;

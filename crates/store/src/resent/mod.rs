@@ -3,11 +3,11 @@
 pub(crate) mod alignment;
 pub(crate) mod likeness;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use ctxmem_message::{Message, Role, Timestamp, order};
+use ctxmem_message::{Message, Role, order};
 use ctxmem_text::Analyzer;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -15,10 +15,7 @@ use crate::database::off_thread;
 use crate::prepared::Prepared;
 use crate::tables::resent::{self as tables, Outcome};
 use crate::tables::{forget, users};
-use crate::{Conversation, ConversationInfo, Result, User, names};
-
-/// When each of a user's [tombstones](crate::Forgetting::tombstones) was last recorded.
-pub type Tombstones = HashMap<u128, Timestamp>;
+use crate::{Conversation, ConversationInfo, Result, Tombstones, User, names};
 
 /// Gives replacements for some of the messages, with their places among them.
 pub type Hide = fn(&[Message], &Tombstones) -> Vec<(usize, Message)>;

@@ -9,11 +9,9 @@ use crate::{Error, Result, tables};
 const MIGRATIONS: [&str; 2] = [
     include_str!("migrations/001_initial.sql"),
     concat!(
-        include_str!("migrations/002_erasing.sql"),
+        include_str!("migrations/002_users.sql"),
         include_str!("../../tables/v1_branches.sql"),
         include_str!("../../tables/v1_private.sql"),
-        include_str!("migrations/002_forgetting.sql"),
-        include_str!("migrations/002_resent.sql"),
     ),
 ];
 pub(super) const VERSION: u32 = MIGRATIONS.len() as u32;

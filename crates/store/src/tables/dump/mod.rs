@@ -88,6 +88,8 @@ enum Line {
     Tombstone {
         hash: Hash,
         at: Timestamp,
+        /// An export of version 1 has none, and its tombstones are of version 1.
+        version: Option<u32>,
     },
     /// Tells a whole file from one that was cut short. It holds the number of lines before it.
     End(usize),

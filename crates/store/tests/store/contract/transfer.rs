@@ -59,7 +59,7 @@ async fn branches_and_replaced_messages_survive_an_export() {
     talk.go_back("mark").await.unwrap();
     let mut lines = Vec::from_iter(exported(&from, None).await.lines().map(String::from));
     let replaced = json!({"replaced": {
-        "fingerprint": format!("{:032x}", 7), "position": 0, "message": Message::user("Edited \0 away."),
+        "fingerprint": format!("{:032x}", 7), "position": 0, "revision": 0, "message": Message::user("Edited \0 away."),
     }});
     lines.pop();
     lines.insert(4, replaced.to_string());
@@ -72,6 +72,33 @@ async fn branches_and_replaced_messages_survive_an_export() {
     assert_eq!(parsed(&exported(&to, None).await), parsed(&export));
     let copy = to.user("ada").unwrap().open("t").await.unwrap();
     assert_eq!(copy.delete().await.unwrap().conversations, ["t", "t.1"]);
+}
+
+#[tokio::test]
+async fn an_export_keeps_the_version_of_each_tombstone() {
+    let (old, export) = (open().await, fs::read(fixture("export-v1.jsonl")).unwrap());
+    old.import(Cursor::new(export)).await.unwrap();
+    let forgetting = ctxmem_store::Forgetting::new([], super::day(9)).tombstones(vec![8]);
+    old.user("ada")
+        .unwrap()
+        .memories()
+        .forget(forgetting)
+        .await
+        .unwrap();
+
+    let (new, file) = (open().await, tempfile::NamedTempFile::new().unwrap());
+    old.export(None, file.reopen().unwrap()).await.unwrap();
+    new.import(Cursor::new(fs::read(file).unwrap()))
+        .await
+        .unwrap();
+    let moved = new
+        .user("ada")
+        .unwrap()
+        .memories()
+        .tombstones()
+        .await
+        .unwrap();
+    assert_eq!((moved[&7].version, moved[&8].version), (1, 2));
 }
 
 #[tokio::test]

@@ -1,3 +1,10 @@
+-- The conversation that this one was set aside from, and is deleted with.
+ALTER TABLE conversations ADD COLUMN branch_of INTEGER REFERENCES conversations ON DELETE SET NULL;
+CREATE INDEX conversations_by_branch ON conversations (branch_of) WHERE branch_of IS NOT NULL;
+
+-- How a tombstone's hash was made. Those from before this column are of version 1.
+ALTER TABLE tombstones ADD COLUMN version INTEGER NOT NULL DEFAULT 1;
+
 -- Messages that a client has edited away or rewritten. They are not searched or learned from.
 CREATE TABLE replaced_messages (
     conversation INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
