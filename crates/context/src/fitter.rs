@@ -25,6 +25,10 @@ const LEAST_CORRECTION_PERCENT: usize = 3;
 /// the whole history again. So these wait until the margin is used up or much room is wasted.
 const LEAST_LATER_RISE_PERCENT: usize = 5;
 const LEAST_LATER_FALL_PERCENT: usize = 15;
+/// The caches of stems and the ledger grow with a short history, and stop at about this size.
+const MAX_BOUNDED_BYTES: usize = 8 << 20;
+/// Tool definitions are held as JSON trees.
+const BYTES_PER_TOOL_TOKEN: usize = 128;
 
 /// What the model should see, and the account of how it was chosen.
 #[derive(Debug, Clone)]
@@ -85,6 +89,15 @@ impl Fitter {
     /// fitter that resumed from a [`Snapshot`](crate::Snapshot) has only the newest.
     pub fn messages(&self) -> &[Message] {
         &self.history.originals
+    }
+
+    /// About how much memory it holds, in bytes.
+    pub fn heap_bytes(&self) -> usize {
+        let history = self.history.heap_bytes();
+        let state = self.settings.state.as_ref().map_or(0, |state| state.len());
+        let overheads = self.overheads.tools * BYTES_PER_TOOL_TOKEN + 2 * state;
+        let bounded = history.min(MAX_BOUNDED_BYTES);
+        size_of::<Self>() + history + bounded + self.memo.heap_bytes() + overheads
     }
 
     /// The budget, in tokens.

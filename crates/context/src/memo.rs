@@ -24,6 +24,14 @@ pub(crate) struct Memo {
 }
 
 impl Memo {
+    /// The index and the summaries, which grow with the history.
+    pub(crate) fn heap_bytes(&self) -> usize {
+        let points = self.summaries.values().flat_map(|summary| &summary.points);
+        let points = points.map(|point| size_of_val(point) + point.text.len());
+        let summaries = self.summaries.len() * size_of::<Summary>() + points.sum::<usize>();
+        self.keywords.heap_bytes() + summaries
+    }
+
     pub(crate) fn hits_for(&self, request: &SearchRequest) -> Option<Arc<[Hit]>> {
         let (key, hits) = self.hits.as_ref()?;
         (*key == request.key).then(|| hits.clone())

@@ -107,6 +107,10 @@ pub(crate) struct Keywords {
 }
 
 impl Keywords {
+    pub(crate) fn heap_bytes(&self) -> usize {
+        self.index.heap_bytes()
+    }
+
     pub(crate) fn search(
         &mut self,
         history: &History,

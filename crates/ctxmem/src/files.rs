@@ -1,7 +1,7 @@
 //! Reading the files that flags name.
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{Read, Seek, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -39,7 +39,31 @@ pub(crate) fn bytes(path: &Path, limit: usize) -> Result<Vec<u8>> {
         .read_to_end(&mut bytes)
         .with_context(unreadable)?;
     ensure!(bytes.len() <= limit, too_large());
+    bytes.shrink_to_fit();
     Ok(bytes)
+}
+
+/// A file that is all there. A pipe is first copied to a file without a name, so that whoever
+/// reads it under a lock never waits for its writer.
+pub(crate) fn spooled(path: &Path) -> Result<File> {
+    let unreadable = || format!("cannot read {}", name(path));
+    let mut pipe: Box<dyn Read> = if is_stdin(path) {
+        Box::new(std::io::stdin())
+    } else {
+        let file = File::open(path).with_context(unreadable)?;
+        if file.metadata().with_context(unreadable)?.is_file() {
+            return Ok(file);
+        }
+        Box::new(file)
+    };
+    let mut spool = || -> std::io::Result<File> {
+        let mut copy = tempfile::tempfile()?;
+        std::io::copy(&mut pipe, &mut copy)?;
+        copy.rewind()?;
+        Ok(copy)
+    };
+    let folder = std::env::temp_dir();
+    spool().with_context(|| format!("cannot copy {} to {}", name(path), folder.display()))
 }
 
 /// A text file in any usual encoding, with plain line ends.
@@ -56,7 +80,9 @@ pub(crate) fn text_as_it_is(path: &Path) -> Result<String> {
 
 /// An export, which may be as large as a transcript.
 pub(crate) fn export(path: &Path) -> Result<String> {
-    decoded(path, ctxmem_message::MAX_INPUT_BYTES)
+    let json = decoded(path, ctxmem_message::MAX_INPUT_BYTES)?;
+    ctxmem_message::limits::check_values(&json).with_context(|| name(path))?;
+    Ok(json)
 }
 
 fn decoded(path: &Path, limit: usize) -> Result<String> {

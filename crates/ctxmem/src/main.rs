@@ -1,5 +1,6 @@
 //! The `ctxmem` command: flags in, one call, output out.
 
+mod allocator;
 mod commands;
 mod files;
 mod flags;
@@ -33,6 +34,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    allocator::limit_arenas();
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         // Claude Code takes a hook's exit code 2 as an order to block what it was doing.

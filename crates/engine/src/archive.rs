@@ -1,7 +1,7 @@
 //! A whole conversation as one JSON document, to keep or to move to another store.
 
 use ctxmem_context::Message;
-use ctxmem_message::{Dialect, Rendered};
+use ctxmem_message::{Dialect, ReadError, Rendered, limits};
 use ctxmem_store::{Conversation, User};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -104,7 +104,13 @@ impl Archive {
             })) if found > VERSION => Err(Error::Input(format!(
                 "the archive has version {found}, and this ctxmem reads up to {VERSION}: upgrade ctxmem"
             ))),
-            Some(Ok(_)) => serde_json::from_str(text).map(Some).map_err(damaged),
+            Some(Ok(_)) => {
+                let too_large = |cause: ReadError| Error::Input(cause.to_string());
+                limits::check_values(text).map_err(too_large)?;
+                let archive: Self = serde_json::from_str(text).map_err(damaged)?;
+                limits::check_messages(&archive.messages).map_err(too_large)?;
+                Ok(Some(archive))
+            }
             Some(Err(cause)) if body.trim_start().starts_with(MARK) => Err(damaged(cause)),
             _ => Ok(None),
         }

@@ -30,6 +30,7 @@
 mod agent;
 mod archive;
 mod breaker;
+mod cache;
 mod engine;
 mod error;
 mod hand_off;
@@ -47,6 +48,7 @@ mod summariser;
 
 pub use agent::{Agent, Caller, Event, Outgoing, Relay, Relayed, Session, Turn, put_aside};
 pub use archive::Archive;
+pub use cache::Cache;
 pub use engine::{Answer, Engine};
 pub use error::Error;
 pub use hand_off::HandOff;

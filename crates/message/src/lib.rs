@@ -33,6 +33,7 @@ mod dialect;
 mod edit;
 mod fingerprint;
 mod format;
+pub mod limits;
 mod local_time;
 mod message;
 pub mod order;
@@ -60,8 +61,8 @@ pub use tool_call::ToolCall;
 pub use transcript::Transcript;
 pub use write::{Rendered, THINKING_BINDING_BETA};
 
-/// The largest input that [`Transcript::parse`] reads: 1 GiB.
-pub const MAX_INPUT_BYTES: usize = 1 << 30;
+/// The largest input that [`Transcript::parse`] reads: 512 MiB. See also [`limits`].
+pub const MAX_INPUT_BYTES: usize = 512 << 20;
 
 /// How deep arrays and objects may nest in one message, record or field of a request body.
 pub const MAX_DEPTH: usize = 100;

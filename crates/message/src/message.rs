@@ -261,6 +261,19 @@ impl Message {
         wire::reparse(&self.0.json)
     }
 
+    /// About how much memory it holds, in bytes. Its clones share that.
+    pub fn heap_bytes(&self) -> usize {
+        let Inner {
+            json,
+            view,
+            joined_text,
+            ..
+        } = &*self.0;
+        // Each part and call has allocations of its own, with a copy of what the JSON says.
+        let pieces = view.parts.len() + view.calls.len();
+        size_of::<Inner>() + 2 * json.len() + joined_text.len() + 160 * pieces
+    }
+
     pub(crate) fn json_text(&self) -> &str {
         &self.0.json
     }

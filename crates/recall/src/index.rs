@@ -103,6 +103,14 @@ impl Index {
         self.layout.turns.len()
     }
 
+    /// About how much memory it holds, in bytes, beside its analyzer's cache.
+    pub fn heap_bytes(&self) -> usize {
+        let layout = &self.layout;
+        let places = size_of_val(&layout.passages[..]) + size_of_val(&layout.turns[..]);
+        let gaps = 2 * layout.terms;
+        self.postings.table_bytes() + gaps + places + self.statements.heap_bytes()
+    }
+
     /// Whether no turn has been pushed.
     pub fn is_empty(&self) -> bool {
         self.layout.turns.is_empty()

@@ -54,6 +54,10 @@ impl Statements {
         self.spans.push((passage, start..self.terms.len()));
     }
 
+    pub(crate) fn heap_bytes(&self) -> usize {
+        size_of_val(&self.terms[..]) + size_of_val(&self.spans[..])
+    }
+
     pub(crate) fn terms(&self, passage: usize) -> &[Term] {
         match self.spans.binary_search_by_key(&passage, |(at, _)| *at) {
             Ok(at) => &self.terms[self.spans[at].1.clone()],

@@ -37,6 +37,13 @@ impl Postings {
         list.gaps.push(gap as u8);
     }
 
+    /// The memory of the tables, without the lists that have outgrown them.
+    pub(crate) fn table_bytes(&self) -> usize {
+        let lists = self.lists.capacity() * size_of::<(Term, List)>();
+        let families = self.families.capacity() * size_of::<(Root, SmallVec<[Term; 2]>)>();
+        (lists + families) / 7 * 8 + self.lists.len() * size_of::<Term>()
+    }
+
     /// The passage of each occurrence of any term with this root, in ascending order.
     pub(crate) fn family_occurrences(&self, root: Root) -> Vec<usize> {
         let family = self.families.get(&root).into_iter().flatten();

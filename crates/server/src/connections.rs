@@ -17,6 +17,8 @@ use tower::ServiceExt;
 use crate::bodies::STALL;
 
 const MOST_CONNECTIONS: usize = 4_096;
+/// Each connection may fill a buffer of this size, outside the memory setting. Headers must fit in it.
+const BUFFER_BYTES: usize = 64 << 10;
 /// Accepting fails when the process is out of file descriptors, which takes a moment to pass.
 const PAUSE: Duration = Duration::from_millis(100);
 
@@ -31,6 +33,7 @@ pub(crate) async fn serve(listener: TcpListener, router: Router, stop: impl Futu
     );
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(STALL);
+    http.max_buf_size(BUFFER_BYTES);
     let mut stop = pin!(stop);
     loop {
         let next = async {

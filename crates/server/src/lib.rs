@@ -23,6 +23,7 @@
 //! ```
 
 mod access;
+mod admission;
 mod api;
 mod app;
 mod bodies;

@@ -9,6 +9,7 @@ use axum::response::Response;
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
@@ -24,6 +25,7 @@ pub(crate) struct Metrics {
     response_seconds: Family<Labels, Histogram>,
     tokens_before: Family<Labels, Counter>,
     tokens_after: Family<Labels, Counter>,
+    memory_bytes: Family<Labels, Gauge>,
     pub fit_seconds: Histogram,
     pub refits: Counter,
     pub lookups: Counter,
@@ -59,6 +61,12 @@ impl Default for Metrics {
                 "Prompt tokens after fitting",
                 Family::default(),
             ),
+            memory_bytes: added(
+                all,
+                "memory_bytes",
+                "Memory that requests have reserved and caches hold",
+                Family::default(),
+            ),
             fit_seconds: added(
                 all,
                 "fit_seconds",
@@ -91,6 +99,13 @@ impl Metrics {
         self.tokens_after
             .get_or_create(&labels)
             .inc_by(after as u64);
+    }
+
+    pub(crate) fn set_memory(&self, parts: &[(&str, usize)]) {
+        for &(part, bytes) in parts {
+            let labels = vec![("part", part.to_owned())];
+            self.memory_bytes.get_or_create(&labels).set(bytes as i64);
+        }
     }
 
     pub(crate) fn text(&self) -> Outcome<String> {

@@ -3,23 +3,25 @@
 use std::sync::Arc;
 
 use axum::extract::State;
-use axum::middleware::from_fn_with_state;
+use axum::middleware::{from_fn, from_fn_with_state};
 use axum::response::IntoResponse;
 use axum::routing::{any, get};
 use axum::{Json, Router};
+use ctxmem_store::Error;
 use http::header::CONTENT_TYPE;
 use http::{Method, Uri};
 use serde_json::{Value, json};
 
 use crate::app::App;
 use crate::failure::{Code, Failure, Outcome};
-use crate::{access, api, metrics, page, proxy};
+use crate::{access, admission, api, metrics, page, proxy};
 
 pub(crate) fn all(app: &Arc<App>) -> Router {
     let (api, document) = api::routes();
     let needing_a_key = api
         .route("/v1/{*rest}", any(proxy::forward))
         .route("/metrics", get(prometheus))
+        .route_layer(from_fn(admission::hold))
         .route_layer(from_fn_with_state(app.clone(), access::require_key));
     needing_a_key
         .route("/", get(page::file))
@@ -37,12 +39,23 @@ async fn health(State(app): State<Arc<App>>) -> Outcome<Json<Value>> {
     // Anyone may ask, so the cause goes to the log alone.
     app.agent.store().check().await.map_err(|cause| {
         tracing::warn!("{cause}");
-        Code::Unavailable.because("the database does not answer")
+        Code::Unavailable.because(match cause {
+            Error::Busy => "the database cannot be written: another write is holding it",
+            Error::Disk(_) => "the database cannot be written: its disk is full or failing",
+            Error::Unreachable { .. } => "the database does not answer",
+            _ => "the database cannot be written",
+        })
     })?;
     Ok(Json(json!({"status": "ok"})))
 }
 
 async fn prometheus(State(app): State<Arc<App>>) -> Outcome<impl IntoResponse> {
+    app.metrics.set_memory(&[
+        ("requests", app.admission.reserved_bytes()),
+        ("proxy_cache", app.relay.cached_bytes()),
+        ("chat_cache", app.sessions.bytes()),
+        ("vector_cache", app.agent.engine().cached_bytes()),
+    ]);
     Ok(([(CONTENT_TYPE, metrics::CONTENT_TYPE)], app.metrics.text()?))
 }
 

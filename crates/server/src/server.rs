@@ -3,6 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 use std::num::NonZeroU32;
 use std::sync::Arc;
+use std::time::Duration;
 
 use ctxmem_context::Tokenizer;
 use ctxmem_engine::{Agent, Relay};
@@ -11,11 +12,15 @@ use http::Uri;
 use tokio::net::{TcpListener, TcpSocket};
 
 use crate::access::{Gate, Sites};
-use crate::app::App;
+use crate::app::{App, Limits};
 use crate::{Error, Keys, connections, routes};
 
 const REQUESTS_A_MINUTE: u32 = 30_000;
 const BODY_BYTES: usize = 32 << 20;
+const MEMORY_BYTES: usize = 2 << 30;
+/// The default memory has room to work on the largest body, if that is ordinary text.
+const MEMORY_PER_BODY_BYTE: usize = 64;
+const MAX_WAIT: Duration = Duration::from_secs(30);
 const BACKLOG: u32 = 1_024;
 
 /// The proxy, the API and the web page of one agent.
@@ -30,6 +35,8 @@ pub struct Server {
     origins: Vec<String>,
     requests_a_minute: Option<NonZeroU32>,
     body_bytes: usize,
+    memory_bytes: Option<usize>,
+    max_wait: Duration,
 }
 
 /// A server that has its port, and answers once it is [served](Self::serve_until).
@@ -53,6 +60,8 @@ impl Server {
             origins: Vec::new(),
             requests_a_minute: None,
             body_bytes: BODY_BYTES,
+            memory_bytes: None,
+            max_wait: MAX_WAIT,
         }
     }
 
@@ -104,6 +113,21 @@ impl Server {
         self
     }
 
+    /// Limits the memory of requests and caches together. The default is 2 GiB, or 64 times the
+    /// body limit if that is more.
+    pub fn with_memory_limit(mut self, bytes: usize) -> Self {
+        self.memory_bytes = Some(bytes);
+        self
+    }
+
+    /// How long a request waits for memory before it gets a 503. The default is 30 seconds. The
+    /// store's [write timeout](ctxmem_store::Store::set_write_timeout) is set to the same, or to
+    /// 5 seconds if that is less.
+    pub fn with_max_wait(mut self, wait: Duration) -> Self {
+        self.max_wait = wait;
+        self
+    }
+
     /// Whether `url` plainly leads to a server that listens on `address`. No name is resolved.
     pub fn is_at(url: &str, address: SocketAddr) -> bool {
         let Ok(url) = url.trim().parse::<Uri>() else {
@@ -145,14 +169,13 @@ impl Server {
             .iter()
             .cloned()
             .fold(relay, Relay::with_tokenizer);
-        let app = App::new(
-            self.agent,
-            relay,
-            upstream,
-            gate,
-            self.tokenizer,
-            self.body_bytes,
-        );
+        let usual_memory = MEMORY_BYTES.max(self.body_bytes.saturating_mul(MEMORY_PER_BODY_BYTE));
+        let limits = Limits {
+            body_bytes: self.body_bytes,
+            memory_bytes: self.memory_bytes.unwrap_or(usual_memory),
+            wait: self.max_wait,
+        };
+        let app = App::new(self.agent, relay, upstream, gate, self.tokenizer, limits);
         let (listener, address) =
             bind(address).map_err(|source| Error::Listen { address, source })?;
         Ok(Listening {

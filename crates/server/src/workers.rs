@@ -1,4 +1,5 @@
 //! Work that must not hold up the streams of other requests, and that shutdown waits for.
+//! It keeps the memory of the request that started it reserved.
 
 use std::sync::Arc;
 
@@ -7,6 +8,7 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinHandle;
 use tokio_util::task::TaskTracker;
 
+use crate::admission::Held;
 use crate::failure::{Code, Outcome};
 
 /// Together these leave the store a quarter of the runtime's 512 blocking threads.
@@ -53,15 +55,16 @@ impl Workers {
         work: impl AsyncFnOnce() -> Outcome<T> + Send + 'static,
     ) -> Outcome<T> {
         let place = places.clone().acquire_owned().await;
+        let held = Held::current();
         let done = self.tasks.spawn_blocking(move || {
             let _place = place;
-            Handle::current().block_on(work())
+            Handle::current().block_on(held.scope(work()))
         });
         done.await.map_err(|cause| Code::Internal.because(cause))?
     }
 
     pub(crate) fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) -> JoinHandle<()> {
-        self.tasks.spawn(work)
+        self.tasks.spawn(Held::current().scope(work))
     }
 
     pub(crate) async fn finish(&self) {

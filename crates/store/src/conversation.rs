@@ -78,6 +78,11 @@ impl Conversation {
         self.read(|db, head| log::messages(db, head, range)).await
     }
 
+    /// The size of those messages as JSON, without loading them.
+    pub async fn bytes(&self, range: Range<usize>) -> Result<usize> {
+        self.read(|db, head| log::bytes(db, head, range)).await
+    }
+
     /// As [`messages`](Self::messages), with the passages restored that were hidden and not purged.
     pub async fn originals(&self, range: Range<usize>) -> Result<Vec<Message>> {
         self.read(|db, head| log::originals(db, head, range)).await

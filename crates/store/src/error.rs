@@ -113,8 +113,8 @@ pub enum Error {
         /// What is wrong with it.
         reason: String,
     },
-    /// Another process held the database for longer than a call waits.
-    #[error("the database is busy: another process has been writing to it for too long")]
+    /// Other writers held the database for longer than a call waits.
+    #[error("the database is busy: another write has held it for too long, so try again")]
     Busy,
     /// The disk is full or failing.
     #[error("the database could not be written or read ({0}): check that its disk is not full")]

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use crate::database::{Connection, Database};
 use crate::limits::{self, MESSAGE_BYTES};
 use crate::tables::forget;
+use crate::tables::forget_scan::Scan;
 use crate::tables::memories::{index, read, vectors, write};
 use crate::tables::users::{self, Owner};
 use crate::vectors::Unit;
@@ -186,8 +187,10 @@ impl Memories {
     /// A replaced message is what every read and search sees from then on. It loses its vectors,
     /// and its conversation gets a new revision and loses its snapshot and summaries.
     pub async fn forget(&self, forgetting: Forgetting) -> Result<Forgotten> {
+        let scan = |db: &_, owner| Ok((Scan::new(db, owner, &forgetting)?, forgetting));
+        let (scan, forgetting) = self.read(scan).await?;
         let forgotten = self
-            .add(move |db, owner| forget::forget(db, owner, &forgetting))
+            .add(move |db, owner| forget::forget(db, owner, &forgetting, scan))
             .await?;
         Ok(self.erased(forgotten).await)
     }

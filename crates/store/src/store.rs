@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use etcetera::BaseStrategy;
 use etcetera::base_strategy::choose_native_strategy;
@@ -68,12 +69,18 @@ impl Store {
         self.database.server().is_some()
     }
 
-    /// Whether the database answers.
+    /// Whether the database can be read and written. It waits as long as a write would.
     pub async fn check(&self) -> Result<()> {
+        self.database.read(crate::tables::is_indexed).await?;
+        self.database.check_writing(crate::tables::probe).await
+    }
+
+    /// Sets how long a write through this store or its clones waits for others, before it fails
+    /// with [`Error::Busy`]. The default is a minute, and the most a day. After such a failure
+    /// writes wait only briefly, until one gets through.
+    pub fn set_write_timeout(&self, timeout: Duration) {
         self.database
-            .read(crate::tables::is_indexed)
-            .await
-            .map(drop)
+            .set_write_timeout(timeout.min(Duration::from_hours(24)));
     }
 
     /// Writes all that one user or every user has stored, as of one moment, as JSON Lines. Hidden

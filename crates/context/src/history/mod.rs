@@ -60,6 +60,11 @@ impl History {
         self.base + self.rows.len()
     }
 
+    pub(crate) fn heap_bytes(&self) -> usize {
+        let rows = self.rows.iter().chain(self.older.rows());
+        rows.map(Row::heap_bytes).sum()
+    }
+
     pub(crate) fn truncate(&mut self, len: usize) {
         while self.len() > len
             && let Some(row) = self.rows.pop()

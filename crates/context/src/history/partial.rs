@@ -23,6 +23,12 @@ pub(super) struct Older {
     missed: AtomicBool,
 }
 
+impl Older {
+    pub(super) fn rows(&self) -> impl Iterator<Item = &Row> {
+        self.rows.values().chain(self.borrowed.values())
+    }
+}
+
 impl Default for Older {
     fn default() -> Self {
         Self {

@@ -73,6 +73,14 @@ impl Row {
         }
     }
 
+    pub(super) fn heap_bytes(&self) -> usize {
+        let framed = self.framed.as_ref().map(|(framed, _)| framed.heap_bytes());
+        let pin = self.pin.as_ref().map(|(frame, _)| frame);
+        let texts = [pin, self.blanked.as_ref(), self.blanked_as_given.as_ref()];
+        let texts: usize = texts.into_iter().flatten().map(String::len).sum();
+        size_of::<Self>() + self.message.heap_bytes() + framed.unwrap_or(0) + texts
+    }
+
     /// The text that facts and summaries draw on. Offsets are those of the message's text.
     pub(crate) fn words(&self) -> &str {
         self.blanked.as_deref().unwrap_or(self.message.text())

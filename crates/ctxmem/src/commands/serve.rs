@@ -71,6 +71,9 @@ pub(crate) struct Serve {
     /// The largest body that is read, in MiB [default: 32]
     #[arg(long, value_name = "MIB", help_heading = "Access")]
     max_body: Option<NonZeroU16>,
+    /// The memory for requests and caches together, in MiB [default: 2048, or 64 times --max-body]
+    #[arg(long, value_name = "MIB", env = "CTXMEM_MAX_MEMORY", help_heading = "Access", value_parser = clap::value_parser!(u32).range(16..))]
+    max_memory: Option<u32>,
     #[command(flatten)]
     conversing: Conversing,
     #[command(flatten)]
@@ -107,6 +110,9 @@ impl Serve {
             .fold(server, Server::with_rate_limit);
         let body_limit = self.max_body.map(|size| usize::from(size.get()) << 20);
         server = body_limit.into_iter().fold(server, Server::with_body_limit);
+        if let Some(size) = self.max_memory {
+            server = server.with_memory_limit((size as usize).saturating_mul(1 << 20));
+        }
 
         let mut stops = signals::Stops::new()?;
         let listening = server.listen(address).await?;

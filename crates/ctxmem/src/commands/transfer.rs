@@ -1,6 +1,5 @@
 //! `ctxmem export` and `ctxmem import`.
 
-use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::PathBuf;
 
@@ -51,12 +50,7 @@ impl Import {
             "an export keeps its users' names: leave --user out"
         );
         let name = files::name(&self.file);
-        let source: Box<dyn io::Read + Send> = match files::is_stdin(&self.file) {
-            true => Box::new(io::stdin()),
-            false => {
-                Box::new(File::open(&self.file).with_context(|| format!("cannot read {name}"))?)
-            }
-        };
+        let source = files::spooled(&self.file)?;
         let store = self.database.create().await?;
         let users = store.import(BufReader::new(source)).await.context(name)?;
         Ok(terminal::print(format_args!(

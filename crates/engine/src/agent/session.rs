@@ -82,6 +82,11 @@ impl Session {
         self.memory.as_ref()
     }
 
+    /// About how much memory it holds, in bytes.
+    pub fn heap_bytes(&self) -> usize {
+        size_of::<Self>() + self.fitter.heap_bytes()
+    }
+
     /// Stores messages as they are. Nothing is answered or learned.
     pub async fn append(&mut self, messages: &[Message]) -> Result<(), Error> {
         self.conversation().append(None, messages).await?;

@@ -47,6 +47,14 @@ impl Reference {
         self.conversation.as_deref()
     }
 
+    /// The indexes of the messages that it names, unless it names something put aside.
+    pub fn messages(&self) -> Option<std::ops::Range<usize>> {
+        match self.target {
+            Target::Messages(handle) => Some(handle.range()),
+            Target::Artifact { .. } => None,
+        }
+    }
+
     /// Whether `other` names a part of what this does.
     pub(crate) fn covers(&self, other: &Self) -> bool {
         self.conversation == other.conversation

@@ -1,8 +1,7 @@
 //! Embedding each passage once: into the store, or into memory for a conversation that has none.
 
-use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use ctxmem_context::Message;
 use ctxmem_embed::Embedder;
@@ -10,23 +9,25 @@ use ctxmem_recall::Hit;
 use ctxmem_store::Conversation;
 
 use super::turns::readable;
-use crate::Error;
+use crate::{Cache, Error};
 
 const MESSAGES_AT_ONCE: usize = 256;
-/// The cache starts afresh past this many messages, which bounds its memory.
-const CACHED_MESSAGES: usize = 200_000;
+const CACHED_BYTES: usize = 1 << 30;
+/// What an entry of the cache takes beside its vectors.
+const ENTRY_BYTES: usize = 160;
 
 type Embedded = Vec<(Range<usize>, Vec<f32>)>;
 
 /// The vectors of messages, by fingerprint, all from one embedder.
-#[derive(Default)]
-pub(crate) struct Vectors(Mutex<HashMap<u128, Arc<Embedded>>>);
+pub(crate) struct Vectors(pub Cache<u128, Arc<Embedded>>);
+
+impl Default for Vectors {
+    fn default() -> Self {
+        Self(Cache::new(CACHED_BYTES))
+    }
+}
 
 impl Vectors {
-    fn known(&self) -> MutexGuard<'_, HashMap<u128, Arc<Embedded>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// The `limit` passages of the numbered `messages` that are nearest to `query`, best first.
     pub(super) async fn nearest(
         &self,
@@ -35,20 +36,18 @@ impl Vectors {
         query: &[f32],
         limit: usize,
     ) -> Result<Vec<Hit>, Error> {
-        let cached =
-            |(_, message): &(usize, &Message)| self.known().get(&message.fingerprint()).cloned();
+        let cached = |(_, message): &(usize, &Message)| self.0.get(&message.fingerprint());
         let mut all: Vec<Option<Arc<Embedded>>> = messages.iter().map(cached).collect();
         let missing: Vec<usize> = (0..all.len()).filter(|&at| all[at].is_none()).collect();
         for (number, batch) in missing.chunks(MESSAGES_AT_ONCE).enumerate() {
             report(number * MESSAGES_AT_ONCE + batch.len(), missing.len());
             let batch_messages: Vec<&Message> = batch.iter().map(|&at| messages[at].1).collect();
             let embedded = embed(embedder, &batch_messages).await?;
-            let mut known = self.known();
-            if known.len() > CACHED_MESSAGES.max(messages.len()) {
-                known.clear();
-            }
             for (&at, vectors) in batch.iter().zip(embedded.into_iter().map(Arc::new)) {
-                known.insert(messages[at].1.fingerprint(), vectors.clone());
+                let numbers = vectors.iter().map(|(_, vector)| size_of_val(&vector[..]));
+                let bytes = ENTRY_BYTES + size_of_val(&vectors[..]) + numbers.sum::<usize>();
+                self.0
+                    .put(messages[at].1.fingerprint(), vectors.clone(), bytes);
                 all[at] = Some(vectors);
             }
         }

@@ -10,10 +10,20 @@ pub enum ReadError {
     #[error("the input is empty")]
     Empty,
     /// The input is larger than [`MAX_INPUT_BYTES`].
-    #[error("the input has {bytes} bytes, and the limit is {MAX_INPUT_BYTES} (1 GiB)")]
+    #[error("the input has {bytes} bytes, and the limit is {MAX_INPUT_BYTES} (512 MiB)")]
     TooLarge {
         /// Its size.
         bytes: usize,
+    },
+    /// The input is over one of the [`limits`](crate::limits).
+    #[error("{what} is over the limit of {limit} {unit}: split it, or leave a part out")]
+    OverLimit {
+        /// The part that is too large.
+        what: &'static str,
+        /// The largest allowed.
+        limit: usize,
+        /// What the limit counts.
+        unit: &'static str,
     },
     /// Something nests deeper than [`MAX_DEPTH`].
     #[error("line {line}: JSON is nested more than {MAX_DEPTH} levels deep")]

@@ -8,13 +8,14 @@ use super::{ReadError, clean, note_count};
 use crate::message::{Envelope, Placement};
 use crate::wire::responses::{self, Item};
 use crate::wire::{self, anthropic};
-use crate::{Dialect, Message, Role};
+use crate::{Dialect, Message, Role, limits};
 
 pub(super) fn read(
     entries: &[Piece<'_>],
     dialect: Dialect,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Message>, ReadError> {
+    limits::check_count(entries.len())?;
     let mut messages = Vec::with_capacity(entries.len());
     let mut reply: Option<Reply> = None;
     let mut reordered = 0;

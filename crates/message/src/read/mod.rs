@@ -12,7 +12,7 @@ mod source;
 pub use self::error::{ChatSummary, ReadError};
 use self::source::Piece;
 use crate::transcript::Shape;
-use crate::{Format, MAX_INPUT_BYTES, Transcript};
+use crate::{Format, MAX_INPUT_BYTES, Transcript, limits};
 pub use decode::text as decode_text;
 
 /// Choices for [`Transcript::parse_with`].
@@ -55,17 +55,32 @@ pub(crate) fn transcript(bytes: &[u8], options: &ReadOptions) -> Result<Transcri
         mended,
     );
 
+    if let Err(refusal) = limits::check_values(&text) {
+        // The chats of an export are parsed one at a time.
+        limits::check_values_to_depth(&text, 2)?;
+        if !is_export(&text, options) {
+            return Err(refusal);
+        }
+    }
+
     // A request is read on every turn, and this spares it one pass over the text.
     let fields = Piece::whole(&text).fields().ok();
     let mut transcript = match fields.filter(|fields| detect::is_body(fields, options.format)) {
         Some(fields) => body::read(fields, options.format)?,
         None => document(Piece::top_level(&text, &mut notes)?, options)?,
     };
+    limits::check_messages(&transcript.messages)?;
     if options.chat.is_some() && transcript.format != Format::ChatGpt {
         notes.push("the input is one conversation, so the choice of a chat has no effect".into());
     }
     transcript.notes.splice(0..0, notes);
     Ok(transcript)
+}
+
+fn is_export(text: &str, options: &ReadOptions) -> bool {
+    let chats = Piece::whole(text).items().unwrap_or_default();
+    let detected = || detect::format_of_records(&chats[..1]);
+    !chats.is_empty() && options.format.unwrap_or_else(detected) == Format::ChatGpt
 }
 
 fn document(pieces: Vec<Piece<'_>>, options: &ReadOptions) -> Result<Transcript, ReadError> {

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::ReadError;
 use super::decode::last_line;
-use crate::{MAX_DEPTH, wire};
+use crate::{MAX_DEPTH, limits, wire};
 
 /// A stretch of the input.
 #[derive(Clone, Copy)]
@@ -103,6 +103,7 @@ impl<'a> Piece<'a> {
     }
 
     pub(super) fn value(self) -> Result<Value, ReadError> {
+        limits::check_record(self.text).map_err(|cause| self.error(cause.to_string()))?;
         match serde_json::from_str(self.text) {
             Ok(value) if wire::depth(&value) <= MAX_DEPTH => Ok(value),
             Err(error) if !error.to_string().starts_with("recursion limit") => {

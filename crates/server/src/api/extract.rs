@@ -71,7 +71,7 @@ impl<T: DeserializeOwned> FromRequest<Arc<App>> for Body<T> {
 
     async fn from_request(request: Request, app: &Arc<App>) -> Outcome<Self> {
         let (head, body) = request.into_parts();
-        let bytes = bodies::whole(&head.headers, body, app.body_bytes).await?;
+        let (bytes, _) = bodies::whole(app, &head.headers, body).await?;
         let text = decode_text(&bytes).map_err(unreadable)?;
         serde_json::from_str(&text).map(Self).map_err(unreadable)
     }

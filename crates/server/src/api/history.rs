@@ -15,6 +15,7 @@ use utoipa::ToSchema;
 use super::extract::{Acting, Body, Path, Query, transcript};
 use super::paging::{Page, Paging};
 use super::shapes;
+use crate::admission::estimate;
 use crate::app::App;
 use crate::failure::Outcome;
 
@@ -135,11 +136,14 @@ pub(super) async fn create_conversation(
 /// List a conversation's messages, oldest first
 #[utoipa::path(get, path = "/api/history/{conversation}", params(("conversation" = String, Path), Paging), responses((status = OK, description = "A page.", body = Messages)))]
 pub(super) async fn list_messages(
+    State(app): State<Arc<App>>,
     Acting(user): Acting,
     Path(name): Path<String>,
     Query(paging): Query<Paging>,
 ) -> Outcome<Json<Messages>> {
     let (range, conversation) = (paging.range()?, user.open(&name).await?);
+    let bytes = conversation.bytes(range.clone()).await?;
+    app.admission.reserve(estimate::for_reading(bytes)).await?;
     let messages = conversation.messages(range.clone()).await?;
     Ok(Json(Messages {
         page: paging.page(range.zip(messages).map(StoredMessage::new)),

@@ -14,6 +14,7 @@ use utoipa::{IntoParams, ToSchema};
 use super::extract::{Acting, Body, Query, transcript};
 use super::fitting::messages;
 use super::paging::{Page, Paging};
+use crate::admission::estimate;
 use crate::app::App;
 use crate::failure::{Failure, Outcome};
 
@@ -103,6 +104,7 @@ pub(super) async fn search(
 /// Read the original behind a handle
 #[utoipa::path(get, path = "/api/expand", params(Wanted), responses((status = OK, description = "The original.", body = Original)))]
 pub(super) async fn expand(
+    State(app): State<Arc<App>>,
     Acting(user): Acting,
     Query(wanted): Query<Wanted>,
 ) -> Outcome<Json<Original>> {
@@ -110,9 +112,12 @@ pub(super) async fn expand(
     let portion = Portion::chosen(wanted.lines.as_deref(), wanted.search.as_deref())?;
     let name = reference.conversation().or(wanted.conversation.as_deref());
     let name = name.ok_or_else(|| Failure::invalid("give the handle's conversation"))?;
-    let reading = reference
-        .read(&user, &user.open(name).await?, &portion)
-        .await?;
+    let conversation = user.open(name).await?;
+    if let Some(range) = reference.messages() {
+        let bytes = conversation.bytes(range).await?;
+        app.admission.reserve(estimate::for_reading(bytes)).await?;
+    }
+    let reading = reference.read(&user, &conversation, &portion).await?;
     Ok(Json(Original {
         text: reading.text,
         notice: reading.notice,

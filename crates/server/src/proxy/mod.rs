@@ -27,9 +27,9 @@ use tokio::time::Instant;
 use self::exchange::Exchange;
 use crate::access::Grant;
 use crate::app::App;
-use crate::bodies;
 use crate::choices::{self, Choices};
 use crate::failure::{Code, Failure, Outcome};
+use crate::{admission, bodies};
 
 /// Files are uploaded through routes that pass through, and are never held in memory.
 const PASSING_BYTES: usize = 512 << 20;
@@ -46,7 +46,7 @@ pub(crate) async fn forward(
         return pass_through(&upstream, outbound, body, PASSING_BYTES.max(app.body_bytes)).await;
     };
     let caller = caller(&grant, &head.headers)?;
-    let body = bodies::whole(&head.headers, body, app.body_bytes).await?;
+    let (body, estimate) = bodies::whole(&app, &head.headers, body).await?;
     let (start, shared, sent) = (Instant::now(), app.clone(), body.clone());
     let fit = async move || Ok(shared.relay.fit(&sent, dialect, &caller).await?);
     let Some(relayed) = app.workers.fit(fit).await? else {
@@ -56,6 +56,7 @@ pub(crate) async fn forward(
     app.metrics
         .fit_seconds
         .observe(start.elapsed().as_secs_f64());
+    admission::shrink_to(estimate.held + relayed.heap_bytes().await);
     Exchange::run(app, upstream, outbound, body, relayed).await
 }
 

@@ -3,6 +3,8 @@
 //! Statements are written in the SQL that both speak, with SQLite's `?1` placeholders and index
 //! hints. Both have the functions `least`, `greatest` and `cosine`.
 
+use std::time::Duration;
+
 use super::value::{Column, Params, Value};
 use super::{postgres, sqlite};
 use crate::{Error, Result};
@@ -161,14 +163,14 @@ impl Connection {
         }
     }
 
-    pub(super) fn begin_writing(&self, user: Option<&str>) -> Result<()> {
+    pub(super) fn begin_writing(&self, user: Option<&str>, timeout: Duration) -> Result<()> {
         let is_current = match self {
             Self::Sqlite(_) => {
-                self.run("BEGIN IMMEDIATE", ())?;
+                sqlite::with_timeout(self, timeout, || self.run("BEGIN IMMEDIATE", ()))?;
                 sqlite::is_current(self)?
             }
             Self::Postgres(link) => {
-                link.begin_writing(user)?;
+                link.begin_writing(user, timeout)?;
                 postgres::is_current(self)?
             }
         };

@@ -4,18 +4,26 @@ mod connection;
 mod postgres;
 mod sqlite;
 mod value;
+mod writers;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use tokio::sync::Semaphore;
 
 pub(crate) use self::connection::{Connection, Row, missing_row};
 pub(crate) use self::value::{Bind, Value, capped, stamp};
+use self::writers::Writers;
 use crate::{Error, Result};
 
 const SQLITE_CONNECTIONS: usize = 8;
 const POSTGRES_CONNECTIONS: usize = 16;
+/// How long erasing waits for the readers of the write-ahead log, and its pause between tries.
+const WAIT_FOR_READERS: Duration = Duration::from_secs(3);
+const ERASE_AGAIN_AFTER: Duration = Duration::from_millis(50);
+/// No user has this name, so on PostgreSQL a probe waits only for a writer that all wait for.
+const PROBE: &str = "\n";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Database {
@@ -37,8 +45,7 @@ struct Pool {
     /// The last one used is the next, since its cache is warm.
     idle: Mutex<Vec<Connection>>,
     places: Arc<Semaphore>,
-    /// SQLite's writers in this process queue here, in order, and not in its busy loop.
-    queue: Arc<tokio::sync::Mutex<()>>,
+    writers: Writers,
 }
 
 /// Runs `work` where it may block.
@@ -80,7 +87,7 @@ impl Database {
             source,
             idle: Mutex::new(vec![first]),
             places: Arc::new(Semaphore::new(places)),
-            queue: Arc::default(),
+            writers: Writers::default(),
         });
         Self { pool, writer: None }
     }
@@ -119,12 +126,30 @@ impl Database {
         &self,
         work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (turn, writer) = (self.turn().await, self.writer.clone());
-        let begin = move |db: &Connection| {
-            let _held_until_the_commit = &turn;
-            db.begin_writing(writer.as_deref())
+        let (lock, writer) = (self.write_lock(), self.writer.clone());
+        let outcome = match self.pool.writers.wait_for(&lock).await {
+            Ok(place) => {
+                // The closure holds the place until the commit, even if the caller is dropped.
+                let begin =
+                    move |db: &Connection| db.begin_writing(writer.as_deref(), place.time_left());
+                self.run(begin, work).await
+            }
+            Err(busy) => Err(busy),
         };
-        self.run(begin, work).await
+        self.pool.writers.record(lock, &outcome);
+        outcome
+    }
+
+    pub(crate) fn set_write_timeout(&self, timeout: Duration) {
+        self.pool.writers.set_timeout(timeout);
+    }
+
+    /// Whether a write would succeed. `probe` is run unless the latest writes tell.
+    pub(crate) async fn check_writing(&self, probe: fn(&Connection) -> Result<()>) -> Result<()> {
+        match self.pool.writers.verdict() {
+            Some(verdict) => verdict,
+            None => self.for_user(PROBE.into()).write(probe).await,
+        }
     }
 
     /// Removes what has been deleted from the files, and says whether that worked. PostgreSQL
@@ -134,17 +159,30 @@ impl Database {
             Source::Memory => true,
             Source::Postgres(_) => false,
             Source::File(_) => {
-                let _turn = self.turn().await;
-                let erased = self.run(|_| Ok(()), sqlite::erase_deleted).await;
-                erased.unwrap_or(false)
+                let deadline = Instant::now() + WAIT_FOR_READERS;
+                loop {
+                    match self.try_erasing().await {
+                        // Others write meanwhile, which they could not if SQLite did the waiting.
+                        Ok(false) if Instant::now() < deadline => {
+                            tokio::time::sleep(ERASE_AGAIN_AFTER).await;
+                        }
+                        erased => return erased.unwrap_or(false),
+                    }
+                }
             }
         }
     }
 
-    async fn turn(&self) -> Option<tokio::sync::OwnedMutexGuard<()>> {
-        match self.pool.source {
-            Source::Postgres(_) => None,
-            _ => Some(self.pool.queue.clone().lock_owned().await),
+    async fn try_erasing(&self) -> Result<bool> {
+        let _place = self.pool.writers.wait_for(&self.write_lock()).await?;
+        self.run(|_| Ok(()), sqlite::erase_deleted).await
+    }
+
+    /// SQLite has one lock for all writers, and PostgreSQL one for each user.
+    fn write_lock(&self) -> Arc<str> {
+        match (&self.pool.source, &self.writer) {
+            (Source::Postgres(_), Some(user)) => user.clone(),
+            _ => Arc::default(),
         }
     }
 

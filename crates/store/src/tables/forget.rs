@@ -5,15 +5,21 @@ use ctxmem_text::Analyzer;
 use jiff::Timestamp;
 
 use super::conversations::{self, Head};
+use super::forget_scan::{Scan, Scanned};
 use super::users::Owner;
 use super::{index, log, memories, message_vectors};
 use crate::database::{Connection, stamp};
-use crate::forgetting::RewriteText;
+use crate::forgetting::{RewriteText, Rewritten};
 use crate::limits::{self, ARTIFACT_BYTES, DESCRIPTION_BYTES, STATE_BYTES};
 use crate::prepared::{self, Prepared};
 use crate::{Forgetting, Forgotten, Result, Tombstones};
 
-pub(crate) fn forget(db: &Connection, owner: Owner, forgetting: &Forgetting) -> Result<Forgotten> {
+pub(crate) fn forget(
+    db: &Connection,
+    owner: Owner,
+    forgetting: &Forgetting,
+    mut scan: Scan,
+) -> Result<Forgotten> {
     let mut forgotten = Forgotten {
         memories: memories::write::delete(db, owner, forgetting.ids.iter().copied())?,
         ..Forgotten::default()
@@ -33,8 +39,10 @@ pub(crate) fn forget(db: &Connection, owner: Owner, forgetting: &Forgetting) -> 
             forgotten.states,
             forgotten.artifacts,
         );
+        let scanned = scan.take(&head);
+        let clean_artifacts = scanned.clean_artifacts;
         if forgetting.reads_messages() {
-            let changed = rewrite_messages(db, &head, forgetting)?;
+            let changed = rewrite_messages(db, &head, forgetting, scanned)?;
             forgotten
                 .messages
                 .extend(changed.into_iter().map(|at| (head.name.clone(), at)));
@@ -43,7 +51,7 @@ pub(crate) fn forget(db: &Connection, owner: Owner, forgetting: &Forgetting) -> 
             forgotten.states += rewrite_states(db, &head, &**rewrite)?;
         }
         if let Some(rewrite) = &forgetting.artifacts {
-            forgotten.artifacts += rewrite_artifacts(db, &head, &**rewrite)?;
+            forgotten.artifacts += rewrite_artifacts(db, &head, clean_artifacts, &**rewrite)?;
         }
         // A snapshot or a summary may quote any of the three.
         if before
@@ -67,13 +75,19 @@ fn invalidate(db: &Connection, id: u64) -> Result<()> {
     conversations::raise_revision(db, id)
 }
 
-fn rewrite_messages(db: &Connection, head: &Head, forgetting: &Forgetting) -> Result<Vec<usize>> {
+/// What becomes of the messages from position `first` on.
+pub(super) fn changes(
+    db: &Connection,
+    head: &Head,
+    first: usize,
+    forgetting: &Forgetting,
+) -> Result<Vec<(usize, Rewritten)>> {
     let mut changes = Vec::new();
     db.each(
         "SELECT position, messages.json, originals.json
          FROM messages LEFT JOIN originals USING (conversation, position)
-         WHERE conversation = ?1 ORDER BY position",
-        [head.id],
+         WHERE conversation = ?1 AND position >= ?2 ORDER BY position",
+        (head.id, first),
         |row| {
             let (at, visible) = (row.get(0)?, log::decode(row, 1)?);
             let original = row.get::<Option<String>>(2)?;
@@ -83,8 +97,18 @@ fn rewrite_messages(db: &Connection, head: &Head, forgetting: &Forgetting) -> Re
             Ok(())
         },
     )?;
+    Ok(changes)
+}
+
+fn rewrite_messages(
+    db: &Connection,
+    head: &Head,
+    forgetting: &Forgetting,
+    scanned: Scanned,
+) -> Result<Vec<usize>> {
+    let later = changes(db, head, scanned.length, forgetting)?;
     let (mut analyzer, mut changed) = (Analyzer::default(), Vec::new());
-    for (at, rewritten) in changes {
+    for (at, rewritten) in scanned.changes.into_iter().chain(later) {
         replace(db, head, at, rewritten.visible, &mut analyzer)?;
         let sql = "UPDATE messages SET hidden = TRUE WHERE conversation = ?1 AND position = ?2";
         db.run(sql, (head.id, at))?;
@@ -145,9 +169,15 @@ fn rewrite_states(db: &Connection, head: &Head, rewrite: &RewriteText) -> Result
     Ok(changed)
 }
 
-fn rewrite_artifacts(db: &Connection, head: &Head, rewrite: &RewriteText) -> Result<usize> {
-    let sql = "SELECT sequence, description, content FROM artifacts WHERE conversation = ?1";
-    let versions = db.all(sql, [head.id], |row| {
+fn rewrite_artifacts(
+    db: &Connection,
+    head: &Head,
+    after: u64,
+    rewrite: &RewriteText,
+) -> Result<usize> {
+    let sql = "SELECT sequence, description, content FROM artifacts
+        WHERE conversation = ?1 AND sequence > ?2";
+    let versions = db.all(sql, (head.id, after), |row| {
         let description = rewritten(rewrite, row.get(1)?, DESCRIPTION_BYTES)?;
         let content = rewritten(rewrite, row.get(2)?, ARTIFACT_BYTES)?;
         Ok((row.get::<u64>(0)?, description, content))

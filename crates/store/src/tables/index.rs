@@ -16,8 +16,12 @@ use crate::{Error, Result, prepared};
 
 /// Postings are written in key order for this many pages at a time, which suits a B-tree.
 pub(super) const PAGES_AT_ONCE: usize = 128;
+/// Or for fewer, once their entries have this many bytes. Sorting takes some 30 times as many.
+const ENTRY_BYTES_AT_ONCE: usize = 4 << 20;
 /// A long history's search reads this many more turns, for later statements on its hits' subjects.
 const SUBJECT_TURNS: usize = 32;
+const ENTRIES: &str = "SELECT position, entry FROM entries
+    WHERE conversation = ?1 AND position >= ?2 AND position < ?3 ORDER BY position";
 
 pub(super) fn put_entry(db: &Connection, id: u64, position: usize, entry: &[u8]) -> Result<()> {
     db.run(
@@ -34,18 +38,13 @@ pub(super) fn each_entry(
     range: Range<usize>,
     mut visit: impl FnMut(usize, Entry),
 ) -> Result<()> {
-    db.each(
-        "SELECT position, entry FROM entries
-         WHERE conversation = ?1 AND position >= ?2 AND position < ?3 ORDER BY position",
-        (id, range.start, range.end),
-        |row| {
-            visit(
-                row.get(0)?,
-                Entry::from_bytes(row.get(1)?).map_err(Error::damaged)?,
-            );
-            Ok(())
-        },
-    )
+    db.each(ENTRIES, (id, range.start, range.end), |row| {
+        visit(
+            row.get(0)?,
+            Entry::from_bytes(row.get(1)?).map_err(Error::damaged)?,
+        );
+        Ok(())
+    })
 }
 
 fn entries(db: &Connection, id: u64, range: Range<usize>) -> Result<Vec<(usize, Entry)>> {
@@ -60,7 +59,21 @@ fn entries(db: &Connection, id: u64, range: Range<usize>) -> Result<Vec<(usize, 
 pub(super) fn post(db: &Connection, id: u64, pages: Range<usize>) -> Result<()> {
     for first in pages.clone().step_by(PAGES_AT_ONCE) {
         let end = pages.end.min(first + PAGES_AT_ONCE);
-        Postings::of_messages(db, id).add(&entries(db, id, first * PAGE..end * PAGE)?)?;
+        let (postings, mut batch, mut bytes) = (Postings::of_messages(db, id), Vec::new(), 0);
+        db.each(ENTRIES, (id, first * PAGE, end * PAGE), |row| {
+            let stored: &[u8] = row.get(1)?;
+            batch.push((
+                row.get(0)?,
+                Entry::from_bytes(stored).map_err(Error::damaged)?,
+            ));
+            bytes += stored.len();
+            if bytes >= ENTRY_BYTES_AT_ONCE {
+                postings.add(&std::mem::take(&mut batch))?;
+                bytes = 0;
+            }
+            Ok(())
+        })?;
+        postings.add(&batch)?;
     }
     Ok(())
 }
@@ -81,9 +94,9 @@ pub(super) fn replace_entry(
     }
     let postings = Postings::of_messages(db, head.id);
     let stored = || entries(db, head.id, position..position + 1);
-    postings.remove(&stored()?)?;
+    let old = stored()?;
     put_entry(db, head.id, position, entry)?;
-    postings.add(&stored()?)
+    postings.replace(&old, &stored()?)
 }
 
 pub(super) fn rebuild(db: &Connection) -> Result<()> {

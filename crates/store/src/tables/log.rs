@@ -88,6 +88,14 @@ pub(crate) fn messages(db: &Connection, head: &Head, range: Range<usize>) -> Res
     )
 }
 
+pub(crate) fn bytes(db: &Connection, head: &Head, range: Range<usize>) -> Result<usize> {
+    db.value(
+        "SELECT coalesce(sum(octet_length(json)), 0) FROM messages
+         WHERE conversation = ?1 AND position >= ?2 AND position < ?3",
+        head.within(range),
+    )
+}
+
 /// The messages in which a passage is forgotten, with their positions.
 pub(super) fn hidden(db: &Connection, id: u64) -> Result<Vec<(usize, Message)>> {
     let sql = "SELECT position, json FROM messages WHERE conversation = ?1 AND hidden";

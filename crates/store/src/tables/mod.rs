@@ -6,6 +6,7 @@ pub(crate) mod caches;
 pub(crate) mod conversations;
 pub(crate) mod dump;
 pub(crate) mod forget;
+pub(crate) mod forget_scan;
 pub(crate) mod index;
 pub(crate) mod leases;
 pub(crate) mod log;
@@ -25,6 +26,13 @@ use crate::database::Connection;
 
 pub(crate) fn is_indexed(db: &Connection) -> Result<bool> {
     db.value("SELECT version = ?1 FROM search_index", [Entry::VERSION])
+}
+
+/// A write that reaches the disk and changes nothing. SQLite would skip one of the same value.
+pub(crate) fn probe(db: &Connection) -> Result<()> {
+    let sql = "UPDATE search_index SET version = -version";
+    db.run(sql, ())?;
+    db.run(sql, ()).map(drop)
 }
 
 pub(crate) fn reindex_if_stale(db: &Connection) -> Result<()> {

@@ -1,10 +1,15 @@
 //! The two tables of postings, which have the same columns.
 
+use std::collections::BTreeSet;
+
 use ctxmem_recall::Entry;
 use ctxmem_recall::pages::{self, Lookup, Posting, Read};
 
 use crate::Result;
 use crate::database::{Connection, capped};
+
+/// The owner, the key, the page and the two masks.
+type Row = (u64, i64, usize, i64, i64);
 
 /// The postings of one conversation's messages, or of one user's memories.
 #[derive(Clone, Copy)]
@@ -32,26 +37,40 @@ impl<'a> Postings<'a> {
     }
 
     pub(super) fn add(self, entries: &[(usize, Entry)]) -> Result<()> {
+        self.add_rows(self.rows(entries))
+    }
+
+    pub(super) fn remove(self, entries: &[(usize, Entry)]) -> Result<()> {
+        self.remove_rows(self.rows(entries))
+    }
+
+    /// Touches only the postings that differ, which are few when one passage is hidden.
+    pub(super) fn replace(self, old: &[(usize, Entry)], new: &[(usize, Entry)]) -> Result<()> {
+        let [old, new] = [old, new].map(|entries| BTreeSet::from_iter(self.rows(entries)));
+        self.remove_rows(old.difference(&new).copied())?;
+        self.add_rows(new.difference(&old).copied())
+    }
+
+    fn add_rows(self, rows: impl Iterator<Item = Row>) -> Result<()> {
         let add = format!(
             "INSERT INTO {} AS old VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (owner, key, page)
              DO UPDATE SET mask = old.mask | ?4, long = old.long | ?5",
             self.table
         );
-        let rows = Vec::from_iter(self.rows(entries));
-        self.db.run_for_each(&add, &rows).map(drop)
+        self.db.run_for_each(&add, &Vec::from_iter(rows)).map(drop)
     }
 
-    pub(super) fn remove(self, entries: &[(usize, Entry)]) -> Result<()> {
+    fn remove_rows(self, rows: impl Iterator<Item = Row>) -> Result<()> {
         let (table, which) = (self.table, "owner = ?1 AND key = ?2 AND page = ?3");
         let delete = format!("DELETE FROM {table} WHERE {which} AND mask & ?4 = 0");
         let clear = format!("UPDATE {table} SET mask = mask & ?4, long = long & ?4 WHERE {which}");
-        let others = |(owner, key, page, mask, _): (_, _, _, i64, _)| (owner, key, page, !mask);
-        let rows = Vec::from_iter(self.rows(entries).map(others));
+        let others = |(owner, key, page, mask, _): Row| (owner, key, page, !mask);
+        let rows = Vec::from_iter(rows.map(others));
         self.db.run_for_each(&delete, &rows)?;
         self.db.run_for_each(&clear, &rows).map(drop)
     }
 
-    fn rows(self, entries: &[(usize, Entry)]) -> impl Iterator<Item = (u64, i64, usize, i64, i64)> {
+    fn rows(self, entries: &[(usize, Entry)]) -> impl Iterator<Item = Row> {
         let postings = pages::postings(entries.iter().map(|(number, entry)| (*number, entry)));
         postings
             .into_iter()

@@ -25,6 +25,8 @@ enum Tongue {
     Both,
 }
 
+const MAX_DATA_BYTES: usize = 1 << 30;
+
 #[derive(Args)]
 pub(super) struct Design {
     /// A name from --list, or the TOML file of your own definition
@@ -96,7 +98,7 @@ impl Design {
             .into_iter()
             .fold(experiment, Experiment::with_seed);
         if let Some(path) = &self.data {
-            let bytes = files::bytes(path, ctxmem_message::MAX_INPUT_BYTES)?;
+            let bytes = files::bytes(path, MAX_DATA_BYTES)?;
             let data =
                 Dataset::parse(&files::stem(path), &bytes).with_context(|| files::name(path))?;
             return Ok(experiment.with_data(self.sessions.into_iter().fold(data, Dataset::first)));

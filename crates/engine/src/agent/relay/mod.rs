@@ -5,22 +5,19 @@ mod followed;
 mod relayed;
 mod request;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use ctxmem_context::{Counter, Tokenizer};
 use ctxmem_message::{Dialect, ReadError, ReadOptions, Transcript};
 use ctxmem_store::{Recorded, User};
-use lru::LruCache;
 
 pub use self::caller::Caller;
 use self::followed::Followed;
 pub use self::relayed::{Outgoing, Relayed};
 use super::{Agent, tools};
-use crate::Error;
+use crate::{Cache, Error};
 
-/// So many conversations are kept fitted, while their newest requests add up to so many bytes.
-const MOST_FOLLOWED: usize = 1_024;
-const MOST_FOLLOWED_BYTES: usize = 128 << 20;
+const CACHED_BYTES: usize = 384 << 20;
 
 type Shared = Arc<tokio::sync::Mutex<Followed>>;
 
@@ -51,7 +48,7 @@ pub struct Relay {
     agent: Agent,
     tokenizer: Option<Tokenizer>,
     offers_lookups: bool,
-    followed: Mutex<LruCache<u64, (Shared, usize)>>,
+    followed: Cache<u64, Shared>,
 }
 
 impl Relay {
@@ -61,7 +58,7 @@ impl Relay {
             agent: agent.with_tools(false),
             tokenizer: None,
             offers_lookups: false,
-            followed: Mutex::new(LruCache::unbounded()),
+            followed: Cache::new(CACHED_BYTES),
         }
     }
 
@@ -78,6 +75,17 @@ impl Relay {
             offers_lookups,
             ..self
         }
+    }
+
+    /// Limits the memory of the conversations that are kept fitted. The default is 384 MiB.
+    pub fn with_cache_limit(self, bytes: usize) -> Self {
+        self.followed.set_limit(bytes);
+        self
+    }
+
+    /// The size of those conversations.
+    pub fn cached_bytes(&self) -> usize {
+        self.followed.bytes()
     }
 
     /// Whether a tool of this name is one that [`with_lookups`](Self::with_lookups) adds.
@@ -128,7 +136,11 @@ impl Relay {
             .catch_up(&agent, &request, &recorded, hides)
             .await?;
         let offers_lookups = self.offers_lookups && request::takes_lookups(&request);
-        let fitted = followed.fit(&request, &messages, offers_lookups).await?;
+        let fitted = followed.fit(&request, &messages, offers_lookups).await;
+        // A fit that failed has taken the messages in too.
+        let (id, bytes) = (recorded.conversation.id(), followed.session.heap_bytes());
+        self.followed.put(id, shared.clone(), bytes);
+        let fitted = fitted?;
         drop(followed);
         let mut relayed = Relayed::new(shared, request, recorded, messages, fitted, offers_lookups);
         relayed.learns = agent.learns && caller.teaches;
@@ -162,19 +174,10 @@ impl Relay {
     }
 
     fn follow(&self, agent: &Agent, user: &User, recorded: &Recorded, bytes: usize) -> Shared {
-        let mut all = self.followed.lock().unwrap_or_else(PoisonError::into_inner);
-        let id = recorded.conversation.id();
-        let shared = all.pop(&id).map(|(shared, _)| shared).unwrap_or_else(|| {
-            let session = agent.session(user.clone(), recorded.conversation.clone());
-            Arc::new(Followed::new(session).into())
-        });
-        let mut total = bytes + all.iter().map(|(_, (_, bytes))| bytes).sum::<usize>();
-        while (all.len() >= MOST_FOLLOWED || total > MOST_FOLLOWED_BYTES)
-            && let Some((_, (_, freed))) = all.pop_lru()
-        {
-            total -= freed;
-        }
-        all.put(id, (shared.clone(), bytes));
-        shared
+        self.followed
+            .get_or_put(recorded.conversation.id(), bytes, || {
+                let session = agent.session(user.clone(), recorded.conversation.clone());
+                Arc::new(Followed::new(session).into())
+            })
     }
 }

@@ -73,6 +73,11 @@ impl Relayed {
         &self.recorded
     }
 
+    /// About how much memory its fitted conversation holds, in bytes.
+    pub async fn heap_bytes(&self) -> usize {
+        self.followed.lock().await.session.heap_bytes()
+    }
+
     /// The account of the context.
     pub fn receipt(&self) -> &Receipt {
         &self.fitted.context.receipt

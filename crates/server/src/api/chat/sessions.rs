@@ -1,41 +1,52 @@
 //! The sessions of recent turns, which hold their conversations counted and compacted.
 
-use std::num::NonZeroUsize;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use ctxmem_engine::{Agent, Cache, Session};
 
-use ctxmem_engine::{Agent, Session};
-use lru::LruCache;
-
-const MOST_SESSIONS: NonZeroUsize = NonZeroUsize::MIN.saturating_add(255);
+use crate::admission::{Admission, estimate};
+use crate::failure::Outcome;
 
 /// The conversation's id, the budget and the strategy.
 type Key = (u64, usize, String);
 
-pub(crate) struct Sessions(Mutex<LruCache<Key, Session>>);
-
-impl Default for Sessions {
-    fn default() -> Self {
-        Self(Mutex::new(LruCache::new(MOST_SESSIONS)))
-    }
-}
+pub(crate) struct Sessions(Cache<Key, Session>);
 
 impl Sessions {
-    /// Replaces a session that was just opened with one that was kept, if there is one.
-    pub(super) fn swap_in(&self, agent: &Agent, opened: &mut Session) {
-        let kept = self.all().pop(&key(agent, opened));
-        if let Some(kept) =
-            kept.filter(|kept| kept.conversation().name() == opened.conversation().name())
-        {
-            *opened = kept;
-        }
+    pub(crate) fn new(bytes: usize) -> Self {
+        Self(Cache::new(bytes))
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.0.bytes()
+    }
+
+    /// Replaces a session that was just opened with one that was kept, if there is one, and
+    /// reserves the memory for its conversation.
+    pub(super) async fn swap_in(
+        &self,
+        admission: &Admission,
+        agent: &Agent,
+        opened: &mut Session,
+    ) -> Outcome<()> {
+        let kept = self.0.take(&key(agent, opened));
+        let conversation = opened.conversation();
+        let bytes = match kept.filter(|kept| kept.conversation().name() == conversation.name()) {
+            Some(kept) => {
+                *opened = kept;
+                opened.heap_bytes()
+            }
+            // With no snapshot for these settings, all of it is read.
+            None => {
+                let info = conversation.info().await?;
+                let bytes = conversation.bytes(0..info.messages).await?;
+                estimate::for_fitting(bytes, info.tokens as usize, info.messages)
+            }
+        };
+        admission.reserve_up_to(bytes).await
     }
 
     pub(super) fn keep(&self, agent: &Agent, session: Session) {
-        self.all().put(key(agent, &session), session);
-    }
-
-    fn all(&self) -> MutexGuard<'_, LruCache<Key, Session>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        let bytes = session.heap_bytes();
+        self.0.put(key(agent, &session), session, bytes);
     }
 }
 

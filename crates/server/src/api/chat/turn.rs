@@ -67,7 +67,9 @@ pub(super) async fn take(
     };
     let (conversation, mut session) = (opened.conversation().clone(), opened);
     let alone = async {
-        app.sessions.swap_in(agent, &mut session);
+        app.sessions
+            .swap_in(&app.admission, agent, &mut session)
+            .await?;
         _ = progress.send(Progress::Started(conversation.name().to_owned()));
         answer(app, &mut session, asked, progress).await
     };

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::fmt::Write;
+use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::runtime::{Builder, Runtime};
@@ -85,7 +86,7 @@ impl Link {
 
     /// A user's writers take turns, as SQLite's do, and each then reads what the last committed.
     /// A writer for no one user waits for all the others.
-    pub(crate) fn begin_writing(&self, user: Option<&str>) -> Result<()> {
+    pub(crate) fn begin_writing(&self, user: Option<&str>, timeout: Duration) -> Result<()> {
         let key = |name: &str| xxh3_64(format!("{}/{name}", self.schema).as_bytes()) >> 1;
         let everyone = key("");
         let locks = match user.map(key) {
@@ -94,8 +95,10 @@ impl Link {
             }
             None => format!("pg_advisory_xact_lock({everyone})"),
         };
+        // Zero would mean no limit, and the transaction's later locks need a moment too.
+        let milliseconds = timeout.as_millis().max(100);
         self.begin(&format!(
-            "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT {locks}"
+            "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {milliseconds}; SELECT {locks}"
         ))
     }
 

@@ -56,7 +56,7 @@ pub(super) fn update(db: &Connection, schema: &str, server: &str) -> Result<()> 
     })?;
     enter(db, schema)?;
     if let Connection::Postgres(link) = db {
-        link.begin_writing(None)?;
+        link.begin_writing(None, crate::database::writers::DEFAULT_TIMEOUT)?;
     }
     let migrated = migrate(db, schema, server).and_then(|()| db.commit());
     migrated.map_err(|error| match error {

@@ -13,7 +13,7 @@ use super::schema;
 use crate::database::Connection;
 use crate::{Error, Result};
 
-/// How long a call waits for a writer in another process.
+/// How long opening and reading wait for another process. A write sets its own time.
 pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 const RETRY_AFTER: Duration = Duration::from_millis(5);
 const CACHED_STATEMENTS: usize = 128;

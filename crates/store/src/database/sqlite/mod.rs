@@ -15,8 +15,9 @@ pub(super) use self::schema::is_current;
 use super::{Connection, Value};
 use crate::{Error, Result, vectors};
 
-/// How long erasing waits for the readers of the write-ahead log.
-const WAIT_FOR_READERS: Duration = Duration::from_secs(3);
+/// How long one try at erasing waits for the readers of the write-ahead log. No one can write
+/// meanwhile, so readers that keep coming get no newer view, and those in the way can finish.
+const WAIT_FOR_READERS: Duration = Duration::from_millis(100);
 
 pub(super) fn run<'a>(
     db: &rusqlite::Connection,
@@ -76,12 +77,23 @@ pub(super) fn size_and_version(db: &Connection) -> Result<(u64, u32)> {
 
 /// Empties the write-ahead log, unless a reader is in the way.
 pub(super) fn erase_deleted(db: &Connection) -> Result<bool> {
-    let wait =
-        |time: Duration| db.run_script(&format!("PRAGMA busy_timeout = {}", time.as_millis()), &[]);
-    wait(WAIT_FOR_READERS)?;
-    let is_blocked = db.value::<bool>("PRAGMA wal_checkpoint(TRUNCATE)", ());
-    wait(BUSY_TIMEOUT)?;
-    Ok(!is_blocked?)
+    let checkpoint = || db.value::<bool>("PRAGMA wal_checkpoint(TRUNCATE)", ());
+    Ok(!with_timeout(db, WAIT_FOR_READERS, checkpoint)?)
+}
+
+/// Runs `work`, which waits this long for other connections.
+pub(super) fn with_timeout<T>(
+    db: &Connection,
+    timeout: Duration,
+    work: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    let Connection::Sqlite(db) = db else {
+        return work();
+    };
+    db.busy_timeout(timeout)?;
+    let outcome = work();
+    db.busy_timeout(BUSY_TIMEOUT)?;
+    outcome
 }
 
 impl From<rusqlite::Error> for Error {
