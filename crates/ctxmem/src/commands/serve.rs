@@ -71,7 +71,8 @@ pub(crate) struct Serve {
     /// The largest body that is read, in MiB [default: 32]
     #[arg(long, value_name = "MIB", help_heading = "Access")]
     max_body: Option<NonZeroU16>,
-    /// The memory for requests and caches together, in MiB [default: 2048, or 64 times --max-body]
+    /// The memory for requests and caches together, in MiB [default: 2048, or 64 times --max-body if
+    /// that is more]
     #[arg(long, value_name = "MIB", env = "CTXMEM_MAX_MEMORY", help_heading = "Access", value_parser = clap::value_parser!(u32).range(16..))]
     max_memory: Option<u32>,
     #[command(flatten)]

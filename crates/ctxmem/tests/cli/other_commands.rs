@@ -111,3 +111,47 @@ fn the_help_of_every_command_has_an_example() {
         assert!(mentions > 1, "only the usage line names `{name}`");
     }
 }
+
+#[test]
+fn others_write_while_an_import_waits_for_its_input() {
+    use std::io::Write;
+
+    let desk = Desk::new();
+    desk.run("conv import chat.json --user ana --db source.db")
+        .ok();
+    let export = desk.run("export --db source.db").ok();
+    let mut import = desk.command("import - --db test.db").spawn().unwrap();
+    let mut input = import.stdin.take().unwrap();
+    // More than a pipe holds, so the import is reading by the time this returns.
+    input.write_all(&vec![b'\n'; 2 << 20]).unwrap();
+
+    desk.run_stored("conv import chat.json --user bo").ok();
+    input.write_all(export.as_bytes()).unwrap();
+    drop(input);
+    assert_eq!(
+        import.wait_with_output().unwrap().stdout,
+        b"imported 1 user\n"
+    );
+}
+
+#[test]
+fn every_reader_of_a_transcript_or_an_archive_refuses_too_many_values() {
+    let desk = Desk::new();
+    let zeros = "0,".repeat(ctxmem_message::limits::MAX_VALUES);
+    desk.write("many.json", format!("[{zeros}0]"));
+    desk.write(
+        "archive.json",
+        format!(r#"{{"ctxmem_conversation": 1, "messages": [{zeros}0]}}"#),
+    );
+    for line in [
+        "fit many.json --budget 500",
+        "conv import archive.json",
+        "mem import many.json",
+    ] {
+        let refusal = desk.run_stored(line).err;
+        assert!(
+            refusal.contains("over the limit of 5000000 JSON values"),
+            "{line}: {refusal}"
+        );
+    }
+}

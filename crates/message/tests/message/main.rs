@@ -3,6 +3,7 @@
 
 mod built_in_tools;
 mod edits;
+mod limits;
 mod logs;
 mod model;
 mod order;

@@ -1,7 +1,7 @@
 //! How much memory work will take, told before it begins.
 //!
-//! The factors are rounded up from the peaks of storing and fitting prose, Chinese, unique words,
-//! tiny messages and bare JSON values, which run from 6 to 70 times the size of the body.
+//! The factors follow the measured peaks of storing and fitting prose, Chinese, unique words,
+//! tiny messages and bare JSON values, which run from 6 to over 100 times the size of the body.
 
 /// A request's futures, its receipt and the used part of its thread's stack.
 const PER_REQUEST: usize = 256 << 10;
@@ -10,13 +10,13 @@ const HELD_PER_BYTE: usize = 5;
 /// Those, and the copies that parsing and storing make.
 pub(super) const PER_BYTE: usize = 8;
 /// A word or a token in the search index and in the store's postings.
-const PER_WORD: usize = 64;
+const PER_WORD: usize = 80;
 /// A Chinese character is a term alone, and another with its neighbour.
 const PER_CHARACTER: usize = 96;
 /// A parsed object or array, which has room for several values from the start.
-const PER_CONTAINER: usize = 400;
+const PER_CONTAINER: usize = 512;
 /// A parsed key or value.
-const PER_VALUE: usize = 100;
+const PER_VALUE: usize = 128;
 const PER_STORED_MESSAGE: usize = 1_000;
 
 #[derive(Clone, Copy)]

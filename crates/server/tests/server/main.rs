@@ -7,6 +7,7 @@ mod chat;
 mod client;
 mod coding;
 mod histories;
+mod limits;
 mod lookups;
 mod proxy;
 mod rig;

@@ -1,6 +1,6 @@
 //! The order in which this process's writers go, how long they wait, and how they have fared.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
@@ -11,6 +11,7 @@ use crate::{Error, Result};
 pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 /// Once one writer has waited in vain, the next wait only this long, until one gets through.
 const STALLED_TIMEOUT: Duration = Duration::from_millis(250);
+const STALL_COUNTS_FOR: Duration = Duration::from_secs(30);
 /// A write that succeeded proves for this long that others would.
 const SUCCESS_COUNTS_FOR: Duration = Duration::from_secs(1);
 /// A full disk may still have room for a probe, so a write that it failed counts for this long.
@@ -27,7 +28,8 @@ pub(super) struct Writers(Mutex<State>);
 struct State {
     timeout: Option<Duration>,
     queues: HashMap<Arc<str>, Weak<Queue>>,
-    stalled: HashSet<Arc<str>>,
+    /// When a writer last waited in vain for each lock.
+    stalled: HashMap<Arc<str>, Instant>,
     last_success: Option<Instant>,
     last_disk_failure: Option<(Instant, String)>,
 }
@@ -68,10 +70,12 @@ impl Writers {
 
     pub(super) fn record<T>(&self, lock: Arc<str>, outcome: &Result<T>) {
         let mut state = self.state();
-        state.stalled.remove(&lock);
+        state
+            .stalled
+            .retain(|other, at| *other != lock && at.elapsed() < STALL_COUNTS_FOR);
         state.last_success = outcome.is_ok().then(Instant::now);
         match outcome {
-            Err(Error::Busy) => _ = state.stalled.insert(lock),
+            Err(Error::Busy) => _ = state.stalled.insert(lock, Instant::now()),
             Err(Error::Disk(cause)) => {
                 state.last_disk_failure = Some((Instant::now(), cause.clone()));
             }
@@ -110,7 +114,8 @@ impl State {
 
     fn timeout(&self, lock: &str) -> Duration {
         let timeout = self.timeout.unwrap_or(DEFAULT_TIMEOUT);
-        if self.stalled.contains(lock) {
+        let stalled = self.stalled.get(lock);
+        if stalled.is_some_and(|at| at.elapsed() < STALL_COUNTS_FOR) {
             timeout.min(STALLED_TIMEOUT)
         } else {
             timeout

@@ -17,7 +17,7 @@ use crate::{Error, Result, prepared};
 /// Postings are written in key order for this many pages at a time, which suits a B-tree.
 pub(super) const PAGES_AT_ONCE: usize = 128;
 /// Or for fewer, once their entries have this many bytes. Sorting takes some 30 times as many.
-const ENTRY_BYTES_AT_ONCE: usize = 4 << 20;
+const ENTRY_BYTES_AT_ONCE: usize = 2 << 20;
 /// A long history's search reads this many more turns, for later statements on its hits' subjects.
 const SUBJECT_TURNS: usize = 32;
 const ENTRIES: &str = "SELECT position, entry FROM entries

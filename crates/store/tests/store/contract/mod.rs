@@ -12,6 +12,7 @@ mod serving;
 mod transfer;
 mod users;
 mod vectors;
+mod waiting;
 
 use std::ops::Range;
 

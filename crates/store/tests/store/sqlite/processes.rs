@@ -31,12 +31,13 @@ async fn writer() {
     let [name, pairs] = ["WRITER_NAME", "WRITER_PAIRS"].map(|key| std::env::var(key).unwrap());
     println!("\n{READY}");
     std::io::stdin().read_line(&mut String::new()).unwrap();
-    let user = Store::open(path).await.unwrap().user("ada").unwrap();
+    let store = Store::open(path).await.unwrap();
+    let user = store.user("ada").unwrap();
     let talk = user.open_or_create("t").await.unwrap();
     for number in 0..pairs.parse().unwrap() {
         match talk.append(None, &pair(&name, number)).await {
             Ok(length) => println!("{ACKNOWLEDGED}{length}"),
-            Err(error) => return println!("{FAILED}{error}"),
+            Err(error) => return println!("{FAILED}{error}; {:?}", store.check().await),
         }
     }
 }
@@ -155,6 +156,7 @@ async fn on_a_full_disk_the_write_that_fails_says_so() {
         failure.contains("check that its disk is not full"),
         "{failure}"
     );
+    assert!(failure.contains("; Err(Disk("), "{failure}");
 
     writer.lines = Box::new(lines.into_iter());
     let lengths: Vec<_> = writer.lengths().collect();
