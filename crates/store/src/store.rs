@@ -76,8 +76,9 @@ impl Store {
     }
 
     /// Sets how long a write through this store or its clones waits for others, before it fails
-    /// with [`Error::Busy`]. The default is a minute, and the most a day. After such a failure
-    /// writes wait only briefly, until one gets through.
+    /// with [`Error::Busy`]. The default is a minute, and the most a day. While the writes ahead of
+    /// it keep getting through, it waits up to a minute all the same. After such a failure writes
+    /// wait only briefly, until one gets through.
     pub fn set_write_timeout(&self, timeout: Duration) {
         self.database
             .set_write_timeout(timeout.min(Duration::from_hours(24)));

@@ -1,6 +1,7 @@
 //! The order in which this process's writers go, how long they wait, and how they have fared.
 
 use std::collections::HashMap;
+use std::pin::pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
@@ -27,7 +28,8 @@ pub(super) struct Writers(Mutex<State>);
 #[derive(Debug, Default)]
 struct State {
     timeout: Option<Duration>,
-    queues: HashMap<Arc<str>, Weak<Queue>>,
+    /// Each lock's queue, and when a write last got through it.
+    queues: HashMap<Arc<str>, (Weak<Queue>, Instant)>,
     /// When a writer last waited in vain for each lock.
     stalled: HashMap<Arc<str>, Instant>,
     last_success: Option<Instant>,
@@ -52,20 +54,28 @@ impl Writers {
         self.state().timeout = Some(timeout);
     }
 
+    /// The timeout counts from the last write that got through: a long queue that moves is load,
+    /// not a stall. It is waited in for up to the default timeout.
     pub(super) async fn wait_for(&self, lock: &Arc<str>) -> Result<Place> {
-        let (queue, timeout) = {
-            let mut state = self.state();
-            (state.queue(lock), state.timeout(lock))
-        };
-        let deadline = Instant::now() + timeout;
+        let (queue, arrived) = (self.state().queue(lock), Instant::now());
+        let deadline = || self.state().deadline(lock, arrived);
         let _held = match queue.clone().try_lock_owned() {
             Ok(held) => held,
             Err(_) => {
-                let waited = tokio::time::timeout(timeout, queue.lock_owned()).await;
-                waited.map_err(|_| Error::Busy)?
+                let mut next = pin!(queue.lock_owned());
+                loop {
+                    match tokio::time::timeout_at(deadline().into(), &mut next).await {
+                        Ok(held) => break held,
+                        Err(_) if deadline() > Instant::now() => {}
+                        Err(_) => return Err(Error::Busy),
+                    }
+                }
             }
         };
-        Ok(Place { _held, deadline })
+        Ok(Place {
+            _held,
+            deadline: deadline(),
+        })
     }
 
     pub(super) fn record<T>(&self, lock: Arc<str>, outcome: &Result<T>) {
@@ -74,6 +84,11 @@ impl Writers {
             .stalled
             .retain(|other, at| *other != lock && at.elapsed() < STALL_COUNTS_FOR);
         state.last_success = outcome.is_ok().then(Instant::now);
+        if !matches!(outcome, Err(Error::Busy))
+            && let Some((_, moved)) = state.queues.get_mut(&lock)
+        {
+            *moved = Instant::now();
+        }
         match outcome {
             Err(Error::Busy) => _ = state.stalled.insert(lock, Instant::now()),
             Err(Error::Disk(cause)) => {
@@ -101,15 +116,22 @@ impl Writers {
 
 impl State {
     fn queue(&mut self, lock: &Arc<str>) -> Arc<Queue> {
-        if let Some(queue) = self.queues.get(lock).and_then(Weak::upgrade) {
+        if let Some(queue) = self.queues.get(lock).and_then(|(queue, _)| queue.upgrade()) {
             return queue;
         }
         if self.queues.len() == self.queues.capacity() {
-            self.queues.retain(|_, queue| queue.strong_count() > 0);
+            self.queues.retain(|_, (queue, _)| queue.strong_count() > 0);
         }
         let queue = Arc::default();
-        self.queues.insert(lock.clone(), Arc::downgrade(&queue));
+        self.queues
+            .insert(lock.clone(), (Arc::downgrade(&queue), Instant::now()));
         queue
+    }
+
+    fn deadline(&self, lock: &str, arrived: Instant) -> Instant {
+        let moved = self.queues.get(lock).map_or(arrived, |(_, moved)| *moved);
+        let timeout = self.timeout(lock);
+        (moved.max(arrived) + timeout).min(arrived + timeout.max(DEFAULT_TIMEOUT))
     }
 
     fn timeout(&self, lock: &str) -> Duration {
@@ -136,6 +158,21 @@ mod tests {
         assert!(writers.verdict().is_none());
         writers.record("ada".into(), &Ok(()));
         assert_eq!(timeouts(), [DEFAULT_TIMEOUT; 2]);
+    }
+
+    #[test]
+    fn a_queue_that_moves_is_waited_in_beyond_the_timeout_but_not_for_good() {
+        let (lock, timeout) = (Arc::from(""), Duration::from_secs(5));
+        let writers = Writers::default();
+        writers.set_timeout(timeout);
+        let _queue = writers.state().queue(&lock);
+        let arrived = Instant::now();
+        let deadline = || writers.state().deadline(&lock, arrived);
+        assert_eq!(deadline(), arrived + timeout);
+        writers.record(lock.clone(), &Ok(()));
+        assert!(deadline() > arrived + timeout);
+        writers.state().queues.get_mut(&lock).unwrap().1 += DEFAULT_TIMEOUT;
+        assert_eq!(deadline(), arrived + DEFAULT_TIMEOUT);
     }
 
     #[test]
