@@ -48,7 +48,7 @@ impl Reference {
     }
 
     /// The handle, unless it names something that was put aside.
-    pub(crate) fn messages(&self) -> Option<Handle> {
+    pub fn messages(&self) -> Option<Handle> {
         match self.target {
             Target::Messages(handle) => Some(handle),
             Target::Artifact { .. } => None,

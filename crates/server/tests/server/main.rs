@@ -11,6 +11,7 @@ mod deleting;
 mod forgetting;
 mod histories;
 mod isolation;
+mod limits;
 mod lookups;
 mod proxy;
 mod rig;

@@ -6,23 +6,20 @@ mod history;
 mod relayed;
 mod request;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use ctxmem_context::{Counter, Tokenizer};
 use ctxmem_message::{Dialect, ReadError, ReadOptions, Transcript};
 use ctxmem_store::Store;
-use lru::LruCache;
 
 pub use self::caller::Caller;
 use self::followed::Followed;
 use self::history::History;
 pub use self::relayed::{Outgoing, Relayed};
-use super::{Agent, Session, tools};
-use crate::Error;
+use super::{Agent, tools};
+use crate::{Cache, Error};
 
-/// So many conversations are kept fitted, while their newest requests add up to so many bytes.
-const MOST_FOLLOWED: usize = 1_024;
-const MOST_FOLLOWED_BYTES: usize = 128 << 20;
+const CACHED_BYTES: usize = 384 << 20;
 
 /// A conversation's id, and whether its fitter has the messages that slid out of a window.
 type Key = (u64, bool);
@@ -55,7 +52,7 @@ pub struct Relay {
     agent: Agent,
     tokenizer: Option<Tokenizer>,
     offers_lookups: bool,
-    followed: Mutex<LruCache<Key, (Shared, usize)>>,
+    followed: Cache<Key, Shared>,
 }
 
 impl Relay {
@@ -65,7 +62,7 @@ impl Relay {
             agent: agent.with_tools(false),
             tokenizer: None,
             offers_lookups: false,
-            followed: Mutex::new(LruCache::unbounded()),
+            followed: Cache::new(CACHED_BYTES),
         }
     }
 
@@ -82,6 +79,17 @@ impl Relay {
             offers_lookups,
             ..self
         }
+    }
+
+    /// Limits the memory of the conversations that are kept fitted. The default is 384 MiB.
+    pub fn with_cache_limit(self, bytes: usize) -> Self {
+        self.followed.set_limit(bytes);
+        self
+    }
+
+    /// The size of those conversations.
+    pub fn cached_bytes(&self) -> usize {
+        self.followed.bytes()
     }
 
     /// Whether a tool of this name is one that [`with_lookups`](Self::with_lookups) adds.
@@ -136,19 +144,28 @@ impl Relay {
         let offers_lookups = self.offers_lookups && request::takes_lookups(&request);
         let fit = async |history: &History| {
             let key = (recorded.conversation.id(), history.slid > 0);
-            let session = || agent.session(user.clone(), recorded.conversation.clone());
-            let shared = if is_stored {
-                self.follow(key, session, body.len() + history.slid_bytes())
+            let follow = || {
+                let session = agent.session(user.clone(), recorded.conversation.clone());
+                Arc::new(Followed::new(session).into())
+            };
+            let shared: Shared = if is_stored {
+                let bytes = body.len() + history.slid_bytes();
+                self.followed.get_or_put(key, bytes, follow)
             } else {
-                Arc::new(Followed::new(session()).into())
+                follow()
             };
             let mut followed = shared.lock().await;
             followed
                 .catch_up(&agent, &request, &recorded, history)
                 .await?;
-            let fitted = followed.fit(&request, history, offers_lookups).await?;
+            let fitted = followed.fit(&request, history, offers_lookups).await;
+            // A fit that failed has taken the messages in too.
+            if is_stored {
+                let bytes = followed.session.heap_bytes();
+                self.followed.put(key, shared.clone(), bytes);
+            }
             drop(followed);
-            Ok::<_, Error>((shared, fitted))
+            Ok::<_, Error>((shared, fitted?))
         };
         let mut fitted = fit(&history).await?;
         // The client chose its window, so what slid out of it changes nothing unless it is recalled.
@@ -172,11 +189,7 @@ impl Relay {
 
     /// Drops what is kept in memory of the conversations with these ids.
     pub fn evict(&self, ids: &[u64]) {
-        let mut all = self.followed.lock().unwrap_or_else(PoisonError::into_inner);
-        for &id in ids {
-            all.pop(&(id, false));
-            all.pop(&(id, true));
-        }
+        self.followed.retain(|(id, _)| !ids.contains(id));
     }
 
     fn surely_fits(&self, body: &[u8], caller: &Caller) -> bool {
@@ -205,19 +218,5 @@ impl Relay {
         agent
     }
 
-    fn follow(&self, id: Key, session: impl FnOnce() -> Session, bytes: usize) -> Shared {
-        let mut all = self.followed.lock().unwrap_or_else(PoisonError::into_inner);
-        let shared = all
-            .pop(&id)
-            .map(|(shared, _)| shared)
-            .unwrap_or_else(|| Arc::new(Followed::new(session()).into()));
-        let mut total = bytes + all.iter().map(|(_, (_, bytes))| bytes).sum::<usize>();
-        while (all.len() >= MOST_FOLLOWED || total > MOST_FOLLOWED_BYTES)
-            && let Some((_, (_, freed))) = all.pop_lru()
-        {
-            total -= freed;
-        }
-        all.put(id, (shared.clone(), bytes));
-        shared
     }
 }

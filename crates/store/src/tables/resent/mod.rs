@@ -21,7 +21,7 @@ use crate::resent::alignment::gaps;
 use crate::{ConversationInfo, Resent, Result};
 
 // The labels are a stored format.
-const OPENING_LABEL: &str = "ctxmem.opening";
+pub(super) const OPENING_LABEL: &str = "ctxmem.opening";
 const CLIENT_LABEL: &str = "ctxmem.client";
 /// How many messages the conversation began with.
 const FIRST_REQUEST_LABEL: &str = "ctxmem.first-request";

@@ -14,6 +14,7 @@ mod transactions;
 mod transfer;
 mod users;
 mod vectors;
+mod waiting;
 
 use std::ops::Range;
 
