@@ -12,8 +12,8 @@ mod learning;
 mod model;
 mod particulars;
 mod retracting;
-mod unlearning;
 mod tombstones;
+mod unlearning;
 mod values;
 
 use ctxmem_engine::memory::{

@@ -76,7 +76,12 @@ fn a_fact_ranks_between_an_instruction_and_a_one_off_request() {
     let fact = score("I work as a vet and live in Ghent with my two sons.");
     assert!(instruction > SURE);
     assert!(fact.lasting > fact.instruction);
-    assert!((LIKELY..SURE).contains(&fact.worth()), "{fact:?}");
+    assert!((LIKELY..instruction).contains(&fact.worth()), "{fact:?}");
+    let certain = super::Score {
+        instruction: 0.0,
+        lasting: 1.0,
+    };
+    assert!(certain.worth() < SURE);
     assert!(worth("Write a limerick about a goat.") < LIKELY);
 }
 

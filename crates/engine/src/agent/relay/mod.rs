@@ -217,6 +217,4 @@ impl Relay {
         agent.memory = agent.memory.filter(|_| caller.is_named);
         agent
     }
-
-    }
 }
