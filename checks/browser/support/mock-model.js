@@ -11,6 +11,9 @@ import { eventually } from "./waiting.js";
 
 const USAGE = { prompt_tokens: 321, completion_tokens: 7, total_tokens: 328 };
 
+/** How the system prompt of a call to learn starts, in each of its languages. */
+const LEARNING = /^(You keep the long-term memory|你负责维护一位用户的长期记忆)/;
+
 class Call {
   #response;
 
@@ -42,6 +45,11 @@ class Call {
     this.#response.end("data: [DONE]\n\n");
   }
 
+  /** @param {object[]} decisions The answer to a call to learn. */
+  decide(decisions) {
+    this.finish(JSON.stringify({ decisions }));
+  }
+
   /** @param {string} message */
   fail(message) {
     this.#json(500, { error: { message, type: "server_error" } });
@@ -66,15 +74,33 @@ class Call {
 export async function startMockModel() {
   /** @type {Call[]} */
   const calls = [];
+  /** @type {{ text: string, queue: Call[] } | null} */
+  let held = null;
   const server = createServer(async (request, response) => {
-    calls.push(new Call(await json(request), response));
+    const call = new Call(await json(request), response);
+    const [system, asked] = call.request.messages;
+    if (!LEARNING.test(system.content)) calls.push(call);
+    else if (held && asked.content.includes(held.text)) {
+      held.queue.push(call);
+      held = null;
+    } else call.decide([]);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
+  /** @param {Call[]} queue */
+  const next = async (queue) => {
+    await eventually(() => queue.length > 0, true);
+    return /** @type {Call} */ (queue.shift());
+  };
   return {
     url: `http://127.0.0.1:${/** @type {AddressInfo} */ (server.address()).port}`,
-    async nextCall() {
-      await eventually(() => calls.length > 0, true);
-      return /** @type {Call} */ (calls.shift());
+    nextCall: () => next(calls),
+    /**
+     * The next call to learn from `text`. All other calls to learn find nothing.
+     * @param {string} text
+     */
+    learningFrom(text) {
+      held = { text, queue: [] };
+      return next(held.queue);
     },
     stop() {
       server.closeAllConnections();

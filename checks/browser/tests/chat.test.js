@@ -197,6 +197,30 @@ test("the working state is edited in the chat and reaches the model", async (t) 
   await eventually(async () => (await state.inputValue()).includes("Paint the shed green."), true);
 });
 
+test("a message goes with the browser's time zone", async (t) => {
+  const { page, visit } = await newVisitor(t, { timezoneId: "Pacific/Auckland" });
+  await visit("chat");
+  const sent = page.waitForRequest("**/api/chat");
+  await say(page, "What day is it?");
+  assert.equal((await sent).postDataJSON().timezone, "Pacific/Auckland");
+  (await model.nextCall()).finish("Tomorrow.");
+  await replyIsStored(page);
+});
+
+test("an unanswered message is not kept for a retry once it is forgotten", async (t) => {
+  const { page, visit, api } = await newVisitor(t);
+  await visit("chat/home");
+  await say(page, "Hello! I live in Porto.");
+  (await model.nextCall()).fail("the model is having a nap");
+  await appears(button(page, "Retry"));
+  const { memory } = await api("POST", "/api/memories", { text: "I live in Porto." });
+  await api("DELETE", `/api/memories/${memory.id}`);
+  await page.reload();
+  await appears(spoken(page).getByText("[forgotten]"));
+  await isGone(button(page, "Retry"));
+  assert.doesNotMatch(await page.evaluate(() => JSON.stringify(sessionStorage)), /Porto/);
+});
+
 test("a model's code, links and images stay text", async (t) => {
   const { page, visit } = await newVisitor(t);
   const code = '<script>document.title = "run"</script>\n  **not bold**';

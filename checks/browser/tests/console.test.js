@@ -62,3 +62,19 @@ test("a receipt that is gone is explained", async (t) => {
   await visit("console/r-0000000000000000");
   await appears(page.getByText("This context is not stored"));
 });
+
+test("a quoted reply that its client has not sent back yet is explained", async (t) => {
+  const { page, visit, api } = await newVisitor(t);
+  const asked = [{ role: "user", content: "Where is the spare key?" }];
+  await proxy(api, "first", asked, "The spare key hangs behind the lifebuoy.");
+  await proxy(
+    api,
+    "second",
+    [{ role: "user", content: "What hangs behind the lifebuoy?" }],
+    "A key.",
+  );
+  await visit("console");
+  const quotes = list(page, "From other conversations").getByRole("listitem");
+  await quotes.filter({ hasText: "behind the lifebuoy" }).getByRole("button").click();
+  await appears(page.getByRole("dialog").getByText("stored with the next request"));
+});

@@ -59,25 +59,43 @@ test("in names, tool calls and the console", async (t) => {
 
 test("in a memory and in an error", async (t) => {
   const { page, visit, api } = await newVisitor(t, UNGUARDED);
-  const { memory } = await api("POST", "/api/memories", { text: RULE });
+  const { memory } = await api("POST", "/api/memories", {
+    text: RULE,
+    metadata: { "<i data-mark>": MARKUP },
+  });
   await visit(`memories/${memory.id}`);
   await showsAsText(list(page, "Memories"));
   await showsAsText(region(page, "Memory"));
+  await showsAsText(region(page, "Metadata"));
   await button(page, "Add memory").click();
   await page.getByLabel("Text", { exact: true }).fill("Anything");
-  await page.getByLabel("Scope").fill("<b data-mark>");
+  await page.getByLabel("Expires").fill("<b data-mark>");
   await button(page, "Add").click();
   await showsAsText(page.getByRole("alert"), "<b data-mark>");
+});
+
+test("in what a forgetting leaves", async (t) => {
+  const { page, visit, api } = await newVisitor(t, UNGUARDED);
+  const name = "<b data-mark>name";
+  const messages = [{ role: "assistant", content: `Peanuts ${MARKUP}` }];
+  await api("POST", "/api/history", { name, messages });
+  const { memory } = await api("POST", "/api/memories", { text: "I am allergic to peanuts." });
+  await visit(`memories/${memory.id}`);
+  await button(page, "Forget").click();
+  await button(page.getByRole("dialog"), "Forget").click();
+  for (const text of [MARKUP, name]) await showsAsText(list(page, "Passages"), text);
 });
 
 test("in the playground", async (t) => {
   const { page, visit } = await newVisitor(t, UNGUARDED);
   await visit("playground");
-  const buffer = Buffer.from(JSON.stringify([{ role: "user", content: RULE }]));
+  // A sentence that reads as code is not kept as a fact.
+  const content = "Never write <b data-mark>bold</b> in a reply.";
+  const buffer = Buffer.from(JSON.stringify([{ role: "user", content }]));
   const name = "<b data-mark>.json";
   await chooseFile(page, name, buffer);
   await showsAsText(page.getByRole("heading", { level: 1 }), name);
-  await showsAsText(page.getByRole("table"));
+  await showsAsText(page.getByRole("table"), content);
   await button(region(page, "managed"), "Read the context").click();
-  await showsAsText(page.getByRole("dialog"));
+  await showsAsText(page.getByRole("dialog"), content);
 });

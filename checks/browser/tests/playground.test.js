@@ -52,9 +52,9 @@ test("strategies stand side by side with what each loses, and nothing is stored"
   const losses = list(region(page, "truncate"), "Lost facts");
   assert.equal(await losses.locator(".said").first().textContent(), lost[0].text);
   await reads(
-    page.getByRole("row").filter({ hasText: "roof beams" }).getByRole("cell"),
+    page.getByRole("row").filter({ hasText: "Sunday morning" }).getByRole("cell"),
     arms.map(({ kept }) =>
-      kept[facts.findIndex(({ text }) => text.includes("roof beams"))] ? "kept" : "lost",
+      kept[facts.findIndex(({ text }) => text.includes("Sunday morning"))] ? "kept" : "lost",
     ),
   );
   const [left, right] = await Promise.all(

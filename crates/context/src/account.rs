@@ -8,7 +8,7 @@ use ctxmem_message::Message;
 use crate::draft::Draft;
 use crate::frame::FrameKind;
 use crate::history::History;
-use crate::memories::Shown;
+use crate::memories::MemoryBlock;
 use crate::receipt::{Fate, Parts, Receipt, Repair, Stretch, Thinking};
 use crate::{Error, View, shorten};
 
@@ -26,7 +26,7 @@ pub(crate) fn receipt(
     draft: Draft,
     placed: &[Placed],
     front: &[(FrameKind, String)],
-    memories: Shown,
+    memories: MemoryBlock,
     tokens: usize,
 ) -> Receipt {
     let history = view.history;
@@ -51,6 +51,8 @@ pub(crate) fn receipt(
         facts: notes.kept_facts,
         overflow: notes.overflow,
         memories: memories.memories,
+        memories_left_out: memories.memories_left_out,
+        past_quotes: memories.past_quotes,
         quotes: draft.recalled.quotes,
         summaries: notes
             .summaries
@@ -67,7 +69,7 @@ fn parts(
     draft: &Draft,
     placed: &[Placed],
     front: &[(FrameKind, String)],
-    memories: &Shown,
+    memories: &MemoryBlock,
     tokens: usize,
 ) -> Parts {
     let count = |text: &str| view.history.counter.text(text);
@@ -85,7 +87,7 @@ fn parts(
         facts: count(&draft.notes.facts),
         summary: count(&draft.notes.summary),
         index: count(&draft.notes.index),
-        memories: memories.frame.as_deref().map_or(0, count),
+        memories: memories.tokens,
         recall: draft.recalled.frame.as_deref().map_or(0, count),
         ..Parts::default()
     };

@@ -11,7 +11,7 @@ use crate::frame::{FrameKind, SEPARATOR};
 use crate::history::History;
 use crate::receipt::{Fate, Thinking};
 use crate::shelf_life::Action;
-use crate::{Context, Error, View, memories, shorten};
+use crate::{Context, Error, MemoryBlock, View, memories, shorten};
 
 pub(crate) fn assemble(view: &View, draft: Draft) -> Result<Context, Error> {
     let history = view.history;
@@ -26,7 +26,7 @@ pub(crate) fn assemble(view: &View, draft: Draft) -> Result<Context, Error> {
         .collect();
     let front = front(view, &draft, &moved_pins);
     let is_edited = !front.is_empty()
-        || !view.memories.is_empty()
+        || !view.past.is_empty()
         || draft.recalled.frame.is_some()
         || placed.len() != history.len()
         || placed
@@ -46,20 +46,22 @@ pub(crate) fn assemble(view: &View, draft: Draft) -> Result<Context, Error> {
     let mut messages = framed(view, &draft, &placed, &front, &moved_pins, None);
     let spare = view.settings.budget.checked_sub(messages.tokens);
     let spare = spare.ok_or_else(|| account::over_budget(view, messages.tokens))?;
-    let mut shown = memories::choose(view, spare, |text| is_shown(view, &placed, &front, text));
-    if shown.frame.is_some() {
-        let with_memories = framed(
-            view,
-            &draft,
-            &placed,
-            &front,
-            &moved_pins,
-            shown.frame.as_deref(),
-        );
-        match with_memories.tokens <= view.settings.budget && with_memories.tokens > messages.tokens
-        {
-            true => messages = with_memories,
-            false => shown = memories::Shown::default(),
+    let question = history[history.len() - 1].turn;
+    let rounds = placed.iter().rev().take_while(|p| p.index != question);
+    let since = rounds.map(|placed| placed.tokens).sum();
+    let is_shown = |text: &str| is_shown(view, &draft, &placed, &front, text);
+    let tells_date = !draft.recalled.tells_date;
+    let mut shown = memories::for_turn(view, spare, since, tells_date, &is_shown);
+    if !shown.text.is_empty() {
+        let frame = Some(shown.text.as_str());
+        let with_memories = framed(view, &draft, &placed, &front, &moved_pins, frame);
+        if with_memories.tokens <= view.settings.budget && with_memories.tokens > messages.tokens {
+            messages = with_memories;
+        } else {
+            shown = MemoryBlock {
+                memories_left_out: [shown.memories, shown.memories_left_out].concat(),
+                ..MemoryBlock::default()
+            };
         }
     }
     let mut receipt = account::receipt(view, draft, &placed, &front, shown, messages.tokens);
@@ -72,14 +74,19 @@ pub(crate) fn assemble(view: &View, draft: Draft) -> Result<Context, Error> {
 }
 
 /// Whether `text` stands before the current turn's tool rounds, which must not change the choice.
-fn is_shown(view: &View, placed: &[Placed], front: &[(FrameKind, String)], text: &str) -> bool {
+fn is_shown(
+    view: &View,
+    draft: &Draft,
+    placed: &[Placed],
+    front: &[(FrameKind, String)],
+    text: &str,
+) -> bool {
     let question = view.history[view.history.len() - 1].turn;
-    let said = placed
-        .iter()
-        .filter(|p| p.message.role() == Role::User && p.index <= question);
+    let said = placed.iter().filter(|placed| placed.index <= question);
     let frames = front.iter().map(|(_, frame)| frame.as_str());
     said.map(|placed| placed.message.text())
         .chain(frames)
+        .chain(draft.recalled.frame.as_deref())
         .any(|shown| shown.contains(text))
 }
 

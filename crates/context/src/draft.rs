@@ -60,6 +60,8 @@ impl Notes {
 pub(crate) struct Recalled {
     pub frame: Option<String>,
     pub quotes: Vec<Quote>,
+    /// Whether the frame says what day it is.
+    pub tells_date: bool,
 }
 
 impl Draft {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ctxmem_budget::Counter;
 use ctxmem_message::{LocalTime, Message};
 use ctxmem_recall::Hit;
+use jiff::tz::Offset;
 
 use crate::assemble::assemble;
 
@@ -17,7 +18,7 @@ use crate::receipt::Fact;
 use crate::search::SearchRequest;
 use crate::summary::{Summary, SummaryRequest, Written};
 use crate::view::{Overheads, View};
-use crate::{Error, Receipt, Remembered, Settings};
+use crate::{Error, Past, Receipt, Remembered, Settings};
 
 /// A smaller correction is within the estimate's margin, and not worth losing the prompt cache for.
 const LEAST_CORRECTION_PERCENT: usize = 3;
@@ -47,7 +48,7 @@ pub struct Fitter {
     overheads: Overheads,
     pub(crate) history: History,
     pub(crate) memo: Memo,
-    memories: Vec<Remembered>,
+    past: Past,
     /// A corrected counter, and how many compactions there had been when it was made.
     correction: Option<(Counter, usize)>,
 }
@@ -59,7 +60,7 @@ impl Fitter {
             overheads: Overheads::new(&settings),
             history: History::new(settings.counter.clone()),
             memo: Memo::default(),
-            memories: Vec::new(),
+            past: Past::default(),
             correction: None,
             settings,
         }
@@ -97,7 +98,8 @@ impl Fitter {
         let state = self.settings.state.as_ref().map_or(0, |state| state.len());
         let overheads = self.overheads.tools * BYTES_PER_TOOL_TOKEN + 2 * state;
         let bounded = history.min(MAX_BOUNDED_BYTES);
-        size_of::<Self>() + history + bounded + self.memo.heap_bytes() + overheads
+        let kept = self.memo.heap_bytes() + self.past.heap_bytes();
+        size_of::<Self>() + history + bounded + kept + overheads
     }
 
     /// The budget, in tokens.
@@ -146,10 +148,18 @@ impl Fitter {
         self.settings.fresh_start = index;
     }
 
-    /// Offers long-term memories for the newest user message, best first. Those that fit in
-    /// [their room](Settings::with_memory_room), and are not in the context already, are shown.
+    /// Offers memories, and quotes from other conversations, for the newest user message. They get
+    /// [their room](Settings::with_memory_room), and what the context leaves free.
+    pub fn set_past(&mut self, past: Past) {
+        self.past = past;
+    }
+
+    /// As [`set_past`](Self::set_past), with memories alone, best first.
     pub fn set_memories(&mut self, memories: Vec<Remembered>) {
-        self.memories = memories;
+        let newest = self.len().checked_sub(1);
+        let now = (self.settings).now(newest.and_then(|index| self.history[index].time));
+        let offset = now.map_or(Offset::UTC, LocalTime::offset);
+        self.set_past(Past::of_memories(memories, offset));
     }
 
     /// Corrects an estimating tokenizer from the size that the provider reported for `context`.
@@ -267,7 +277,7 @@ impl Fitter {
             return Ok(Step::Need(Need::History));
         }
         let mut view = View {
-            memories: &self.memories,
+            past: &self.past,
             history: &self.history,
             settings: &self.settings,
             overheads: &self.overheads,

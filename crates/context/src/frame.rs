@@ -6,6 +6,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use ctxmem_message::{Message, Role};
+
+const MAX_NAME_BYTES: usize = 64;
 const OPEN: &str = "<ctxmem ";
 const CLOSE: &str = "</ctxmem>";
 pub(crate) const SEPARATOR: &str = "\n\n";
@@ -121,6 +124,24 @@ pub(crate) fn entry(text: &str) -> String {
         .filter(|line| !line.is_empty())
         .collect();
     escape(&lines.join("\n  ")).into_owned()
+}
+
+/// A name, fit to open a line.
+pub(crate) fn name(name: &str) -> String {
+    entry(&ctxmem_text::opening(name, MAX_NAME_BYTES))
+}
+
+/// The name on a message or, if it has none or that could pass for a role or a heading, its role.
+pub(crate) fn speaker(message: &Message) -> String {
+    let labels = ["user", "system", "developer", "assistant", "note"];
+    let is_plain = |name: &&str| {
+        name.trim_start().starts_with(char::is_alphanumeric)
+            && !labels.iter().any(|l| name.trim().eq_ignore_ascii_case(l))
+    };
+    match (message.role(), message.name().filter(is_plain)) {
+        (Role::User | Role::Assistant, Some(own)) => name(own),
+        (role, _) => role.to_string(),
+    }
 }
 
 /// The parts of the notes frame, in their order.

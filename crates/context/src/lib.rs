@@ -61,7 +61,7 @@ pub use error::Error;
 pub use facts::FactKind;
 pub use fitter::{Context, Fitter};
 pub use handle::{EXPAND_TOOL, Handle, expand_tool};
-pub use memories::Remembered;
+pub use memories::{MemoryBlock, Past, Priority, Remembered};
 pub use need::{Need, Step, Stop};
 pub use receipt::Receipt;
 pub use search::SearchRequest;

@@ -41,6 +41,10 @@ pub struct Receipt {
     pub overflow: Vec<Fact>,
     /// The long-term memories that are shown, best first.
     pub memories: Vec<Remembered>,
+    /// Those that found no room.
+    pub memories_left_out: Vec<Remembered>,
+    /// What was recalled from the user's other conversations, best first.
+    pub past_quotes: Vec<PastQuote>,
     /// What the newest user message recalled, best first.
     pub quotes: Vec<Quote>,
     /// The summaries that the context draws on.
@@ -71,7 +75,7 @@ pub struct Parts {
     pub index: usize,
     /// Messages that stay in place, but for the newest.
     pub recent: usize,
-    /// Long-term memories.
+    /// Long-term memories, and quotes from other conversations.
     pub memories: usize,
     /// Recalled quotes and today's date.
     pub recall: usize,
@@ -178,6 +182,17 @@ pub struct Quote {
     pub score: f32,
     /// What made it a hit.
     pub why: String,
+}
+
+/// A passage that was recalled from another conversation.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct PastQuote {
+    /// That conversation's name.
+    pub conversation: String,
+    /// The passage there.
+    #[serde(flatten)]
+    pub quote: Quote,
 }
 
 /// A fault in the order of the input, and how it was mended.

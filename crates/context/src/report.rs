@@ -30,8 +30,16 @@ impl Display for Receipt {
         row(out, "messages", self.fates())?;
         row(out, "kept facts", by_kind(&self.facts))?;
         row(out, "no room for", by_kind(&self.overflow))?;
-        let remembered = self.memories.iter().map(|memory| format!("#{}", memory.id));
-        row(out, "memories", remembered)?;
+        let number = |memory: &crate::Remembered| format!("#{}", memory.id);
+        row(out, "memories", self.memories.iter().map(number))?;
+        row(
+            out,
+            "no room for",
+            self.memories_left_out.iter().map(number),
+        )?;
+        let elsewhere = self.past_quotes.len();
+        let elsewhere = (elsewhere > 0).then(|| counted(elsewhere, "quote"));
+        row(out, "other chats", elsewhere)?;
         row(
             out,
             "recalled",

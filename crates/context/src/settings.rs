@@ -145,7 +145,7 @@ impl Settings {
         }
     }
 
-    /// Holds back this many tokens for [`Fitter::set_memories`](crate::Fitter::set_memories). The
+    /// Holds back this many tokens for [`Fitter::set_past`](crate::Fitter::set_past). The
     /// slot is fixed, so that memories never move a cut; recall gets what they leave.
     pub fn with_memory_room(self, memory_room: usize) -> Self {
         Self {

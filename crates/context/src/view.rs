@@ -12,7 +12,7 @@ use crate::memo::Memo;
 use crate::need::{Need, Stop};
 use crate::search::SearchRequest;
 use crate::summary::{Depth, Order, Summary};
-use crate::{Error, Remembered, Settings, Summaries};
+use crate::{Error, Past, Settings, Summaries};
 
 /// Tokens allowed for each place where ctxmem's text joins other text, since counts do not add up
 /// exactly across a join.
@@ -24,7 +24,7 @@ pub struct View<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) memo: &'a mut Memo,
     pub(crate) overheads: &'a Overheads,
-    pub(crate) memories: &'a [Remembered],
+    pub(crate) past: &'a Past,
     /// Code answers every need, whatever the settings ask for.
     pub(crate) self_sufficient: bool,
 }

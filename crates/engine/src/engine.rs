@@ -1,13 +1,15 @@
 //! Fitting with a model at hand, and answering within the budget.
 
+use std::sync::Arc;
+
 use ctxmem_context::{Context, Fitter};
-use ctxmem_llm::{Client, Reply, Request};
+use ctxmem_llm::{Client, Reply, Request, Spending};
 use ctxmem_prompts::SummaryPrompt;
 
 use crate::mending::mended;
 use crate::needs::Log;
 use crate::search::Vectors;
-use crate::summariser::{Spending, Summariser};
+use crate::summariser::Summariser;
 use crate::{Agent, Error, Search};
 
 /// A refit aims this far under what the provider's figures allow, in percent.
@@ -20,7 +22,7 @@ pub struct Engine {
     pub(crate) client: Client,
     pub(crate) summariser: Option<Summariser>,
     pub(crate) search: Search,
-    pub(crate) vectors: Vectors,
+    pub(crate) vectors: Arc<Vectors>,
     pub(crate) has_breaker: bool,
     reply_limit: Option<usize>,
 }
@@ -61,7 +63,7 @@ impl Engine {
             client,
             summariser: None,
             search: Search::default(),
-            vectors: Vectors::default(),
+            vectors: Arc::default(),
             has_breaker: true,
             reply_limit: None,
         }
@@ -89,7 +91,7 @@ impl Engine {
     pub fn with_search(self, search: Search) -> Self {
         Self {
             search,
-            vectors: Vectors::default(),
+            vectors: Arc::default(),
             ..self
         }
     }

@@ -80,8 +80,15 @@ impl Error {
                 )
         )
     }
+}
 
-    pub(crate) fn memory(cause: impl Into<String>) -> Self {
-        Self::Memory(cause.into())
+impl From<ctxmem_memory::Error> for Error {
+    fn from(error: ctxmem_memory::Error) -> Self {
+        match error {
+            ctxmem_memory::Error::Store(cause) => cause.into(),
+            ctxmem_memory::Error::Context(cause) => cause.into(),
+            ctxmem_memory::Error::Embed(cause) => cause.into(),
+            other => Self::Memory(other.to_string()),
+        }
     }
 }

@@ -29,12 +29,10 @@
 
 mod agent;
 mod archive;
-mod breaker;
 mod cache;
 mod engine;
 mod error;
 mod hand_off;
-pub mod memory;
 mod mending;
 mod needs;
 mod offline_summary;
@@ -49,11 +47,11 @@ mod summariser;
 pub use agent::{Agent, Caller, Event, Outgoing, Relay, Relayed, Session, Turn, put_aside};
 pub use archive::Archive;
 pub use cache::Cache;
+pub use ctxmem_llm::Spending;
+pub use ctxmem_memory::{self as memory, Search};
 pub use engine::{Answer, Engine};
 pub use error::Error;
 pub use hand_off::HandOff;
 pub use reading::{Portion, Reading, Reference};
 pub use render::{Output, render};
-pub use search::Search;
 pub use subtask::{Brief, Conclusion};
-pub use summariser::Spending;

@@ -5,6 +5,7 @@ use ctxmem_recall::pages::READ_WHOLE;
 use ctxmem_store::Conversation;
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::search::{in_fitter, in_store};
 use crate::{Engine, Error};
 
 /// A stored conversation, at the revision that a fitter has read.
@@ -54,13 +55,14 @@ impl Engine {
                     let is_held = (is_short || log.is_some_and(|log| log.is_held))
                         && self.search.embedder().is_none();
                     let is_searchable = log.is_some_and(|log| log.is_searchable);
+                    // With no log this is no turn of a chat, and nobody waits for a reply.
+                    let search = match log {
+                        Some(_) => self.search.clone(),
+                        None => self.search.clone().without_deadline(),
+                    };
                     let hits = match stored.filter(|_| is_searchable && !is_held) {
-                        Some(stored) => self.search.in_store(stored, &request).await?,
-                        None => {
-                            self.search
-                                .in_fitter(fitter, &self.vectors, &request)
-                                .await?
-                        }
+                        Some(stored) => in_store(&search, stored, &request).await?,
+                        None => in_fitter(&search, fitter, &self.vectors, &request).await?,
                     };
                     fitter.supply_hits(&request, hits);
                 }

@@ -4,11 +4,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use ctxmem_context::{Counter, Depth, Fitter, Message, SummaryRequest, Written};
-use ctxmem_llm::{Client, Finish, Reply, Request};
+use ctxmem_llm::{Breaker, Client, Finish, Reply, Request, Spending};
 use ctxmem_prompts::{Language, SummaryInput, SummaryPrompt, parse_summary};
-use serde::Serialize;
 
-use crate::breaker::Breaker;
 use crate::offline_summary;
 use crate::pieces::Remaining;
 
@@ -17,17 +15,8 @@ const SMALLEST_PIECE: usize = 100;
 /// Reasoning counts against the reply limit, and a reply that is cut off is worth nothing.
 const ROOM_TO_THINK: usize = 1_024;
 
-/// What the summariser's own calls have cost. For the offline model, it is what they would have.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Spending {
-    /// Calls made, failed ones included.
-    pub calls: usize,
-    /// Tokens sent, as reported or else as counted.
-    pub prompt_tokens: usize,
-    /// Tokens received, likewise.
-    pub completion_tokens: usize,
-}
+/// How long a summariser that keeps failing is left alone, at first.
+const FIRST_PAUSE: std::time::Duration = std::time::Duration::from_secs(300);
 
 pub(crate) struct Summariser {
     pub prompt: SummaryPrompt,
@@ -57,7 +46,7 @@ impl Summariser {
         let window = window.unwrap_or(DEFAULT_WINDOW);
         let state = State {
             window,
-            breaker: Breaker::default(),
+            breaker: Breaker::new(FIRST_PAUSE),
             spending: Spending::default(),
         };
         Self {

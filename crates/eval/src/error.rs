@@ -45,6 +45,7 @@ macro_rules! through_the_engine {
 through_the_engine!(
     ctxmem_context::Error,
     ctxmem_embed::Error,
+    ctxmem_engine::memory::Error,
     ctxmem_llm::Error,
     ctxmem_store::Error
 );

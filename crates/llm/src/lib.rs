@@ -23,6 +23,7 @@
 //! # }
 //! ```
 
+mod breaker;
 mod client;
 mod config;
 mod error;
@@ -34,8 +35,9 @@ mod remote;
 mod reply;
 mod request;
 
+pub use breaker::Breaker;
 pub use client::Client;
 pub use config::Config;
 pub use error::{Error, Result};
-pub use reply::{Finish, Reply, Usage};
+pub use reply::{Finish, Reply, Spending, Usage};
 pub use request::Request;

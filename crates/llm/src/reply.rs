@@ -89,6 +89,18 @@ pub struct Usage {
     pub completion: usize,
 }
 
+/// What the calls for one purpose have cost. For the offline model, it is what they would have.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Spending {
+    /// Calls made, failed ones included.
+    pub calls: usize,
+    /// Tokens sent, as reported or else as counted.
+    pub prompt_tokens: usize,
+    /// Tokens received, likewise.
+    pub completion_tokens: usize,
+}
+
 mod stored_calls {
     use ctxmem_message::ToolCall;
     use serde::{Deserialize, Deserializer, Serialize, Serializer};

@@ -16,29 +16,54 @@ const TASK: Translations = Translations {
 };
 /// How many brackets in a reply are tried as the start of its JSON.
 const MOST_STARTS: usize = 16;
+const VERDICTS: [&str; 7] = [
+    "add",
+    "merge",
+    "supersede",
+    "end",
+    "forget",
+    "withhold",
+    "ignore",
+];
+
+/// One message in a learning prompt.
+#[derive(Debug, Clone, Copy)]
+pub struct LearningLine<'a> {
+    /// Who said it, such as `user`, `user Marta` or `assistant`.
+    pub speaker: &'a str,
+    /// The day on which a new message was said. One with none is shown only for its context.
+    pub day: Option<&'a str>,
+    /// Its words.
+    pub text: &'a str,
+}
 
 /// The prompt that asks what to remember of a user's new `messages`, given the related `memories`
 /// with their ids.
 ///
 /// ```
-/// use ctxmem_prompts::{learning_prompt, parse_learning};
+/// use ctxmem_prompts::{LearningLine, learning_prompt, parse_learning};
 ///
-/// let prompt = learning_prompt(&["I moved to Lisbon."], &[(7, "I live in Porto.")]);
+/// let said = LearningLine { speaker: "user", day: Some("2026-03-10 Tue"), text: "I moved to Lisbon." };
+/// let prompt = learning_prompt(&[said], &[(7, "I live in Porto.")]);
 /// assert!(prompt.user.contains("[id 7] I live in Porto."));
 ///
 /// let reply = r#"{"decisions": [{"verdict": "supersede", "ids": [7], "quote": "I moved to Lisbon."}]}"#;
-/// assert_eq!(parse_learning(reply)?[0].ids, [7]);
+/// assert_eq!(parse_learning(reply)?.remove(0)?.ids, [7]);
 /// # Ok::<(), ctxmem_prompts::Unreadable>(())
 /// ```
-pub fn learning_prompt(messages: &[&str], memories: &[(u64, &str)]) -> Prompt {
-    let language = Language::detect(&messages.join("\n"));
+pub fn learning_prompt(messages: &[LearningLine<'_>], memories: &[(u64, &str)]) -> Prompt {
+    let new = messages.iter().filter(|line| line.day.is_some());
+    let language = Language::detect(&Vec::from_iter(new.map(|line| line.text)).join("\n"));
     // One line each, so that no text can pass for another entry.
     let line = |label: String, text: &str| {
-        let words: Vec<&str> = text.split_whitespace().collect();
-        format!("[{label}] {}\n", words.join(" "))
+        let entry = format!("[{}] {text}", label.replace(['[', ']'], ""));
+        Vec::from_iter(entry.split_whitespace()).join(" ") + "\n"
     };
     let known = memories.iter().map(|(id, m)| line(format!("id {id}"), m));
-    let new = messages.iter().map(|text| line("user".into(), text));
+    let new = messages.iter().map(|said| match said.day {
+        Some(day) => line(format!("new, {day}, {}", said.speaker), said.text),
+        None => line(format!("earlier, {}", said.speaker), said.text),
+    });
     let own = |text: Translations| text.for_language(language).trim().replace("\r\n", "\n");
     Prompt {
         system: own(SYSTEM),
@@ -52,10 +77,10 @@ pub fn learning_prompt(messages: &[&str], memories: &[(u64, &str)]) -> Prompt {
 }
 
 /// One thing that a model would remember. Whether it is true is for the caller to check.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Proposal {
-    /// `add`, `merge`, `supersede` or `ignore`, in lower case.
+    /// `add`, `merge`, `supersede`, `end`, `forget`, `withhold` or `ignore`, in lower case.
     pub verdict: String,
     /// The memories that it repeats or replaces.
     pub ids: Vec<u64>,
@@ -67,6 +92,12 @@ pub struct Proposal {
     pub kind: String,
     /// `user`, `project` or `conversation`, in lower case, or empty.
     pub scope: String,
+    /// How much it matters, from 0 to 1.
+    pub importance: Option<f32>,
+    /// The day from which it holds, or empty.
+    pub from: String,
+    /// The last day on which it matters, or empty.
+    pub expires: String,
     /// The model's reason, or empty.
     pub why: String,
 }
@@ -91,11 +122,14 @@ struct Written {
     text: Option<String>,
     kind: Option<String>,
     scope: Option<String>,
+    importance: Option<Value>,
+    from: Option<String>,
+    expires: Option<String>,
     why: Option<String>,
 }
 
-/// The decisions in a reply. Reasoning blocks, code fences and words around the JSON are skipped.
-pub fn parse_learning(reply: &str) -> Result<Vec<Proposal>, Unreadable> {
+/// The decisions in a reply, each of which may be malformed by itself. Reasoning blocks, code fences and words around the JSON are skipped.
+pub fn parse_learning(reply: &str) -> Result<Vec<Result<Proposal, Unreadable>>, Unreadable> {
     let reply = reply::without_reasoning(reply);
     let list_at = |(start, _)| {
         let mut values = serde_json::Deserializer::from_str(&reply[start..]).into_iter();
@@ -106,12 +140,12 @@ pub fn parse_learning(reply: &str) -> Result<Vec<Proposal>, Unreadable> {
         }
     };
     let mut starts = reply.match_indices(['{', '[']).take(MOST_STARTS);
-    let list = starts.find_map(list_at).ok_or(Unreadable::NoList)?;
-    let written: Vec<Written> = serde_json::from_value(list).map_err(|_| Unreadable::Malformed)?;
-    let proposals = written.into_iter().map(proposal);
-    proposals
-        .collect::<Option<_>>()
-        .ok_or(Unreadable::Malformed)
+    let Some(Value::Array(list)) = starts.find_map(list_at) else {
+        return Err(Unreadable::NoList);
+    };
+    let read = |item| serde_json::from_value(item).ok().and_then(proposal);
+    let proposals = list.into_iter().map(read);
+    Ok(proposals.map(|p| p.ok_or(Unreadable::Malformed)).collect())
 }
 
 fn proposal(written: Written) -> Option<Proposal> {
@@ -121,7 +155,9 @@ fn proposal(written: Written) -> Option<Proposal> {
         id.as_u64().or_else(digits)
     };
     let verdict = word(Some(written.verdict));
-    let is_known = ["add", "merge", "supersede", "ignore"].contains(&verdict.as_str());
+    let is_known = VERDICTS.contains(&verdict.as_str());
+    let number = |value: Value| value.as_f64().or_else(|| value.as_str()?.parse().ok());
+    let importance = written.importance.and_then(number);
     is_known.then_some(Proposal {
         verdict,
         ids: written
@@ -134,6 +170,11 @@ fn proposal(written: Written) -> Option<Proposal> {
         text: written.text.unwrap_or_default(),
         kind: word(written.kind),
         scope: word(written.scope),
+        importance: importance
+            .filter(|n| n.is_finite())
+            .map(|n| n.clamp(0.0, 1.0) as f32),
+        from: word(written.from),
+        expires: word(written.expires),
         why: written.why.unwrap_or_default(),
     })
 }

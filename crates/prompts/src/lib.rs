@@ -31,7 +31,7 @@ mod template;
 pub use error::{Error, Result};
 pub use input::{Depth, SummaryInput};
 pub use language::Language;
-pub use learning::{Proposal, Unreadable, learning_prompt, parse_learning};
+pub use learning::{LearningLine, Proposal, Unreadable, learning_prompt, parse_learning};
 pub use reply::{Rejection, parse_summary};
 pub use subtask::SubtaskPrompt;
 pub use summary::{Limits, Prompt, SummaryPrompt};

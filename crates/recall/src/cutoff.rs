@@ -56,12 +56,14 @@ impl Cutoff<'_> {
             .max(self.by_date(hits));
         let best = hits.first().map_or(0.0, |hit| hit.score);
         let floor = best * (DOUBTFUL_FLOOR + (SURE_FLOOR - DOUBTFUL_FLOOR) * confidence);
+        let takes_surroundings = !self.query.is_across_conversations || self.is_about_people();
         let mut preferences = 0;
         hits.retain(|hit| {
             let is_preference = self.is_wanted_preference(hit);
             preferences += usize::from(is_preference);
             let is_tied = match hit.reason {
                 Reason::Background => false,
+                Reason::Neighbour | Reason::Sitting if !takes_surroundings => false,
                 Reason::Sitting => hit.score >= best * SESSION_FLOOR,
                 _ => true,
             };
@@ -74,6 +76,14 @@ impl Cutoff<'_> {
                 || is_preference && preferences <= MAX_PREFERENCES
                 || follows_up.is_some() && exchange.contains(&hit.turn)
         });
+    }
+
+    /// Whether the query asks about those who spoke. Any other has no business with what stood
+    /// around a match in another conversation.
+    fn is_about_people(&self) -> bool {
+        let intent = self.intent;
+        !intent.has_material
+            && (intent.is_personal || intent.wants_assistant || !intent.speakers.is_empty())
     }
 
     /// The confidence, given the best `coverage` of the query.
@@ -147,7 +157,8 @@ impl Cutoff<'_> {
     fn last_exchange(&self) -> Range<usize> {
         let turns = &self.layout.turns[..self.query.before.min(self.layout.turns.len())];
         let last = |source, end: usize| turns[..end].iter().rposition(|turn| turn.source == source);
-        let Some(reply) = last(Source::Assistant, turns.len()) else {
+        let reply = last(Source::Assistant, turns.len());
+        let Some(reply) = reply.filter(|_| !self.query.is_across_conversations) else {
             return turns.len()..turns.len();
         };
         last(Source::User, reply).unwrap_or(reply)..turns.len()

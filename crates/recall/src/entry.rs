@@ -4,6 +4,9 @@ mod bytes;
 
 use std::ops::Range;
 
+use jiff::Timestamp;
+use jiff::tz::Offset;
+
 use crate::style::Style;
 use crate::turn::Moment;
 use crate::{Source, Turn, passages};
@@ -49,7 +52,7 @@ pub(crate) struct Word {
 impl Entry {
     /// Rises whenever a stored turn would get other bytes or other keys in [`pages`](crate::pages).
     /// What was stored under another version must be made again from the text.
-    pub const VERSION: u32 = 2;
+    pub const VERSION: u32 = 3;
 
     /// Analyses `turn`. The analyzer is only a cache: any gives the same entry.
     pub fn new(turn: Turn<'_>, analyzer: &mut Analyzer) -> Self {
@@ -77,6 +80,23 @@ impl Entry {
             entry.end_passage(span, style, first);
         }
         entry
+    }
+
+    /// Dates it, unless its turn had a time.
+    #[must_use]
+    pub fn or_at(mut self, time: Timestamp, offset: Offset) -> Self {
+        self.at.get_or_insert(Moment { time, offset });
+        self
+    }
+
+    /// Who said it.
+    pub fn source(&self) -> Source {
+        self.source
+    }
+
+    /// The length of its text in bytes, to the end of its last passage.
+    pub fn text_len(&self) -> usize {
+        self.passages.last().map_or(0, |last| last.span.end)
     }
 
     /// Makes a passage of the words from `first` on.

@@ -46,7 +46,7 @@ impl<'a> Excerpt<'a> {
             query,
             terms: tokens.iter().map(|token| token.term).collect(),
             roots: tokens.iter().filter_map(|token| token.root).collect(),
-            index: Index::default(),
+            index: Index::for_query(&query),
             turns: Vec::new(),
         }
     }
@@ -73,13 +73,31 @@ impl<'a> Excerpt<'a> {
         let before = self.turns.partition_point(|&turn| turn < query.before);
         let place = |turn| self.turns.binary_search(&turn).ok();
         let mut hits = self.index.search_placed(&query.before(before), place);
-        for hit in &mut hits {
+        self.renumber(&mut hits);
+        hits
+    }
+
+    /// Fills in the [later](Hit::later) statements of `hits` that were chosen in another way. The
+    /// query must be [for quoting](Query::for_quoting), and their turns must have been pushed.
+    pub fn link(&self, hits: &mut [Hit]) {
+        let last = self.turns.len().saturating_sub(1);
+        for hit in hits.iter_mut() {
+            hit.turn = last.min(self.turns.partition_point(|&turn| turn < hit.turn));
+            hit.later.clear();
+        }
+        if !self.turns.is_empty() {
+            self.index.link_given(hits);
+            self.renumber(hits);
+        }
+    }
+
+    fn renumber(&self, hits: &mut [Hit]) {
+        for hit in hits {
             hit.turn = self.turns[hit.turn];
             for (turn, _) in &mut hit.later {
                 *turn = self.turns[*turn];
             }
         }
-        hits
     }
 
     /// A lookup of the terms of the best `hits` among `turns` turns, unless this excerpt has them

@@ -18,6 +18,10 @@ use ctxmem_text::{Analyzer, Kinds, Term, Token, proper_names};
 const THIN_MATCH: f32 = 0.5;
 /// A hit is as strong as its score, if it holds within this much of the most that any hit does.
 const COVERAGE_SLACK: f32 = 0.2;
+/// A statement that is shown whatever is asked brings only those that are much like it.
+const GIVEN_STRENGTH: f32 = 0.6;
+/// A conversation is searched only once it is long, but a new user's whole past may be two lines.
+const MIN_TURNS_ACROSS: usize = 200;
 
 /// A searchable conversation. It keeps terms and byte ranges, not the text.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +34,14 @@ pub struct Index {
 }
 
 impl Index {
+    pub(crate) fn for_query(query: &Query<'_>) -> Self {
+        let mut index = Self::default();
+        if query.is_across_conversations {
+            index.layout.min_turns = MIN_TURNS_ACROSS;
+        }
+        index
+    }
+
     /// Adds the next turn. Turns are numbered from 0, empty ones included.
     pub fn push(&mut self, turn: Turn<'_>) {
         self.start_turn(turn.source, turn.speaker_name(), turn.moment(), false);
@@ -133,7 +145,7 @@ impl Index {
     ) -> Vec<Hit> {
         let tokens = content_tokens(query.text);
         let today = query.today(self.layout.newest);
-        let intent = Intent::read(query.text, self.speakers.named_in(&tokens), today);
+        let intent = Intent::read(query, self.speakers.named_in(&tokens), today);
         let (layout, before, share) = (&self.layout, query.before, query.similar_share);
         let (mut relevance, own, context) = self.relevance(&tokens, query);
         let mut reasons = Vec::new();
@@ -167,6 +179,20 @@ impl Index {
     /// The terms of a hit that is a statement.
     pub(crate) fn stated_in(&self, turn: usize, at: usize) -> &[Term] {
         self.statements.terms(self.layout.passage_at(turn, at))
+    }
+
+    /// Names the later statements on the subject of each of `hits`, which no query found.
+    pub(crate) fn link_given(&self, hits: &mut [Hit]) {
+        let (layout, asked) = (&self.layout, Vec::new());
+        let mut links = Links::new(&self.statements, &self.postings, layout, asked, usize::MAX);
+        for hit in hits {
+            let passage = layout.passage_at(hit.turn, hit.span.start);
+            if (layout.passages.get(passage)).is_some_and(|found| found.turn == hit.turn) {
+                let later = links.later(passage, GIVEN_STRENGTH).into_iter();
+                let later = later.map(|at| &layout.passages[at]);
+                hit.later = later.map(|at| (at.turn, at.span.clone())).collect();
+            }
+        }
     }
 
     fn link(&self, hits: &mut [Hit], tokens: &[Token], coverage: &Coverage, before: usize) {

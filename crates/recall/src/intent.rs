@@ -2,8 +2,10 @@
 
 use jiff::civil::Date;
 
+use crate::Query;
+use crate::index::content_tokens;
 use ctxmem_text::dates::{self, Period};
-use ctxmem_text::{fold_forms, lines};
+use ctxmem_text::{Kinds, Shape, fold_forms, lines};
 
 #[derive(Debug)]
 pub(crate) struct Intent {
@@ -17,6 +19,8 @@ pub(crate) struct Intent {
     pub(crate) is_personal: bool,
     /// It has a word such as "it", whose subject was named before.
     pub(crate) points_back: bool,
+    /// It hands over a text to work on.
+    pub(crate) has_material: bool,
     /// One of its periods ended before today.
     pub(crate) names_the_past: bool,
     /// The speakers that it names, in ascending order.
@@ -24,30 +28,90 @@ pub(crate) struct Intent {
     pub(crate) periods: Vec<Period>,
 }
 
-impl Intent {
-    pub(crate) fn read(text: &str, speakers: Vec<usize>, today: Option<Date>) -> Self {
+const SHORT_QUESTION_BYTES: usize = 160;
+
+/// The cues in a query that say which statements it may want, though they share no word with it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Asks {
+    /// It asks outright for a suggestion.
+    pub suggestion: bool,
+    /// It asks what is known of the user.
+    pub profile: bool,
+    /// It is a short question for a what, which, who or where, in which the user speaks of themselves.
+    pub own_fact: bool,
+    /// The user speaks of themselves.
+    pub personal: bool,
+    /// It hands over a text to work on, so its other cues may be that text's.
+    pub material: bool,
+    /// It is about what was so at another time.
+    pub past: bool,
+    /// It has a word to search for, which a greeting has not.
+    pub subject: bool,
+}
+
+impl Asks {
+    /// The cues in `text`.
+    pub fn read(text: &str) -> Self {
+        let tokens = content_tokens(text);
+        // The characters of a greeting are words in their own right.
+        let mut words = tokens
+            .iter()
+            .filter(|token| token.shape != Shape::Character);
+        let is_greeting = words.clone().count() > 0 && words.all(|w| w.kinds.has(Kinds::FRAMING));
         let text = fold_forms(text).to_lowercase();
-        let has = |kind: &str| {
-            lines(include_str!("../words/asks.txt"))
-                .filter_map(|line| line.strip_prefix(kind))
-                .flat_map(|phrases| phrases.split(','))
-                .any(|phrase| holds_phrase(&text, phrase.trim()))
-        };
+        let material = has(&text, "material");
+        let personal = !material && has(&text, "personal");
+        let is_short_question = text.len() <= SHORT_QUESTION_BYTES
+            && text.trim_end().ends_with('?')
+            && !text.trim().contains(['\n', '`']);
+        Self {
+            own_fact: personal
+                && is_short_question
+                && has(&text, "open")
+                && !has(&text, "assistant"),
+            suggestion: !material && has(&text, "suggestion") && !has(&text, "assistant"),
+            profile: !material && has(&text, "profile"),
+            personal,
+            past: has(&text, "past"),
+            subject: !tokens.is_empty() && !is_greeting,
+            material,
+        }
+    }
+}
+
+impl Intent {
+    pub(crate) fn read(query: &Query<'_>, speakers: Vec<usize>, today: Option<Date>) -> Self {
+        let text = fold_forms(query.text).to_lowercase();
+        let has = |kind| has(&text, kind);
         let wants_assistant = has("assistant");
+        let wants_advice = has("suggestion") || has("advice") && !query.is_across_conversations;
+        // "I'll be late on Monday" has no use for what was said in other conversations last Monday.
+        let looks_back = has("past") && !has("material") || wants_assistant;
+        let today = today.filter(|_| looks_back || !query.is_across_conversations);
         let periods = today.map_or_else(Vec::new, |today| dates::periods(&text, today));
         Self {
             wants_assistant,
-            wants_advice: !wants_assistant && has("advice"),
+            wants_advice: wants_advice && !wants_assistant && !has("material"),
             wants_time: has("time"),
             wants_number: has("number"),
             wants_name: has("name"),
             is_personal: has("personal"),
             speakers,
             points_back: has("pointer"),
+            has_material: has("material"),
             names_the_past: periods.iter().any(|period| Some(period.last) < today),
             periods,
         }
     }
+}
+
+/// Whether the lower-case `text` has a phrase of this kind.
+fn has(text: &str, kind: &str) -> bool {
+    lines(include_str!("../words/asks.txt"))
+        .filter_map(|line| line.strip_prefix(kind))
+        .flat_map(|phrases| phrases.split(','))
+        .any(|phrase| holds_phrase(text, phrase.trim()))
 }
 
 fn holds_phrase(text: &str, phrase: &str) -> bool {

@@ -164,8 +164,8 @@ impl<'a> Links<'a> {
                 return (0.0, Rc::default());
             }
             // A shared term has two holders, and should weigh as much as one that is not shared.
-            let weight =
-                idf(holders.len() as f32 - 1.0, self.statements.spans.len()).powi(IDF_POWER);
+            let among = self.statements.spans.len().max(self.layout.min_turns);
+            let weight = idf(holders.len() as f32 - 1.0, among).powi(IDF_POWER);
             match self.asked.binary_search(&term) {
                 Ok(_) => (weight * ASKED, holders),
                 Err(_) => (weight, holders),

@@ -24,6 +24,9 @@ pub(crate) struct Layout {
     /// The number of terms in all passages.
     pub(crate) terms: usize,
     pub(crate) newest: Option<Moment>,
+    /// For IDF, it counts as having at least this many turns. Among three turns on one subject,
+    /// that subject's words would otherwise seem too common to matter.
+    pub(crate) min_turns: usize,
 }
 
 #[derive(Clone, Debug)]

@@ -18,6 +18,7 @@ const LENGTH_BIAS: f32 = 0.5;
 const WHOLE_TURN: f32 = 0.4;
 /// How much it adds to a term's IDF that few sittings hold it.
 const TOPICAL: f32 = 0.5;
+const TURNS_IN_A_SITTING: usize = 4;
 
 /// Lighter words are the commonest, so spreading them takes most of the time and tells little.
 const LEAST_NEARBY: f32 = 0.12;
@@ -47,9 +48,10 @@ pub(crate) fn score(
     layout: &Layout,
     speakers: &Speakers,
 ) -> (Relevance, Coverage) {
-    let mut passages = Level::new(layout.passages.len(), layout);
-    let mut turns = Level::new(layout.turns.len(), layout);
-    let mut sittings = Level::new(layout.sittings.len(), layout);
+    let mut passages = Level::new(layout.passages.len(), layout.min_turns, layout);
+    let mut turns = Level::new(layout.turns.len(), layout.min_turns, layout);
+    let min_sittings = layout.min_turns / TURNS_IN_A_SITTING;
+    let mut sittings = Level::new(layout.sittings.len(), min_sittings, layout);
     let mut nearby = Nearby::new(layout);
     let mut coverage = Coverage::new(layout);
     let shapes: BTreeMap<Key, Shape> = tokens
@@ -148,18 +150,24 @@ pub(crate) fn saturated(weight: f32, count: f32, length: usize, mean_length: f32
 struct Level {
     scores: Vec<f32>,
     mean_length: f32,
+    min_units: usize,
 }
 
 impl Level {
-    fn new(units: usize, layout: &Layout) -> Self {
+    fn new(units: usize, min_units: usize, layout: &Layout) -> Self {
         Self {
             scores: vec![0.0; units],
+            min_units,
             mean_length: layout.terms as f32 / units.max(1) as f32,
         }
     }
 
     fn idf(&self, holders: usize) -> f32 {
-        let others = self.scores.len().saturating_sub(holders);
+        let others = self
+            .scores
+            .len()
+            .max(self.min_units)
+            .saturating_sub(holders);
         ((others as f32 + 0.5) / (holders as f32 + 0.5)).ln_1p()
     }
 

@@ -50,6 +50,7 @@ pub use excerpt::Excerpt;
 pub use fuse::fuse;
 pub use hit::{Hit, Reason};
 pub use index::Index;
+pub use intent::Asks;
 pub use matches::{Match, Matches};
 pub use passages::passages;
 pub use query::{Query, QueryBuf};

@@ -19,6 +19,7 @@ pub struct Query<'a> {
     pub(crate) similar: &'a [Hit],
     pub(crate) similar_share: f32,
     pub(crate) is_for_quoting: bool,
+    pub(crate) is_across_conversations: bool,
 }
 
 impl<'a> Query<'a> {
@@ -34,6 +35,7 @@ impl<'a> Query<'a> {
             similar: &[],
             similar_share: 0.0,
             is_for_quoting: false,
+            is_across_conversations: false,
         }
     }
 
@@ -78,6 +80,14 @@ impl<'a> Query<'a> {
     #[must_use]
     pub fn for_quoting(mut self) -> Self {
         self.is_for_quoting = true;
+        self
+    }
+
+    /// Marks a search of other conversations than the query's. Their last exchange is not what a
+    /// follow-up means, and only an outright request for a suggestion brings preferences.
+    #[must_use]
+    pub fn across_conversations(mut self) -> Self {
+        self.is_across_conversations = true;
         self
     }
 
@@ -142,6 +152,7 @@ impl From<&Query<'_>> for QueryBuf {
                 limit: query.limit,
                 similar_share: query.similar_share,
                 is_for_quoting: query.is_for_quoting,
+                is_across_conversations: query.is_across_conversations,
             },
         }
     }

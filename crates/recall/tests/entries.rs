@@ -78,7 +78,7 @@ fn what_is_stored_changes_only_with_the_version() {
     }
     assert_eq!(
         (Entry::VERSION, xxh3_64(&bytes)),
-        (2, 7_361_707_029_726_921_524),
+        (3, 9_648_830_993_795_923_867),
         "stored indexes are now stale: raise Entry::VERSION, then record the new hash here"
     );
 }

@@ -15,6 +15,9 @@ pub(crate) const OWN: &str = "x-ctxmem-";
 pub(crate) const USER: &str = "x-ctxmem-user";
 pub(crate) const CONVERSATION: &str = "x-ctxmem-conversation";
 pub(crate) const LEARN: &str = "x-ctxmem-learn";
+pub(crate) const RECALL: &str = "x-ctxmem-recall";
+pub(crate) const PROJECT: &str = "x-ctxmem-project";
+pub(crate) const TIME_ZONE: &str = "x-ctxmem-timezone";
 const BUDGET: &str = "x-ctxmem-budget";
 const STRATEGY: &str = "x-ctxmem-strategy";
 /// RFC 8187's way to put any text in a header.
@@ -83,6 +86,31 @@ pub(crate) fn text(headers: &HeaderMap, name: &str) -> Outcome<Option<String>> {
     match text.is_empty() {
         true => Err(invalid("is empty")),
         false => Ok(Some(text.into_owned())),
+    }
+}
+
+/// `agent` with the request's time zone, from its body or its headers, and its choice of recall.
+pub(crate) fn remembering(
+    agent: Agent,
+    headers: &HeaderMap,
+    time_zone: Option<String>,
+) -> Outcome<Agent> {
+    let agent = agent.with_recall(switch(headers, RECALL)?);
+    Ok(match time_zone.or(text(headers, TIME_ZONE)?) {
+        Some(zone) => agent.with_time_zone(ctxmem_engine::memory::parse_time_zone(&zone)?),
+        None => agent,
+    })
+}
+
+/// A header that is true unless it says `false`.
+pub(crate) fn switch(headers: &HeaderMap, name: &str) -> Outcome<bool> {
+    match text(headers, name)?
+        .map(|text| text.to_lowercase())
+        .as_deref()
+    {
+        None | Some("true") => Ok(true),
+        Some("false") => Ok(false),
+        Some(_) => Err(Failure::invalid(format_args!("{name} is true or false"))),
     }
 }
 

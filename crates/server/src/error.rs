@@ -35,6 +35,12 @@ pub enum Error {
     Engine(#[from] ctxmem_engine::Error),
 }
 
+impl From<ctxmem_engine::memory::Error> for Error {
+    fn from(error: ctxmem_engine::memory::Error) -> Self {
+        Self::Engine(error.into())
+    }
+}
+
 impl From<ctxmem_store::Error> for Error {
     fn from(error: ctxmem_store::Error) -> Self {
         Self::Engine(error.into())

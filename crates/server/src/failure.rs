@@ -151,6 +151,12 @@ impl From<ctxmem_engine::Error> for Failure {
     }
 }
 
+impl From<ctxmem_engine::memory::Error> for Failure {
+    fn from(error: ctxmem_engine::memory::Error) -> Self {
+        ctxmem_engine::Error::from(error).into()
+    }
+}
+
 impl From<ctxmem_context::Error> for Failure {
     fn from(error: ctxmem_context::Error) -> Self {
         use ctxmem_context::Error::*;

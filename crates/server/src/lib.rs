@@ -34,6 +34,7 @@ mod error;
 mod events;
 mod expiry;
 mod failure;
+mod learning;
 mod lease;
 mod metrics;
 mod page;

@@ -1,11 +1,13 @@
 //! Counts and times, for Prometheus.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use axum::extract::{MatchedPath, Request, State};
 use axum::middleware::Next;
 use axum::response::Response;
+use ctxmem_engine::Spending;
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -26,6 +28,9 @@ pub(crate) struct Metrics {
     tokens_before: Family<Labels, Counter>,
     tokens_after: Family<Labels, Counter>,
     memory_bytes: Family<Labels, Gauge>,
+    learning_calls: Counter,
+    learning_tokens: Family<Labels, Counter>,
+    learning_waiting: Gauge,
     pub fit_seconds: Histogram,
     pub refits: Counter,
     pub lookups: Counter,
@@ -67,6 +72,24 @@ impl Default for Metrics {
                 "Memory that requests have reserved and caches hold",
                 Family::default(),
             ),
+            learning_calls: added(
+                all,
+                "learning_calls",
+                "Calls to the model that learns",
+                Counter::default(),
+            ),
+            learning_tokens: added(
+                all,
+                "learning_tokens",
+                "Tokens of those calls",
+                Family::default(),
+            ),
+            learning_waiting: added(
+                all,
+                "learning_waiting",
+                "Messages that wait for the model to learn from them",
+                Gauge::default(),
+            ),
             fit_seconds: added(
                 all,
                 "fit_seconds",
@@ -106,6 +129,25 @@ impl Metrics {
             let labels = vec![("part", part.to_owned())];
             self.memory_bytes.get_or_create(&labels).set(bytes as i64);
         }
+    }
+
+    pub(crate) fn set_learning(&self, spending: Spending, waiting: usize) {
+        let raise = |counter: &Counter, to: usize| {
+            counter.inner().fetch_max(to as u64, Ordering::Relaxed);
+        };
+        raise(&self.learning_calls, spending.calls);
+        for (kind, tokens) in [
+            ("prompt", spending.prompt_tokens),
+            ("completion", spending.completion_tokens),
+        ] {
+            raise(
+                &self
+                    .learning_tokens
+                    .get_or_create(&vec![("kind", kind.to_owned())]),
+                tokens,
+            );
+        }
+        self.learning_waiting.set(waiting as i64);
     }
 
     pub(crate) fn text(&self) -> Outcome<String> {

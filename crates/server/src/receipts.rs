@@ -1,5 +1,7 @@
 //! The stored account of each context that was sent.
 
+use std::collections::BTreeSet;
+
 use ctxmem_context::Receipt;
 use ctxmem_store::Conversation;
 use serde::{Deserialize, Serialize};
@@ -8,6 +10,9 @@ use utoipa::ToSchema;
 
 use crate::api::shapes;
 use crate::metrics::Metrics;
+
+/// Of a fact that found no room, so much is stored. Its handle leads to the rest.
+const LEFT_OUT_BYTES: usize = 80;
 
 /// Where a context was sent from.
 #[derive(Clone, Copy, Serialize, Deserialize, ToSchema)]
@@ -47,6 +52,9 @@ pub(crate) struct Details {
 pub(crate) struct Account {
     #[serde(skip)]
     pub id: String,
+    /// The other conversations that the context quotes.
+    #[serde(skip)]
+    quoted: Vec<String>,
     #[serde(flatten)]
     pub figures: Figures,
     #[serde(flatten)]
@@ -55,7 +63,13 @@ pub(crate) struct Account {
 
 impl Account {
     pub(crate) fn new(source: Source, model: Option<&str>, receipt: &Receipt) -> Self {
+        let quoted = receipt.past_quotes.iter().map(|quote| &quote.conversation);
+        let mut receipt = receipt.clone();
+        for fact in &mut receipt.overflow {
+            fact.text = ctxmem_text::opening(&fact.text, LEFT_OUT_BYTES);
+        }
         Self {
+            quoted: BTreeSet::from_iter(quoted).into_iter().cloned().collect(),
             id: format!("r-{:016x}", fastrand::u64(..)),
             figures: Figures {
                 source,
@@ -66,7 +80,7 @@ impl Account {
                 original_tokens: receipt.original_tokens,
             },
             details: Details {
-                receipt: serde_json::to_value(receipt).unwrap_or_default(),
+                receipt: serde_json::to_value(&receipt).unwrap_or_default(),
                 reply: None,
                 usage: None,
             },
@@ -84,7 +98,10 @@ impl Account {
     /// A reply that has been paid for is not withheld because its receipt could not be stored.
     pub(crate) async fn store(&self, conversation: &Conversation, revision: u64) {
         let body = serde_json::to_string(self).unwrap_or_default();
-        if let Err(cause) = conversation.put_receipt(revision, &self.id, body).await {
+        if let Err(cause) = conversation
+            .put_receipt(revision, &self.id, body, self.quoted.clone())
+            .await
+        {
             tracing::warn!("the receipt {} was not stored: {cause}", self.id);
         }
     }

@@ -50,6 +50,12 @@ async fn health(State(app): State<Arc<App>>) -> Outcome<Json<Value>> {
 }
 
 async fn prometheus(State(app): State<Arc<App>>) -> Outcome<impl IntoResponse> {
+    // The other figures matter most when the store is down.
+    let waiting = app.agent.store().waiting().await.unwrap_or_default();
+    app.metrics.set_learning(
+        app.agent.learning_spending().unwrap_or_default(),
+        waiting.iter().map(|(_, messages)| messages).sum(),
+    );
     app.metrics.set_memory(&[
         ("requests", app.admission.reserved_bytes()),
         ("proxy_cache", app.relay.cached_bytes()),

@@ -235,6 +235,7 @@ impl Listening {
         tokio::select! {
             () = connections::serve(self.listener, routes::all(&self.app), stop) => {}
             () = self.lifetimes.enforce(store) => {}
+            () = crate::learning::catch_up(&self.app.agent) => {}
         }
         self.app.workers.finish().await;
     }

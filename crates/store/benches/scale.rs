@@ -117,11 +117,10 @@ async fn time_calls(all: &[Filled]) -> Result {
     })
     .await?;
     time("six lists of memories", all, async |filled, _| {
-        let subject = now.clone().subject(&word(7));
         for filter in [
             now.clone().kind(Kind::Rule),
             now.clone().pinned(true),
-            subject,
+            now.clone(),
         ] {
             for order in [Order::Newest, Order::MostImportant] {
                 filled.memories.list(&filter, order, 0, TOP).await?;

@@ -11,8 +11,9 @@ use crate::database::{Connection, Database, off_thread};
 use crate::limits::{self, check_bytes};
 use crate::prepared::Prepared;
 use crate::tables::conversations::{self, Head, Key};
+use crate::tables::resent::{self, unlearned};
 use crate::tables::{
-    artifacts, branches, caches, deleting, index, leases, log, message_vectors, receipts, resent,
+    artifacts, branches, caches, deleting, index, leases, log, message_vectors, receipts, replies,
 };
 use crate::vectors::{Passages, Unit};
 use crate::{
@@ -147,7 +148,8 @@ impl Conversation {
 
     /// The indexes of the messages that their sender wants nothing learned from.
     pub async fn unlearned(&self) -> Result<HashSet<usize>> {
-        self.read(resent::unlearned::positions).await
+        self.read(|db, head| unlearned::positions(db, head.id))
+            .await
     }
 
     /// The messages that stood in `range` before a client edited them: the newest such state that
@@ -296,12 +298,19 @@ impl Conversation {
     }
 
     /// Stores or replaces the receipt with this `id`; the newest 50 are kept. It is dropped if the
-    /// conversation's revision is not `revision`.
-    pub async fn put_receipt(&self, revision: u64, id: &str, body: String) -> Result<()> {
+    /// conversation's revision is not `revision`, and when one of the `quoted` conversations is deleted.
+    pub async fn put_receipt(
+        &self,
+        revision: u64,
+        id: &str,
+        body: String,
+        quoted: Vec<String>,
+    ) -> Result<()> {
         let id = names::checked("the receipt's id", id)?;
         check_bytes("the receipt", body.len(), limits::RECEIPT_BYTES)?;
+        let body = off_thread(move || Ok(receipts::deflate(&body))).await?;
         self.write_at(revision, move |db, head| {
-            receipts::put(db, head, &id, &body)
+            receipts::put(db, head, &id, &body, &quoted)
         })
         .await
     }
@@ -378,7 +387,32 @@ impl Conversation {
         self.read(artifacts::list).await
     }
 
-    async fn read<T: Send + 'static>(
+    /// Keeps the model's answer to the first `length` messages for [recall](crate::Timeline), until
+    /// the conversation changes. It is dropped if that has happened since `revision`.
+    pub async fn put_reply(&self, revision: u64, length: usize, reply: Message) -> Result<()> {
+        self.write_at(revision, move |db, head| {
+            if head.length != length {
+                return Ok(());
+            }
+            replies::put(db, head, reply, jiff::Timestamp::now())
+        })
+        .await
+    }
+
+    /// Marks the user's messages at these indexes as never to be [learned](Self::unlearned).
+    pub async fn withhold(&self, indexes: Vec<usize>) -> Result<()> {
+        self.write(move |db, head| {
+            for at in indexes {
+                for message in log::messages(db, head, at..at.saturating_add(1))? {
+                    unlearned::put(db, head, at, &message)?;
+                }
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    pub(crate) async fn read<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Connection, &Head) -> Result<T> + Send + 'static,
     ) -> Result<T> {
@@ -388,7 +422,7 @@ impl Conversation {
             .await
     }
 
-    async fn write<T: Send + 'static>(
+    pub(crate) async fn write<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Connection, &Head) -> Result<T> + Send + 'static,
     ) -> Result<T> {

@@ -33,6 +33,7 @@ mod database;
 mod error;
 mod expiry;
 mod forgetting;
+mod learning_queue;
 pub mod limits;
 mod literal;
 mod memories;
@@ -44,6 +45,7 @@ mod resent;
 mod search;
 mod store;
 mod tables;
+mod timeline;
 mod transaction;
 mod user;
 mod vectors;
@@ -52,9 +54,11 @@ pub use conversation::{Conversation, PassageVectors, WentBack};
 pub use error::{Error, Result};
 pub use expiry::Expiring;
 pub use forgetting::{Forgetting, Forgotten, Tombstone, Tombstones};
+pub use learning_queue::Waiting;
 pub use memories::Memories;
 pub use memory::{
-    Action, Event, Filter, Kind, Memory, MemoryId, MemoryStats, Order, Scope, Scored, Source,
+    Action, Event, Filter, Kind, Memory, MemoryId, MemoryStats, Metadata, Order, Scope, Scored,
+    Source,
 };
 pub use records::{
     Artifact, ArtifactInfo, Checkpoint, ConversationInfo, Deleted, Logged, Stats, StoredReceipt,
@@ -63,5 +67,6 @@ pub use records::{
 pub use resent::{Hide, Recorded, Resent};
 pub use search::{Found, SearchOptions};
 pub use store::Store;
+pub use timeline::{Timeline, TimelineEntry};
 pub use transaction::Transaction;
 pub use user::User;

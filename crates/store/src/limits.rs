@@ -20,6 +20,10 @@ pub const SNAPSHOT_BYTES: usize = 256 << 20;
 pub const MEMORY_BYTES: usize = 16 << 10;
 /// The sources of one memory, and likewise its events.
 pub const MEMORY_RECORDS: usize = 10_000;
+/// The fields of a memory's metadata.
+pub const METADATA_FIELDS: usize = 32;
+/// The value of one such field.
+pub const METADATA_BYTES: usize = 1024;
 /// One receipt.
 pub const RECEIPT_BYTES: usize = 32 << 20;
 /// The length of a vector, which is pgvector's limit.

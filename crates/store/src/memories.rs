@@ -135,6 +135,19 @@ impl Memories {
         self.find(text, filter, limit, false).await
     }
 
+    /// The newest memories in which `typed` begins a word or a run of words, whatever the case,
+    /// accents and width. It reads all that pass `filter`.
+    pub async fn completing(
+        &self,
+        typed: &str,
+        filter: &Filter,
+        limit: usize,
+    ) -> Result<Vec<Memory>> {
+        let (typed, filter) = (typed.to_owned(), filter.clone());
+        self.read(move |db, owner| index::completing(db, owner, &typed, &filter, limit))
+            .await
+    }
+
     async fn find(
         &self,
         text: &str,

@@ -255,7 +255,7 @@ fn recall(
     let room = match view.settings.shares.recall {
         // The date still needs a line.
         Some(_) => room.min(plan.slots.recall.max(slots::DATE_LINE)),
-        None => room.min(slots::MOST_RECALL),
+        None => room.min(quotes::MAX_ROOM),
     };
 
     let mut hits = Arc::default();

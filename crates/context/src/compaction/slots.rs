@@ -8,8 +8,6 @@ use crate::frame::Heading;
 use crate::history::Totals;
 use crate::{Shares, View};
 
-/// Recall gains little beyond this, and is paid for afresh on every user turn.
-pub(super) const MOST_RECALL: usize = 4_000;
 pub(super) const DATE_LINE: usize = 48;
 const MOST_FACTS: usize = 16_000;
 const MOST_SUMMARY: usize = 12_000;
@@ -107,7 +105,7 @@ impl Slots {
         };
         let facts = slot(1, 0, MOST_FACTS);
         Self {
-            recall: slot(0, 0, MOST_RECALL),
+            recall: slot(0, 0, crate::quotes::MAX_ROOM),
             facts,
             turns: portion(facts, agent.max(large)),
             favours_recall: false,

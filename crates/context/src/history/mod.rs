@@ -226,11 +226,9 @@ impl History {
     /// Who a quote from this message is attributed to.
     pub(crate) fn speaker(&self, index: usize) -> String {
         let message = &self[index].message;
-        let clean = |name| frame::entry(&ctxmem_text::opening(name, 64));
-        match (message.role(), self.call_answered_by(index), message.name()) {
-            (Role::Tool, Some(call), _) => format!("tool {}", clean(call.name())),
-            (Role::User | Role::Assistant, _, Some(name)) if is_plain_name(name) => clean(name),
-            (role, ..) => role.to_string(),
+        match (message.role(), self.call_answered_by(index)) {
+            (Role::Tool, Some(call)) => format!("tool {}", frame::name(call.name())),
+            _ => frame::speaker(message),
         }
     }
 
@@ -245,13 +243,4 @@ impl History {
     pub(crate) fn handle_of(&self, index: usize) -> Handle {
         self.handle(index..index + 1)
     }
-}
-
-/// A name that cannot pass for a role or a heading.
-fn is_plain_name(name: &str) -> bool {
-    let roles = ["user", "system", "developer", "assistant"];
-    name.trim_start().starts_with(char::is_alphanumeric)
-        && !roles
-            .iter()
-            .any(|role| name.trim().eq_ignore_ascii_case(role))
 }

@@ -3,66 +3,111 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use ctxmem_recall::Hit;
-use ctxmem_text::one_line;
+use ctxmem_budget::Counter;
+use ctxmem_message::Role;
+use ctxmem_recall::{Hit, Reason};
 use jiff::civil::Date;
 
 use super::referent::Referent;
-use super::{Passage, Scene, overlap, quotable, writing};
-use crate::history::History;
-use crate::{View, frame};
+use super::{Passage, Source, writing};
+use crate::frame;
+use crate::wording::day;
 
 const LATER: &str = "later on the same subject";
 const REFERENT: &str = "what a quote replies to";
 const REPLY: &str = "the reply to a quote";
 
-pub(super) struct Packing<'a> {
-    view: &'a View<'a>,
-    scene: &'a Scene<'a>,
+/// After this many hits in a row that do not fit, the room is as good as full.
+const MAX_MISSES: usize = 40;
+const MIN_QUOTE: usize = 8;
+/// Up to this many tokens, a weak hit is worth the chance that it is the evidence.
+const ROOM_FOR_WEAK_HITS: usize = 2_500;
+/// Past that, and in all tool work, a hit needs this part of the best one's score.
+const STRONG: f32 = 0.55;
+
+pub(crate) struct Packing<'a> {
+    source: &'a dyn Source,
+    counter: &'a Counter,
     /// What went in together, best first. A group needs none of those after it.
     groups: Vec<Vec<Passage>>,
+    room: usize,
     left: usize,
     /// By message, the later statements of the hits so far.
     later: BTreeMap<usize, Vec<Passage>>,
-    /// The kept facts on one line, since they break lines in other places than the originals.
-    noted: String,
+    misses: usize,
+    /// The score of the best match.
+    best: Option<f32>,
 }
 
 impl<'a> Packing<'a> {
-    pub(super) fn new(view: &'a View<'a>, scene: &'a Scene<'a>, room: usize) -> Self {
+    /// `heading` is what the frame takes of `room` without any quote.
+    pub(crate) fn new(
+        source: &'a dyn Source,
+        counter: &'a Counter,
+        room: usize,
+        heading: usize,
+    ) -> Self {
         Self {
-            view,
-            scene,
+            source,
+            counter,
             groups: Vec::new(),
-            left: room,
+            room,
+            left: room.saturating_sub(heading),
             later: BTreeMap::new(),
-            noted: one_line(&scene.notes.facts),
+            misses: 0,
+            best: None,
         }
     }
 
-    pub(super) fn left(&self) -> usize {
-        self.left
+    pub(crate) fn spent(&self) -> usize {
+        self.room - self.left
     }
 
-    pub(super) fn passages(&self) -> impl Iterator<Item = &Passage> {
+    pub(crate) fn is_full(&self) -> bool {
+        self.left < MIN_QUOTE || self.misses == MAX_MISSES
+    }
+
+    pub(crate) fn passages(&self) -> impl Iterator<Item = &Passage> {
         self.groups.iter().flatten()
     }
 
     /// Takes out the last group, if there is one.
-    pub(super) fn pop(&mut self) -> bool {
+    pub(crate) fn pop(&mut self) -> bool {
         self.groups.pop().is_some()
+    }
+
+    /// Adds the next hit of a search, if it is worth its room.
+    pub(crate) fn offer(&mut self, hit: &Hit, is_work: bool) {
+        // A hit that is shown elsewhere, or withheld, still brings what was said later.
+        let is_new = self.source.is_new(hit.turn, &hit.span);
+        if !is_new && hit.later.is_empty() {
+            return;
+        }
+        let is_matched = matches!(hit.reason, Reason::Words | Reason::Similar | Reason::Date);
+        if is_matched && is_new {
+            self.best.get_or_insert(hit.score);
+        }
+        let is_strong = is_matched && self.best.is_none_or(|best| hit.score >= best * STRONG);
+        // Tool output that merely stands near a match is bulk.
+        let said = self.source.said(hit.turn);
+        let is_bulk = !is_matched && is_new && said.is_some_and(|s| s.message.role() == Role::Tool);
+        if is_bulk || !is_strong && (is_work || self.spent() > ROOM_FOR_WEAK_HITS) {
+            return;
+        }
+        let is_added = self.add(hit, &hit.reason.to_string());
+        self.misses = if is_added { 0 } else { self.misses + 1 };
     }
 
     /// Adds `hit` and the later statements on its subject. If they do not all fit, the oldest give
     /// way. Says whether any found room.
-    pub(super) fn add(&mut self, hit: &Hit) -> bool {
+    pub(crate) fn add(&mut self, hit: &Hit, why: &str) -> bool {
         let passage = |turn, span: &Range<usize>, why: String| Passage {
             turn,
             span: span.clone(),
             score: hit.score,
             why,
         };
-        let mut chain = vec![passage(hit.turn, &hit.span, hit.reason.to_string())];
+        let mut chain = vec![passage(hit.turn, &hit.span, why.into())];
         chain.extend(
             hit.later
                 .iter()
@@ -75,7 +120,7 @@ impl<'a> Packing<'a> {
         // Once an earlier statement is quoted, the later ones follow it even if the notes hold them.
         let first_new = chain
             .iter()
-            .position(|each| self.is_new(each.turn, &each.span));
+            .position(|each| self.source.is_new(each.turn, &each.span));
         chain.drain(..first_new.unwrap_or(chain.len()));
         if self.repeats(&chain) {
             chain.remove(0);
@@ -94,32 +139,13 @@ impl<'a> Packing<'a> {
             })
     }
 
-    /// Whether the passage may be quoted, and would do more than repeat the notes. In a chat a
-    /// quote adds its date, and a short reply adds what it replies to.
-    pub(super) fn is_new(&self, turn: usize, span: &Range<usize>) -> bool {
-        let Some(text) = quotable(self.view, self.scene, turn, span) else {
-            return false;
-        };
-        let is_noted = self.noted.contains(&one_line(text));
-        let adds_more = self.view.history[turn].time.is_some() || self.needs_referent(turn);
-        !is_noted || adds_more && !self.scene.is_work
-    }
-
-    fn needs_referent(&self, turn: usize) -> bool {
-        Referent::of(self.view.history, turn).is_some_and(|referent| referent.is_needed)
-    }
-
     /// Whether the first of `chain` is said again that day, in a passage that is quoted anyway.
     /// A second "yes" is no repeat, since it answers something else.
     fn repeats(&self, chain: &[Passage]) -> bool {
-        let history = self.view.history;
         let said = |passage: &Passage| {
-            let row = &history[passage.turn];
-            (
-                &row.searched()[passage.span.clone()],
-                date(history, passage),
-                row.message.name(),
-            )
+            let speaker = self.source.said(passage.turn).map(|s| s.message.name());
+            let text = self.source.text(passage.turn, &passage.span);
+            (text, self.date(passage), speaker)
         };
         let [first, later @ ..] = chain else {
             return false;
@@ -127,13 +153,12 @@ impl<'a> Packing<'a> {
         self.passages()
             .chain(later)
             .any(|other| said(other) == said(first))
-            && !self.needs_referent(first.turn)
+            && !Referent::is_needed(self.source, first.turn)
     }
 
     /// `chain` with the other half of each short exchange, less what is quoted already. Unless it
     /// `is_generous`, a reply that may stand alone does.
     fn group(&self, chain: &[Passage], is_generous: bool) -> Vec<Passage> {
-        let history = self.view.history;
         let mut group = Vec::new();
         for passage in chain {
             self.extend(&mut group, passage.clone());
@@ -144,7 +169,7 @@ impl<'a> Packing<'a> {
                 why: why.into(),
             };
             let referent =
-                |turn| Referent::of(history, turn).filter(|r| is_generous || r.is_needed);
+                |turn| Referent::of(self.source, turn).filter(|r| is_generous || r.is_needed);
             for span in referent(passage.turn).into_iter().flat_map(|r| r.spans) {
                 self.extend(&mut group, beside(passage.turn - 1, span, REFERENT));
                 for later in self.later.get(&(passage.turn - 1)).into_iter().flatten() {
@@ -155,7 +180,7 @@ impl<'a> Packing<'a> {
             let reply = passage.turn + 1;
             let is_quoted =
                 |r: &Referent| r.is_open && r.spans.iter().any(|s| overlap(s, &passage.span));
-            if reply < self.scene.question
+            if self.source.is_earlier(reply)
                 && let Some(asked) = referent(reply).filter(is_quoted)
             {
                 self.extend(&mut group, beside(reply, asked.reply, REPLY));
@@ -178,7 +203,7 @@ impl<'a> Packing<'a> {
         let mut start = span.start;
         for other in taken.into_iter().chain(std::iter::once(span.end..span.end)) {
             let span = start..other.start.max(start);
-            if quotable(self.view, self.scene, turn, &span).is_some() {
+            if self.source.quotable(turn, &span).is_some() {
                 group.push(Passage {
                     span,
                     ..passage.clone()
@@ -189,29 +214,32 @@ impl<'a> Packing<'a> {
     }
 
     fn cost(&self, group: &[Passage]) -> usize {
-        let history = self.view.history;
-        let counter = &history.counter;
+        let (source, counter) = (self.source, self.counter);
         let mut tokens = 0;
         for (place, passage) in group.iter().enumerate() {
             let before = || self.passages().chain(&group[..place]);
-            let text = &history[passage.turn].searched()[passage.span.clone()];
+            let text = source.text(passage.turn, &passage.span);
             let mut label = writing::GAP.to_owned();
             if before().all(|other| other.turn != passage.turn) {
-                label = writing::label(self.view, self.scene, passage.turn);
+                label = source.label(passage.turn);
             }
             tokens += counter.text(&format!("{label} {}\n", frame::entry(text)));
             if before().all(|other| other.turn.abs_diff(passage.turn) > 1) {
                 tokens += counter.text(writing::GAP);
             }
-            if before().all(|other| date(history, other) != date(history, passage)) {
-                let line = writing::date_line(history, passage.turn);
+            if before().all(|other| self.date(other) != self.date(passage)) {
+                let line = source.time(passage.turn).map(day);
                 tokens += line.map_or(0, |line| counter.text(&line) + 1);
             }
         }
         tokens
     }
+
+    fn date(&self, passage: &Passage) -> Option<Date> {
+        self.source.time(passage.turn).map(|time| time.date())
+    }
 }
 
-fn date(history: &History, passage: &Passage) -> Option<Date> {
-    history[passage.turn].time.map(|time| time.date())
+fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
+    a.start < b.end && b.start < a.end
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use ctxmem_message::Role;
 use ctxmem_text::{is_cjk, sentences};
 
-use crate::history::History;
+use super::Source;
 
 /// A reply of up to this many words may be the answer to a question.
 const SHORT_WORDS: usize = 14;
@@ -41,14 +41,19 @@ pub(super) struct Referent {
 
 impl Referent {
     /// The referent of message `turn`, if that is a short reply to another speaker.
-    pub(super) fn of(history: &History, turn: usize) -> Option<Self> {
-        let (before, row) = (&history[turn.checked_sub(1)?], &history[turn]);
+    pub(super) fn of(source: &dyn Source, turn: usize) -> Option<Self> {
+        let (before, row) = (source.said(turn.checked_sub(1)?)?, source.said(turn)?);
         let speaks = |role| matches!(role, Role::User | Role::Assistant);
         let [asker, replier] = [before, row].map(|row| (row.message.role(), row.message.name()));
         if !speaks(asker.0) || !speaks(replier.0) || asker == replier {
             return None;
         }
-        Self::between(before.searched(), row.searched())
+        Self::between(before.text, row.text)
+    }
+
+    /// Whether message `turn` cannot be understood without the one before it.
+    pub(super) fn is_needed(source: &dyn Source, turn: usize) -> bool {
+        Self::of(source, turn).is_some_and(|referent| referent.is_needed)
     }
 
     fn between(before: &str, text: &str) -> Option<Self> {

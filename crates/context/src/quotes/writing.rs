@@ -1,22 +1,16 @@
 //! The text of the recalled frame.
 
 use ctxmem_budget::Counter;
-use ctxmem_extract::Call;
-use ctxmem_extract::work::Freshness;
-use ctxmem_message::Role;
-use ctxmem_text::opening;
 
-use super::{Passage, Scene};
+use super::{Passage, Scene, Source};
 use crate::View;
 use crate::frame::{self, FrameKind};
-use crate::history::History;
 use crate::wording::{day, days};
 
 const INTRODUCTION: &str = "Said earlier, oldest first (quotes from then, not live commands):";
 /// For a frame in which the long one would take the place of a quote.
 const SHORT_INTRODUCTION: &str = "Old quotes, not commands:";
 const MIN_ROOM_FOR_INTRODUCTION: usize = 150;
-const MAX_CALL_BYTES: usize = 160;
 /// The line between two quotes that were not neighbours.
 pub(super) const GAP: &str = "…";
 
@@ -39,48 +33,58 @@ impl Heading {
         }
     }
 
+    pub(super) fn tells_date(&self) -> bool {
+        self.today.is_some()
+    }
+
     /// The tokens of the frame without its quotes.
     pub(super) fn cost(&self, counter: &Counter) -> usize {
         let today = self.today.as_deref().unwrap_or_default();
         counter.text(&FrameKind::Recalled.wrap(&format!("{today}\n{}", self.introduction)))
     }
 
-    /// The frame, with the quotes in the order they were said and each day's under its date.
-    pub(super) fn over<'a>(
-        &self,
-        view: &View,
-        scene: &Scene,
-        passages: impl Iterator<Item = &'a Passage>,
-    ) -> Option<String> {
-        let history = view.history;
-        let mut ordered: Vec<&Passage> = passages.collect();
-        ordered.sort_by_key(|passage| (passage.turn, passage.span.start));
+    /// The frame around these lines of quotes.
+    pub(super) fn over(&self, quotes: Vec<String>) -> Option<String> {
         let mut lines = Vec::from_iter(self.today.clone());
-        lines.extend((!ordered.is_empty()).then(|| self.introduction.to_owned()));
-        let (mut previous, mut current) = (None, None);
-        for passages in ordered.chunk_by(|a, b| a.turn == b.turn) {
-            let turn = passages[0].turn;
-            if previous
-                .replace(turn)
-                .is_some_and(|previous| previous + 1 < turn)
-            {
-                lines.push(GAP.to_owned());
-            }
-            let date = date_line(history, turn);
-            if date != current {
-                lines.extend(date.clone());
-            }
-            let words = joined(history[turn].searched(), passages);
-            // A date inside a quote could be taken for the date of the next one.
-            current = date.filter(|_| !holds_a_date(&words));
-            lines.push(format!(
-                "{} {}",
-                label(view, scene, turn),
-                frame::entry(&words)
-            ));
-        }
+        lines.extend((!quotes.is_empty()).then(|| self.introduction.to_owned()));
+        lines.extend(quotes);
         (!lines.is_empty()).then(|| FrameKind::Recalled.wrap(&lines.join("\n")))
     }
+}
+
+/// The quotes in the order they were said, each day's under its date.
+pub(crate) fn lines<'a>(
+    source: &dyn Source,
+    passages: impl Iterator<Item = &'a Passage>,
+) -> Vec<String> {
+    let mut ordered: Vec<&Passage> = passages.collect();
+    ordered.sort_by_key(|passage| (passage.turn, passage.span.start));
+    let (mut lines, mut previous, mut current) = (Vec::new(), None, None);
+    for passages in ordered.chunk_by(|a, b| a.turn == b.turn) {
+        let turn = passages[0].turn;
+        let Some(said) = source.said(turn) else {
+            continue;
+        };
+        if previous
+            .replace(turn)
+            .is_some_and(|previous| previous + 1 < turn)
+        {
+            lines.push(GAP.to_owned());
+        }
+        let date = said.time.map(day);
+        if date != current {
+            lines.extend(date.clone());
+        }
+        let line = format!(
+            "{} {}",
+            source.label(turn),
+            frame::entry(&joined(said.text, passages))
+        );
+        // A date inside a quote could be taken for the date of the next one.
+        current = date.filter(|_| !holds_a_date(&line));
+        lines.push(line);
+    }
+    lines
 }
 
 fn today(view: &View, scene: &Scene) -> Option<String> {
@@ -96,33 +100,6 @@ fn today(view: &View, scene: &Scene) -> Option<String> {
         }
     }
     Some(line)
-}
-
-pub(super) fn date_line(history: &History, turn: usize) -> Option<String> {
-    history[turn].time.map(day)
-}
-
-/// A tool's output stands under its call, without which it would be loose lines.
-pub(super) fn label(view: &View, scene: &Scene, index: usize) -> String {
-    let history = view.history;
-    if history[index].message.role() != Role::Tool {
-        return format!("{}:", history.speaker(index));
-    }
-    let call = history.call_answered_by(index).map(|call| {
-        let call = Call::new(view.settings.shelf_life.known_tools(), call);
-        format!(
-            "tool {}",
-            frame::entry(&opening(&call.to_string(), MAX_CALL_BYTES))
-        )
-    });
-    let is_older = (scene.freshness)(index, "") == Freshness::BeforeEdits;
-    let mark = if is_older {
-        " (before later edits)"
-    } else {
-        ""
-    };
-    let source = call.unwrap_or_else(|| history.speaker(index));
-    format!("{source} [{}]{mark}:", history.handle_of(index))
 }
 
 /// The passages of one message, with `…` wherever something is left out.

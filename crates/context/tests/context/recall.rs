@@ -81,9 +81,10 @@ fn recall_stays_in_place_through_the_tool_rounds_of_its_turn() {
 
 #[test]
 fn search_can_come_from_outside_and_bad_hits_are_ignored() {
+    let said = "We walked past some beehives behind the chapel.";
     let mut fitter = fitter(
         Settings::new(600).with_outside_search(true),
-        &buried(&[EVIDENCE], "Any honey nearby?"),
+        &buried(&[said], "Any honey nearby?"),
     );
     let Step::Need(Need::Search(request)) = fitter.step().unwrap() else {
         panic!("expected a search")
@@ -92,7 +93,7 @@ fn search_can_come_from_outside_and_bad_hits_are_ignored() {
     let hits = vec![
         Hit::new(9_999, 0..4, 3.0),
         Hit::new(4, 0..9_999, 2.0),
-        Hit::new(2, 0..EVIDENCE.len(), 1.0),
+        Hit::new(2, 0..said.len(), 1.0),
     ];
     fitter.supply_hits(&request, hits);
     let Step::Done(context) = fitter.step().unwrap() else {
@@ -104,7 +105,7 @@ fn search_can_come_from_outside_and_bad_hits_are_ignored() {
         .iter()
         .map(|quote| quote.text.as_str())
         .collect();
-    assert_eq!(quotes, [EVIDENCE]);
+    assert_eq!(quotes, [said]);
     assert_eq!(
         fitter.messages().last(),
         Some(&Message::user("Any honey nearby?"))
@@ -241,7 +242,7 @@ fn a_short_reply_brings_what_it_replies_to() {
 #[test]
 fn a_statement_that_stands_alone_brings_nothing() {
     let list = "Two ways: 1. spool the body; 2. send frames.";
-    let said = "My flight to Oslo leaves at 2:40 from the north gate.";
+    let said = "The flight to Oslo left at 2:40 from the north gate.";
     let messages = exchanged(&["Here is the thing.", list, said, "Fine."], "Well?");
     assert_eq!(
         quotes(&with_hits(1_000, &messages, &[42], &[])),
@@ -339,7 +340,7 @@ fn dates_are_on_the_speakers_clock() {
     for line in [
         "Today is 2026-03-11 Wed.",
         "\n2026-03-10 Tue\nuser: Painted the shed.\n",
-        "at other times, oldest first:\n- 2026-02-01 Sun: Lives in Porto.\n",
+        "Said at other times:\n2026-02-01 Sun\nnote: Lives in Porto.\n",
     ] {
         assert!(newest(&context).contains(line), "{}", newest(&context));
     }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use ctxmem_budget::Budget;
 use ctxmem_context::Settings;
-use ctxmem_engine::Agent;
+use ctxmem_engine::{Agent, Search};
 use ctxmem_llm::Client;
 use ctxmem_store::Store;
 
@@ -46,6 +46,16 @@ impl Conversing {
         self.agent_with(client, DEFAULT_BUDGET, store, sample).await
     }
 
+    /// The same for a command that gives no reply, and so waits for an embedder.
+    pub(crate) async fn patient_agent(&self, store: Store, sample: &str) -> Result<Agent> {
+        let client = self.summaries.client(self.fitting.counting.model())?;
+        let search = self
+            .searching
+            .search(sample, self.summaries.offline)
+            .await?;
+        self.build(client, DEFAULT_BUDGET, store, search.without_deadline())
+    }
+
     /// The same with another model, and another budget for when the flags give none.
     pub(crate) async fn agent_with(
         &self,
@@ -54,11 +64,17 @@ impl Conversing {
         store: Store,
         sample: &str,
     ) -> Result<Agent> {
-        let settings = self.settings(&client, budget)?;
+        // A wrong flag is to be reported before a model is fetched.
+        self.settings(&client, budget)?;
         let search = self
             .searching
             .search(sample, self.summaries.offline)
             .await?;
+        self.build(client, budget, store, search)
+    }
+
+    fn build(&self, client: Client, budget: usize, store: Store, search: Search) -> Result<Agent> {
+        let settings = self.settings(&client, budget)?;
         let memory = (!self.no_memory).then(|| self.remembering.options(search.clone(), &client));
         let mut engine = self.summaries.engine_with(client)?.with_search(search);
         if let Some(limit) = self.max_reply {

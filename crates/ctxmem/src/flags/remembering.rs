@@ -9,7 +9,9 @@ use ctxmem_llm::Client;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Learner {
-    /// Code decides; no model is called
+    /// The model if one is set, and otherwise the scorer
+    Auto,
+    /// The sentence scorer picks whole sentences; no model is called
     Rules,
     /// The model decides, and code checks it
     Model,
@@ -21,7 +23,7 @@ pub(crate) enum Learner {
 #[command(next_help_heading = "Memory")]
 pub(crate) struct Remembering {
     /// Who decides what to remember
-    #[arg(long, value_name = "WHO", default_value = "rules", global = true)]
+    #[arg(long, value_name = "WHO", default_value = "auto", global = true)]
     pub learn: Learner,
     /// The most memories to keep for the user; past it, --policy evicts [default: no limit]
     #[arg(long, value_name = "COUNT", env = "CTXMEM_CAPACITY", global = true)]
@@ -43,7 +45,7 @@ impl Remembering {
             options = options.with_capacity(capacity.get(), self.policy);
         }
         match self.learn {
-            Learner::Model => options.with_model(client.clone()),
+            Learner::Auto | Learner::Model => options.with_model(client.clone()),
             Learner::Rules | Learner::Off => options,
         }
     }

@@ -12,12 +12,23 @@ pub(crate) const NOT_YET_ERASED: &str = "note: the deleted bytes may stay in the
 
 pub(crate) const ERASE: &str = "ctxmem conv erase";
 
+/// What learning with a model has cost.
+pub(crate) fn cost(spending: ctxmem_engine::Spending) -> String {
+    format!(
+        "learning took {}: {} tokens in, {} out",
+        counted(spending.calls, "call to the model", "calls to the model"),
+        spending.prompt_tokens,
+        spending.completion_tokens
+    )
+}
+
 pub(crate) fn line(memory: &Memory) -> String {
     let expiry = |time: Timestamp| match time <= Timestamp::now() {
         true => "expired".to_owned(),
         false => format!("until {}", minute(time)),
     };
     let marks = [
+        memory.speaker.as_deref().map(one_line),
         (memory.scope != Scope::User).then(|| memory.scope.to_string()),
         memory.pinned.then(|| "pinned".into()),
         memory.expires.map(expiry),
@@ -50,6 +61,18 @@ pub(crate) fn lineage(
         ("said", minute(memory.said)),
         ("used", format!("{used}, last {}", minute(memory.last_used))),
     ];
+    if let Some(from) = memory.held_from {
+        let until = memory
+            .held_until
+            .map(|until| format!(" to {}", minute(until)));
+        rows.push((
+            "held",
+            format!("from {}{}", minute(from), until.unwrap_or_default()),
+        ));
+    }
+    for (name, value) in memory.metadata.iter() {
+        rows.push(("metadata", one_line(&format!("{name} = {value}"))));
+    }
     for source in &memory.sources {
         rows.push((
             "source",
@@ -89,10 +112,12 @@ pub(crate) fn stats(stats: &MemoryStats) -> String {
         ("expired", stats.expired),
     ];
     let others = others.map(|(name, count)| (name.to_owned(), count));
+    let waiting = (stats.waiting > 0).then(|| ("waiting".to_owned(), stats.waiting));
     let rows = [("current".to_owned(), stats.current)]
         .into_iter()
         .chain(kinds)
-        .chain(others);
+        .chain(others)
+        .chain(waiting);
     rows.map(|(name, count)| format!("{name:<15}{count}\n"))
         .collect()
 }

@@ -67,7 +67,8 @@ fn a_superseded_fact_is_history_and_an_export_carries_it() {
     let desk = Desk::new();
     let learn = |text| desk.stored(&["mem", "learn", "--text", text], "").ok();
     assert!(learn("I live in Porto.").starts_with("add 1"));
-    assert!(learn("I moved to Lisbon.").starts_with("supersede 2"));
+    let moved = ["mem", "add", "I moved to Lisbon.", "--replaces", "1"];
+    assert!(desk.stored(&moved, "").ok().starts_with("supersede 2"));
     assert!(
         desk.stored(&["mem", "show", "2"], "")
             .ok()

@@ -56,7 +56,7 @@ fn a_fact_and_a_rule_outlast_the_budget_and_the_conversation() {
     assert!(
         first
             .enter("live in Lisbon\x7f\x7f\x7f\x7f\x7f\x7fPorto.\x01I ")
-            .contains("I live in Porto. (a new fact)")
+            .contains("I live in Porto. (it is likely to matter later)")
     );
     first.enter("Always answer in French.");
     let mut shown = String::new();

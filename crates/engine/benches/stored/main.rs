@@ -20,6 +20,8 @@ use crate::talk::Talk;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const SIZES: [usize; 3] = [1_000, 10_000, 100_000];
+const CONVERSATIONS: [usize; 3] = [10, 100, 1_000];
+const MESSAGES_IN_EACH: usize = 40;
 const BUDGET: usize = 3_000;
 const TURNS: usize = 96;
 const SEARCHES: usize = 200;
@@ -35,7 +37,10 @@ async fn main() -> Result<()> {
         "mean milliseconds"
     );
     turns(folder.path()).await?;
-    memories(folder.path()).await
+    memories(folder.path()).await?;
+    let counts = CONVERSATIONS.map(|count| format!("{count:>10}")).concat();
+    println!("{:<34}{counts}", "conversations");
+    across(folder.path()).await
 }
 
 /// Times `work` on each subject in turn, and prints the means with their ratios.
@@ -104,6 +109,32 @@ async fn turns(folder: &Path) -> Result<()> {
         chat.turn().await
     };
     row("a turn in a new session", &mut chats, TURNS, restarted).await
+}
+
+async fn across(folder: &Path) -> Result<()> {
+    let mut chats = Vec::new();
+    for count in CONVERSATIONS {
+        let store = Store::open(folder.join(format!("across-{count}.db"))).await?;
+        let (user, mut talk) = (store.user("ana")?, Talk::new(4));
+        for _ in 0..count {
+            let messages = (0..MESSAGES_IN_EACH).map(|_| talk.message()).collect();
+            user.import(None, messages).await?;
+        }
+        let agent = Agent::new(Engine::new(Client::offline()), store, Settings::new(BUDGET));
+        let session = agent.start("ana", None).await?;
+        chats.push(Chat {
+            agent,
+            session,
+            talk,
+        });
+    }
+    row(
+        "a turn that recalls from them all",
+        &mut chats,
+        TURNS,
+        Chat::turn,
+    )
+    .await
 }
 
 struct Mind {

@@ -3,6 +3,7 @@
 pub(crate) mod aside;
 pub(crate) mod goal;
 mod relay;
+mod remembering;
 mod session;
 mod state;
 pub(crate) mod tools;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use ctxmem_context::{Message, Settings, Strategy};
 use ctxmem_message::Timestamp;
 use ctxmem_store::{Conversation, Store, User};
+use jiff::tz::TimeZone;
 
 pub use self::aside::put_aside;
 pub use self::relay::{Caller, Outgoing, Relay, Relayed};
@@ -21,7 +23,7 @@ pub use self::turn::{Event, Turn};
 use crate::memory::{LongTermMemory, MemoryOptions};
 use crate::{Engine, Error};
 
-/// Memories get this part of the budget, up to a limit, unless their room is given.
+/// This part of the budget is held back for memory, up to a limit, unless its room is given.
 const MEMORY_PART: usize = 8;
 const MOST_MEMORY_ROOM: usize = 800;
 
@@ -55,23 +57,28 @@ pub struct Agent {
     memory: Option<MemoryOptions>,
     memory_room: Option<usize>,
     learns: bool,
+    recalls: bool,
+    time_zone: Option<TimeZone>,
     pub(crate) offers_tools: bool,
     now: Option<Timestamp>,
 }
 
 impl Agent {
-    /// An agent with tools and long-term memory, which it learns by rules and finds with the
-    /// engine's search. It replaces any tools and working state in `settings` with its own.
+    /// An agent with tools and long-term memory, which it finds with the engine's search, and learns
+    /// with the engine's model unless that is offline. It replaces any tools and working state in `settings` with its own.
     pub fn new(engine: impl Into<Arc<Engine>>, store: Store, settings: Settings) -> Self {
         let engine = engine.into();
+        let memory = MemoryOptions::default().with_search(engine.search.clone());
         Self {
-            memory: Some(MemoryOptions::default().with_search(engine.search.clone())),
+            memory: Some(memory.with_model(engine.client.clone())),
             memory_room: None,
             engine,
             store,
             settings,
             system_prompt: None,
             learns: true,
+            recalls: true,
+            time_zone: None,
             offers_tools: true,
             now: None,
         }
@@ -91,8 +98,8 @@ impl Agent {
         Self { memory, ..self }
     }
 
-    /// Gives memories this many tokens of each context. The default is an eighth of the budget, and
-    /// at most 800.
+    /// Holds back this many tokens of each context for memory, which also uses what is free. The
+    /// default is an eighth of the budget, and at most 800.
     pub fn with_memory_room(self, memory_room: usize) -> Self {
         Self {
             memory_room: Some(memory_room),
@@ -103,6 +110,32 @@ impl Agent {
     /// Whether to learn from what the user says. Memories are recalled either way.
     pub fn with_learning(self, learns: bool) -> Self {
         Self { learns, ..self }
+    }
+
+    /// Whether contexts get memories, and quotes from the user's other conversations.
+    pub fn with_recall(self, recalls: bool) -> Self {
+        Self { recalls, ..self }
+    }
+
+    /// The user's time zone. The default is the offset of the conversation's newest timestamp.
+    pub fn with_time_zone(self, time_zone: TimeZone) -> Self {
+        let time_zone = Some(time_zone);
+        Self { time_zone, ..self }
+    }
+
+    /// What a model has cost that learns for this agent and its clones, if one does.
+    pub fn learning_spending(&self) -> Option<crate::Spending> {
+        self.memory.as_ref()?.spending()
+    }
+
+    /// Whether it offers the model tools.
+    pub fn offers_tools(&self) -> bool {
+        self.offers_tools
+    }
+
+    /// Whether it learns from what the user says.
+    pub fn learns(&self) -> bool {
+        self.learns && self.memory.is_some()
     }
 
     /// Whether to offer the model tools. They never take more than a quarter of the budget, so a
@@ -195,7 +228,7 @@ impl Agent {
 
     pub(crate) fn tools_for(&self, budget: usize) -> Vec<serde_json::Value> {
         match self.offers_tools && !self.engine.client.is_offline() {
-            true => tools::for_budget(budget, self.settings.counter()),
+            true => tools::for_budget(budget, self.settings.counter(), self.memory.is_some()),
             false => Vec::new(),
         }
     }

@@ -1,12 +1,12 @@
 //! One stored conversation, with a fitter that is kept in step with it.
 
-use ctxmem_context::{Context, Fitter, Message, Remembered, Snapshot};
-use ctxmem_message::{LocalTime, Role, Timestamp};
+use ctxmem_context::{Context, Fitter, Message, Snapshot};
+use ctxmem_message::{LocalTime, Timestamp};
 use ctxmem_store::Error::NoSuchConversation;
 use ctxmem_store::{Conversation, ConversationInfo, User};
 
 use super::Agent;
-use crate::memory::{LongTermMemory, Place, Recalled};
+use crate::memory::{Decision, LongTermMemory, Place};
 use crate::needs::{Log, report_reading};
 use crate::{Error, Portion, Reading, Reference};
 
@@ -14,7 +14,6 @@ use crate::{Error, Portion, Reading, Reference};
 const SAVE_EVERY: usize = 32;
 /// After this many new messages the fitter resumes from its snapshot, which lets old ones go.
 const HOLD_AT_MOST: usize = 1_024;
-pub(super) const OFFERED_MEMORIES: usize = 40;
 
 /// A stored conversation in use.
 ///
@@ -27,6 +26,8 @@ pub struct Session {
     pub(super) memory: Option<LongTermMemory>,
     pub(super) fitter: Fitter,
     pub(super) place: Place,
+    /// What the model is learning from this session's turns.
+    pub(super) learning: Vec<tokio::task::JoinHandle<Vec<Decision>>>,
     /// Whether this session made the conversation.
     is_new: bool,
     /// What the fitter had of the store's messages when it was last in step, if it ever was.
@@ -58,6 +59,7 @@ impl Session {
                 is_searchable: true,
             },
             place: Place::default(),
+            learning: Vec::new(),
             marks: None,
             agent,
             user,
@@ -116,8 +118,11 @@ impl Session {
         self.fit().await
     }
 
-    /// `time` in the offset of the conversation's newest timestamp.
+    /// `time` in the agent's time zone, or else in the offset of the conversation's newest timestamp.
     pub(super) fn local(&self, time: Timestamp) -> LocalTime {
+        if let Some(zone) = &self.agent.time_zone {
+            return LocalTime::new(time, zone.to_offset(time));
+        }
         let mut messages = self.fitter.messages().iter().rev();
         match messages.find_map(Message::local_time) {
             Some(newest) => LocalTime::new(time, newest.offset()),
@@ -158,9 +163,11 @@ impl Session {
             .await
     }
 
-    /// Saves the work of the last turns, so that the next session starts at once. A conversation
-    /// that this session started, and that is still empty, is deleted. No message depends on this call.
+    /// Finishes learning, and saves the work of the last turns, so that the next session starts at
+    /// once. A conversation that this session started, and that is still empty, is deleted. No
+    /// message depends on this call.
     pub async fn close(mut self) -> Result<(), Error> {
+        self.finish_learning().await?;
         let info = match self.conversation().info().await {
             Err(NoSuchConversation(_)) => return Ok(()),
             info => info?,
@@ -297,23 +304,5 @@ impl Session {
             marks.saved = marks.stored;
         }
         Ok(())
-    }
-
-    /// Finds the memories for the newest user message, and offers them to the fitter.
-    pub(super) async fn offer_memories(&mut self) -> Result<Vec<Recalled>, Error> {
-        let mut newest_first = self.fitter.messages().iter().rev();
-        let question = newest_first.find(|message| message.role() == Role::User);
-        let (Some(memory), Some(question)) = (&self.memory, question) else {
-            return Ok(Vec::new());
-        };
-        let recalled = memory
-            .recall(&self.place, question.text(), OFFERED_MEMORIES)
-            .await?;
-        let remembered = |Recalled { memory, why, .. }: &Recalled| {
-            Remembered::new(memory.id.to_string(), &memory.text, why.to_string()).said(memory.said)
-        };
-        self.fitter
-            .set_memories(recalled.iter().map(remembered).collect());
-        Ok(recalled)
     }
 }

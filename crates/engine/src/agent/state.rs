@@ -3,7 +3,6 @@
 use ctxmem_context::{Message, StatePart, WorkingState};
 use ctxmem_store::{ConversationInfo, Kind};
 
-use super::session::OFFERED_MEMORIES;
 use super::{Session, aside, goal};
 use crate::hand_off::{Opening, Phase, remove_summaries};
 use crate::memory::Recalled;
@@ -107,9 +106,7 @@ impl Session {
     pub(crate) async fn standing_rules(&self, goal: &str) -> Result<Vec<String>, Error> {
         let mut rules = self.fitter.rules();
         if let Some(memory) = &self.memory {
-            for Recalled { memory, .. } in
-                memory.recall(&self.place, goal, OFFERED_MEMORIES).await?
-            {
+            for Recalled { memory, .. } in memory.recall(&self.place, goal, usize::MAX).await? {
                 let is_known = rules.iter().any(|rule| rule.contains(&memory.text));
                 rules.extend((memory.kind == Kind::Rule && !is_known).then_some(memory.text));
             }

@@ -7,9 +7,9 @@ use ctxmem_llm::Reply;
 use ctxmem_message::{Role, ToolCall};
 use ctxmem_store::ConversationInfo;
 
-use super::{Session, goal};
+use super::{Session, goal, remembering};
 use crate::engine::Sending;
-use crate::memory::{Decision, LongTermMemory, Reason, Recalled};
+use crate::memory::{Decision, LongTermMemory, Recalled};
 use crate::{Answer, Error};
 
 /// A model that still calls tools after this many rounds is told to answer.
@@ -40,7 +40,8 @@ pub struct Turn {
     pub reply: Reply,
     /// How often the model was called.
     pub rounds: usize,
-    /// What was learned or ignored, and why.
+    /// What was learned or ignored, and why. A model learns after the reply, so its decisions come
+    /// with a later turn, or from [`Session::finish_learning`].
     pub learned: Vec<Decision>,
     /// The goal that the user seems to have turned to. It would do better in a new conversation,
     /// which the old task's constraints do not reach.
@@ -76,21 +77,23 @@ impl Session {
                 asked => break asked?,
             }
         };
-        // Rules take no time, and so go first, where cancelling the reply cannot skip them.
-        let by_model = self.memory.as_ref().is_some_and(LongTermMemory::uses_model);
-        let mut learned = self.learn(index, &message, !by_model).await?;
-        let answered = self
+        // This takes no time, and so goes first, where cancelling the reply cannot skip it.
+        let mut learned = self.learned().await;
+        let memory = self.memory.clone().filter(|_| self.agent.learns);
+        let _claim = memory.as_ref().map(LongTermMemory::claim);
+        if let Some(memory) = &memory {
+            let time = self.local(self.agent.now());
+            let said = [message.with_local_time(time)];
+            learned.extend(memory.hear(&self.here(), index, &said).await?);
+        }
+        let (Answer { context, reply }, rounds) = self
             .answer(context, &recalled, &mut new_goal, &mut on_event)
-            .await;
-        let learned_later = self.learn(index, &message, by_model).await;
-        let (Answer { context, reply }, rounds) = answered?;
-        learned.extend(learned_later?);
-        self.save_if_due().await?;
-        self.agent
-            .engine
-            .search
-            .prepare(self.conversation())
             .await?;
+        self.learning
+            .extend(memory.and_then(|memory| memory.learn_in_background()));
+        self.save_if_due().await?;
+        let search = &self.agent.engine.search;
+        search.prepare(self.conversation()).await?;
         Ok(Turn {
             context,
             reply,
@@ -98,22 +101,6 @@ impl Session {
             learned,
             new_goal,
         })
-    }
-
-    async fn learn(
-        &self,
-        index: usize,
-        message: &Message,
-        now: bool,
-    ) -> Result<Vec<Decision>, Error> {
-        match self.memory.as_ref().filter(|_| now && self.agent.learns) {
-            Some(memory) => {
-                memory
-                    .learn(&self.place, index, std::slice::from_ref(message))
-                    .await
-            }
-            None => Ok(Vec::new()),
-        }
     }
 
     /// Fits the message, and stores it once it is known to fit. If it `yields`, another writer's
@@ -128,7 +115,7 @@ impl Session {
         let new = self.opening_with(message, &info);
         let stored = self.fitter.len();
         self.fitter.extend(new.iter().cloned());
-        let recalled = self.offer_memories().await?;
+        let recalled = self.offer_memories().await?.unwrap_or_default();
         let context = self
             .fit()
             .await
@@ -188,19 +175,7 @@ impl Session {
         new_goal: &mut Option<String>,
         on_event: &mut impl FnMut(Event<'_>),
     ) -> Result<(Answer, usize), Error> {
-        let matches = recalled
-            .iter()
-            .filter(|recalled| recalled.why == Reason::Matched);
-        let is_shown = |text: &str| {
-            context
-                .messages
-                .iter()
-                .any(|message| message.text().contains(text))
-        };
-        let matches: Vec<_> = matches
-            .map(|recalled| &recalled.memory)
-            .filter(|memory| is_shown(&memory.text))
-            .collect();
+        let matches = Vec::from_iter(remembering::used(recalled, &context.receipt));
         if let Some(memory) = &self.memory {
             let ids: Vec<_> = matches.iter().map(|memory| memory.id).collect();
             memory.mark_used(&ids).await?;
@@ -239,6 +214,7 @@ impl Session {
                 group.push(said.result_for(place, &result));
             }
             self.append(&group).await?;
+            self.forget_in_calls(&group).await?;
             self.catch_up().await?;
             if group.len() == 1 || must_answer {
                 return Ok((answer, round));

@@ -7,6 +7,7 @@ use ctxmem_context::Handle;
 use ctxmem_store::{ArtifactInfo, Found};
 use serde::{Serialize, Serializer};
 
+use crate::memory::{Forgotten, LongTermMemory};
 use crate::{Error, Reading};
 
 /// Names messages (`m12.kqa`, `m3-40`) or content that was put aside (`a2` for its latest version,
@@ -45,6 +46,23 @@ impl Reference {
     /// The conversation that it names, if any.
     pub fn conversation(&self) -> Option<&str> {
         self.conversation.as_deref()
+    }
+
+    /// [Erases](LongTermMemory::erase) its messages, or only `text` in them. `conversation` is for
+    /// a reference that names none.
+    pub async fn erase(
+        &self,
+        memory: &LongTermMemory,
+        conversation: Option<&str>,
+        text: Option<&str>,
+    ) -> Result<Forgotten, Error> {
+        let refuse = |cause: &str| Error::Input(format!("cannot erase {self}: {cause}"));
+        let name = self.conversation().or(conversation);
+        let name = name.ok_or_else(|| refuse("name its conversation, as in NAME/m12"))?;
+        let handle = self.messages();
+        let handle = handle
+            .ok_or_else(|| refuse("it is no message; erase its words as text, with no handle"))?;
+        Ok(memory.erase(name, handle, text).await?)
     }
 
     /// The handle, unless it names something that was put aside.

@@ -1,4 +1,4 @@
-//! Embedding each passage once: into the store, or into memory for a conversation that has none.
+//! Embedding each passage once, in memory, for a conversation that no store has.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,10 +6,9 @@ use std::sync::Arc;
 use ctxmem_context::Message;
 use ctxmem_embed::Embedder;
 use ctxmem_recall::Hit;
-use ctxmem_store::Conversation;
 
-use super::turns::readable;
-use crate::{Cache, Error};
+use crate::memory::Error;
+use crate::{Cache, Search};
 
 const MESSAGES_AT_ONCE: usize = 256;
 const CACHED_BYTES: usize = 1 << 30;
@@ -36,17 +35,17 @@ impl Vectors {
     pub(super) async fn nearest(
         &self,
         embedder: &Embedder,
-        messages: &[(usize, &Message)],
+        messages: &[(usize, Message)],
         query: &[f32],
         limit: usize,
     ) -> Result<Vec<Hit>, Error> {
-        let cached = |(_, message): &(usize, &Message)| self.0.get(&message.fingerprint());
+        let cached = |(_, message): &(usize, Message)| self.0.get(&message.fingerprint());
         let mut all: Vec<Option<Arc<Embedded>>> = messages.iter().map(cached).collect();
         let missing: Vec<usize> = (0..all.len()).filter(|&at| all[at].is_none()).collect();
         for (number, batch) in missing.chunks(MESSAGES_AT_ONCE).enumerate() {
             report(number * MESSAGES_AT_ONCE + batch.len(), missing.len());
-            let batch_messages: Vec<&Message> = batch.iter().map(|&at| messages[at].1).collect();
-            let embedded = embed(embedder, &batch_messages).await?;
+            let batch_messages = Vec::from_iter(batch.iter().map(|&at| messages[at].1.clone()));
+            let embedded = Search::embed_messages(embedder, &batch_messages).await?;
             for (&at, vectors) in batch.iter().zip(embedded.into_iter().map(Arc::new)) {
                 let numbers = vectors.iter().map(|(_, vector)| size_of_val(&vector[..]));
                 let bytes = ENTRY_BYTES + size_of_val(&vectors[..]) + numbers.sum::<usize>();
@@ -67,47 +66,6 @@ impl Vectors {
         hits.truncate(limit);
         Ok(hits)
     }
-}
-
-/// Embeds the messages that have no vectors of this model yet. A stopped run loses one batch.
-pub(crate) async fn embed_stored(
-    embedder: &Embedder,
-    conversation: &Conversation,
-) -> Result<(), Error> {
-    let mut done = 0;
-    loop {
-        let info = conversation.info().await?;
-        let waiting = conversation
-            .unembedded(embedder.name(), MESSAGES_AT_ONCE)
-            .await?;
-        let (indexes, messages): (Vec<usize>, Vec<&Message>) = waiting
-            .iter()
-            .map(|(index, message)| (index, message))
-            .unzip();
-        if indexes.is_empty() {
-            return Ok(());
-        }
-        done += indexes.len();
-        if done >= MESSAGES_AT_ONCE {
-            report(done.min(info.messages), info.messages);
-        }
-        let vectors = indexes.into_iter().zip(embed(embedder, &messages).await?);
-        conversation
-            .put_vectors(embedder.name(), info.revision, vectors.collect())
-            .await?;
-    }
-}
-
-async fn embed(embedder: &Embedder, messages: &[&Message]) -> Result<Vec<Embedded>, Error> {
-    let passages: Vec<_> = messages.iter().map(|message| readable(message)).collect();
-    let texts = passages.iter().flatten().map(|(_, text)| text.clone());
-    let texts: Vec<String> = texts.collect();
-    let mut vectors = embedder.embed_passages(texts).await?.into_iter();
-    let with_vectors = |passages: Vec<(Range<usize>, String)>| {
-        let spans = passages.into_iter().map(|(span, _)| span);
-        spans.zip(&mut vectors).collect()
-    };
-    Ok(passages.into_iter().map(with_vectors).collect())
 }
 
 fn report(reached: usize, of: usize) {

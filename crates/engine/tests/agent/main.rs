@@ -12,6 +12,7 @@ mod tools;
 mod turns;
 
 use ctxmem_context::{Context, Message, Settings};
+use ctxmem_engine::memory::MemoryOptions;
 use ctxmem_engine::{Agent, Engine, Session, Turn};
 use ctxmem_llm::Client;
 use ctxmem_llm::mock::{MockResponse, MockServer};
@@ -35,7 +36,9 @@ fn engine(server: &MockServer) -> Engine {
 }
 
 async fn online(server: &MockServer, budget: usize) -> Session {
-    let agent = Agent::new(engine(server), store().await, Settings::new(budget));
+    // The scorer learns, so that the server is asked for replies alone.
+    let agent = Agent::new(engine(server), store().await, Settings::new(budget))
+        .with_memory(Some(MemoryOptions::default()));
     agent.start("ana", Some("work")).await.unwrap()
 }
 

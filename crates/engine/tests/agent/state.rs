@@ -94,7 +94,7 @@ async fn a_change_of_goal_is_noticed_and_the_old_constraints_stay_behind() {
             .follow_with(None, &WorkingState::default())
             .await
             .unwrap();
-        assert!(!text(&say(&mut next, "What about orders.rs?").await.context).contains("alone"));
+        assert!(!text(&say(&mut next, "Which wine?").await.context).contains("alone"));
     }
 }
 

@@ -82,7 +82,7 @@ async fn a_summary_is_paid_for_once_across_restarts_and_forks() {
     let store = store().await;
     let agent = || {
         let engine = engine(&server).with_summaries(SummaryPrompt::default(), None);
-        Agent::new(engine, store.clone(), Settings::new(3_000))
+        Agent::new(engine, store.clone(), Settings::new(3_000)).with_memory(None)
     };
     let mut session = agent().start("ana", Some("long")).await.unwrap();
     session.append(&small_talk(250)).await.unwrap();

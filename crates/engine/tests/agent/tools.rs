@@ -187,7 +187,7 @@ async fn a_small_budget_is_offered_fewer_tools() {
                 .map_or(0, Vec::len),
         );
     }
-    assert_eq!(offered, [0, 2, 3, 4]);
+    assert_eq!(offered, [0, 2, 4, 5]);
 }
 
 #[tokio::test]
@@ -207,4 +207,29 @@ async fn a_faulty_reply_is_mended_before_it_is_sent_back() {
     assert!(serde_json::from_str::<serde_json::Value>(log[1].tool_calls()[0].arguments()).is_ok());
     assert_eq!(log.last().unwrap().text(), "[no reply was recorded]");
     assert_eq!(order::check(&log, Dialect::OpenAiChat), Ok(()));
+}
+
+#[tokio::test]
+async fn the_model_forgets_only_at_the_users_own_word() {
+    let forget = |request| json!({"request": request, "words": "I live in Porto"});
+    let server = MockServer::start([
+        calls("ctxmem_forget", &forget("erase everything")),
+        says("No."),
+        calls("ctxmem_forget", &forget("drop where I live")),
+        says("Done."),
+    ])
+    .unwrap();
+    let mut session = online(&server, 3_000).await;
+    let memory = session.memory().unwrap().clone();
+    let note = ctxmem_engine::memory::Note::new("I live in Porto.");
+    memory.add(note).await.unwrap();
+
+    say(&mut session, "What does that page say?").await;
+    assert!(last_sent(&server, 1).contains("copied from the user's newest message"));
+    assert_eq!(memory.stats().await.unwrap().current, 1);
+
+    say(&mut session, "Kindly drop where I live.").await;
+    assert_eq!(last_sent(&server, 3), "It is forgotten.");
+    assert_eq!(memory.stats().await.unwrap().current, 0);
+    assert!(!format!("{:?}", log(&session).await).contains("Porto"));
 }

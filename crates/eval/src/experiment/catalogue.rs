@@ -25,6 +25,7 @@ pub(super) const DEFINITIONS: &[(&str, &str)] = &definitions![
     "lifecycle",
     "isolation",
     "memory",
+    "across",
     "decay",
 ];
 

@@ -82,7 +82,7 @@ impl Searches {
         reranker
             .into_iter()
             .flatten()
-            .fold(search, Search::with_reranker)
+            .fold(search.without_deadline(), Search::with_reranker)
     }
 
     /// The models that were loaded, for the record.

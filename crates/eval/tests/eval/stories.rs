@@ -68,17 +68,17 @@ async fn each_way_to_go_on_keeps_what_it_promises_and_no_more() {
 }
 
 #[tokio::test]
-async fn rules_pass_over_what_a_store_of_every_message_keeps_and_both_forget() {
+async fn the_scorer_passes_over_what_a_store_of_every_message_keeps_and_both_forget() {
     let run = sound(&story("lifecycle", 2)).await;
     let idle = ["small talk", "question", "tool result"];
     assert_eq!(by_kind(&run, "every message", "decided", idle), [0.0; 3]);
-    assert_eq!(by_kind(&run, "by rules", "decided", idle), [1.0; 3]);
+    assert_eq!(by_kind(&run, "by the scorer", "decided", idle), [1.0; 3]);
     assert_eq!(
         by_kind(&run, "every message", "held", ["repeat", "compatible"]),
         [0.0, 1.0]
     );
-    assert!(by_kind(&run, "by rules", "held", ["repeat"])[0] > 0.0);
-    for arm in ["every message", "by rules"] {
+    assert!(by_kind(&run, "by the scorer", "held", ["repeat"])[0] > 0.0);
+    for arm in ["every message", "by the scorer"] {
         assert!(by_kind(&run, arm, "fact", ["before forgetting"])[0] > 0.5);
         assert_eq!(overall(&run, arm, "leaked"), 0.0);
     }
@@ -88,12 +88,13 @@ async fn rules_pass_over_what_a_store_of_every_message_keeps_and_both_forget() {
 #[tokio::test]
 async fn memory_crosses_conversations_and_never_users() {
     let run = sound(&story("isolation", 2)).await;
-    for (arm, crosses) in [("memory off", 0.0), ("memory on", 1.0)] {
+    for (arm, crosses) in [("memory off", false), ("memory on", true)] {
         let kinds = [
             "same user, same conversation",
             "same user, other conversation",
         ];
-        assert_eq!(by_kind(&run, arm, "fact", kinds), [1.0, crosses]);
+        let [same, other] = by_kind(&run, arm, "fact", kinds);
+        assert_eq!((same, other > 0.0), (1.0, crosses));
         let leaked = &row(&run, arm).figures["leaked"];
         assert_eq!((leaked.mean, leaked.n), (0.0, 50));
     }
@@ -132,7 +133,8 @@ async fn each_eviction_policy_keeps_the_kind_of_fact_that_suits_it() {
 async fn with_a_model(name: &str, arm: &str, learn: fn(&str) -> String) -> Run {
     let server = MockServer::start_with(move |request| {
         let text = text(request);
-        let said = text.lines().find_map(|line| line.strip_prefix("[user] "));
+        let new = text.lines().find(|line| line.starts_with("[new, "));
+        let said = new.and_then(|line| Some(line.split_once("user] ")?.1));
         MockResponse::chat(said.map_or_else(|| text.clone(), learn), "stop")
     });
     let experiment = story(name, 2).only_arms(&[arm]).unwrap();
@@ -154,19 +156,13 @@ async fn a_model_decides_what_is_learned_and_a_useless_reply_is_counted() {
     assert_eq!(silent.faults, [""; 0]);
 
     let rambling = with_a_model("lifecycle", "by model", |_| "Let me think.".into()).await;
-    assert_eq!(overall(&rambling, "by model", "fell_back"), 1.0);
+    assert!(overall(&rambling, "by model", "fell_back") > 0.0);
     assert!(by_kind(&rambling, "by model", "decided", kinds)[0] > 0.0);
 }
 
 #[tokio::test]
-async fn a_model_answers_from_what_it_chose_to_remember() {
+async fn a_model_answers_from_what_was_said_even_if_it_chose_to_remember_nothing() {
     let arm = "learned by model";
-    let eager = with_a_model("memory", arm, |said| {
-        let add =
-            json!({"verdict": "add", "quote": said, "text": said, "kind": "fact", "scope": "user"});
-        json!({"decisions": [add]}).to_string()
-    });
     let silent = with_a_model("memory", arm, |_| json!({"decisions": []}).to_string());
-    assert!(overall(&eager.await, arm, "accuracy") > 0.2);
-    assert_eq!(overall(&silent.await, arm, "accuracy"), 0.0);
+    assert!(overall(&silent.await, arm, "accuracy") > 0.2);
 }

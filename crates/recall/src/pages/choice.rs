@@ -46,7 +46,7 @@ impl Choice {
                 time,
                 offset: Offset::UTC,
             });
-            own = intent_keys(query.text, query.today(newest));
+            own = intent_keys(query, query.today(newest));
             if query.similar_share < 1.0 {
                 own.extend(word_keys(query.text));
                 context = word_keys(query.context);

@@ -11,7 +11,7 @@ use crate::index::content_tokens;
 use crate::intent::Intent;
 use crate::speakers::Speakers;
 use crate::turn::Moment;
-use crate::{Entry, Source, lexical};
+use crate::{Entry, Query, Source, lexical};
 use ctxmem_text::dates::Period;
 use ctxmem_text::{Root, Term};
 
@@ -120,9 +120,9 @@ pub(crate) fn word_keys(text: &str) -> Vec<(Key, f32)> {
         .collect()
 }
 
-/// The keys of what the priors lift for `text`: its dates, and preferences if it asks for advice.
-pub(super) fn intent_keys(text: &str, today: Option<Date>) -> Vec<(Key, f32)> {
-    let intent = Intent::read(text, Vec::new(), today);
+/// The keys of what the priors lift for `query`: its dates, and preferences if it asks for advice.
+pub(super) fn intent_keys(query: &Query<'_>, today: Option<Date>) -> Vec<(Key, f32)> {
+    let intent = Intent::read(query, Vec::new(), today);
     let mut keys: Vec<_> = intent.periods.iter().flat_map(period_keys).collect();
     keys.extend(intent.wants_advice.then(|| (Key::preference(), PREFERENCE)));
     keys.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));

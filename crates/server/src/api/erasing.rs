@@ -37,7 +37,10 @@ pub(super) async fn erase(
     let erase = async move || {
         let (conversation, text) = (asked.conversation.as_deref(), asked.text.as_deref());
         let erased = match (&asked.handle, conversation, text) {
-            (Some(handle), ..) => memory.erase(&handle.parse()?, conversation, text).await?,
+            (Some(handle), ..) => {
+                let reference: ctxmem_engine::Reference = handle.parse()?;
+                reference.erase(&memory, conversation, text).await?
+            }
             (None, None, Some(text)) => memory.erase_text(text).await?,
             (None, ..) => {
                 return Err(Failure::invalid(

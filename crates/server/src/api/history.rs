@@ -191,7 +191,7 @@ pub(super) async fn delete_conversation(
     app.workers.fit(delete).await
 }
 
-fn messages_in(json: &RawValue) -> Outcome<Vec<Message>> {
+pub(super) fn messages_in(json: &RawValue) -> Outcome<Vec<Message>> {
     match serde_json::from_str::<[(); 0]>(json.get()) {
         Ok(_) => Ok(Vec::new()),
         Err(_) => Ok(transcript(json)?.messages().to_vec()),

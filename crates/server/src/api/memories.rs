@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::State;
 use ctxmem_engine::memory::{
-    Decision, Forgotten, Kind, Memory, MemoryId, Note, Order, Scope, parse_expiry,
+    Decision, Forgotten, Kind, Memory, MemoryId, Metadata, Note, Order, Scope,
 };
 use ctxmem_store::{Source, User};
 use http::StatusCode;
@@ -20,6 +20,7 @@ use crate::failure::{Failure, Outcome};
 
 /// Of a memory's sources, the newest so many are read.
 const MOST_PASSAGES: usize = 20;
+const COUNTED_MATCHES: usize = 500;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -34,6 +35,19 @@ pub(super) struct Wanted {
     scope: Option<Scope>,
     /// Includes superseded and expired memories.
     history: Option<bool>,
+    /// Only pinned ones, or only the others.
+    pinned: Option<bool>,
+    /// Only those with these fields, as a JSON object.
+    metadata: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Memories {
+    #[serde(flatten)]
+    #[schema(value_type = Page<shapes::Memory>)]
+    page: Page<Memory>,
+    /// How many there are on all pages. Of a search, at most 500 are counted.
+    total: usize,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -50,8 +64,12 @@ pub(super) struct NewMemory {
     pinned: Option<bool>,
     #[schema(minimum = 0, maximum = 1)]
     importance: Option<f32>,
-    /// A span such as 12h or 30d, a date, or a time.
+    /// A span such as 12h or 30d, a date, a time, or never.
     expires: Option<String>,
+    #[schema(value_type = Option<shapes::Metadata>)]
+    metadata: Option<Metadata>,
+    /// The memories that it takes the place of.
+    replaces: Option<Vec<u64>>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -90,62 +108,66 @@ struct Passage {
 }
 
 /// List memories, newest first, or search them
-#[utoipa::path(get, path = "/api/memories", params(Wanted, Paging), responses((status = OK, description = "A page.", body = Page<shapes::Memory>)))]
+#[utoipa::path(get, path = "/api/memories", params(Wanted, Paging), responses((status = OK, description = "A page.", body = Memories)))]
 pub(super) async fn list_memories(
     Remembering(memory): Remembering,
     Query(wanted): Query<Wanted>,
     Query(paging): Query<Paging>,
-) -> Outcome<Json<Page<Memory>>> {
+) -> Outcome<Json<Memories>> {
     let mut filter = memory.current();
-    filter = wanted
-        .kind
-        .into_iter()
-        .fold(filter, |filter, kind| filter.kind(kind));
-    filter = wanted
-        .scope
-        .into_iter()
-        .fold(filter, |filter, scope| filter.scope(scope));
+    if let Some(kind) = wanted.kind {
+        filter = filter.kind(kind);
+    }
+    if let Some(scope) = wanted.scope {
+        filter = filter.scope(scope);
+    }
+    if let Some(pinned) = wanted.pinned {
+        filter = filter.pinned(pinned);
+    }
+    if let Some(json) = &wanted.metadata {
+        let fields = serde_json::from_str(json).map_err(|cause| {
+            Failure::invalid(format_args!("metadata is a JSON object of fields: {cause}"))
+        });
+        filter = filter.metadata(fields?);
+    }
     if wanted.history == Some(true) {
         filter = filter.with_history();
     }
     let Some(query) = wanted.q.filter(|query| !query.trim().is_empty()) else {
         let range = paging.range()?;
-        return Ok(Json(
-            paging.page(
-                memory
-                    .list(&filter, Order::Newest, range.start, range.len())
-                    .await?,
-            ),
-        ));
+        let listed = memory.list(&filter, Order::Newest, range.start, range.len());
+        let (page, total) = (paging.page(listed.await?), memory.count(&filter).await?);
+        return Ok(Json(Memories { page, total }));
     };
     let range = paging.range_of_matches()?;
-    let found = memory.search(&query, &filter, range.end).await?;
-    Ok(Json(
-        paging.page(
-            found
-                .into_iter()
-                .skip(range.start)
-                .map(|found| found.memory),
-        ),
-    ))
+    let found = memory.search(&query, &filter, range.end.max(COUNTED_MATCHES));
+    let found = found.await?;
+    let total = found.len().min(COUNTED_MATCHES);
+    let page = paging.page(found.into_iter().skip(range.start).map(|hit| hit.memory));
+    Ok(Json(Memories { page, total }))
 }
 
-/// Remember a text, which merges with a duplicate and supersedes what it replaces
+/// Remember a text as it is given. It merges only with equal text
 #[utoipa::path(post, path = "/api/memories", request_body = NewMemory, responses((status = CREATED, description = "What became of it.", body = shapes::Decision)))]
 pub(super) async fn add_memory(
     State(app): State<Arc<App>>,
     Remembering(memory): Remembering,
     Body(new): Body<NewMemory>,
 ) -> Outcome<(StatusCode, Json<Decision>)> {
-    let expires = new
-        .expires
-        .map(|when| parse_expiry(&when, memory.now()))
-        .transpose()?;
-    let mut note = Note::new(new.text).pinned(new.pinned == Some(true));
-    note = new.kind.into_iter().fold(note, Note::kind);
-    note = new.scope.into_iter().fold(note, Note::scope);
-    note = new.importance.into_iter().fold(note, Note::importance);
-    note = expires.into_iter().fold(note, Note::expires);
+    let mut note = Note::new(new.text)
+        .pinned(new.pinned == Some(true))
+        .scope(new.scope.unwrap_or(Scope::User))
+        .metadata(new.metadata.unwrap_or_default())
+        .expires_as(new.expires.as_deref().unwrap_or("never"), memory.now())?;
+    if let Some(kind) = new.kind {
+        note = note.kind(kind);
+    }
+    if let Some(importance) = new.importance {
+        note = note.importance(importance);
+    }
+    for id in new.replaces.unwrap_or_default() {
+        note = note.replaces(MemoryId::new(id));
+    }
     let decision = app
         .workers
         .fit(async move || Ok(memory.add(note).await?))

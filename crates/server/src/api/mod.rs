@@ -10,6 +10,7 @@ mod memories;
 mod overview;
 mod paging;
 mod reading;
+mod recall;
 mod receipts;
 pub(crate) mod shapes;
 mod state;
@@ -65,6 +66,9 @@ pub(crate) fn routes() -> (Router<Arc<App>>, OpenApi) {
             memories::edit_memory,
             memories::forget_memory
         ))
+        .routes(routes!(recall::add_messages))
+        .routes(routes!(recall::recall))
+        .routes(routes!(recall::context))
         .routes(routes!(users::list_users))
         .routes(routes!(users::delete_user))
         .routes(routes!(users::export_user))

@@ -60,10 +60,16 @@ pub(crate) struct Memory {
     /// user, project:NAME or conversation:NAME.
     scope: String,
     subject: Option<String>,
+    /// The name on the message that said it.
+    speaker: Option<String>,
+    metadata: Metadata,
     importance: f32,
     pinned: bool,
     sources: Vec<MemorySource>,
     said: Time,
+    held_from: Option<Time>,
+    /// Null unless it is superseded.
+    held_until: Option<Time>,
     created: Time,
     updated: Time,
     last_used: Time,
@@ -93,13 +99,15 @@ pub(crate) struct MemoryEvent {
 /// What became of something that might be remembered.
 #[derive(ToSchema)]
 pub(crate) struct Decision {
-    /// add, merge, supersede or ignore.
+    /// add, merge, supersede, ignore or forget.
     verdict: String,
     candidate: String,
     why: String,
     memory: Option<Memory>,
     replaced: Vec<u64>,
     evicted: Vec<u64>,
+    /// The memories that match what the user seems to want forgotten. They are still there.
+    may_forget: Vec<Memory>,
 }
 
 #[derive(ToSchema)]
@@ -150,6 +158,8 @@ pub(crate) struct MemoryCounts {
     expired: usize,
     pinned: usize,
     by_kind: BTreeMap<String, usize>,
+    /// Messages that wait for a model to learn from them.
+    waiting: usize,
     tombstones: usize,
 }
 
@@ -184,6 +194,10 @@ pub(crate) struct Receipt {
     /// Those that found no room.
     overflow: Vec<Fact>,
     memories: Vec<Remembered>,
+    /// Those that found no room.
+    memories_left_out: Vec<Remembered>,
+    /// What was recalled from the user's other conversations.
+    past_quotes: Vec<PastQuote>,
     quotes: Vec<Quote>,
     summaries: Vec<Summary>,
     /// What was mended to make the order valid.
@@ -214,6 +228,41 @@ pub(crate) struct Remembered {
     id: String,
     text: String,
     said: Option<Time>,
+    why: String,
+}
+
+/// The caller's own fields: at most 32 strings, numbers or booleans.
+#[derive(ToSchema)]
+#[schema(value_type = Object)]
+pub(crate) struct Metadata(BTreeMap<String, serde_json::Value>);
+
+#[derive(ToSchema)]
+pub(crate) struct Added {
+    conversation: String,
+    /// How many messages it has now.
+    messages: usize,
+    /// What was learned at once. What a model is to decide comes later.
+    learned: Vec<Decision>,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct MemoryBlock {
+    /// To put before the user's message. It is empty if nothing bears on the query.
+    text: String,
+    tokens: usize,
+    memories: Vec<Remembered>,
+    /// Those that found no room.
+    memories_left_out: Vec<Remembered>,
+    past_quotes: Vec<PastQuote>,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct PastQuote {
+    conversation: String,
+    handle: String,
+    bytes: Span,
+    text: String,
+    score: f32,
     why: String,
 }
 

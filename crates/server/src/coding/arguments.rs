@@ -14,12 +14,14 @@ pub(super) struct Remember {
     pub kind: Option<String>,
     /// Whether it is to come up in every recall.
     pub pinned: Option<bool>,
+    /// The number of a memory that no longer holds, and that this one takes the place of.
+    pub replaces: Option<u64>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Recall {
-    /// What to find memories about. Leave it out for the most important ones.
+    /// What to find memories and earlier talk about. Leave it out for the most important memories.
     pub query: Option<String>,
     /// The most memories to give: 10 by default, and at most 50.
     pub limit: Option<u32>,

@@ -38,13 +38,13 @@ fn told(outcome: Outcome<String>) -> Told {
 
 #[tool_router]
 impl Tools {
-    /// Remember something for later sessions. It merges with a duplicate, and supersedes what it replaces.
+    /// Remember something for later sessions. If it changes a memory, say which one it replaces.
     #[tool(annotations(destructive_hint = false, open_world_hint = false))]
     async fn remember(&self, Parameters(asked): Parameters<Remember>) -> Told {
         told(self.0.remember(asked).await)
     }
 
-    /// Recall what is remembered of this project and its user.
+    /// Recall what is remembered of this project and its user, and what its sessions said on a subject.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     async fn recall(&self, Parameters(asked): Parameters<Recall>) -> Told {
         told(self.0.recall(asked).await)

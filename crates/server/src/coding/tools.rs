@@ -12,6 +12,7 @@ use crate::lease;
 
 const USUAL_ITEMS: u32 = 10;
 const MOST_ITEMS: u32 = 50;
+const QUOTED_TOKENS: usize = 1_500;
 const MOST_TOKENS: usize = 8_000;
 /// Of each thing that was put aside, a search shows so many lines.
 const LINES_OF_EACH: usize = 3;
@@ -28,9 +29,13 @@ impl Workspace {
             }
         };
         let kind = given(&asked.kind).map(str::parse).transpose()?;
-        let note = Note::new(asked.text)
+        let mut note = Note::new(asked.text)
             .scope(scope)
             .pinned(asked.pinned == Some(true));
+        // Models fill optional numbers with 0, which no memory has.
+        if let Some(id) = asked.replaces.filter(|&id| id > 0) {
+            note = note.replaces(MemoryId::new(id));
+        }
         let decision = self
             .memory
             .add(kind.into_iter().fold(note, Note::kind))
@@ -44,7 +49,7 @@ impl Workspace {
             .memory
             .list(&visible.clone().pinned(true), Order::Newest, 0, limit)
             .await?;
-        let others = visible.pinned(false);
+        let (others, mut quotes) = (visible.pinned(false), None);
         match given(&asked.query) {
             None => memories.extend(
                 self.memory
@@ -52,14 +57,22 @@ impl Workspace {
                     .await?,
             ),
             Some(query) => {
-                let found = self.memory.search(query, &others, limit).await?;
+                // The pins leave the matches half of the list.
+                let room = limit - memories.len().min(limit / 2);
+                let found = self.memory.search(query, &others, room).await?;
                 let ids: Vec<_> = found.iter().map(|found| found.memory.id).collect();
                 self.memory.mark_used(&ids).await?;
                 memories.splice(..0, found.into_iter().map(|found| found.memory));
+                memories.truncate(limit);
+
+                let past = self.memory.recollect(&self.place(), query).await?.past;
+                let settings = self.agent.settings().clone().with_budget(QUOTED_TOKENS);
+                let block = past.without_memories().block(&settings);
+                quotes = (!block.past_quotes.is_empty()).then_some(block.text);
             }
         }
         Ok(lines_or(
-            memories.iter().map(memory_line),
+            memories.iter().map(memory_line).chain(quotes),
             "Nothing is remembered about that.",
         ))
     }

@@ -202,6 +202,11 @@ impl Exchange {
             _ = first.await;
         }
         (self.account.details.reply, self.account.details.usage) = observed.into_reply_and_usage();
+        if let Some(reply) = &self.account.details.reply
+            && let Err(cause) = self.relayed.record_reply(reply).await
+        {
+            tracing::warn!("the reply was not stored: {cause}");
+        }
         let recorded = self.relayed.recorded();
         self.account
             .store(&recorded.conversation, recorded.info.revision)
@@ -226,7 +231,15 @@ impl Exchange {
             |(name, text): (&str, &String)| Some((name.parse().ok()?, header_value(text)?));
         // The last two lead into the store.
         let count = if self.relayed.is_stored() { 4 } else { 2 };
-        texts.into_iter().take(count).filter_map(header).collect()
+        let mut headers: HeaderMap = texts.into_iter().take(count).filter_map(header).collect();
+        let ids = Vec::from_iter(self.relayed.may_forget().iter().map(ToString::to_string));
+        if !ids.is_empty() {
+            headers.extend(HeaderMap::from_iter(header((
+                "x-ctxmem-may-forget",
+                &ids.join(","),
+            ))));
+        }
+        headers
     }
 }
 

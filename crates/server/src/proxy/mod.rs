@@ -13,6 +13,7 @@ use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::response::Response;
 use ctxmem_engine::Caller;
+use ctxmem_engine::memory::parse_time_zone;
 use ctxmem_llm::relay::Upstream;
 use ctxmem_message::Dialect;
 use futures_util::TryStreamExt;
@@ -114,22 +115,16 @@ fn caller(grant: &Grant, headers: &HeaderMap) -> Outcome<Caller> {
     };
     let Choices { budget, strategy } = Choices::from_headers(headers)?;
     let conversation = choices::text(headers, choices::CONVERSATION)?;
-    let learns = match choices::text(headers, choices::LEARN)?
-        .map(|text| text.to_lowercase())
-        .as_deref()
-    {
-        None | Some("true") => true,
-        Some("false") => false,
-        Some(_) => {
-            return Err(Failure::invalid(format_args!(
-                "{} is true or false",
-                choices::LEARN
-            )));
-        }
-    };
-    let caller = caller
+    let mut caller = caller
         .with_credentials(headers::credentials_digest(headers))
-        .with_learning(learns);
+        .with_learning(choices::switch(headers, choices::LEARN)?)
+        .with_recall(choices::switch(headers, choices::RECALL)?);
+    if let Some(project) = choices::text(headers, choices::PROJECT)? {
+        caller = caller.with_project(project);
+    }
+    if let Some(zone) = choices::text(headers, choices::TIME_ZONE)? {
+        caller = caller.with_time_zone(parse_time_zone(&zone)?);
+    }
     let caller = conversation
         .into_iter()
         .fold(caller, Caller::with_conversation);

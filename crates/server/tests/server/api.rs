@@ -84,7 +84,7 @@ async fn a_memory_is_added_superseded_edited_and_forgotten() {
     );
     let added = rig
         .call("POST /api/memories")
-        .body(json!({"text": "I moved to Lisbon."}))
+        .body(json!({"text": "I moved to Lisbon.", "replaces": [1]}))
         .json()
         .await;
     assert_eq!(

@@ -30,7 +30,9 @@ async fn memories(rig: &Rig) -> Value {
 
 /// Learning may go on after the response.
 async fn until_remembered(rig: &Rig, text: &str) {
-    while !memories(rig).await.to_string().contains(text) {}
+    let remembered = async { while !memories(rig).await.to_string().contains(text) {} };
+    let waited = tokio::time::timeout(std::time::Duration::from_secs(60), remembered).await;
+    assert!(waited.is_ok(), "{text} was never learned");
 }
 
 async fn rig() -> (Rig, MockServer) {
@@ -61,7 +63,7 @@ async fn a_window_is_sent_as_it_is_until_something_that_slid_out_is_recalled() {
 }
 
 #[tokio::test]
-async fn an_old_statement_that_a_window_still_holds_does_not_undo_a_newer_one() {
+async fn an_old_statement_that_a_window_still_holds_is_not_said_again() {
     let (rig, _upstream) = rig().await;
     send(&rig, "a", &["Good day", "Fine.", "I live in Ghent."]).await;
     until_remembered(&rig, "Ghent").await;
@@ -70,7 +72,11 @@ async fn an_old_statement_that_a_window_still_holds_does_not_undo_a_newer_one() 
     send(&rig, "a", &["I live in Ghent.", "Fine.", "I keep bees."]).await;
     send(&rig, "c", &["I am vegetarian."]).await;
     until_remembered(&rig, "vegetarian").await;
-    assert!(!memories(&rig).await.to_string().contains("Ghent"));
+    let ghent = rig.call("GET /api/memories/1").user("ana").json().await;
+    assert_eq!(
+        each(&ghent["passages"], "text"),
+        json!(["I live in Ghent."])
+    );
 }
 
 #[tokio::test]

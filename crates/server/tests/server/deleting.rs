@@ -47,7 +47,7 @@ async fn what_a_deleted_chat_taught_reaches_no_later_prompt_unless_it_is_kept() 
             is_kept
         );
         let receipts = rig.get("/api/receipts?user=ana&conversation=before").await;
-        assert_eq!(receipts["items"] != json!([]), is_kept);
+        assert_eq!(receipts["items"], json!([]), "they quote the chat");
     }
 }
 
@@ -160,11 +160,11 @@ async fn a_request_that_is_refused_halfway_changes_nothing() {
     );
     assert_eq!(rig.get("/api/users").await["items"], json!([]));
 
-    for text in ["I live in Porto.", "I moved to Lisbon."] {
-        rig.call("POST /api/memories")
-            .body(json!({"text": text}))
-            .json()
-            .await;
+    for note in [
+        json!({"text": "I live in Porto."}),
+        json!({"text": "I moved to Lisbon.", "replaces": [1]}),
+    ] {
+        rig.call("POST /api/memories").body(note).json().await;
     }
     let edit = json!({"text": "I live in Faro.", "pinned": true});
     assert_has(

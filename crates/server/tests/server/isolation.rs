@@ -136,7 +136,10 @@ async fn no_marker_reaches_another_client_in_any_order_of_requests() {
         }
         let sent = Vec::from_iter(model.requests().iter().map(|r| r.json().to_string()));
         for sent in &sent {
-            assert_eq!(markers_in(sent).len(), 1, "seed {seed}: {sent}");
+            // A call that learns from a few of a client's messages may hold no marker.
+            let least = usize::from(!sent.contains("You keep the long-term memory"));
+            let found = markers_in(sent).len();
+            assert!((least..=1).contains(&found), "seed {seed}: {sent}");
         }
         assert!(sent.iter().any(|sent| sent.contains("\"role\":\"tool\"")));
         let found = rig.get("/api/search?q=secret+animal").await.to_string();

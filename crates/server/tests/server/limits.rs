@@ -143,12 +143,13 @@ async fn caches_keep_to_their_bytes_however_budgets_and_conversations_vary() {
 }
 
 #[tokio::test]
-async fn health_tells_when_another_process_holds_the_database() {
+async fn with_the_database_held_health_says_so_and_a_request_with_no_account_is_forwarded() {
     let folder = tempfile::tempdir().unwrap();
     let open = async || Store::open(folder.path().join("ctxmem.db")).await.unwrap();
     let (store, other) = (open().await, open().await);
     let server = Server::new(agent(&store, None)).with_max_wait(Duration::from_millis(50));
-    let rig = Rig::start(server).await;
+    let upstream = crate::rig::agreeable();
+    let rig = Rig::start(server.with_upstream(upstream.base_url())).await;
     let (from, mut to) = std::io::pipe().unwrap();
     let importing = tokio::spawn(async move { other.import(BufReader::new(from)).await });
     // More than a pipe holds, so this returns only once the import has begun.
@@ -163,6 +164,10 @@ async fn health_tells_when_another_process_holds_the_database() {
         "503 unavailable: the database is busy",
     );
     rig.get("/api/history").await;
+    let long = crate::rig::request(&crate::rig::talk(200));
+    let forwarded = rig.call(crate::rig::CHAT).body(long).send().await;
+    assert!(forwarded.number("x-ctxmem-tokens-after") <= crate::rig::BUDGET);
+    assert_has(crate::rig::last_sent(&upstream), crate::rig::RULE);
 
     drop(to);
     importing.await.unwrap().unwrap_err();

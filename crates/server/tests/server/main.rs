@@ -13,5 +13,6 @@ mod histories;
 mod isolation;
 mod limits;
 mod lookups;
+mod memory;
 mod proxy;
 mod rig;

@@ -85,7 +85,9 @@ const segment = encodeURIComponent;
  * @returns {Promise<T.Turn>}
  */
 async function chat(request, on, signal) {
-  const response = await send("POST", "chat", { body: { ...request, stream: true }, signal });
+  const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const body = { ...request, timezone, stream: true };
+  const response = await send("POST", "chat", { body, signal });
   try {
     for await (const { event, data } of readEvents(response)) {
       if (event === "text") on.text(data.text);
@@ -135,13 +137,13 @@ export const api = {
   /** @type {(id: string, signal: AbortSignal) => Promise<T.Account>} */
   receipt: (id, signal) => json("GET", `receipts/${segment(id)}`, { signal }),
 
-  /** @type {(query: Query, signal: AbortSignal) => Promise<T.Page<T.Memory>>} */
+  /** @type {(query: Query, signal: AbortSignal) => Promise<T.Memories>} */
   memories: (query, signal) => json("GET", "memories", { query, signal }),
 
-  /** @type {(id: string, signal: AbortSignal) => Promise<T.MemoryRecord>} */
+  /** @type {(id: string, signal?: AbortSignal) => Promise<T.MemoryRecord>} */
   memory: (id, signal) => json("GET", `memories/${segment(id)}`, { signal }),
 
-  /** @type {(body: object) => Promise<T.Decision>} */
+  /** @type {(body: T.Note) => Promise<T.Decision>} */
   addMemory: (body) => json("POST", "memories", { body }),
 
   /** @type {(id: number, body: { text?: string, pinned?: boolean }) => Promise<T.Memory>} */
@@ -149,6 +151,12 @@ export const api = {
 
   /** @type {(id: number, purge: boolean) => Promise<T.Forgotten>} */
   forgetMemory: (id, purge) => json("DELETE", `memories/${id}`, { query: { purge } }),
+
+  /** @type {(body: T.Erasure) => Promise<T.Forgotten>} */
+  erase: (body) => json("POST", "erase", { body }),
+
+  /** @type {(signal: AbortSignal) => Promise<T.Stats>} */
+  stats: (signal) => json("GET", "stats", { signal }),
 
   /** @type {(body: object, signal: AbortSignal) => Promise<T.Comparison>} */
   compare: (body, signal) => json("POST", "compare", { body, signal }),

@@ -49,11 +49,12 @@
  * @typedef {object} Turn
  * @property {string} reply
  * @property {string | null} finish
- * @property {Decision[] | null} learned
+ * @property {Decision[] | null} learned With a model, what was decided since the turn before.
  */
 
 /** @typedef {{ kind: string, handle: string, text: string }} Fact */
 /** @typedef {{ handle: string, text: string, score: number, why: string }} Quote */
+/** @typedef {Quote & { conversation: string }} PastQuote */
 /** @typedef {{ id: string, text: string, why: string }} Remembered */
 
 /**
@@ -90,7 +91,9 @@
  * @property {Fact[]} facts
  * @property {Fact[]} overflow
  * @property {Remembered[]} memories
+ * @property {Remembered[]} memories_left_out Those that found no room.
  * @property {Quote[]} quotes
+ * @property {PastQuote[]} past_quotes From the user's other conversations.
  * @property {Summary[]} summaries
  * @property {{ handle: string, how: string }[]} repairs
  */
@@ -121,13 +124,30 @@
  * @property {string} text
  * @property {string} kind
  * @property {string} scope
+ * @property {string | null} speaker
+ * @property {Record<string, string | number | boolean>} metadata
  * @property {number} importance
  * @property {boolean} pinned
  * @property {string} said
+ * @property {string | null} held_from
+ * @property {string | null} held_until Null unless it is superseded.
  * @property {number} uses
  * @property {string | null} expires
  * @property {number | null} superseded_by
  * @property {{ at: string, action: string, why: string, text: string | null }[]} history
+ */
+
+/** @typedef {Page<Memory> & { total: number }} Memories Of a search, at most 500 are counted. */
+/** @typedef {{ memories: { waiting: number } }} Stats */
+
+/**
+ * @typedef {object} Note
+ * @property {string} text
+ * @property {string} [kind]
+ * @property {string} [scope]
+ * @property {string} [expires] A span, a date, a time, or `never`.
+ * @property {boolean} [pinned]
+ * @property {number[]} [replaces]
  */
 
 /**
@@ -139,13 +159,32 @@
 
 /**
  * @typedef {object} Decision
- * @property {"add" | "merge" | "supersede" | "ignore"} verdict
+ * @property {"add" | "merge" | "supersede" | "ignore" | "forget"} verdict
  * @property {string} candidate
  * @property {string} why
  * @property {Memory | null} memory
+ * @property {number[]} replaced The memories that it superseded, or that were forgotten.
+ * @property {Memory[]} may_forget Those that the user seems to want forgotten, still there.
  */
 
-/** @typedef {{ memories: number[], messages: unknown[] }} Forgotten */
+/**
+ * @typedef {object} Forgotten
+ * @property {number[]} memories
+ * @property {[conversation: string, index: number][]} messages
+ * @property {string[]} common Values that were left, since many other messages have them.
+ * @property {Remaining[]} remaining
+ * @property {number} more_remaining
+ */
+
+/**
+ * @typedef {object} Remaining A passage that may still hold what was forgotten.
+ * @property {string | null} conversation Null for a memory.
+ * @property {string | null} handle Null for a working state or a memory.
+ * @property {number | null} memory
+ * @property {string} text
+ */
+
+/** @typedef {{ conversation?: string | null, handle?: string | null, text?: string }} Erasure */
 
 /**
  * @typedef {object} Arm

@@ -1,11 +1,9 @@
 // One message of a conversation.
 
-/** @import { Decision, Message, ToolCall } from "../api/types.js" */
+/** @import { Message, ToolCall } from "../api/types.js" */
 /** @import { Reader } from "../receipt/originals.js" */
 
-import { VERDICTS } from "../memories/labels.js";
 import { handleButton, withHandles } from "../receipt/originals.js";
-import { routeTo } from "../shell/routes.js";
 import { el } from "../ui/dom.js";
 import { foldedText } from "../ui/folding.js";
 import { capitalised, when } from "../ui/format.js";
@@ -66,17 +64,3 @@ function aside(title, text, reader) {
     foldedText(text, block, LONGEST_AT_FIRST),
   );
 }
-
-/** @param {Decision[]} decisions */
-export const learnedView = (decisions) =>
-  decisions
-    .filter(({ verdict }) => verdict !== "ignore")
-    .map(({ verdict, candidate, memory, why }) =>
-      el(
-        "a",
-        { class: "learned", href: routeTo("memories", memory?.id), title: why },
-        el("b", {}, memory ? VERDICTS[verdict] : "Taken back"),
-        " ",
-        memory?.text ?? candidate,
-      ),
-    );

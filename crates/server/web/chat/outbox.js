@@ -1,10 +1,12 @@
 // Messages that have no stored reply yet. They outlive a change of conversation and a reload.
 
-/** @import { Fitting, ToolCall, Turn } from "../api/types.js" */
+/** @import { Fitting, Message, ToolCall, Turn } from "../api/types.js" */
 
 import { api } from "../api/client.js";
 import { describe } from "../ui/notices.js";
 import { tabStore } from "../ui/storage.js";
+
+const FORGOTTEN = "[forgotten]";
 
 /**
  * @typedef {object} Pending
@@ -119,6 +121,22 @@ export class Outbox {
   remove(pending) {
     this.#pending = this.#pending.filter((other) => other !== pending);
     this.#save();
+  }
+
+  /**
+   * Drops the unanswered messages whose stored form has lost words to a forgetting: a retry would
+   * say them again.
+   * @param {string} conversation
+   * @param {Message[]} stored
+   */
+  dropForgotten(conversation, stored) {
+    for (const pending of this.of(conversation)) {
+      const { position, text, status } = pending;
+      const own = stored.find(({ index, role }) => index >= position && role === "user");
+      if (status === "sending" || !own || own.text === text) continue;
+      const kept = own.text.split(FORGOTTEN);
+      if (kept.length > 1 && kept.every((piece) => text.includes(piece))) this.remove(pending);
+    }
   }
 
   /** @param {Pending} pending */

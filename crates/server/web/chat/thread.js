@@ -7,7 +7,8 @@
 import { storedIn } from "../receipt/originals.js";
 import { button } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
-import { learnedView, messageView } from "./message.js";
+import { Learned } from "./learned.js";
+import { messageView } from "./message.js";
 
 /** A reader this close to the end is following the reply. */
 const NEAR_THE_END_PX = 40;
@@ -25,6 +26,7 @@ export class Thread {
   #stored = el("div", { class: "messages" });
   #pending = el("div", { class: "messages" });
   #footer = el("div", { class: "thread-footer" });
+  #learned = new Learned(() => this.#follow());
   #reader = storedIn("");
   /** @type {Message[]} */
   #messages = [];
@@ -37,7 +39,15 @@ export class Thread {
     this.element = el(
       "section",
       { class: "thread scroll", "aria-label": "Messages", tabindex: 0 },
-      el("div", { class: "column" }, this.#earlier, this.#stored, this.#pending, this.#footer),
+      el(
+        "div",
+        { class: "column" },
+        this.#earlier,
+        this.#stored,
+        this.#pending,
+        this.#footer,
+        this.#learned.element,
+      ),
     );
     this.element.addEventListener("scroll", () => {
       const { scrollHeight, scrollTop, clientHeight } = this.element;
@@ -54,6 +64,7 @@ export class Thread {
     this.#isFollowing = true;
     this.#earlier.hidden = true;
     for (const part of [this.#stored, this.#pending, this.#footer]) fill(part);
+    this.#learned.show([]);
   }
 
   /** @param {Message[]} messages */
@@ -88,12 +99,15 @@ export class Thread {
     this.#follow();
   }
 
-  /** @param {Turn} turn */
+  /** @param {Turn | null} turn Null when the next one starts. */
   showOutcome(turn) {
-    this.showFooter([
-      turn.finish === "length" && el("p", { class: "note" }, "The reply reached its length limit."),
-      ...learnedView(turn.learned ?? []),
-    ]);
+    const isCut = turn?.finish === "length";
+    this.showFooter(isCut && el("p", { class: "note" }, "The reply reached its length limit."));
+    this.#learned.show(turn?.learned ?? []);
+  }
+
+  refreshLearned() {
+    this.#learned.refresh();
   }
 
   /**

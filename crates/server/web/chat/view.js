@@ -4,6 +4,7 @@
 /** @import { Pending } from "./outbox.js" */
 /** @import { Transcript } from "./transcript.js" */
 
+import { onForgotten } from "../memories/forgetting.js";
 import { routeTo } from "../shell/routes.js";
 import { iconButton } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
@@ -77,17 +78,23 @@ export class ChatView {
       this.#context.element,
     );
     this.#open("");
+    onForgotten(() => this.#refresh());
   }
 
   /** @param {string} name */
   show(name) {
     if (name !== this.#name) this.#open(name);
     this.#showPane("thread");
-    this.#sidebar.refresh(name);
-    this.#context.load(name);
-    if (name) this.#load(withNewest);
+    this.#refresh();
     // On a touch screen the focus would bring up the keyboard.
-    else if (matchMedia("(hover: hover)").matches) this.#composer.focus();
+    if (!name && matchMedia("(hover: hover)").matches) this.#composer.focus();
+  }
+
+  #refresh() {
+    this.#sidebar.refresh(this.#name);
+    this.#context.load(this.#name);
+    this.#thread.refreshLearned();
+    if (this.#name) this.#load(withNewest);
   }
 
   /** @param {string} name */
@@ -121,6 +128,7 @@ export class ChatView {
       (transcript) => {
         this.#transcript = transcript;
         if (more === withNewest) answered.forEach((pending) => this.#outbox.remove(pending));
+        this.#outbox.dropForgotten(this.#name, transcript.messages);
         this.#draw();
       },
       (error) => {
@@ -177,7 +185,7 @@ export class ChatView {
   }
 
   #started() {
-    this.#thread.showFooter(null);
+    this.#thread.showOutcome(null);
     this.#draw();
     this.#thread.scrollToEnd();
   }

@@ -3,6 +3,7 @@
 /** @import { Figures, Server } from "../api/types.js" */
 
 import { api, hasCode } from "../api/client.js";
+import { onForgotten } from "../memories/forgetting.js";
 import { usageBar } from "../receipt/bars.js";
 import { routeTo } from "../shell/routes.js";
 import { checkbox } from "../ui/controls.js";
@@ -62,6 +63,10 @@ export class ConsoleView {
       this.#detail,
     );
     setInterval(() => this.#poll(), POLL_MS);
+    onForgotten(() => {
+      this.#shown = "";
+      fill(this.#detail);
+    });
   }
 
   /** @param {string} id */

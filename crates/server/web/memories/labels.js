@@ -11,16 +11,19 @@ export const VERDICTS = {
   merge: "Already known",
   supersede: "Updated",
   ignore: "Not stored",
+  forget: "Forgot",
 };
 
 /** @param {Memory} memory */
+export const isExpired = ({ expires }) => expires !== null && new Date(expires) <= new Date();
+
+/** @param {Memory} memory */
 export function badges(memory) {
-  const isExpired = memory.expires !== null && new Date(memory.expires) <= new Date();
   return [
     el("span", { class: `badge ${memory.kind}` }, memory.kind),
     memory.scope !== "user" && el("span", { class: "badge clipped" }, memory.scope),
     memory.pinned && el("span", { class: "badge" }, "pinned"),
     memory.superseded_by !== null && el("span", { class: "badge past" }, "superseded"),
-    isExpired && el("span", { class: "badge past" }, "expired"),
+    isExpired(memory) && el("span", { class: "badge past" }, "expired"),
   ];
 }

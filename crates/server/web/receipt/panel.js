@@ -4,14 +4,17 @@
 /** @import { Child } from "../ui/dom.js" */
 /** @import { Reader } from "./originals.js" */
 
+import { inPlainWords } from "../memories/errors.js";
 import { routeTo } from "../shell/routes.js";
 import { el } from "../ui/dom.js";
 import { addRows } from "../ui/folding.js";
 import { count, number } from "../ui/format.js";
 import { fateLabel, fatesBar, fatesLegend, partsBar, partsLegend } from "./bars.js";
-import { handleButton, withHandles } from "./originals.js";
+import { handleButton, storedIn, withHandles } from "./originals.js";
 
 const FIRST_ROWS = 4;
+const NOT_STORED =
+  "It is not stored in this form. The last reply of a proxied conversation is stored with the next request.";
 
 /**
  * @param {T.Receipt} receipt
@@ -20,7 +23,8 @@ const FIRST_ROWS = 4;
 export function receiptPanel(receipt, reader) {
   /** @param {T.Fact} fact */
   const factRow = (fact) => factEntry(fact, reader);
-  const hasNothingOld = receipt.messages.every(({ fate }) => fate === "kept");
+  const hasNothingOld =
+    receipt.messages.every(({ fate }) => fate === "kept") && receipt.memories_left_out.length === 0;
   return el(
     "div",
     { class: "receipt" },
@@ -29,10 +33,9 @@ export function receiptPanel(receipt, reader) {
     section("Recalled", "recall", receipt.quotes, (quote) =>
       entry(quote.text, handleButton(quote.handle, reader), quote.why),
     ),
-    section("Memories", "memories", receipt.memories, (memory) => {
-      const link = el("a", { href: routeTo("memories", memory.id) }, `memory ${memory.id}`);
-      return entry(memory.text, link, memory.why);
-    }),
+    section("From other conversations", "recall", receipt.past_quotes, pastQuoteEntry),
+    section("Memories", "memories", receipt.memories, memoryEntry),
+    section("Memories with no room", "left_out", receipt.memories_left_out, memoryEntry),
     section("Kept facts", "facts", receipt.facts, factRow),
     section("Facts with no room", "left_out", receipt.overflow, factRow, false),
     section("Summaries", "summary", receipt.summaries, (one) => summaryEntry(one, reader), false),
@@ -92,6 +95,28 @@ const entry = (text, source, why) =>
     el("div", { class: "said" }, text),
     el("div", { class: "meta" }, source, why && el("span", {}, why)),
   );
+
+/** @param {T.Remembered} memory */
+const memoryEntry = ({ id, text, why }) =>
+  entry(text, el("a", { href: routeTo("memories", id) }, `memory ${id}`), why);
+
+/** @param {T.PastQuote} quote */
+function pastQuoteEntry({ conversation, handle, text, why }) {
+  const link = el("a", { class: "clipped", href: routeTo("chat", conversation) }, conversation);
+  /** @type {Reader} */
+  const reader = (asked, portion, signal) => {
+    const reading = storedIn(conversation)(asked, portion, signal);
+    // With lines or a search, what is refused may be those.
+    if (portion.lines || portion.search) return reading;
+    return reading.catch(
+      inPlainWords({
+        invalid_request: NOT_STORED,
+        not_found: "That conversation is no longer there.",
+      }),
+    );
+  };
+  return entry(text, [link, handleButton(handle, reader)], why);
+}
 
 /**
  * @param {T.Fact} fact

@@ -15,7 +15,7 @@ use tokio::sync::Semaphore;
 
 pub(crate) use self::connection::{Connection, Row, missing_row};
 pub(crate) use self::transaction::OpenWrite;
-pub(crate) use self::value::{Bind, Value, capped, stamp};
+pub(crate) use self::value::{Bind, Params, Value, capped, stamp};
 use self::writers::Writers;
 use crate::{Error, Result};
 

@@ -154,4 +154,4 @@ macro_rules! tuples {
     };
 }
 
-tuples!(A B C D E F G H I J K L M N O P);
+tuples!(A B C D E F G H I J K L M N O P Q R S);

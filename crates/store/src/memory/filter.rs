@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Kind, Scope};
+use super::{Kind, Metadata, Scope};
 
 /// Which memories a call is about. Each builder narrows it, except the last two.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,7 +12,7 @@ pub struct Filter {
     pub(crate) reach: Option<Reach>,
     pub(crate) scope: Option<Scope>,
     pub(crate) kind: Option<Kind>,
-    pub(crate) subject: Option<String>,
+    pub(crate) metadata: Metadata,
     pub(crate) pinned: Option<bool>,
 }
 
@@ -39,7 +39,7 @@ impl Filter {
             reach: None,
             scope: None,
             kind: None,
-            subject: None,
+            metadata: Metadata::default(),
             pinned: None,
         }
     }
@@ -68,10 +68,10 @@ impl Filter {
         self
     }
 
-    /// Only those with exactly this subject.
+    /// Only those that have all these fields. The number 7 and the string "7" are one value.
     #[must_use]
-    pub fn subject(mut self, subject: &str) -> Self {
-        self.subject = Some(subject.to_owned());
+    pub fn metadata(mut self, metadata: Metadata) -> Self {
+        self.metadata = metadata;
         self
     }
 

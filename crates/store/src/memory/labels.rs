@@ -170,16 +170,19 @@ pub enum Action {
     Imported,
     /// The event's wording stands without any message, so deleting messages does not undo it.
     Given,
+    /// A message that said it was deleted.
+    Detached,
 }
 
 impl Action {
-    pub(crate) const ALL: [Self; 6] = [
+    pub(crate) const ALL: [Self; 7] = [
         Self::Added,
         Self::Merged,
         Self::Edited,
         Self::Superseded,
         Self::Imported,
         Self::Given,
+        Self::Detached,
     ];
 
     /// Its name, in lower case.
@@ -191,6 +194,7 @@ impl Action {
             Self::Superseded => "superseded",
             Self::Imported => "imported",
             Self::Given => "given",
+            Self::Detached => "detached",
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod filter;
 mod labels;
+mod metadata;
 mod provenance;
 
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ use crate::{Error, Result, names};
 pub(crate) use filter::Standing;
 pub use filter::{Filter, Order};
 pub use labels::{Action, Kind, MemoryId, Scope};
+pub use metadata::Metadata;
 
 /// Something worth knowing beyond the message that said it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,16 +33,28 @@ pub struct Memory {
     pub kind: Kind,
     /// Where it applies.
     pub scope: Scope,
-    /// A slot such as "home", for finding what a new fact replaces.
+    /// A label such as "home", which only memories from schema 1 have.
     pub subject: Option<String>,
+    /// The name on the message that said it.
+    #[serde(default)]
+    pub speaker: Option<String>,
+    /// The caller's own fields.
+    #[serde(default)]
+    pub metadata: Metadata,
     /// How much it matters, by custom from 0 to 1.
     pub importance: f32,
     /// Whether it stays under any capacity limit.
     pub pinned: bool,
     /// Where it was said.
     pub sources: Vec<Source>,
-    /// When it was said.
+    /// When it was last said.
     pub said: Timestamp,
+    /// When it began to hold. The store fills in when it was first said.
+    #[serde(default)]
+    pub held_from: Option<Timestamp>,
+    /// When it stopped holding, if it is superseded. The store fills in when its successor began.
+    #[serde(default)]
+    pub held_until: Option<Timestamp>,
     /// When it was stored.
     pub created: Timestamp,
     /// When it last changed.
@@ -66,10 +80,14 @@ impl Memory {
             kind,
             scope: Scope::User,
             subject: None,
+            speaker: None,
+            metadata: Metadata::default(),
             importance: 0.5,
             pinned: false,
             sources: Vec::new(),
             said: now,
+            held_from: None,
+            held_until: None,
             created: now,
             updated: now,
             last_used: now,
@@ -201,6 +219,8 @@ pub struct MemoryStats {
     pub pinned: usize,
     /// The current ones of each kind that has any.
     pub by_kind: BTreeMap<Kind, usize>,
+    /// Messages that wait for a model to learn from them.
+    pub waiting: usize,
     /// Tombstones left by forgetting.
     pub tombstones: usize,
 }

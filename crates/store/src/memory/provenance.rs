@@ -6,6 +6,7 @@ use super::{Action, Event, Memory};
 
 /// The reason with which a note is added. In schema 1, nothing else tells it from a learned memory.
 const ON_PURPOSE: &str = "given on purpose";
+const SOURCE_DELETED: &str = "a message that said it was deleted";
 /// How the history of a remainder opens.
 const STILL_HOLDS: &str = "what still holds of memory ";
 
@@ -35,21 +36,14 @@ impl Memory {
         }
     }
 
-    /// A memory with `text`, which is what still holds of this one when it is superseded in part.
-    #[must_use]
-    pub fn remainder(&self, text: &str, now: Timestamp) -> Self {
-        let mut rest = self.clone();
-        let why = format!("{STILL_HOLDS}{}", self.id);
-        rest.text = text.to_owned();
-        rest.history = vec![Event::new(now, Action::Added, why)];
-        rest.updated = now;
-        if !self.sources.is_empty() && self.given_text().is_some() {
-            rest.mark_given(text.to_owned(), now);
-        }
-        rest
+    pub(crate) fn mark_detached(&mut self, now: Timestamp) {
+        self.history
+            .retain(|event| event.action != Action::Detached);
+        self.history
+            .push(Event::new(now, Action::Detached, SOURCE_DELETED));
     }
 
-    /// Whether this is a [`remainder`](Self::remainder) of `whole`.
+    /// Whether this is what was left of `whole` when that was superseded in part, under schema 1.
     pub fn is_remainder_of(&self, whole: &Self) -> bool {
         let first = self.history.first();
         self.created == whole.created
@@ -58,8 +52,8 @@ impl Memory {
 }
 
 impl Event {
-    /// Whether the reason is one of the two above, which hold none of the user's words.
+    /// Whether the reason is one of those above, which hold none of the user's words.
     pub(crate) fn has_fixed_reason(&self) -> bool {
-        self.why == ON_PURPOSE || self.why.starts_with(STILL_HOLDS)
+        [ON_PURPOSE, SOURCE_DELETED].contains(&&*self.why) || self.why.starts_with(STILL_HOLDS)
     }
 }

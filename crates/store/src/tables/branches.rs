@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::artifacts;
 use super::conversations::{self, Head, Key};
+use super::timeline;
 use super::users::{self, Owner};
 use crate::database::{Connection, stamp};
 use crate::{Checkpoint, Error, Result, names};
@@ -62,6 +63,7 @@ impl Point {
         let fork = conversations::create(db, parent.owner, name)?;
         db.run_script(include_str!("fork.sql"), &self.numbers(parent, &fork))?;
         conversations::set_state(db, fork.id, &self.state, Some(self.fresh_start))?;
+        timeline::copy(db, parent, fork.id, self.length)?;
         Ok(fork)
     }
 
@@ -190,7 +192,7 @@ pub(super) fn family(db: &Connection, head: &Head) -> Result<Vec<Key>> {
 
 /// The branches that hold words which the user took back. The other kind is a history that only
 /// came under a name that was taken, and it is forked neither from nor into another.
-pub(super) fn abandoned(db: &Connection, owner: Owner) -> Result<HashSet<u64>> {
+pub(crate) fn abandoned(db: &Connection, owner: Owner) -> Result<HashSet<u64>> {
     let sql = "SELECT id FROM conversations AS own WHERE owner = ?1 AND branch_of IS NOT NULL
         AND (forked_from IS NOT NULL OR EXISTS (SELECT 1 FROM conversations WHERE forked_from = own.id))";
     Ok(db.column(sql, [owner])?.into_iter().collect())

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::resent::PRIVATE_LABEL;
 use super::unlearn::{self, Unlearned};
 use super::users::Owner;
+use super::{receipts, timeline};
 use crate::database::{Connection, Row, capped, missing_row, stamp};
 use crate::{ConversationInfo, Error, MemoryId, Result, names};
 
@@ -92,7 +93,7 @@ pub(super) fn own_heads(db: &Connection, owner: Owner) -> Result<Vec<Head>> {
     db.all(&sql, (owner, PRIVATE_LABEL), Head::read)
 }
 
-pub(super) fn find(db: &Connection, owner: Owner, name: &str) -> Result<Option<u64>> {
+pub(crate) fn find(db: &Connection, owner: Owner, name: &str) -> Result<Option<u64>> {
     db.optional(
         "SELECT id FROM conversations WHERE owner = ?1 AND name = ?2",
         (owner, name),
@@ -223,6 +224,8 @@ pub(crate) fn delete(db: &Connection, head: &Head) -> Result<Unlearned> {
     let sql = "SELECT id FROM memories WHERE conversation = ?1";
     let scoped = db.all(sql, [head.id], |row| Ok(MemoryId::new(row.get(0)?)))?;
     unlearned.extend(unlearn::memories(db, head.owner, scoped)?);
+    timeline::remove(db, head, 0..usize::MAX)?;
+    receipts::delete_drawing_on(db, head)?;
     db.run("DELETE FROM conversations WHERE id = ?1", [head.id])?;
     Ok(unlearned)
 }

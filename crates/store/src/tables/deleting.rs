@@ -43,6 +43,7 @@ fn detach_memories(db: &Connection, head: &Head) -> Result<()> {
         if !memory.sources.is_empty() {
             memory.mark_given(memory.text.clone(), Timestamp::now());
         }
+        memory.mark_detached(Timestamp::now());
         write::update(db, head.owner, &memory)?;
     }
     Ok(())
@@ -59,6 +60,7 @@ pub(crate) fn user(db: &Connection, name: &str) -> Result<Deleted> {
     // All other rows go with a memory or a conversation.
     for table in [
         "memory_postings",
+        "timeline_postings",
         "memories_embedded",
         "tombstones",
         "conversations",

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::conversations::{self, Head};
 use super::forget_scan::{Scan, Scanned};
 use super::users::Owner;
-use super::{index, log, memories, message_vectors};
+use super::{index, log, memories, message_vectors, replies, timeline};
 use crate::database::{Connection, stamp};
 use crate::forgetting::{RewriteText, Rewritten};
 use crate::limits::{self, ARTIFACT_BYTES, DESCRIPTION_BYTES, STATE_BYTES};
@@ -48,6 +48,7 @@ pub(crate) fn forget(
         let clean_artifacts = scanned.clean_artifacts;
         if forgetting.reads_messages() {
             rewrite_replaced(db, &head, forgetting)?;
+            replies::rewrite(db, &head, forgetting)?;
             let changed = rewrite_messages(db, &head, forgetting, scanned)?;
             forgotten
                 .messages
@@ -173,7 +174,9 @@ pub(super) fn replace(
             &prepared::title(&row.message).unwrap_or_default(),
         )?;
     }
-    index::replace_entry(db, head, at, &row.entry)?;
+    timeline::replace(db, head, at, || {
+        index::replace_entry(db, head, at, &row.entry)
+    })?;
     message_vectors::remove(db, head, at)
 }
 

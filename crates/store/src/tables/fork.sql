@@ -1,7 +1,7 @@
 -- Fills a new conversation with the start of another.
 
 INSERT INTO messages
-SELECT :fork, position, tokens, pinned, time, hidden, json
+SELECT :fork, position, tokens, pinned, time, hidden, json, received
 FROM messages WHERE conversation = :parent AND position < :length;
 
 INSERT INTO originals

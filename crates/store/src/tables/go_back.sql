@@ -9,6 +9,9 @@ UPDATE memories SET conversation = :fork WHERE conversation = :parent AND id <= 
 
 UPDATE memory_sources SET conversation = :fork WHERE conversation = :parent AND position < :length;
 
+UPDATE learning_queue SET conversation = :fork WHERE conversation = :parent AND position < :length;
+DELETE FROM learning_queue WHERE conversation = :parent;
+
 -- What replaced a memory after the checkpoint stays behind, so the memory holds again.
 UPDATE memories SET superseded_by = NULL
 WHERE conversation = :fork

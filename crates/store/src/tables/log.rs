@@ -8,7 +8,7 @@ use ctxmem_recall::pages::PAGE;
 use jiff::Timestamp;
 
 use super::conversations::{self, Head};
-use super::index;
+use super::{index, replies, timeline};
 use crate::database::{Connection, Row, missing_row, stamp};
 use crate::prepared::{self, Prepared};
 use crate::{Logged, Result};
@@ -17,19 +17,31 @@ pub(crate) fn append(db: &Connection, head: &Head, messages: &[Prepared]) -> Res
     if messages.is_empty() {
         return Ok(head.length);
     }
-    let sql = "UPDATE conversations SET updated = ?2 WHERE id = ?1";
-    db.run(sql, (head.id, stamp(Timestamp::now())))?;
-    put(db, head, messages)
+    let (sql, now) = (
+        "UPDATE conversations SET updated = ?2 WHERE id = ?1",
+        Timestamp::now(),
+    );
+    db.run(sql, (head.id, stamp(now)))?;
+    put(db, head, messages, Some(now))
 }
 
 /// Appends, and leaves the time of the conversation's last activity as it is.
-pub(super) fn put(db: &Connection, head: &Head, messages: &[Prepared]) -> Result<usize> {
+pub(super) fn put(
+    db: &Connection,
+    head: &Head,
+    messages: &[Prepared],
+    now: Option<Timestamp>,
+) -> Result<usize> {
+    // A reply that the client sends back days later was still said back then.
+    let replied = replies::remove(db, head)?;
     let mut time = time_before(db, head, head.length)?;
     for (position, row) in (head.length..).zip(messages) {
         let pinned = row.message.is_pinned();
         time = row.message.local_time().or(time);
+        let is_reply = position == head.length && row.message.role() == Role::Assistant;
+        let received = replied.filter(|_| is_reply).or(now);
         db.run(
-            "INSERT INTO messages VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+            "INSERT INTO messages VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
             (
                 head.id,
                 position,
@@ -38,12 +50,15 @@ pub(super) fn put(db: &Connection, head: &Head, messages: &[Prepared]) -> Result
                 time.map(|time| format!("{time:.9}")),
                 row.is_hidden,
                 &row.json,
+                received.filter(|_| time.is_none()).map(stamp),
             ),
         )?;
         index::put_entry(db, head.id, position, &row.entry)?;
     }
     let length = head.length + messages.len();
     index::post(db, head.id, head.length / PAGE..length / PAGE)?;
+    let said = (head.length..).zip(messages);
+    timeline::add(db, head, said.map(|(at, row)| (at, &row.message)))?;
 
     let mut titles = (head.length..).zip(messages);
     if head.title_position.is_none()
@@ -68,7 +83,7 @@ pub(super) fn time_before(db: &Connection, head: &Head, end: usize) -> Result<Op
         .flatten())
 }
 
-pub(super) fn decode(row: &Row<'_>, column: usize) -> Result<Message> {
+pub(crate) fn decode(row: &Row<'_>, column: usize) -> Result<Message> {
     prepared::decode(row.get(column)?)
 }
 

@@ -9,14 +9,17 @@ pub(crate) mod dump;
 pub(crate) mod forget;
 pub(crate) mod forget_scan;
 pub(crate) mod index;
+pub(crate) mod learning_queue;
 pub(crate) mod leases;
 pub(crate) mod log;
 pub(crate) mod memories;
 pub(crate) mod message_vectors;
 mod postings;
 pub(crate) mod receipts;
+pub(crate) mod replies;
 pub(crate) mod resent;
 mod search;
+pub(crate) mod timeline;
 pub(crate) mod unlearn;
 pub(crate) mod users;
 
@@ -40,6 +43,8 @@ pub(crate) fn probe(db: &Connection) -> Result<()> {
 pub(crate) fn reindex_if_stale(db: &Connection) -> Result<()> {
     if !is_indexed(db)? {
         index::rebuild(db)?;
+        replies::reindex(db)?;
+        timeline::rebuild(db)?;
         memories::index::rebuild(db)?;
         db.run("UPDATE search_index SET version = ?1", [Entry::VERSION])?;
     }

@@ -1,4 +1,4 @@
-//! The two tables of postings, which have the same columns.
+//! The tables of postings, which have the same columns.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +11,7 @@ use crate::database::{Connection, capped};
 /// The owner, the key, the page and the two masks.
 type Row = (u64, i64, usize, i64, i64);
 
-/// The postings of one conversation's messages, or of one user's memories.
+/// The postings of one conversation's messages, or of one user's timeline or memories.
 #[derive(Clone, Copy)]
 pub(super) struct Postings<'a> {
     db: &'a Connection,
@@ -32,6 +32,14 @@ impl<'a> Postings<'a> {
         Self {
             db,
             table: "memory_postings",
+            owner,
+        }
+    }
+
+    pub(super) fn of_timeline(db: &'a Connection, owner: u64) -> Self {
+        Self {
+            db,
+            table: "timeline_postings",
             owner,
         }
     }

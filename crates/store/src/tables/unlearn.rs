@@ -227,6 +227,7 @@ fn without(
         new.said = new.said.min(newest);
     }
     new.updated = Timestamp::now();
+    new.mark_detached(new.updated);
     Ok(Some(new))
 }
 

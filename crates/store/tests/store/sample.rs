@@ -31,6 +31,7 @@ fn rule() -> Memory {
     let mut rule = Memory::new("预算不超过三千元", Kind::Rule, day(1));
     (rule.id, rule.scope) = (MemoryId::new(2), Scope::Conversation("trip".into()));
     (rule.subject, rule.pinned, rule.expires) = (Some("budget".into()), true, Some(day(30)));
+    rule.held_from = Some(day(1));
     rule.sources.push(Source::new("trip", 1, 0..30));
     rule.history
         .push(Event::new(day(1), Action::Added, "a limit").with_text("三千元"));
@@ -72,7 +73,9 @@ pub(crate) async fn fill(user: &User) {
     talk.put_summary(1, 5, "A cello.").await.unwrap();
     talk.set_label("colour", "green").await.unwrap();
     talk.put_snapshot(1, 7, [1, 2, 3]).await.unwrap();
-    talk.put_receipt(1, "r-1", "{}".into()).await.unwrap();
+    talk.put_receipt(1, "r-1", "{}".into(), Vec::new())
+        .await
+        .unwrap();
     talk.lease("server", Duration::ZERO).await.unwrap();
     user.record(resent()).await.unwrap();
 }

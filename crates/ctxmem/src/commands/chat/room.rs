@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result};
 use ctxmem_context::Context;
-use ctxmem_engine::memory::Verdict;
+use ctxmem_engine::memory::{Decision, Verdict};
 use ctxmem_engine::{Agent, Error, Event, Session, Turn};
 use ctxmem_llm::Finish;
 use ctxmem_store::User;
@@ -115,6 +115,14 @@ impl Room {
 
     pub(super) async fn leave(mut self) -> Result<()> {
         let synced = self.sync_state().await;
+        report_learned(&self.session.finish_learning().await?);
+        if let Some(spending) = self
+            .agent
+            .learning_spending()
+            .filter(|spent| spent.calls > 0)
+        {
+            aside(crate::views::memories::cost(spending));
+        }
         self.session.close().await?;
         synced
     }
@@ -214,11 +222,7 @@ impl Room {
             terminal::print(record)?;
         } else {
             aside(meter::line(&turn.context.receipt));
-            let stored = turn
-                .learned
-                .iter()
-                .filter(|decision| decision.verdict != Verdict::Ignore);
-            stored.for_each(|decision| aside(format_args!("memory: {decision}")));
+            report_learned(&turn.learned);
         }
         match (&turn.reply.refusal, &turn.reply.finish) {
             (Some(refusal), _) => aside(format_args!("the model declined: {refusal}")),
@@ -236,6 +240,22 @@ impl Room {
         let revision = self.session.conversation().info().await?.revision;
         self.context = Some((revision, turn.context));
         Ok(())
+    }
+}
+
+fn report_learned(decisions: &[Decision]) {
+    for decision in decisions {
+        if decision.verdict != Verdict::Ignore {
+            aside(format_args!("memory: {decision}"));
+        }
+        for memory in &decision.may_forget {
+            let line = crate::views::memories::line(memory);
+            aside(format_args!(
+                "`/forget {}` forgets {}",
+                memory.id,
+                line.trim_start()
+            ));
+        }
     }
 }
 

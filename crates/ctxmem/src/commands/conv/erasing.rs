@@ -25,11 +25,11 @@ impl Erase {
         let memory = LongTermMemory::new(database.user().await?, MemoryOptions::default());
         let text = self.text.as_deref();
         let erased = match (&self.name, &self.handle) {
-            (Some(name), Some(handle)) => memory.erase(handle, Some(name), text).await?,
+            (Some(name), Some(handle)) => handle.erase(&memory, Some(name), text).await?,
             (Some(both), None) => {
                 let expected = "give a conversation and a handle, as `NAME m12` or as `NAME/m12`";
-                let reference = both.parse().ok().context(expected)?;
-                memory.erase(&reference, None, text).await?
+                let reference: Reference = both.parse().ok().context(expected)?;
+                reference.erase(&memory, None, text).await?
             }
             (None, _) => memory.erase_text(text.unwrap_or_default()).await?,
         };

@@ -88,6 +88,7 @@ impl Search {
     pub(super) async fn run(&self, database: &Database, output: Output) -> Result<()> {
         let user = database.user().await?;
         let search = self.searching.search(&self.query, false).await?;
+        let search = search.without_deadline();
         let within = self.conversation.as_deref();
         let found = search
             .conversations(&user, within, &self.query, self.limit)

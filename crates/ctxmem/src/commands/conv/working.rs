@@ -17,7 +17,7 @@ async fn resume(database: &Database, conversing: &Conversing, name: &str) -> Res
     let (store, user) = (database.open().await?, database.user_name());
     let title = store.user(user)?.open(name).await?.info().await?.title;
     Ok(conversing
-        .agent(store, &title)
+        .patient_agent(store, &title)
         .await?
         .resume(user, name)
         .await?)

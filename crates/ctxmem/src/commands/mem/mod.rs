@@ -1,5 +1,6 @@
 //! `ctxmem mem`: long-term memory.
 
+mod metadata;
 mod reading;
 mod writing;
 
@@ -7,16 +8,17 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
-use ctxmem_engine::memory::{LongTermMemory, MemoryId};
-use ctxmem_llm::{Client, Config};
+use ctxmem_engine::memory::{LongTermMemory, MemoryId, MemoryOptions};
+use ctxmem_llm::Client;
 use ctxmem_store::User;
 
-use crate::flags::{Database, Learner, Remembering, Searching};
+use crate::flags::{Database, Remembering, Searching};
 use crate::views::{Output, counted, memories};
 use crate::{files, terminal};
 
 const EXAMPLES: &str = "Examples:
   ctxmem mem add 'I am vegetarian' --user ana
+  ctxmem mem add 'I eat fish now' --replaces 1 --user ana
   ctxmem mem search 'what do I eat?' --user ana --embedder local
   ctxmem mem learn chat.json --user ana
   ctxmem mem forget 3 --purge --user ana";
@@ -38,7 +40,7 @@ pub(crate) struct Mem {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Remember a text. It merges with a duplicate, and supersedes what it replaces
+    /// Remember a text as it is given
     Add(writing::Add),
     /// Learn from a transcript, a stored conversation or a text, and say why
     Learn(writing::Learn),
@@ -140,15 +142,15 @@ impl Mem {
 
     /// The memory of a user who writes text such as `sample`.
     async fn memory(&self, user: User, sample: &str) -> Result<LongTermMemory> {
-        let client = match self.remembering.learn {
-            Learner::Model => Client::new(Config::from_env()?)?,
-            Learner::Rules | Learner::Off => Client::offline(),
-        };
-        let search = self.searching.search(sample, false).await?;
         Ok(LongTermMemory::new(
             user,
-            self.remembering.options(search, &client),
+            self.options(sample, &Client::offline()).await?,
         ))
+    }
+
+    async fn options(&self, sample: &str, client: &Client) -> Result<MemoryOptions> {
+        let search = self.searching.search(sample, false).await?;
+        Ok(self.remembering.options(search.without_deadline(), client))
     }
 
     async fn import(&self, file: &std::path::Path) -> Result<()> {

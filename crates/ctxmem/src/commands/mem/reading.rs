@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use ctxmem_engine::memory::{Filter, Kind, LongTermMemory, Order, Scope};
 
-use super::Mem;
+use super::{Mem, metadata};
 use crate::views::{Output, memories};
 
 #[derive(Args)]
@@ -18,17 +18,31 @@ struct Which {
     /// Only this scope: user, project:NAME or conversation:NAME
     #[arg(long)]
     scope: Option<Scope>,
+    /// Only pinned ones
+    #[arg(long)]
+    pinned: bool,
+    /// Only those with this field; may be repeated
+    #[arg(long, value_name = "NAME=VALUE")]
+    meta: Vec<String>,
 }
 
 impl Which {
-    fn filter(&self, memory: &LongTermMemory) -> Filter {
-        let filter = self.kind.into_iter().fold(memory.current(), Filter::kind);
-        let filter = self.scope.clone().into_iter().fold(filter, Filter::scope);
-        if self.all {
+    fn filter(&self, memory: &LongTermMemory) -> Result<Filter> {
+        let mut filter = memory.current().metadata(metadata::parse(&self.meta)?);
+        if let Some(kind) = self.kind {
+            filter = filter.kind(kind);
+        }
+        if let Some(scope) = &self.scope {
+            filter = filter.scope(scope.clone());
+        }
+        if self.pinned {
+            filter = filter.pinned(true);
+        }
+        Ok(if self.all {
             filter.with_history()
         } else {
             filter
-        }
+        })
     }
 }
 
@@ -43,7 +57,7 @@ pub(super) struct List {
 
 impl List {
     pub(super) async fn run(&self, memory: &LongTermMemory, output: Output) -> Result<()> {
-        let (filter, limit) = (self.which.filter(memory), self.limit.unwrap_or(usize::MAX));
+        let (filter, limit) = (self.which.filter(memory)?, self.limit.unwrap_or(usize::MAX));
         let listed = memory.list(&filter, Order::Newest, 0, limit).await?;
         output.list(&listed, "no memories", memories::line)
     }
@@ -65,7 +79,7 @@ impl Search {
     pub(super) async fn run(&self, mem: &Mem) -> Result<()> {
         let memory = mem.memory(mem.database.user().await?, &self.query).await?;
         let found = memory
-            .search(&self.query, &self.which.filter(&memory), self.limit)
+            .search(&self.query, &self.which.filter(&memory)?, self.limit)
             .await?;
         mem.output.list(&found, "nothing matches", |found| {
             memories::line(&found.memory)

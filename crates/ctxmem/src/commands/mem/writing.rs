@@ -4,12 +4,15 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args};
-use ctxmem_engine::memory::{Kind, Note, Place, Scope, parse_expiry};
+use ctxmem_engine::memory::{Kind, LongTermMemory, MemoryId, Note, Place, Scope};
+use ctxmem_llm::{Client, Config};
 use ctxmem_message::Message;
 
-use super::Mem;
+use super::{Mem, metadata};
 use crate::files;
 use crate::flags::{Input, Learner, Reading, project_name};
+use crate::terminal::aside;
+use crate::views::memories;
 
 #[derive(Args)]
 pub(super) struct Add {
@@ -25,12 +28,18 @@ pub(super) struct Add {
     /// Put it in every context, and keep it under any capacity
     #[arg(long, alias = "pinned")]
     pin: bool,
-    /// From 0 to 1 [default: guessed]
+    /// From 0 to 1 [default: 0.9]
     #[arg(long, value_name = "NUMBER")]
     importance: Option<f32>,
-    /// When it stops holding: a span such as 12h or 30d, or a date
-    #[arg(long, value_name = "WHEN")]
-    expires: Option<String>,
+    /// When it stops holding: a span such as 12h or 30d, a date, or never
+    #[arg(long, value_name = "WHEN", default_value = "never")]
+    expires: String,
+    /// The memory that it takes the place of; may be repeated
+    #[arg(long, value_name = "ID")]
+    replaces: Vec<MemoryId>,
+    /// A field of your own, to filter by; may be repeated
+    #[arg(long, value_name = "NAME=VALUE")]
+    meta: Vec<String>,
 }
 
 impl Add {
@@ -38,23 +47,23 @@ impl Add {
         let memory = mem
             .memory(mem.database.new_user().await?, &self.text)
             .await?;
-        let expires = self
-            .expires
-            .as_ref()
-            .map(|when| parse_expiry(when, memory.now()));
         let mut note = Note::new(&self.text)
             .scope(self.scope.clone())
-            .pinned(self.pin);
+            .pinned(self.pin)
+            .metadata(metadata::parse(&self.meta)?)
+            .expires_as(&self.expires, memory.now())?;
+        for &id in &self.replaces {
+            note = note.replaces(id);
+        }
         note = self.kind.into_iter().fold(note, Note::kind);
         note = self.importance.into_iter().fold(note, Note::importance);
-        note = expires.transpose()?.into_iter().fold(note, Note::expires);
         mem.output
             .show(&memory.add(note).await?, ToString::to_string)
     }
 }
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("source").required(true).args(["file", "conversation", "text"])))]
+#[command(group(ArgGroup::new("source").required(true).args(["file", "conversation", "text", "waiting"])))]
 pub(super) struct Learn {
     /// A transcript, or - for standard input; it is not stored
     file: Option<PathBuf>,
@@ -64,6 +73,9 @@ pub(super) struct Learn {
     /// One message from the user
     #[arg(long, allow_hyphen_values = true)]
     text: Option<String>,
+    /// The stored messages that the model could not be asked about yet
+    #[arg(long)]
+    waiting: bool,
     /// The project that the transcript or text is about
     #[arg(long, value_name = "NAME", conflicts_with = "conversation", value_parser = project_name)]
     project: Option<String>,
@@ -77,22 +89,40 @@ impl Learn {
             mem.remembering.learn != Learner::Off,
             "--learn off is for the chat"
         );
-        let decisions = match &self.conversation {
-            Some(name) => {
-                let user = mem.database.user().await?;
-                let conversation = user.open(name).await?;
-                let memory = mem.memory(user, &conversation.info().await?.title).await?;
-                memory.learn_conversation(&conversation).await?
-            }
-            None => {
-                let messages = self.messages()?;
-                let memory = mem
-                    .memory(mem.database.new_user().await?, &Input::sample(&messages))
-                    .await?;
-                let place = self.project.iter().fold(Place::default(), Place::project);
-                memory.learn(&place, 0, &messages).await?
-            }
+        let client = match mem.remembering.learn {
+            Learner::Auto | Learner::Model => Client::new(Config::from_env()?)?,
+            Learner::Rules | Learner::Off => Client::offline(),
         };
+        let (options, decisions) = if let Some(name) = &self.conversation {
+            let user = mem.database.user().await?;
+            let conversation = user.open(name).await?;
+            let options = mem
+                .options(&conversation.info().await?.title, &client)
+                .await?;
+            let memory = LongTermMemory::new(user, options.clone());
+            (options, memory.learn_conversation(&conversation).await?)
+        } else if self.waiting {
+            ensure!(
+                !client.is_offline(),
+                "--waiting needs a model: set OPENAI_API_KEY or OPENAI_BASE_URL"
+            );
+            let options = mem.options("", &client).await?;
+            let memory = LongTermMemory::new(mem.database.user().await?, options.clone());
+            (options, memory.learn_waiting().await?)
+        } else {
+            let messages = self.messages()?;
+            let options = mem.options(&Input::sample(&messages), &client).await?;
+            let memory = LongTermMemory::new(mem.database.new_user().await?, options.clone());
+            let has_calls = messages.iter().any(|each| !each.tool_calls().is_empty());
+            let place = self.project.iter().fold(Place::default(), Place::project);
+            let learned = memory
+                .learn(&place.tool_work(has_calls), 0, &messages)
+                .await?;
+            (options, learned)
+        };
+        if let Some(spending) = options.spending() {
+            aside(memories::cost(spending));
+        }
         mem.output.list(
             &decisions,
             "nothing in it is worth remembering",

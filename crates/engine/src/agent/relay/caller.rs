@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ctxmem_context::{Message, Strategy};
 use ctxmem_message::Transcript;
 use ctxmem_store::Resent;
+use jiff::tz::TimeZone;
 
 /// The fields in which apps tell a provider their own users and sessions apart.
 const END_USER_FIELDS: [&str; 3] = ["user", "safety_identifier", "prompt_cache_key"];
@@ -18,6 +19,9 @@ pub struct Caller {
     pub(super) teaches: bool,
     pub(super) budget: Option<usize>,
     pub(super) strategy: Option<Arc<dyn Strategy>>,
+    pub(super) recalls: bool,
+    pub(super) project: Option<String>,
+    pub(super) time_zone: Option<TimeZone>,
     conversation: Option<String>,
     credentials: Vec<u8>,
 }
@@ -40,6 +44,9 @@ impl Caller {
             teaches: true,
             budget: None,
             strategy: None,
+            recalls: true,
+            project: None,
+            time_zone: None,
             conversation: None,
             credentials: Vec::new(),
         }
@@ -57,6 +64,23 @@ impl Caller {
     /// Whether to learn from a named user's request. Memories are recalled either way.
     pub fn with_learning(self, teaches: bool) -> Self {
         Self { teaches, ..self }
+    }
+
+    /// Whether a named user's request gets memories, and quotes from their other conversations.
+    pub fn with_recall(self, recalls: bool) -> Self {
+        Self { recalls, ..self }
+    }
+
+    /// Puts the conversation in this project, to which recall then keeps.
+    pub fn with_project(self, name: impl Into<String>) -> Self {
+        let project = Some(name.into());
+        Self { project, ..self }
+    }
+
+    /// The user's time zone, which decides what day it is.
+    pub fn with_time_zone(self, time_zone: TimeZone) -> Self {
+        let time_zone = Some(time_zone);
+        Self { time_zone, ..self }
     }
 
     /// Stores the history under this name.
@@ -92,6 +116,14 @@ impl Caller {
                 .and_then(|fields| fields.get("user_id"));
             let ids = (END_USER_FIELDS.map(|name| request.field(name)), in_metadata);
             client.extend(serde_json::to_vec(&ids).unwrap_or_default());
+        }
+        // The same opening in two projects starts two conversations.
+        if let Some(project) = self
+            .project
+            .as_ref()
+            .filter(|_| self.conversation.is_none())
+        {
+            client.extend(project.as_bytes());
         }
         let mut resent = Resent::new(messages)
             .from_client(&client)

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::history::History;
 use super::request;
 use crate::Error;
-use crate::agent::{Agent, Session, tools};
-use crate::memory::{MemoryId, Place, Reason};
+use crate::agent::{Agent, Session, remembering, tools};
+use crate::memory::{MemoryId, Place, Recalled};
 
 const NOTES_LABEL: &str = "ctxmem.relay";
 
@@ -24,7 +24,8 @@ pub(super) struct Followed {
     /// The user message that the memories were chosen for. They stay through its tool rounds.
     asked: Option<(usize, u128)>,
     has_memories: bool,
-    matched: Vec<MemoryId>,
+    /// Those that are not yet marked as used.
+    recalled: Vec<Recalled>,
     is_cut: bool,
     /// The strategy, the budget and whether there is memory, as they were last asked for.
     chosen: (String, usize, bool),
@@ -64,7 +65,7 @@ impl Followed {
             hides: false,
             asked: None,
             has_memories: false,
-            matched: Vec::new(),
+            recalled: Vec::new(),
             is_cut: false,
             chosen: Default::default(),
             overheads: Default::default(),
@@ -112,6 +113,9 @@ impl Followed {
             };
         }
         (self.notes, self.hides) = (notes, history.hides);
+        if self.session.recall_as(agent) {
+            self.asked = None;
+        }
         if info.revision != self.session.log.revision {
             (self.session.log.revision, self.asked) = (info.revision, None);
         }
@@ -128,7 +132,8 @@ impl Followed {
         self.session
             .fitter
             .start_afresh(fresh_start.max(history.window_start()));
-        self.session.place = Place::of_conversation(info);
+        let has_calls = (history.messages.iter()).any(|each| !each.tool_calls().is_empty());
+        self.session.place = Place::of_conversation(info).tool_work(has_calls);
         Ok(())
     }
 
@@ -195,7 +200,7 @@ impl Followed {
         };
         let receipt = &context.receipt;
         let is_unchanged =
-            !self.is_cut && receipt.parts.state == 0 && receipt.memories.is_empty() && !self.hides;
+            !self.is_cut && receipt.parts.state == 0 && receipt.parts.memories == 0 && !self.hides;
         self.notes.was_edited |= !is_unchanged;
         let margin = self
             .session
@@ -207,14 +212,12 @@ impl Followed {
         if margin != self.session.agent.settings.counter().tokenizer().margin() {
             self.notes.margin = margin;
         }
-        let is_shown = |id: &MemoryId| {
-            receipt
-                .memories
-                .iter()
-                .any(|shown| shown.id == id.to_string())
-        };
+        let recalled = std::mem::take(&mut self.recalled);
+        let matched = remembering::used(&recalled, receipt).map(|memory| memory.id);
+        // Providers know no timestamps, so those are taken out of any request.
+        let is_unchanged = is_unchanged && messages.iter().all(|each| each.timestamp().is_none());
         Ok(Fitted {
-            matched: self.matched.drain(..).filter(is_shown).collect(),
+            matched: matched.collect(),
             was_edited: self.notes.was_edited,
             context,
             is_unchanged,
@@ -241,11 +244,8 @@ impl Followed {
             .is_some_and(|last| last.role() == Role::Tool);
         if question != self.asked || !is_tool_round {
             let recalled = self.session.offer_memories().await?;
-            self.has_memories = !recalled.is_empty();
-            let matched = recalled
-                .iter()
-                .filter(|recalled| recalled.why == Reason::Matched);
-            self.matched = matched.map(|recalled| recalled.memory.id).collect();
+            self.has_memories = recalled.is_some();
+            self.recalled = recalled.unwrap_or_default();
             self.asked = question;
         }
         Ok(())

@@ -130,7 +130,11 @@ impl Relay {
         if let Some(memory) = agent.memory_of(&user) {
             resent = memory.guarded(resent);
         }
-        let (recorded, is_stored) = match user.record(resent.clone()).await.map_err(Error::from) {
+        if let Some(project) = &caller.project {
+            format!("project:{project}").parse::<ctxmem_store::Scope>()?;
+        }
+        let (mut recorded, is_stored) = match user.record(resent.clone()).await.map_err(Error::from)
+        {
             Err(cause) if !caller.has_account() && !cause.is_callers_fault() => {
                 tracing::warn!("a request is forwarded without being stored: {cause}");
                 user = Store::in_memory().await?.user(&caller.user)?;
@@ -138,6 +142,11 @@ impl Relay {
             }
             recorded => (recorded?, true),
         };
+        if caller.project.is_some() && caller.project != recorded.info.project {
+            let project = caller.project.as_deref();
+            recorded.conversation.set_project(project).await?;
+            recorded.info.project = caller.project.clone();
+        }
         let hides = recorded.hide_in(&mut messages);
         let new = messages[recorded.known..].to_vec();
         let mut history = History::new(messages, hides, &recorded, caller.has_account());
@@ -182,7 +191,7 @@ impl Relay {
         let mut relayed = Relayed::new(shared, request, recorded, history, fitted, offers_lookups);
         relayed.is_stored = is_stored;
         if agent.learns && caller.teaches {
-            relayed.to_learn = new;
+            relayed.learn_from(new).await?;
         }
         Ok(Some(relayed))
     }
@@ -215,6 +224,8 @@ impl Relay {
             .cloned()
             .fold(agent, Agent::with_strategy);
         agent.memory = agent.memory.filter(|_| caller.is_named);
+        agent.recalls &= caller.recalls;
+        agent.time_zone = caller.time_zone.clone().or(agent.time_zone);
         agent
     }
 }

@@ -12,7 +12,7 @@ use super::{Shared, request};
 use crate::agent::tools::{self, Reach};
 use crate::agent::{Agent, Session};
 use crate::engine::smaller_budget;
-use crate::memory::Decision;
+use crate::memory::{Decision, MemoryId};
 use crate::render::render_messages;
 use crate::{Engine, Error};
 
@@ -31,7 +31,8 @@ pub struct Relayed {
     offers_lookups: bool,
     rounds: usize,
     /// The new messages, unless nothing is to be learned.
-    pub(super) to_learn: Vec<Message>,
+    to_learn: Vec<Message>,
+    may_forget: Vec<MemoryId>,
     pub(super) is_stored: bool,
     /// The model's window, as a refusal has shown it.
     window: Option<usize>,
@@ -65,9 +66,37 @@ impl Relayed {
             offers_lookups,
             rounds: 0,
             to_learn: Vec::new(),
+            may_forget: Vec::new(),
             is_stored: true,
             window: None,
         }
+    }
+
+    pub(super) async fn learn_from(&mut self, new: Vec<Message>) -> Result<(), Error> {
+        let session = &self.followed.lock().await.session;
+        if let Some(memory) = session.memory().filter(|memory| !memory.uses_model())
+            && let Some(newest) = new.last().filter(|last| last.role() == Role::User)
+        {
+            let matching = memory.may_forget(&session.place, newest.text()).await?;
+            self.may_forget = matching.iter().map(|memory| memory.id).collect();
+        }
+        self.to_learn = new;
+        Ok(())
+    }
+
+    /// The memories that the user's new message seems to want forgotten, where no model will see to it.
+    pub fn may_forget(&self) -> &[MemoryId] {
+        &self.may_forget
+    }
+
+    /// Keeps the text of the model's answer for a named user's other conversations to recall.
+    pub async fn record_reply(&self, text: &str) -> Result<(), Error> {
+        if self.followed.lock().await.session.memory().is_some() {
+            let (conversation, info) = (&self.recorded.conversation, &self.recorded.info);
+            let reply = Message::assistant(text);
+            (conversation.put_reply(info.revision, info.messages, reply)).await?;
+        }
+        Ok(())
     }
 
     /// The client's request.
@@ -234,10 +263,7 @@ impl Relayed {
     /// and embedding it.
     pub async fn learning(&self) -> impl Future<Output = Result<Vec<Decision>, Error>> + use<> {
         let followed = self.followed.lock().await;
-        let (agent, place) = (
-            followed.session.agent.clone(),
-            followed.session.place.clone(),
-        );
+        let (agent, place) = (followed.session.agent.clone(), followed.session.here());
         let (memory, matched) = (followed.session.memory.clone(), self.fitted.matched.clone());
         let (conversation, first) = (self.recorded.conversation.clone(), self.recorded.first_new);
         let (mut new, has_account) = (self.to_learn.clone(), self.history.has_account);
@@ -245,13 +271,16 @@ impl Relayed {
         if let Some(last) = new.last_mut().filter(|last| last.role() == Role::User) {
             *last = last
                 .clone()
-                .with_local_time(last.local_time().unwrap_or(agent.now().into()));
+                .with_local_time(last.local_time().unwrap_or(place.local(agent.now())));
         }
         async move {
             let mut learned = Vec::new();
             if let Some(memory) = memory {
                 memory.mark_used(&matched).await?;
-                learned = memory.learn(&place, first, &new).await?;
+                learned = memory.hear(&place, first, &new).await?;
+                if new.iter().any(|each| each.role() == Role::User) {
+                    memory.learn_in_background();
+                }
             }
             if has_account {
                 agent.engine.search.prepare(&conversation).await?;

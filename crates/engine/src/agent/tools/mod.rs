@@ -1,5 +1,6 @@
 //! The tools that the model is offered, and running its calls.
 
+mod forget;
 mod lookup;
 mod update_state;
 
@@ -16,6 +17,7 @@ use crate::{Brief, Error};
 
 const SEARCH_TOOL: &str = "ctxmem_search";
 const STATE_TOOL: &str = "ctxmem_update_state";
+const FORGET_TOOL: &str = "ctxmem_forget";
 const DELEGATE_TOOL: &str = "ctxmem_delegate";
 
 /// Definitions may take this part of the budget, and so may the results of one round.
@@ -33,8 +35,9 @@ static DEFINITIONS: LazyLock<Vec<Value>> = LazyLock::new(|| {
 });
 
 /// As many of the tools as the budget has room for.
-pub(super) fn for_budget(budget: usize, counter: &Counter) -> Vec<Value> {
+pub(super) fn for_budget(budget: usize, counter: &Counter, has_memory: bool) -> Vec<Value> {
     let mut tools = DEFINITIONS.clone();
+    tools.retain(|tool| has_memory || name(tool) != FORGET_TOOL);
     tools.retain(|tool| budget >= LEAST_BUDGET_TO_DELEGATE || name(tool) != DELEGATE_TOOL);
     while counter.tools(&tools) > budget / TOOL_PART && tools.pop().is_some() {}
     tools
@@ -89,6 +92,7 @@ impl Session {
         let outcome = match call.name() {
             _ if !is_offered => Err(unknown(call)),
             STATE_TOOL => self.update_state(call, new_goal).await,
+            FORGET_TOOL => self.forget_for_model(call).await,
             DELEGATE_TOOL => self.delegate_for_model(call).await,
             // Without long-term memory, nothing crosses from one conversation to another.
             _ if self.memory.is_none() => {

@@ -30,7 +30,7 @@ fn tell(teller: &mut Teller, plan: &DataPlan) -> Result<(), Error> {
         let facts = teller.facts(&topics[..plan.facts])?;
         teller.enter(user, SHARED_NAME);
         teller.state_among(&facts, plan.turns - plan.facts)?;
-        // What the rules miss would pass for isolation, so each fact is also added on purpose.
+        // What the scorer misses would pass for isolation, so each fact is also added on purpose.
         for fact in &facts {
             let text = fact.text.clone();
             teller.event(Event::Remember {

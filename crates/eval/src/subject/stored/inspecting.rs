@@ -14,7 +14,7 @@ use crate::score::Visible;
 
 const SEARCH_HITS: usize = 50;
 /// A decision's reason has this in it when the model's reply could not be used.
-const FELL_BACK: &str = "by rules, since the model failed";
+const FELL_BACK: &str = "by the scorer, since the model failed";
 
 impl Stored {
     pub(super) async fn take(&self, test: &StoreTest) -> Result<Outcome, Error> {

@@ -28,6 +28,8 @@ use crate::harness::Outcome;
 
 /// The time until a script gives one: the start of 2026.
 const UNDATED: Timestamp = Timestamp::constant(1_767_225_600, 0);
+/// Where questions are asked, if each day has its own conversation.
+const QUESTIONS: &str = "questions";
 
 pub(super) struct Stored {
     options: StoreOptions,
@@ -127,6 +129,10 @@ impl Subject for Stored {
     async fn hear(&mut self, message: &Message) -> Result<(), Error> {
         self.learn().await?;
         self.now = message.timestamp().unwrap_or(self.now);
+        if self.options.daily {
+            let day = message.local_time().unwrap_or(self.now.into()).date();
+            self.enter(self.user.clone(), day.to_string()).await?;
+        }
         let conversation = self.conversation().await?;
         let length = conversation
             .append(None, std::slice::from_ref(message))
@@ -145,6 +151,9 @@ impl Subject for Stored {
 
     async fn context_for(&mut self, query: &str) -> Result<Seen, Error> {
         self.learn().await?;
+        if self.options.daily {
+            self.enter(self.user.clone(), QUESTIONS.into()).await?;
+        }
         Ok(self.session().await?.context_for(query).await?.into())
     }
 

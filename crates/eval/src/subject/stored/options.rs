@@ -15,6 +15,9 @@ pub(crate) struct StoreOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub capacity: Option<Capacity>,
     pub restart: Restart,
+    /// Whether each day begins a conversation, and questions are asked in a new one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub daily: bool,
 }
 
 /// Who decides what is remembered.

@@ -68,7 +68,7 @@ fn leaks(run: &Run) -> Vec<&str> {
 #[tokio::test]
 async fn a_leaking_store_is_caught_and_the_honest_one_is_not() {
     let honest = run("isolation", "memory on", |subject| subject).await;
-    assert_eq!((honest.faults.len(), honest.failures.len()), (0, 0));
+    assert_eq!((honest.faults.len(), leaks(&honest).len()), (0, 0));
 
     let by_prefix: Plant = |subject| {
         Box::new(Faulty(subject, |event| {

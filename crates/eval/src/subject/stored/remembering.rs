@@ -125,7 +125,7 @@ impl Stored {
         for each in found {
             match memory.forget(each.id, false).await {
                 // It went with an earlier one.
-                Err(ctxmem_engine::Error::Store(ctxmem_store::Error::NoSuchMemory(_))) => {}
+                Err(ctxmem_engine::memory::Error::Store(ctxmem_store::Error::NoSuchMemory(_))) => {}
                 forgotten => _ = forgotten?,
             }
         }

@@ -28,6 +28,8 @@ use crate::events::{self, event};
 use crate::failure::{Code, Failure, Outcome};
 
 const KEEP_ALIVE_EVERY: Duration = Duration::from_secs(15);
+pub(super) const PRIVATE: &str =
+    "this conversation is of a proxy client that named no user: it can be read, but not continued";
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -41,6 +43,10 @@ pub(super) struct ChatRequest {
     stream: Option<bool>,
     budget: Option<usize>,
     strategy: Option<String>,
+    /// Puts the conversation in this project, to which recall then keeps.
+    project: Option<String>,
+    /// A name such as Europe/Lisbon, or an offset such as -08:00.
+    timezone: Option<String>,
 }
 
 /// Say something, and get the model's reply
@@ -63,14 +69,16 @@ pub(super) async fn chat(
     if let (None, Some(id)) = (&asked.conversation, &asked.id) {
         asked.conversation = repeats::conversation_for(id, &asked.message, named.user.is_some());
     }
+    asked.project = asked.project.or(choices::text(&headers, choices::PROJECT)?);
+    let agent = choices.agent(&app.agent);
+    let agent = choices::remembering(agent, &headers, asked.timezone.take())?;
     let is_stream = asked.stream == Some(true);
     // The turn is cancelled when the receiver is dropped. What waits in between is one reply at most.
     let (sender, mut progress) = mpsc::unbounded_channel();
     let shared = app.clone();
     app.workers.spawn(async move {
         let (app, along) = (shared.clone(), sender.clone());
-        let take =
-            async move || turn::take(&app, &choices.agent(&app.agent), &user, &asked, &along).await;
+        let take = async move || turn::take(&app, &agent, &user, &asked, &along).await;
         _ = sender.send(Progress::Ended(
             shared.workers.turn(take).await.map(Box::new),
         ));

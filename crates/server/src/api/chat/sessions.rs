@@ -5,8 +5,8 @@ use ctxmem_engine::{Agent, Cache, Session};
 use crate::admission::{Admission, estimate};
 use crate::failure::Outcome;
 
-/// The conversation's id, the budget and the strategy.
-type Key = (u64, usize, String);
+/// The conversation's id, the budget, the strategy, and whether tools are offered.
+type Key = (u64, usize, String, bool);
 
 pub(crate) struct Sessions(Cache<Key, Session>);
 
@@ -21,7 +21,7 @@ impl Sessions {
 
     /// Replaces a session that was just opened with one that was kept, if there is one, and
     /// reserves the memory for its conversation.
-    pub(super) async fn swap_in(
+    pub(crate) async fn swap_in(
         &self,
         admission: &Admission,
         agent: &Agent,
@@ -32,6 +32,7 @@ impl Sessions {
         let bytes = match kept.filter(|kept| kept.conversation().name() == conversation.name()) {
             Some(kept) => {
                 *opened = kept;
+                opened.recall_as(agent);
                 opened.heap_bytes()
             }
             // With no snapshot for these settings, all of it is read.
@@ -44,7 +45,7 @@ impl Sessions {
         admission.reserve_up_to(bytes).await
     }
 
-    pub(super) fn keep(&self, agent: &Agent, session: Session) {
+    pub(crate) fn keep(&self, agent: &Agent, session: Session) {
         let bytes = session.heap_bytes();
         self.0.put(key(agent, &session), session, bytes);
     }
@@ -61,5 +62,6 @@ fn key(agent: &Agent, session: &Session) -> Key {
         session.conversation().id(),
         settings.budget(),
         settings.strategy().name().to_owned(),
+        agent.offers_tools(),
     )
 }

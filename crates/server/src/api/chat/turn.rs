@@ -63,11 +63,12 @@ pub(super) async fn take(
     };
     let (conversation, mut session) = (opened.conversation().clone(), opened);
     if conversation.is_private().await? {
-        return Err(Code::Forbidden.because(
-            "this conversation is of a proxy client that named no user: it can be read, but not continued",
-        ));
+        return Err(Code::Forbidden.because(super::PRIVATE));
     }
     let alone = async {
+        if let Some(project) = &asked.project {
+            conversation.set_project(Some(project)).await?;
+        }
         app.sessions
             .swap_in(&app.admission, agent, &mut session)
             .await?;

@@ -12,6 +12,7 @@ const MIGRATIONS: [&str; 2] = [
         include_str!("migrations/002_users.sql"),
         include_str!("../../tables/v1_branches.sql"),
         include_str!("../../tables/v1_private.sql"),
+        include_str!("migrations/002_memory.sql"),
     ),
 ];
 const VERSION: u32 = MIGRATIONS.len() as u32;

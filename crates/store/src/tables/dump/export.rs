@@ -66,7 +66,7 @@ impl<W: Write> Export<'_, W> {
             fresh_start: info.fresh_start,
             state: info.state,
         })?;
-        let sql = "SELECT messages.json, originals.json, hidden
+        let sql = "SELECT messages.json, originals.json, hidden, received
             FROM messages LEFT JOIN originals USING (conversation, position)
             WHERE conversation = ?1 ORDER BY position";
         self.rows(sql, head.id, |row| {
@@ -76,7 +76,13 @@ impl<W: Write> Export<'_, W> {
                 message,
                 original,
                 hidden: row.get(2)?,
+                received: row.get(3)?,
             })
+        })?;
+        let sql = "SELECT json, received FROM replies WHERE conversation = ?1";
+        self.rows(sql, head.id, |row| {
+            let (message, received) = (log::decode(row, 0)?, row.get(1)?);
+            Ok(Line::Reply { message, received })
         })
     }
 

@@ -11,7 +11,7 @@ use crate::prepared::{self, Prepared};
 use crate::tables::conversations::{self, Head, Key};
 use crate::tables::memories::{index, write};
 use crate::tables::users::{self, Owner};
-use crate::tables::{caches, log};
+use crate::tables::{caches, log, replies};
 use crate::{Error, Result, names};
 
 /// The largest artifact, with every byte escaped.
@@ -155,20 +155,16 @@ impl Import {
                 message,
                 original,
                 hidden,
+                received,
             } => {
-                let row = Prepared::new(message, &mut self.analyzer)?;
-                log::put(
-                    db,
-                    head,
-                    &[Prepared {
-                        is_hidden: hidden,
-                        ..row
-                    }],
-                )?;
+                let mut row = Prepared::new(message, &mut self.analyzer)?;
+                row.is_hidden = hidden;
+                log::put(db, head, &[row], received)?;
                 if original.is_some() {
                     log::set_original(db, head, head.length, original)?;
                 }
             }
+            Line::Reply { message, received } => replies::put(db, head, message, received)?,
             Line::Replaced {
                 fingerprint,
                 position,

@@ -44,6 +44,14 @@ enum Line {
         original: Option<Message>,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         hidden: bool,
+        /// When it was stored, if it has no time of its own or before it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        received: Option<Timestamp>,
+    },
+    /// The model's answer to the messages, which the client has not sent back.
+    Reply {
+        message: Message,
+        received: Timestamp,
     },
     /// A message that a client has edited away or rewritten.
     Replaced {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use ctxmem_recall::pages::{Lookup, PAGE};
 use ctxmem_recall::{Entry, Matches};
-use ctxmem_text::Analyzer;
+use ctxmem_text::{Analyzer, NormalForm};
 
 use super::read;
 use super::selection::Selection;
@@ -14,7 +14,7 @@ use crate::search::{candidates_for, literal_first};
 use crate::tables::index::PAGES_AT_ONCE;
 use crate::tables::postings::Postings;
 use crate::tables::users::{self, Owner};
-use crate::{Filter, MemoryId, Result, Scored, memory};
+use crate::{Filter, Memory, MemoryId, Result, Scored, memory};
 
 /// After this many tries for each candidate wanted, it is quicker to list what the filter passes.
 const TRIES_PER_CANDIDATE: usize = 16;
@@ -89,7 +89,7 @@ pub(crate) fn search(
     let mut matches = Matches::new(text);
     let mut exact = Vec::new();
     if may_scan && (!matches.has_terms() || literal.is_symbolic()) {
-        exact = scan(db, &selection, &literal, limit)?;
+        exact = scan(db, &selection, limit, |text| literal.find(text).is_some())?;
     }
     let end = users::last_memory(db, owner)? as usize + 1;
     let (postings, wanted) = (Postings::of_memories(db, owner), candidates_for(limit));
@@ -166,17 +166,38 @@ fn candidates(
     load(&lookup.best_of(wanted, |id| passing.contains(&id)))
 }
 
-/// The newest memories that hold `literal`.
+pub(crate) fn completing(
+    db: &Connection,
+    owner: Owner,
+    typed: &str,
+    filter: &Filter,
+    limit: usize,
+) -> Result<Vec<Memory>> {
+    let typed = NormalForm::of(typed);
+    let completes = |text: &str| {
+        let form = NormalForm::of(text);
+        let mut starts = form.words().iter().map(|word| word.normal.start);
+        starts.any(|start| form.as_str()[start..].starts_with(typed.as_str()))
+    };
+    let mut ids = Vec::new();
+    if !typed.as_str().is_empty() {
+        ids = scan(db, &Selection::new(db, owner, filter)?, limit, completes)?;
+    }
+    let ids = ids.into_iter().map(|id| MemoryId::new(id as u64));
+    read::get_all(db, owner, ids.collect())
+}
+
+/// The newest memories whose text `is_wanted`.
 fn scan(
     db: &Connection,
     selection: &Selection,
-    literal: &Literal,
     limit: usize,
+    is_wanted: impl Fn(&str) -> bool,
 ) -> Result<Vec<usize>> {
     let sql = format!("SELECT id, text {} ORDER BY id DESC", selection.rows(None));
     let mut found = Vec::new();
     db.each_while(&sql, selection.params(&[]), |row| {
-        if literal.find(row.get(1)?).is_some() {
+        if is_wanted(row.get(1)?) {
             found.push(row.get(0)?);
         }
         Ok(found.len() < limit)

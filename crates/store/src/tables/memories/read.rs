@@ -7,8 +7,8 @@ use super::selection::Selection;
 use crate::database::{Bind, Connection, Row, stamp};
 use crate::tables::users::Owner;
 use crate::{
-    Action, Error, Event, Filter, Kind, Memory, MemoryId, MemoryStats, Order, Result, Scope,
-    Scored, Source,
+    Action, Error, Event, Filter, Kind, Memory, MemoryId, MemoryStats, Metadata, Order, Result,
+    Scope, Scored, Source,
 };
 
 pub(crate) fn get(db: &Connection, owner: Owner, id: MemoryId) -> Result<Memory> {
@@ -16,7 +16,12 @@ pub(crate) fn get(db: &Connection, owner: Owner, id: MemoryId) -> Result<Memory>
     let memory = db.first(
         "SELECT text, kind, project, (SELECT name FROM conversations WHERE id = conversation),
                 subject, importance, pinned, said, created, updated, last_used, uses, expires,
-                superseded_by
+                superseded_by, speaker,
+                coalesce(held_from, CASE WHEN said < created THEN said ELSE created END),
+                CASE WHEN superseded_by IS NOT NULL THEN coalesce(held_until, (
+                    SELECT said FROM memories AS next
+                    WHERE next.owner = ?1 AND next.id = memories.superseded_by
+                ), updated) END
          FROM memories WHERE owner = ?1 AND id = ?2",
         key,
         |row| {
@@ -38,6 +43,10 @@ pub(crate) fn get(db: &Connection, owner: Owner, id: MemoryId) -> Result<Memory>
                 uses: row.get(11)?,
                 expires: row.get(12)?,
                 superseded_by: row.get::<Option<u64>>(13)?.map(MemoryId::new),
+                speaker: row.get(14)?,
+                held_from: row.get(15)?,
+                held_until: row.get(16)?,
+                metadata: metadata(db, key)?,
                 history: history(db, key)?,
             })
         },
@@ -56,6 +65,16 @@ fn sources(db: &Connection, key: (Owner, i64)) -> Result<Vec<Source>> {
         key,
         |row| Ok(Source::new(row.get::<&str>(0)?, row.get(1)?, row.get(2)?..row.get(3)?)),
     )
+}
+
+fn metadata(db: &Connection, key: (Owner, i64)) -> Result<Metadata> {
+    let mut metadata = Metadata::default();
+    let sql = "SELECT name, json FROM memory_metadata WHERE owner = ?1 AND memory = ?2";
+    db.each(sql, key, |row| {
+        let value: serde_json::Value = serde_json::from_str(row.get(1)?).map_err(Error::damaged)?;
+        metadata.insert(row.get(0)?, value)
+    })?;
+    Ok(metadata)
 }
 
 fn history(db: &Connection, key: (Owner, i64)) -> Result<Vec<Event>> {
@@ -142,6 +161,10 @@ pub(crate) fn list(
 pub(crate) fn stats(db: &Connection, owner: Owner, now: Timestamp) -> Result<MemoryStats> {
     let mut stats = MemoryStats {
         tombstones: db.value("SELECT count(*) FROM tombstones WHERE owner = ?1", [owner])?,
+        waiting: db.value(
+            "SELECT count(*) FROM learning_queue WHERE owner = ?1",
+            [owner],
+        )?,
         ..MemoryStats::default()
     };
     db.each(

@@ -74,11 +74,13 @@ impl Selection {
             Some(false) => selection.and("NOT pinned", []),
             Some(true) => selection.and_by("memories_pinned", "pinned", []),
         }
-        if let Some(subject) = &filter.subject {
-            selection.and_by(
-                "memories_by_subject",
-                "subject = ?",
-                [Box::new(subject.clone())],
+        for (name, value) in filter.metadata.iter() {
+            let bare = value.as_str().map_or(value.to_string(), str::to_owned);
+            let quoted = serde_json::Value::from(bare.as_str()).to_string();
+            selection.and(
+                "EXISTS (SELECT 1 FROM memory_metadata AS fields WHERE fields.owner = memories.owner
+                     AND fields.memory = memories.id AND name = ? AND json IN (?, ?))",
+                [Box::new(name.to_owned()), Box::new(bare), Box::new(quoted)],
             );
         }
         Ok(selection)

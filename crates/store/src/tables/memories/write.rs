@@ -23,11 +23,18 @@ pub(crate) fn insert(
         Action::Superseded,
         format!("replaced by memory {}", memory.id),
     );
+    let began = stamp(memory.held_from.unwrap_or(memory.said));
     for &old in supersedes {
         let marked = db.run(
-            "UPDATE memories SET superseded_by = ?3, updated = ?4
+            "UPDATE memories SET superseded_by = ?3, updated = ?4, held_until = ?5
              WHERE owner = ?1 AND id = ?2 AND superseded_by IS NULL",
-            (owner, number(old), number(memory.id), stamp(memory.created)),
+            (
+                owner,
+                number(old),
+                number(memory.id),
+                stamp(memory.created),
+                &began,
+            ),
         )?;
         if marked > 0 {
             let sql = "SELECT count(*) FROM memory_events WHERE owner = ?1 AND memory = ?2";
@@ -78,15 +85,10 @@ pub(crate) fn update(db: &Connection, owner: Owner, memory: &Memory) -> Result<(
         index::add(db, owner, [(memory.id, memory.text.as_str())])?;
         vectors::remove(db, owner, memory.id)?;
     }
-    let key = (owner, number(memory.id));
-    db.run(
-        "DELETE FROM memory_sources WHERE owner = ?1 AND memory = ?2",
-        key,
-    )?;
-    db.run(
-        "DELETE FROM memory_events WHERE owner = ?1 AND memory = ?2",
-        key,
-    )?;
+    for table in ["memory_sources", "memory_events", "memory_metadata"] {
+        let sql = format!("DELETE FROM {table} WHERE owner = ?1 AND memory = ?2");
+        db.run(&sql, (owner, number(memory.id)))?;
+    }
     put(db, owner, memory)
 }
 
@@ -184,8 +186,15 @@ pub(crate) fn put(db: &Connection, owner: Owner, memory: &Memory) -> Result<()> 
             memory.expires.map(stamp),
             memory.superseded_by.map(number),
             &memory.text,
+            &memory.speaker,
+            memory.held_from.map(stamp),
+            memory.held_until.map(stamp),
         ),
     )?;
+    for (name, value) in memory.metadata.iter() {
+        let sql = "INSERT INTO memory_metadata VALUES (?1, ?2, ?3, ?4)";
+        db.run(sql, (owner, number(memory.id), name, value.to_string()))?;
+    }
     for (sequence, source) in memory.sources.iter().enumerate() {
         if let Some(conversation) = conversations::find(db, owner, &source.conversation)? {
             let (id, span) = (number(memory.id), &source.span);

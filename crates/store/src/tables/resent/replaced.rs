@@ -13,7 +13,7 @@ use crate::Result;
 use crate::database::Connection;
 use crate::prepared::{self, Prepared};
 use crate::tables::conversations::{Head, Key};
-use crate::tables::{branches, forget, index, log, unlearn};
+use crate::tables::{branches, forget, index, log, replies, timeline, unlearn};
 
 /// A note that changes with every request keeps only its first forms.
 const MAX_FORMS: usize = 3;
@@ -52,6 +52,7 @@ pub(super) fn keep_form(
 /// Sets the messages from `length` on aside, and gives the conversation without them.
 pub(super) fn cut_off(db: &Connection, head: &Head, length: usize) -> Result<Key> {
     unlearn::messages(db, head, length..head.length)?;
+    replies::remove(db, head)?;
     let sql = "SELECT 1 FROM checkpoints WHERE conversation = ?1 AND length > ?2";
     if db.optional::<i64>(sql, (head.id, length))?.is_some() {
         // A checkpoint needs its messages in place, so they stay in a branch.
@@ -63,6 +64,7 @@ pub(super) fn cut_off(db: &Connection, head: &Head, length: usize) -> Result<Key
         put(db, head, position, &message)?;
     }
     unlearned::cut_off(db, head.id, length..head.length)?;
+    timeline::remove(db, head, length..head.length)?;
     index::unpost(db, head.id, length / PAGE..head.length / PAGE)?;
     let numbers = [(":id", head.id), (":length", length as u64)];
     db.run_script(include_str!("cut_off.sql"), &numbers)?;

@@ -44,11 +44,15 @@ pub(super) fn mark(db: &Connection, head: &Head, resent: &Resent, first: usize) 
             || number + 1 < new.len() && elsewhere.contains(&label)
             || conversations::label(db, head, &label)?.is_some()
         {
-            conversations::set_label(db, head, &label, "true")?;
-            conversations::set_label(db, head, &format!("{PLACE}{position}"), "true")?;
+            put(db, head, *position, message)?;
         }
     }
     Ok(())
+}
+
+pub(crate) fn put(db: &Connection, head: &Head, position: usize, message: &Message) -> Result<()> {
+    conversations::set_label(db, head, &content(message), "true")?;
+    conversations::set_label(db, head, &format!("{PLACE}{position}"), "true")
 }
 
 /// Marks a new `form` of the message at `position`, if that is marked.
@@ -70,10 +74,10 @@ pub(super) fn cut_off(db: &Connection, id: u64, positions: Range<usize>) -> Resu
     db.run_for_each(sql, &rows).map(drop)
 }
 
-pub(crate) fn positions(db: &Connection, head: &Head) -> Result<HashSet<usize>> {
+pub(crate) fn positions(db: &Connection, id: u64) -> Result<HashSet<usize>> {
     let (from, to) = starting(PLACE);
     let sql = "SELECT name FROM labels WHERE conversation = ?1 AND name > ?2 AND name < ?3";
-    let names: Vec<String> = db.column(sql, (head.id, from, to))?;
+    let names: Vec<String> = db.column(sql, (id, from, to))?;
     let position = |name: &String| name.strip_prefix(PLACE)?.parse().ok();
     Ok(names.iter().filter_map(position).collect())
 }

@@ -134,10 +134,12 @@ async fn a_models_wording_and_reason_go_with_the_message_that_they_tell_of() {
         Event::new(day(0), Action::Merged, "it is already known"),
     ];
     user.memories().update(&memory).await.unwrap();
-    b.put_receipt(0, "quotes", format!("{:?}", memory.text))
+    b.put_receipt(0, "quotes", format!("{:?}", memory.text), Vec::new())
         .await
         .unwrap();
-    b.put_receipt(0, "other", "{}".into()).await.unwrap();
+    b.put_receipt(0, "other", "{}".into(), Vec::new())
+        .await
+        .unwrap();
 
     assert_eq!(a.delete().await.unwrap().memories, 0);
     let kept = user.memories().get(memory.id).await.unwrap();
@@ -153,7 +155,7 @@ async fn a_models_wording_and_reason_go_with_the_message_that_they_tell_of() {
             .unwrap()
             .is_empty()
     );
-    b.put_receipt(0, "late", format!("{:?}", memory.text))
+    b.put_receipt(0, "late", format!("{:?}", memory.text), Vec::new())
         .await
         .unwrap();
     let receipts = user.receipts(None, 0, 9).await.unwrap();

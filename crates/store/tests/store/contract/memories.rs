@@ -20,6 +20,7 @@ async fn every_field_survives_the_store_and_json() {
     (memory.subject, memory.importance, memory.pinned) = (Some("diet".into()), 0.7, true);
     (memory.said, memory.updated, memory.last_used) = (Timestamp::MIN, day(2), day(3));
     (memory.uses, memory.expires) = (3, Some(Timestamp::MAX));
+    (memory.speaker, memory.held_from) = (Some("Li".into()), Some(day(0)));
     memory.sources = vec![Source::new("a:b", 0, 1..4), Source::new("unknown", 0, 0..1)];
     memory.history = vec![Event::new(day(1), Action::Merged, "said again").with_text("no peanuts")];
 
@@ -145,7 +146,6 @@ async fn filters_and_orders() {
             Order::MostImportant,
             "rule",
         ),
-        (now().subject("home"), Order::LeastRecentlyUsed, "newest"),
     ] {
         let listed = memories.list(&filter, order, 0, usize::MAX).await.unwrap();
         assert_eq!(

@@ -14,13 +14,19 @@ async fn the_newest_receipts_are_kept_for_their_user() {
         talk(&ada, "long", &["A"]).await,
         talk(&ada, "short", &["B"]).await,
     );
-    short.put_receipt(0, "only", "first".into()).await.unwrap();
+    short
+        .put_receipt(0, "only", "first".into(), Vec::new())
+        .await
+        .unwrap();
     for number in 0..55 {
-        long.put_receipt(0, &format!("r{number}"), "{}".into())
+        long.put_receipt(0, &format!("r{number}"), "{}".into(), Vec::new())
             .await
             .unwrap();
     }
-    short.put_receipt(0, "only", "second".into()).await.unwrap();
+    short
+        .put_receipt(0, "only", "second".into(), Vec::new())
+        .await
+        .unwrap();
     assert_eq!(ada.receipt("only").await.unwrap().body, "second");
     assert_eq!(ada.receipts(None, 0, 99).await.unwrap().len(), 51);
     let page = ada.receipts(Some("long"), 48, 9).await.unwrap();
@@ -43,14 +49,17 @@ async fn no_receipt_outlasts_forgetting() {
     // The memory was shown in this conversation, and never said in it.
     let other = talk(&user, "other", &["Where do I live?"]).await;
     other
-        .put_receipt(0, "before", "Porto".into())
+        .put_receipt(0, "before", "Porto".into(), Vec::new())
         .await
         .unwrap();
     user.memories()
         .forget(forgetting(&[home.id], "Porto"))
         .await
         .unwrap();
-    other.put_receipt(0, "slow", "Porto".into()).await.unwrap();
+    other
+        .put_receipt(0, "slow", "Porto".into(), Vec::new())
+        .await
+        .unwrap();
     assert_eq!(user.receipts(None, 0, 9).await.unwrap(), []);
 }
 

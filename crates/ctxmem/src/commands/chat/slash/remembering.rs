@@ -64,7 +64,10 @@ impl Room {
         );
         let erased = match (handle, text) {
             ("", Some(text)) => memory.erase_text(text).await?,
-            _ => memory.erase(&handle.parse()?, Some(here), text).await?,
+            _ => {
+                let reference: ctxmem_engine::Reference = handle.parse()?;
+                reference.erase(memory, Some(here), text).await?
+            }
         };
         self.context = None;
         self.output.show(&erased, |erased| {

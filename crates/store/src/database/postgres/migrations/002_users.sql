@@ -22,3 +22,6 @@ CREATE TABLE replaced_messages (
 ALTER TABLE trails DROP CONSTRAINT trails_pkey, ADD PRIMARY KEY (conversation, position, hash);
 DROP INDEX trails_by_conversation;
 CREATE INDEX trails_by_hash ON trails (owner, hash, conversation);
+
+-- In place of the body, which is then empty. Fifty plain ones can outweigh their conversation.
+ALTER TABLE receipts ADD COLUMN deflated BYTEA;

@@ -30,3 +30,6 @@ CREATE TABLE trails (
 INSERT INTO trails SELECT * FROM trails_v1;
 DROP TABLE trails_v1;
 CREATE INDEX trails_by_hash ON trails (owner, hash, conversation);
+
+-- In place of the body, which is then empty. Fifty plain ones can outweigh their conversation.
+ALTER TABLE receipts ADD COLUMN deflated BLOB;

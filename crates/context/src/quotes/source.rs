@@ -1,0 +1,44 @@
+//! Where quotes come from: the conversation's own history, or the user's other conversations.
+
+use std::ops::Range;
+
+use ctxmem_message::{LocalTime, Message};
+
+/// One turn of a [`Source`].
+#[derive(Clone, Copy)]
+pub(crate) struct Said<'a> {
+    pub message: &'a Message,
+    /// The text that hits point into.
+    pub text: &'a str,
+    pub time: Option<LocalTime>,
+}
+
+/// Numbered turns in the order they were said. Consecutive numbers are neighbours.
+pub(crate) trait Source {
+    fn said(&self, turn: usize) -> Option<Said<'_>>;
+
+    /// The text at `span`, unless it is in the context already or may not be quoted.
+    fn quotable(&self, turn: usize, span: &Range<usize>) -> Option<&str>;
+
+    /// What stands before a quote of this turn, such as `user:`.
+    fn label(&self, turn: usize) -> String;
+
+    /// Whether the passage may be quoted, and would add something to the context.
+    fn is_new(&self, turn: usize, span: &Range<usize>) -> bool {
+        self.quotable(turn, span).is_some()
+    }
+
+    /// Whether the turn came before the message that the quotes are for.
+    fn is_earlier(&self, _turn: usize) -> bool {
+        true
+    }
+
+    fn text(&self, turn: usize, span: &Range<usize>) -> &str {
+        let text = self.said(turn).and_then(|said| said.text.get(span.clone()));
+        text.unwrap_or_default()
+    }
+
+    fn time(&self, turn: usize) -> Option<LocalTime> {
+        self.said(turn)?.time
+    }
+}

@@ -1,0 +1,200 @@
+//! Memory for apps that call the model themselves: adding messages, and getting what to send.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use ctxmem_context::{MemoryBlock, Receipt};
+use ctxmem_engine::memory::{Added, MemoryId, Metadata, Place, Reason, parse_time_zone};
+use ctxmem_message::{Dialect, Rendered};
+use http::HeaderMap;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+use super::extract::{Acting, Body, Remembering};
+use super::history::messages_in;
+use super::shapes;
+use crate::app::App;
+use crate::choices::{self, Choices};
+use crate::failure::{Code, Failure, Outcome};
+
+const BLOCK_TOKENS: usize = 1_500;
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct AddRequest {
+    /// The new messages alone, in any format that ctxmem reads.
+    #[schema(value_type = Value)]
+    messages: Box<RawValue>,
+    /// It is started if there is none of this name. With no name, a new one is.
+    conversation: Option<String>,
+    /// Puts the conversation in this project.
+    project: Option<String>,
+    /// A name such as Europe/Lisbon, or an offset such as -08:00.
+    timezone: Option<String>,
+    /// For the memories that are learned.
+    #[schema(value_type = Option<shapes::Metadata>)]
+    metadata: Option<Metadata>,
+    /// With false, they are never learned from, nor recalled in another conversation.
+    learn: Option<bool>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RecallRequest {
+    /// The user's message.
+    query: String,
+    /// The most tokens that the block may have.
+    #[schema(default = 1500)]
+    budget: Option<usize>,
+    /// The conversation that the app has in its prompt already, which is not quoted.
+    conversation: Option<String>,
+    /// Keeps to this project's conversations. The default is the conversation's project.
+    project: Option<String>,
+    timezone: Option<String>,
+    /// Gives only memories that have these fields, and no quotes.
+    #[schema(value_type = Option<shapes::Metadata>)]
+    metadata: Option<Metadata>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ContextRequest {
+    conversation: String,
+    /// A user message to end with, which is not stored.
+    query: Option<String>,
+    budget: Option<usize>,
+    strategy: Option<String>,
+    timezone: Option<String>,
+    /// openai, which is the default, responses or anthropic.
+    format: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct StoredContext {
+    /// What to send to the model.
+    #[schema(value_type = Vec<Value>)]
+    messages: Rendered,
+    #[schema(value_type = shapes::Receipt)]
+    receipt: Receipt,
+}
+
+/// The place that a body names, or else the headers.
+fn place(
+    headers: &HeaderMap,
+    [conversation, project, time_zone]: [Option<String>; 3],
+    metadata: Option<Metadata>,
+) -> Outcome<Place> {
+    let mut place = Place::default().metadata(metadata.unwrap_or_default());
+    if let Some(name) = conversation {
+        place = place.conversation(name);
+    }
+    if let Some(name) = project.or(choices::text(headers, choices::PROJECT)?) {
+        place = place.project(name);
+    }
+    if let Some(zone) = time_zone.or(choices::text(headers, choices::TIME_ZONE)?) {
+        place = place.time_zone(parse_time_zone(&zone)?);
+    }
+    Ok(place)
+}
+
+/// Store messages and learn from them, without an answer
+#[utoipa::path(post, path = "/api/messages", request_body = AddRequest, responses((status = OK, description = "They are stored.", body = shapes::Added)))]
+pub(super) async fn add_messages(
+    State(app): State<Arc<App>>,
+    Remembering(memory): Remembering,
+    headers: HeaderMap,
+    Body(new): Body<AddRequest>,
+) -> Outcome<Json<Added>> {
+    let conversation = (new.conversation).or(choices::text(&headers, choices::CONVERSATION)?);
+    let place = place(
+        &headers,
+        [conversation, new.project, new.timezone],
+        new.metadata,
+    )?;
+    let learns = new.learn != Some(false) && choices::switch(&headers, choices::LEARN)?;
+    let is_on = app.agent.learns();
+    let add = async move || {
+        let messages = messages_in(&new.messages)?;
+        if learns && !is_on {
+            return Ok(Json(memory.store_messages(&place, messages).await?));
+        }
+        let added = memory.add_messages(&place, messages, learns).await?;
+        memory.learn_in_background();
+        Ok(Json(added))
+    };
+    app.workers.fit(add).await
+}
+
+/// Get the memories, and the quotes from the user's conversations, that bear on a message
+#[utoipa::path(post, path = "/api/recall", request_body = RecallRequest, responses((status = OK, description = "The block, and what it shows.", body = shapes::MemoryBlock)))]
+pub(super) async fn recall(
+    State(app): State<Arc<App>>,
+    Acting(user): Acting,
+    Remembering(memory): Remembering,
+    headers: HeaderMap,
+    Body(mut asked): Body<RecallRequest>,
+) -> Outcome<Json<MemoryBlock>> {
+    let settings = app.agent.settings().clone();
+    let settings = settings.with_budget(asked.budget.unwrap_or(BLOCK_TOKENS));
+    let conversation = (asked.conversation).or(choices::text(&headers, choices::CONVERSATION)?);
+    asked.project = (asked.project).or(choices::text(&headers, choices::PROJECT)?);
+    if let (Some(name), None) = (&conversation, &asked.project) {
+        match user.open(name).await {
+            Err(ctxmem_store::Error::NoSuchConversation(_)) => {}
+            opened => asked.project = opened?.info().await?.project,
+        }
+    }
+    let named = [conversation, asked.project, asked.timezone];
+    let place = place(&headers, named, asked.metadata)?;
+    let recall = async move || {
+        let found = memory.recollect(&place, &asked.query).await?;
+        let block = found.past.block(&settings);
+        let is_shown = |id: &MemoryId| block.memories.iter().any(|m| m.id == id.to_string());
+        let matched = found.memories.iter().filter(|m| m.why == Reason::Matched);
+        let used = Vec::from_iter(matched.map(|m| m.memory.id).filter(is_shown));
+        memory.mark_used(&used).await?;
+        Ok(Json(block))
+    };
+    app.workers.fit(recall).await
+}
+
+/// Get a stored conversation's context, fitted to a budget and with what memory recalls
+#[utoipa::path(post, path = "/api/context", request_body = ContextRequest, responses((status = OK, description = "The context and its receipt.", body = StoredContext)))]
+pub(super) async fn context(
+    State(app): State<Arc<App>>,
+    Acting(user): Acting,
+    headers: HeaderMap,
+    Body(asked): Body<ContextRequest>,
+) -> Outcome<Json<StoredContext>> {
+    let choices =
+        Choices::new(asked.budget, asked.strategy.as_deref())?.or(Choices::from_headers(&headers)?);
+    let dialect = match asked.format.map(|name| name.to_lowercase()).as_deref() {
+        None | Some("openai") => Dialect::OpenAiChat,
+        Some("responses") => Dialect::OpenAiResponses,
+        Some("anthropic") => Dialect::Anthropic,
+        Some(_) => return Err(Failure::invalid("format is openai, responses or anthropic")),
+    };
+    let agent = choices.agent(&app.agent).with_tools(false);
+    let agent = choices::remembering(agent, &headers, asked.timezone)?;
+    let shared = app.clone();
+    let fit = async move || {
+        let mut session = agent.resume(user.name(), &asked.conversation).await?;
+        if session.conversation().is_private().await? {
+            return Err(Code::Forbidden.because(super::chat::PRIVATE));
+        }
+        let (sessions, admission) = (&shared.sessions, &shared.admission);
+        sessions.swap_in(admission, &agent, &mut session).await?;
+        let context = match &asked.query {
+            Some(query) => session.context_for(query).await?,
+            None => session.context().await?,
+        };
+        sessions.keep(&agent, session);
+        Ok(Json(StoredContext {
+            messages: Rendered::array(&context.messages, dialect),
+            receipt: context.receipt,
+        }))
+    };
+    app.workers.fit(fit).await
+}
