@@ -116,15 +116,15 @@ async fn arms_search_with_the_given_models_or_are_skipped() {
     let retrieval = Experiment::built_in("retrieval")
         .unwrap()
         .with_sessions(1)
-        .with_facts(4)
+        .with_facts(10)
         .with_turns(40)
-        .with_budgets([2 * BUDGET]);
+        .with_budgets([BUDGET]);
     let harness = Harness::new(Client::offline()).with_hub(hub.clone());
     let ran = |run: &Run| {
         Vec::from_iter(
             run.rows
                 .iter()
-                .map(|row| row.skipped.is_none() && row.samples == 4),
+                .map(|row| row.skipped.is_none() && row.samples == 10),
         )
     };
     assert_eq!(

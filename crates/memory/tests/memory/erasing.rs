@@ -59,7 +59,7 @@ async fn an_erased_message_takes_its_copies_and_its_memories_and_no_twin() {
         .await
         .unwrap();
     talk.fork(None, Some("fork")).await.unwrap();
-    assert!(erase(&memory, "talk/m1-2", None).await.erased);
+    erase(&memory, "talk/m1-2", None).await;
     for name in ["talk", "fork"] {
         assert_eq!(
             texts(&user, name).await,

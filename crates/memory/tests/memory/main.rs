@@ -28,7 +28,13 @@ fn day(n: i64) -> Timestamp {
 }
 
 async fn user() -> User {
-    Store::in_memory().await.unwrap().user("ada").unwrap()
+    let store = match std::env::var("CTXMEM_TEST_POSTGRES") {
+        Ok(server) => {
+            Store::connect(&format!("{server}?schema=test_{:x}", fastrand::u64(..))).await
+        }
+        Err(_) => Store::in_memory().await,
+    };
+    store.unwrap().user("ada").unwrap()
 }
 
 fn on_day(user: &User, n: i64) -> LongTermMemory {

@@ -64,7 +64,7 @@ impl Schema {
 
 #[tokio::test]
 #[ignore = "writes the fixture with pg_dump, and must not once its version is released"]
-async fn write_dump_v1() {
+async fn write_dump_v2() {
     let schema = Schema {
         name: DUMPED.into(),
         ..Schema::new()
@@ -88,7 +88,17 @@ async fn write_dump_v1() {
     };
     let lines = Vec::from_iter(dump.lines().filter(is_kept));
     assert!(!lines.is_empty());
-    std::fs::write(fixture("v1.sql"), lines.join("\n") + "\n").unwrap();
+    std::fs::write(fixture("v2.sql"), lines.join("\n") + "\n").unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn v2_is_read_whole() {
+    let (old, dump) = (Schema::new(), std::fs::read_to_string(fixture("v2.sql")));
+    old.run(&dump.unwrap().replace(DUMPED, "SCHEMA_NAME")).await;
+    let user = old.store().await.user("ada").unwrap();
+    sample::assert_caches(&user).await;
+    sample::assert_whole(&user).await;
 }
 
 #[tokio::test]

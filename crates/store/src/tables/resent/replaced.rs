@@ -53,7 +53,7 @@ pub(super) fn keep_form(
 pub(super) fn cut_off(db: &Connection, head: &Head, length: usize) -> Result<Key> {
     unlearn::messages(db, head, length..head.length)?;
     replies::remove(db, head)?;
-    let sql = "SELECT 1 FROM checkpoints WHERE conversation = ?1 AND length > ?2";
+    let sql = "SELECT length FROM checkpoints WHERE conversation = ?1 AND length > ?2";
     if db.optional::<i64>(sql, (head.id, length))?.is_some() {
         // A checkpoint needs its messages in place, so they stay in a branch.
         let fork = branches::go_back_to(db, head, length)?;

@@ -25,16 +25,18 @@ async fn sampled() -> Store {
 
 #[tokio::test]
 #[ignore = "writes the fixture, which must not change once its version is released"]
-async fn write_export_v1() {
-    let file = File::create(fixture("export-v1.jsonl")).unwrap();
+async fn write_export_v2() {
+    let file = File::create(fixture("export-v2.jsonl")).unwrap();
     sampled().await.export(None, file).await.unwrap();
 }
 
 #[tokio::test]
-async fn an_export_of_version_1_is_read_whole() {
-    let (store, export) = (open().await, fs::read(fixture("export-v1.jsonl")).unwrap());
-    assert_eq!(store.import(Cursor::new(export)).await.unwrap(), ["ada"]);
-    sample::assert_whole(&store.user("ada").unwrap()).await;
+async fn an_export_of_each_version_is_read_whole() {
+    for name in ["export-v1.jsonl", "export-v2.jsonl"] {
+        let (store, export) = (open().await, fs::read(fixture(name)).unwrap());
+        assert_eq!(store.import(Cursor::new(export)).await.unwrap(), ["ada"]);
+        sample::assert_whole(&store.user("ada").unwrap()).await;
+    }
 }
 
 #[tokio::test]

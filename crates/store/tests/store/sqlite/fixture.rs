@@ -10,7 +10,7 @@ use crate::sample::{self, fixture};
 
 #[tokio::test]
 #[ignore = "writes the fixture, which must not change once its version is released"]
-async fn write_v1() {
+async fn write_v2() {
     let place = Place::new();
     // Small pages keep the file small.
     place
@@ -22,14 +22,14 @@ async fn write_v1() {
         place
             .connect()
             .pragma_query_value(None, "user_version", |row| row.get(0)),
-        Ok(1)
+        Ok(2)
     );
-    fs::copy(&place.path, fixture("v1.db")).unwrap();
+    fs::copy(&place.path, fixture("v2.db")).unwrap();
 }
 
-fn copy_of_v1() -> Place {
+fn copy_of(name: &str) -> Place {
     let place = Place::new();
-    fs::write(&place.path, fs::read(fixture("v1.db")).unwrap()).unwrap();
+    fs::write(&place.path, fs::read(fixture(name)).unwrap()).unwrap();
     place
 }
 
@@ -45,7 +45,7 @@ fn column(place: &Place, sql: &str) -> Vec<String> {
 
 #[tokio::test]
 async fn v1_uses_every_table_and_migrates_to_the_schema_of_a_new_file() {
-    let (old, new) = (copy_of_v1(), Place::new());
+    let (old, new) = (copy_of("v1.db"), Place::new());
     for table in column(&old, "SELECT name FROM sqlite_schema WHERE type = 'table'") {
         assert_eq!(
             column(&old, &format!("SELECT 'row' FROM {table} LIMIT 1")),
@@ -61,7 +61,7 @@ async fn v1_uses_every_table_and_migrates_to_the_schema_of_a_new_file() {
 
 #[tokio::test]
 async fn v1_is_read_whole() {
-    let place = copy_of_v1();
+    let place = copy_of("v1.db");
     let user = place.user().await;
     assert_eq!(user.memories().tombstones().await.unwrap()[&7].version, 1);
     sample::assert_caches(&user).await;
@@ -69,8 +69,16 @@ async fn v1_is_read_whole() {
 }
 
 #[tokio::test]
+async fn v2_is_read_whole() {
+    let place = copy_of("v2.db");
+    let user = place.user().await;
+    sample::assert_caches(&user).await;
+    sample::assert_whole(&user).await;
+}
+
+#[tokio::test]
 async fn the_branches_of_v1_are_marked() {
-    let place = copy_of_v1();
+    let place = copy_of("v1.db");
     let rows = old_branches::sql(|hex| format!("x'{hex}'"));
     place.connect().execute_batch(&rows).unwrap();
     old_branches::assert_marked(&Store::open(&place.path).await.unwrap()).await;
