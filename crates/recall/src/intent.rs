@@ -62,14 +62,18 @@ impl Asks {
         let text = fold_forms(text).to_lowercase();
         let material = has(&text, "material");
         let personal = !material && has(&text, "personal");
-        let is_short_question = text.len() <= SHORT_QUESTION_BYTES
-            && text.trim_end().ends_with('?')
-            && !text.trim().contains(['\n', '`']);
+        // Quotation marks, colons and symbols show a text or code that the question is about.
+        let is_plain = |c: char| c.is_alphanumeric() || " ,.'’-?。、".contains(c);
+        let question = text.trim();
+        let is_plain_question = question.len() <= SHORT_QUESTION_BYTES
+            && question.ends_with('?')
+            && question.chars().all(is_plain);
         Self {
-            own_fact: personal
-                && is_short_question
-                && has(&text, "open")
-                && !has(&text, "assistant"),
+            own_fact: is_plain_question
+                && ["open", "own"].iter().all(|kind| has(&text, kind))
+                && !["material", "assistant", "errand"]
+                    .iter()
+                    .any(|kind| has(&text, kind)),
             suggestion: !material && has(&text, "suggestion") && !has(&text, "assistant"),
             profile: !material && has(&text, "profile"),
             personal,

@@ -195,8 +195,9 @@ impl Question {
         let leading = matched.iter().copied().filter(is_note).take(LEADING_NOTES);
         let answers = |at: &usize| remarks::answers(&candidates[*at].memory.text, &self.text);
         let is_unanswered = self.asks.own_fact && !matched.iter().any(answers);
+        let wants_suggestion = self.asks.suggestion && !self.place.is_tool_work;
         // Of a long history, only the parts that the query points to have been read.
-        if is_unanswered && timeline.is_whole() {
+        if (is_unanswered || wants_suggestion) && timeline.is_whole() {
             hits.extend(remarks::newest(timeline, chronology)?);
         }
         let reserve = (all.clone()).filter(|&at| is_unanswered && candidates[at].is_reserve);

@@ -128,6 +128,9 @@ async fn nothing_comes_that_the_message_has_no_use_for() {
         "Tell the team that I'll be late on Monday.",
         "How do I sort a list in Python?",
         "What is 17 times 23?",
+        "What is the Dutch for \"my parcel is late\"?",
+        "What is wrong with my query?",
+        "Can you tell me what a fjord is?",
     ] {
         let shown = block(&memory, query).await;
         assert!(
