@@ -70,14 +70,15 @@ def test_the_prefix_is_stable_and_cached_between_compactions(
     first_cut = next(n for n, exchange in enumerate(sent) if "<ctxmem" in exchange.text)
     later = list(pairwise(sent[first_cut:]))
     assert len(later) > 30
-    tokens = sum(block.tokens for _, this in later for block in this.blocks)
-    repeated = sum(
-        block.tokens
-        for before, this in later
-        for block in this.blocks[: common_blocks(before.blocks, this.blocks)]
-    )
-    assert repeated / tokens > 0.75
-    assert sum(this.cache_read for _, this in later) > 0.7 * sum(this.tokens for _, this in later)
+    repeated, compactions = 0, 0
+    for before, this in later:
+        common = common_blocks(before.blocks, this.blocks)
+        repeated += sum(block.tokens for block in this.blocks[:common])
+        # A new user turn replaces the recall of the last one. Only a compaction reaches further back.
+        recall = [n for n, block in enumerate(before.blocks) if "<ctxmem recalled>" in block.text]
+        compactions += common < min(recall, default=len(before.blocks))
+    assert compactions <= len(later) / 8
+    assert sum(this.cache_read for _, this in later) > 0.9 * repeated
 
 
 def test_thinking_of_the_open_turn_reaches_the_model(proxy: Server, upstream: Upstream) -> None:

@@ -47,7 +47,7 @@ def test_a_response_that_differs_from_the_document_fails(api: DescribedApi) -> N
 
 
 def test_every_route_answers_as_described(api: DescribedApi) -> None:
-    for visit in (histories, chats, memories, playground):
+    for visit in (histories, chats, own_calls, memories, playground):
         visit(api)
     assert api("GET /api/stats")["user"] == "default"
     assert api("GET /api/server")["budget"] == 1500
@@ -89,10 +89,19 @@ def chats(api: DescribedApi) -> None:
     assert api("GET /api/receipts/{id}", id=turn["receipt"])["reply"] == turn["reply"]
 
 
+def own_calls(api: DescribedApi) -> None:
+    said = [{"role": "user", "content": "My cello is a Yamaha."}]
+    assert api("POST /api/messages", {"conversation": "music", "messages": said})["learned"]
+    assert "Yamaha" in api("POST /api/recall", {"query": "Which cello do I play?"})["text"]
+    assert api("POST /api/context", {"conversation": "music"})["receipt"]["tokens"] > 0
+
+
 def memories(api: DescribedApi) -> None:
-    home = api("GET /api/memories", q="Where do I live?")["items"][0]
-    record = api("GET /api/memories/{id}", id=home["id"])
-    assert record["predecessors"] and record["passages"]
+    old = api("GET /api/memories", q="Porto")["items"][0]
+    assert api("GET /api/memories/{id}", id=old["id"])["passages"]
+    home = api("POST /api/memories", {"text": "I live in Faro.", "replaces": [old["id"]]}, 201)
+    home = home["memory"]
+    assert api("GET /api/memories/{id}", id=home["id"])["predecessors"]
     assert len(api("GET /api/memories", history=True, scope="user", kind="fact")["items"]) >= 2
     note = {"text": "Ship on Fridays", "kind": "rule", "importance": 0.9, "expires": "30d"}
     added = api("POST /api/memories", note, 201)["memory"]

@@ -61,7 +61,7 @@ impl Asks {
         let is_greeting = words.clone().count() > 0 && words.all(|w| w.kinds.has(Kinds::FRAMING));
         let text = fold_forms(text).to_lowercase();
         let material = has(&text, "material");
-        let personal = !material && has(&text, "personal");
+        let personal = !material && is_personal_outside_quotes(&text);
         // Quotation marks, colons and symbols show a text or code that the question is about.
         let is_plain = |c: char| c.is_alphanumeric() || " ,.'’-?。、".contains(c);
         let question = text.trim();
@@ -100,7 +100,10 @@ impl Intent {
             wants_time: has("time"),
             wants_number: has("number"),
             wants_name: has("name"),
-            is_personal: has("personal"),
+            is_personal: match query.is_across_conversations {
+                true => is_personal_outside_quotes(&text),
+                false => has("personal"),
+            },
             speakers,
             points_back: has("pointer"),
             has_material: has("material"),
@@ -108,6 +111,12 @@ impl Intent {
             periods,
         }
     }
+}
+
+/// An "I" in quotation marks need not be the user, and is no reason to open other conversations.
+fn is_personal_outside_quotes(text: &str) -> bool {
+    let mut outside = text.split(['"', '“', '”', '「', '」']).step_by(2);
+    outside.any(|part| has(part, "personal"))
 }
 
 /// Whether the lower-case `text` has a phrase of this kind.

@@ -35,7 +35,7 @@ pub struct MemoryBlock {
     pub tokens: usize,
     /// The memories that it shows, best first.
     pub memories: Vec<Remembered>,
-    /// Those that found no room.
+    /// Those that found no room, or only enough for a part.
     pub memories_left_out: Vec<Remembered>,
     /// The passages of other conversations that it shows, best first.
     pub past_quotes: Vec<PastQuote>,
@@ -84,12 +84,14 @@ impl Past {
             packing.pop();
         }
         for (memory, hit, _) in &self.memories {
-            let holds = |each: &Passage| {
-                each.turn == hit.turn
-                    && each.span.start < hit.span.end
-                    && hit.span.start < each.span.end
-            };
-            if packing.passages().any(holds) {
+            let own = packing.passages().filter(|each| each.turn == hit.turn);
+            let shown = Vec::from_iter(own.map(|each| &each.span));
+            let mut letters = source.text(hit.turn, &hit.span).char_indices();
+            let is_whole = letters.all(|(at, letter)| {
+                let at = hit.span.start + at;
+                letter.is_whitespace() || shown.iter().any(|span| span.contains(&at))
+            });
+            if is_whole && !shown.is_empty() {
                 block.memories.push(memory.clone());
             } else if source.is_new(hit.turn, &hit.span) {
                 block.memories_left_out.push(memory.clone());

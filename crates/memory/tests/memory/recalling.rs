@@ -308,3 +308,18 @@ async fn a_history_too_long_to_read_whole_gives_the_old_the_new_and_nothing_dele
         "{shown}"
     );
 }
+
+#[tokio::test]
+async fn a_memory_of_which_only_a_part_has_room_is_listed_as_left_out() {
+    let memory = having_said(&[]).await;
+    let long = format!(
+        "The orchard has pears. {}",
+        "It needs pruning. ".repeat(200)
+    );
+    add(&memory, Note::new(&long).pinned(true)).await;
+    let place = Place::default();
+    let found = memory.recollect(&place, "Which orchard has pears?");
+    let block = found.await.unwrap().past.block(&Settings::new(300));
+    assert!(block.text.contains("pears") && block.memories.is_empty());
+    assert_eq!(block.memories_left_out.len(), 1);
+}
