@@ -6,18 +6,17 @@ use jiff::tz::TimeZone;
 
 use super::{Agent, Session};
 use crate::Error;
-use crate::memory::{Decision, Memory, Place, Reason, Recalled};
+use crate::memory::{Decision, Memory, Place, Recalled};
 
 /// The memories that matched the user's message, and that a context shows.
 pub(super) fn used<'a>(
     recalled: &'a [Recalled],
     receipt: &'a Receipt,
 ) -> impl Iterator<Item = &'a Memory> {
-    let is_used = |each: &&Recalled| {
-        let id = each.memory.id.to_string();
-        each.why == Reason::Matched && receipt.memories.iter().any(|shown| shown.id == id)
-    };
-    recalled.iter().filter(is_used).map(|each| &each.memory)
+    let used = recalled
+        .iter()
+        .filter(|each| each.is_used(&receipt.memories));
+    used.map(|each| &each.memory)
 }
 
 impl Session {

@@ -61,19 +61,19 @@ impl LongTermMemory {
             sharing = self.sharing(query, &visible).await?;
             sharing.extend(self.sharing(query, &visible.clone().with_history()).await?);
         }
-        let background = match (asks.profile, asks.suggestion) {
-            (true, _) => self.most_important(&visible, MAX_FOR_A_PROFILE).await?,
-            (false, true) => {
-                let mut found = self.most_important(&visible, MAX_FOR_A_SUGGESTION).await?;
-                found.retain(|memory| memory.importance >= MIN_BACKGROUND_IMPORTANCE);
-                found
-            }
-            (false, false) => Vec::new(),
+        let (for_background, least) = match (asks.profile, asks.suggestion) {
+            (true, _) => (MAX_FOR_A_PROFILE, 0.0),
+            (false, true) => (MAX_FOR_A_SUGGESTION, MIN_BACKGROUND_IMPORTANCE),
+            (false, false) => (0, 0.0),
         };
+        let for_reserve = if asks.own_fact { MAX_RESERVE } else { 0 };
         let mut reserve = Vec::new();
-        if asks.own_fact {
-            reserve = self.most_important(&visible, MAX_RESERVE).await?;
+        if let limit @ 1.. = for_background.max(for_reserve) {
+            reserve = self.most_important(&visible, limit).await?;
         }
+        let leading = reserve.iter().take(for_background);
+        let background = Vec::from_iter(leading.filter(|m| m.importance >= least).cloned());
+        reserve.truncate(for_reserve);
         let reserved = Vec::from_iter(reserve.iter().map(|memory| memory.id));
 
         // Matches, rules and the background take turns, so that none crowds out the others.

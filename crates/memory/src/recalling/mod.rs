@@ -8,7 +8,7 @@ mod remarks;
 
 use std::fmt;
 
-use ctxmem_context::Past;
+use ctxmem_context::{Past, Remembered};
 use ctxmem_recall::Asks;
 use ctxmem_store::Memory;
 use serde::Serialize;
@@ -55,6 +55,14 @@ pub struct Recalled {
     pub memory: Memory,
     /// Why it is offered.
     pub why: Reason,
+}
+
+impl Recalled {
+    /// Whether it matched the query and is among those `shown`, which counts as a use.
+    pub fn is_used(&self, shown: &[Remembered]) -> bool {
+        let id = self.memory.id.to_string();
+        self.why == Reason::Matched && shown.iter().any(|each| each.id == id)
+    }
 }
 
 /// All that bears on one message of the user's.

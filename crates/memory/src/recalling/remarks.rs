@@ -47,8 +47,10 @@ pub(super) fn newest(timeline: &Timeline<'_>, chronology: &Chronology<'_>) -> Re
             let mut hit = Hit::new(turn, 0..said.entry.text_len(), 0.0);
             hit.reason = Reason::Background;
             remarks.push(hit);
+            if remarks.len() == MAX_REMARKS {
+                break;
+            }
         }
     }
-    remarks.truncate(MAX_REMARKS);
     Ok(remarks)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::State;
 use ctxmem_context::{MemoryBlock, Receipt};
-use ctxmem_engine::memory::{Added, MemoryId, Metadata, Place, Reason, parse_time_zone};
+use ctxmem_engine::memory::{Added, Metadata, Place, parse_time_zone};
 use ctxmem_message::{Dialect, Rendered};
 use http::HeaderMap;
 use serde::{Deserialize, Serialize};
@@ -151,9 +151,8 @@ pub(super) async fn recall(
     let recall = async move || {
         let found = memory.recollect(&place, &asked.query).await?;
         let block = found.past.block(&settings);
-        let is_shown = |id: &MemoryId| block.memories.iter().any(|m| m.id == id.to_string());
-        let matched = found.memories.iter().filter(|m| m.why == Reason::Matched);
-        let used = Vec::from_iter(matched.map(|m| m.memory.id).filter(is_shown));
+        let used = found.memories.iter().filter(|m| m.is_used(&block.memories));
+        let used = Vec::from_iter(used.map(|m| m.memory.id));
         memory.mark_used(&used).await?;
         Ok(Json(block))
     };
