@@ -1,4 +1,4 @@
-/// Why a tokenizer or a budget could not be made.
+/// Why a tokenizer, a budget or a price could not be made.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -25,6 +25,19 @@ pub enum Error {
     /// The value is neither a number of tokens nor a share of the window.
     #[error("{0:?} is not a reserve: give tokens (4096) or a share below one (0.12 or 12%)")]
     InvalidReserve(String),
+
+    /// The price table has no entry for a model.
+    #[error("no price for `{model}`: the table has {names}")]
+    UnknownPrice {
+        /// The model that was asked for.
+        model: String,
+        /// The table's entries.
+        names: String,
+    },
+
+    /// A price table cannot be used.
+    #[error("bad price table: {0}")]
+    PriceTable(String),
 
     /// The reserve takes the whole window.
     #[error("a reserve of {reserve} tokens leaves no room for a prompt in a window of {window}")]

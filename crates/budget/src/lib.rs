@@ -25,6 +25,7 @@
 //!
 //! The `huggingface` feature adds `Tokenizer::from_json`, which reads a `tokenizer.json`.
 
+mod bill;
 mod bpe;
 mod breakdown;
 mod budget;
@@ -37,14 +38,17 @@ mod huggingface;
 mod images;
 mod models;
 mod opaque;
+mod prices;
 mod shares;
 mod tokenizer;
 mod tools;
 
+pub use bill::Bill;
 pub use breakdown::{Breakdown, Share};
 pub use budget::{Budget, Reserve};
 pub use cost::Cost;
 pub use counter::Counter;
 pub use error::{Error, Result};
+pub use prices::{Price, Prices};
 pub use shares::fair_shares;
 pub use tokenizer::Tokenizer;

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use ctxmem_message::{LocalTime, Role};
 use ctxmem_recall::{Hit, Index, Query};
 
+use crate::Settings;
 use crate::history::History;
 use crate::memo::{self, Bookmark};
-use crate::{Searchable, Settings};
+use ctxmem_recall::Searchable;
 
 /// A pasted document is no better a query for being longer than this.
 const QUERY_BYTES: usize = 4_000;

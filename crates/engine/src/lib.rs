@@ -30,6 +30,7 @@
 mod agent;
 mod archive;
 mod cache;
+mod compare;
 mod engine;
 mod error;
 mod hand_off;
@@ -47,6 +48,7 @@ mod summariser;
 pub use agent::{Agent, Caller, Event, Outgoing, Relay, Relayed, Session, Turn, put_aside};
 pub use archive::Archive;
 pub use cache::Cache;
+pub use compare::{Compared, Comparison, Replayed};
 pub use ctxmem_llm::Spending;
 pub use ctxmem_memory::{self as memory, Search};
 pub use engine::{Answer, Engine};

@@ -9,7 +9,7 @@ pub enum Error {
     /// A data set cannot be read or made. The text names the place and the cause.
     #[error("{0}")]
     Data(String),
-    /// A setting, a definition or a price table cannot be used. The text says why.
+    /// A setting or a definition cannot be used. The text says why.
     #[error("{0}")]
     Setting(String),
     /// A run record cannot be read.
@@ -27,6 +27,9 @@ pub enum Error {
         /// The system's error.
         source: std::io::Error,
     },
+    /// A price cannot be found.
+    #[error(transparent)]
+    Price(#[from] ctxmem_budget::Error),
     /// A fit, a model call or the store failed.
     #[error(transparent)]
     Engine(#[from] ctxmem_engine::Error),

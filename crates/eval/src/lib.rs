@@ -22,8 +22,6 @@
 //! # }
 //! ```
 
-mod compare;
-mod cost;
 pub mod data;
 mod error;
 mod experiment;
@@ -34,8 +32,6 @@ mod score;
 mod statistics;
 mod subject;
 
-pub use compare::{Compared, Comparison, Replayed};
-pub use cost::{Price, Prices};
 pub use error::Error;
 pub use experiment::{Arm, Experiment};
 pub use harness::{Estimate, Harness, Progress};

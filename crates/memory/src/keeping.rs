@@ -1,7 +1,7 @@
 //! Storing one statement. Code merges only equal text; all else is the caller's or a model's ruling.
 
-use ctxmem_context::Searchable;
 use ctxmem_message::{Message, Role};
+use ctxmem_recall::Searchable;
 use ctxmem_store::Error::{NoSuchConversation, NoSuchMemory};
 use ctxmem_store::{Action, Event, Filter, Kind, Memory, MemoryId, Metadata, Scope, Source};
 use ctxmem_text::{fold_forms, one_line};

@@ -33,6 +33,7 @@ mod dialect;
 mod edit;
 mod fingerprint;
 mod format;
+pub mod frame;
 pub mod limits;
 mod local_time;
 mod message;

@@ -8,8 +8,8 @@ mod corpus;
 use std::error::Error;
 use std::time::{Duration, Instant};
 
-use ctxmem_context::Searchable;
 use ctxmem_message::{Message, Timestamp};
+use ctxmem_recall::Searchable;
 use ctxmem_recall::{Hit, Index, Query};
 use ctxmem_store::{Conversation, Filter, Forgetting, Kind, Memories, Memory, Order, Store};
 

@@ -1,9 +1,9 @@
 //! What is worked out about a message before it is stored.
 
 use ctxmem_budget::Counter;
-use ctxmem_context::Searchable;
 use ctxmem_message::{MAX_DEPTH, Message, Role};
 use ctxmem_recall::Entry;
+use ctxmem_recall::Searchable;
 use ctxmem_text::Analyzer;
 
 use crate::limits::{self, MESSAGE_BYTES};

@@ -16,6 +16,7 @@ mod lexicon;
 mod names;
 mod normal_form;
 mod sentences;
+mod word_lists;
 mod words;
 
 pub use analyzer::{Analyzer, Root, Shape, Term, Token};
@@ -24,6 +25,7 @@ pub use lexicon::{Kinds, lines};
 pub use names::proper_names;
 pub use normal_form::{NormalForm, Word, WordKind};
 pub use sentences::sentences;
+pub use word_lists::WordLists;
 pub use words::fold_forms;
 
 /// Whether `c` is a Han, kana or Hangul character. Punctuation is not.

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 pub use self::block::MemoryBlock;
 pub(crate) use self::block::{for_turn, most_tokens};
-use crate::Searchable;
+use ctxmem_recall::Searchable;
 
 /// A memory to show beside the newest user message.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

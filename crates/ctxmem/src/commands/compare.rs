@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 use ctxmem_context::Message;
-use ctxmem_eval::Comparison;
+use ctxmem_engine::Comparison;
 
 use crate::flags::{Fitting, Input, Keeping, Pricing};
 use crate::terminal::print;

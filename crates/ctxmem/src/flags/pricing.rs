@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use ctxmem_eval::{Price, Prices};
+use ctxmem_budget::{Price, Prices};
 
 use crate::files;
 

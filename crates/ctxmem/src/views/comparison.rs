@@ -3,8 +3,8 @@
 use std::io;
 
 use ctxmem_context::FactKind;
+use ctxmem_engine::{Compared, Comparison, Replayed};
 use ctxmem_eval::record::Unit;
-use ctxmem_eval::{Compared, Comparison, Replayed};
 
 use crate::terminal::{cell, print};
 

@@ -45,7 +45,7 @@ impl Session {
             self.fitter.set_past(Past::default());
             return Ok(None);
         };
-        let searchable = ctxmem_context::Searchable::of(question);
+        let searchable = ctxmem_recall::Searchable::of(question);
         let text = searchable.text();
         let own = &text[ctxmem_extract::typed::own_words(text)];
         let found = memory.recollect(&self.here(), own).await?;

@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod answering;
+mod comparing;
 mod rendering;
 mod summarising;
 

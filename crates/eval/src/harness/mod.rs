@@ -20,7 +20,8 @@ use ctxmem_llm::Client;
 
 pub(crate) use self::outcome::{Complaint, Outcome};
 pub use self::running::Estimate;
-use crate::{Error, Price, Prices};
+use crate::Error;
+use ctxmem_budget::{Price, Prices};
 
 /// Holds the model, temperature, tokenizer and prices fixed while an experiment's arms vary.
 #[derive(Clone)]
@@ -186,7 +187,7 @@ impl Harness {
     fn price(&self) -> Result<Price, Error> {
         match &self.price {
             Some(price) => Ok(price.clone()),
-            None => Prices::built_in()?.of_or_default(Some(self.client.model())),
+            None => Ok(Prices::built_in()?.of_or_default(Some(self.client.model()))?),
         }
     }
 }

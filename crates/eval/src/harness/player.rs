@@ -8,13 +8,14 @@ use ctxmem_context::{Counter, Message};
 use ctxmem_message::{Dialect, Role, order};
 
 use super::outcome::{Item, Outcome, Played};
-use crate::cost::Bill;
+use crate::Error;
 use crate::data::{Case, Step};
 use crate::gateway::Line;
 use crate::record::Question;
 use crate::score::LieDetector;
 use crate::subject::{Seen, Subject};
-use crate::{Error, Price};
+use ctxmem_budget::Bill;
+use ctxmem_budget::Price;
 
 /// What is fixed for one play.
 pub(crate) struct Stage {

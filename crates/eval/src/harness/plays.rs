@@ -14,7 +14,8 @@ use super::{Harness, Progress};
 use crate::data::Dataset;
 use crate::gateway::Gateway;
 use crate::subject::{self, Parts};
-use crate::{Error, Experiment, Price};
+use crate::{Error, Experiment};
+use ctxmem_budget::Price;
 
 /// One case played to one arm, each by its place in the experiment.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -11,11 +11,11 @@ use serde_json::{Value, json};
 use super::plays::Programme;
 use super::searches::Searches;
 use super::{Harness, findings};
-use crate::cost::Bill;
 use crate::data::Case;
 use crate::gateway::Gateway;
 use crate::record::{Data, Run};
 use crate::{Arm, Error, Experiment, subject};
+use ctxmem_budget::Bill;
 
 const MOST_REPEATS: usize = 100;
 const MOST_JOBS: usize = 256;
@@ -33,7 +33,7 @@ pub struct Estimate {
     pub prompt_tokens: usize,
     /// Tokens received. A model that reasons or rambles writes more.
     pub output_tokens: usize,
-    /// Both at the run's [`Price`](crate::Price).
+    /// Both at the run's [`Price`](ctxmem_budget::Price).
     pub dollars: f64,
 }
 

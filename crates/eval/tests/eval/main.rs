@@ -2,7 +2,6 @@
 
 #![cfg(test)]
 
-mod comparing;
 mod definitions;
 mod endpoints;
 mod figures;

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use ctxmem_context::Searchable;
 use ctxmem_message::{Message, Role};
 use ctxmem_prompts::{LearningLine, Prompt, learning_prompt};
+use ctxmem_recall::Searchable;
 use ctxmem_store::{Memory, MemoryId, Order};
 use ctxmem_text::{opening, sentences};
 

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use ctxmem_context::Searchable;
 use ctxmem_extract::typed;
 use ctxmem_message::{LocalTime, Message, Role};
+use ctxmem_recall::Searchable;
 use ctxmem_store::{Metadata, Source};
 
 use crate::keeping::Statement;

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use ctxmem_context::Searchable;
 use ctxmem_embed::Embedder;
 use ctxmem_message::Message;
+use ctxmem_recall::Searchable;
 use ctxmem_recall::passages;
 use ctxmem_store::Conversation;
 

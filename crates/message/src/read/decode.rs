@@ -4,53 +4,15 @@ use std::borrow::Cow;
 
 use super::ReadError;
 
-/// The text of a file in UTF-8 or UTF-16, with or without a byte-order mark.
-///
-/// Clean UTF-8 is borrowed. A character cut off by the end of the file goes, like the rest of a
-/// half-written line.
+/// The text of a file in UTF-8, or in UTF-16 with a byte-order mark. Clean UTF-8 is borrowed.
 pub fn text(bytes: &[u8]) -> Result<Cow<'_, str>, ReadError> {
-    // JSON starts with an ASCII character, so a zero byte gives UTF-16 away.
-    match bytes {
-        [0xEF, 0xBB, 0xBF, rest @ ..] => utf8(rest),
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [_, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, _, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => utf8(bytes),
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        let valid = text.split(char::REPLACEMENT_CHARACTER).next();
+        let line = last_line(valid.unwrap_or_default().as_bytes());
+        return Err(ReadError::Encoding { line });
     }
-}
-
-fn utf8(bytes: &[u8]) -> Result<Cow<'_, str>, ReadError> {
-    match std::str::from_utf8(bytes) {
-        Ok(text) => Ok(text.into()),
-        Err(error) => {
-            let valid = &bytes[..error.valid_up_to()];
-            match error.error_len() {
-                None => utf8(valid),
-                Some(_) => Err(ReadError::Encoding {
-                    line: last_line(valid),
-                }),
-            }
-        }
-    }
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'_, str>, ReadError> {
-    let (pairs, _) = bytes.as_chunks();
-    let mut text = String::with_capacity(pairs.len());
-    let mut characters = char::decode_utf16(pairs.iter().copied().map(unit)).peekable();
-    while let Some(character) = characters.next() {
-        match character {
-            Ok(character) => text.push(character),
-            Err(_) if characters.peek().is_none() => {}
-            Err(_) => {
-                return Err(ReadError::Encoding {
-                    line: last_line(text.as_bytes()),
-                });
-            }
-        }
-    }
-    Ok(text.into())
+    Ok(text)
 }
 
 /// The number of the line on which `text` ends.

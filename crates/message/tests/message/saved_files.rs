@@ -21,8 +21,6 @@ fn encodings_line_ends_and_blank_lines_change_nothing() {
             format!("\n{}", text.replace('\n', "\n \n\n")).into_bytes(),
             utf16(&marked, u16::to_le_bytes),
             utf16(&marked, u16::to_be_bytes),
-            utf16(text, u16::to_le_bytes),
-            utf16(text, u16::to_be_bytes),
         ] {
             let saved = Transcript::parse(&bytes).unwrap();
             assert_eq!(saved.messages(), clean.messages());
@@ -72,24 +70,22 @@ fn times_are_read_in_every_common_form() {
 }
 
 #[test]
-fn a_last_line_cut_at_any_byte_is_skipped_with_a_note() {
+fn a_half_written_last_line_is_skipped_with_a_note_unless_it_ends_inside_a_character() {
     let first_line = LINES.split_inclusive('\n').next().unwrap();
-    type Encode = fn(&str) -> Vec<u8>;
-    let encodings: [(Encode, usize); 2] = [
-        (|text| text.into(), 1),
-        (|text| utf16(text, u16::to_le_bytes), 2),
-    ];
-    for (encode, brace_len) in encodings {
-        let bytes = encode(LINES.trim_end());
-        for end in encode(first_line).len() + brace_len..bytes.len() {
-            let transcript = Transcript::parse(&bytes[..end]).unwrap();
+    for end in first_line.len() + 1..LINES.trim_end().len() {
+        let read_part = Transcript::parse(&LINES.as_bytes()[..end]);
+        if LINES.is_char_boundary(end) {
+            let transcript = read_part.unwrap();
             assert_eq!(transcript.messages(), &read(LINES).messages()[..1]);
             assert_eq!(
                 transcript.notes(),
                 ["line 2 is half written and was skipped"]
             );
+        } else {
+            assert!(read_part.unwrap_err().to_string().starts_with("line 2"));
         }
     }
+    assert!(ctxmem_message::decode_text(b"caf\xe9").is_err());
     for log in [CLAUDE_CODE, CODEX] {
         assert_eq!(
             read(format!("{log}{{\"type\":\"us\r\n")).messages(),

@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
-use ctxmem_context::Searchable;
 use ctxmem_message::Message;
+use ctxmem_recall::Searchable;
 use ctxmem_text::{Analyzer, Term};
 use jiff::Timestamp;
 

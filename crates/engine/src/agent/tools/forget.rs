@@ -1,7 +1,8 @@
 //! The tool by which the model forgets what the user asks it to.
 
-use ctxmem_context::{Message, Searchable};
+use ctxmem_context::Message;
 use ctxmem_message::{Role, ToolCall};
+use ctxmem_recall::Searchable;
 use ctxmem_text::NormalForm;
 use serde::Deserialize;
 

@@ -1,8 +1,9 @@
 //! The tool with which the model keeps the working state.
 
-use ctxmem_context::{Searchable, StatePart};
+use ctxmem_context::StatePart;
 use ctxmem_extract::typed::{is_in_paste, sentences};
 use ctxmem_message::{Role, ToolCall};
+use ctxmem_recall::Searchable;
 use serde::Deserialize;
 
 use super::arguments;

@@ -18,9 +18,9 @@ mod waiting;
 
 use std::ops::Range;
 
-use ctxmem_context::Searchable;
 use ctxmem_message::{Message, Timestamp};
 use ctxmem_recall::Index;
+use ctxmem_recall::Searchable;
 use ctxmem_store::{Conversation, Forgetting, Kind, Memory, MemoryId, Store, User};
 
 use crate::postgres::Schema;

@@ -1,10 +1,11 @@
 //! Strategies side by side on a transcript with no labels.
 
+use ctxmem_budget::Prices;
 use ctxmem_context::strategy::by_name;
 use ctxmem_context::{FactKind, Message, Settings};
-use ctxmem_eval::{Comparison, Prices};
+use ctxmem_engine::Comparison;
 
-use super::RULE;
+const RULE: &str = "Never restart the billing workers during office hours.";
 
 fn compared(turns: usize, budget: usize, strategies: &[&str]) -> Comparison {
     let mut messages = vec![Message::user(format!("Help me with the garden. {RULE}"))];

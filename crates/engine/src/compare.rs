@@ -1,14 +1,14 @@
 //! What each strategy keeps of one conversation, and what it would have cost. No model and no
 //! labels are involved.
 
+use ctxmem_budget::{Bill, Price};
 use ctxmem_context::receipt::Fact;
 use ctxmem_context::{Fitter, Message, Settings, Strategy};
 use ctxmem_message::Role;
+use ctxmem_text::one_line;
 use serde::Serialize;
 
-use crate::cost::Bill;
-use crate::score::Visible;
-use crate::{Error, Price};
+use crate::Error;
 
 /// Each call means a fit for each strategy.
 const MOST_CALLS: usize = 1_000;
@@ -69,8 +69,15 @@ pub struct Replayed {
 impl Comparison {
     /// For each fact, whether it stands in `context` word for word.
     pub fn kept(facts: &[Fact], context: &[Message]) -> Vec<bool> {
-        let seen = Visible::new(context);
-        let is_kept = |fact: &Fact| seen.quotes(fact.text.trim_matches('…'));
+        let mut texts = Vec::new();
+        for message in context {
+            texts.push(message.text());
+            for call in message.tool_calls() {
+                texts.extend([call.name(), call.arguments()]);
+            }
+        }
+        let seen = one_line(&texts.join("\n"));
+        let is_kept = |fact: &Fact| seen.contains(&one_line(fact.text.trim_matches('…')));
         facts.iter().map(is_kept).collect()
     }
 

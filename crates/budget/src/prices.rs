@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
-const BUILT_IN: &str = include_str!("../../data/prices.toml");
+const BUILT_IN: &str = include_str!("../data/prices.toml");
 
 /// Prices by model. Parses from TOML such as that of `data/prices.toml` in this crate.
 #[derive(Debug, Clone, Deserialize)]
@@ -23,17 +23,17 @@ pub struct Prices {
 pub struct Price {
     #[serde(skip_deserializing)]
     name: String,
-    pub(super) input: f64,
-    pub(super) output: f64,
-    pub(super) cache_read: f64,
+    pub(crate) input: f64,
+    pub(crate) output: f64,
+    pub(crate) cache_read: f64,
     #[serde(default = "no_surcharge")]
-    pub(super) cache_write: f64,
+    pub(crate) cache_write: f64,
     #[serde(default = "usual_least")]
-    pub(super) least_cached: usize,
+    pub(crate) least_cached: usize,
     #[serde(default)]
     cache_step: usize,
     #[serde(default)]
-    pub(super) whole_messages: bool,
+    pub(crate) whole_messages: bool,
 }
 
 fn no_surcharge() -> f64 {
@@ -57,7 +57,10 @@ impl Prices {
         let best = self.models.iter().filter(held);
         let (name, price) = best.max_by_key(|(name, _)| name.len()).ok_or_else(|| {
             let names = Vec::from_iter(self.models.keys().map(String::as_str)).join(", ");
-            Error::Setting(format!("no price for `{model}`: the table has {names}"))
+            Error::UnknownPrice {
+                model: model.to_owned(),
+                names,
+            }
         })?;
         let name = name.clone();
         Ok(Price { name, ..*price })
@@ -75,7 +78,7 @@ impl FromStr for Prices {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let refusal = |cause: String| Error::Setting(format!("bad price table: {cause}"));
+        let refusal = Error::PriceTable;
         let prices: Self = toml::from_str(text).map_err(|error| refusal(error.to_string()))?;
         for (name, price) in &prices.models {
             let amounts = [
@@ -107,7 +110,7 @@ impl Price {
     }
 
     /// How much of a repeated prefix the cache serves.
-    pub(super) fn served(&self, prefix: usize) -> usize {
+    pub(crate) fn served(&self, prefix: usize) -> usize {
         let beyond = prefix.checked_sub(self.least_cached);
         beyond.map_or(0, |beyond| prefix - beyond % self.cache_step.max(1))
     }

@@ -2,14 +2,12 @@
 
 use std::borrow::Cow;
 
-use ctxmem_message::{Message, Role};
-use ctxmem_recall::{Source, Turn};
+use ctxmem_message::{Message, Role, frame};
 
-use crate::frame;
+use crate::turn::{Source, Turn};
 
 /// What may be found in a message: nothing of an instruction, and none of the frames that an
-/// earlier fit put into it. An index built from these gives the hits that a
-/// [`Fitter`](crate::Fitter) expects.
+/// earlier fit put into it.
 #[derive(Debug, Clone)]
 pub struct Searchable<'a> {
     message: &'a Message,
@@ -37,7 +35,8 @@ impl<'a> Searchable<'a> {
         self.turn_with(&self.text)
     }
 
-    pub(crate) fn turn_with<'t>(&'t self, text: &'t str) -> Turn<'t> {
+    /// Another text with the message's speaker and time.
+    pub fn turn_with<'t>(&'t self, text: &'t str) -> Turn<'t> {
         let source = match self.message.role() {
             Role::User => Source::User,
             Role::Assistant => Source::Assistant,

@@ -1,29 +1,34 @@
 //! The running total of one conversation's calls.
 
-use ctxmem_context::{Counter, Message};
+use ctxmem_message::Message;
 use serde_json::Value;
 
-use super::Price;
+use crate::counter::Counter;
+use crate::prices::Price;
 
-/// Each call's prompt is held against the one before it, and calls are taken to come before the
-/// cache expires.
-pub(crate) struct Bill {
+/// What a series of calls costs under a prompt cache. Each prompt is compared with the one before
+/// it, and the cache is taken never to expire.
+pub struct Bill {
     counter: Counter,
     price: Price,
     /// The last prompt, with the tokens up to the end of each message.
     previous: Vec<(Message, usize)>,
+    /// The calls so far.
     pub calls: usize,
+    /// Tokens sent.
     pub prompt: usize,
     /// The part of `prompt` that repeats the start of the prompt before it.
     pub repeated: usize,
     /// The part of `repeated` that the provider's rules let a cache serve.
     pub cached: usize,
     written: usize,
+    /// Tokens in the replies.
     pub output: usize,
 }
 
 impl Bill {
-    pub(crate) fn new(counter: &Counter, price: &Price) -> Self {
+    /// An empty bill, with a cold cache.
+    pub fn new(counter: &Counter, price: &Price) -> Self {
         Self {
             counter: counter.clone(),
             price: price.clone(),
@@ -38,7 +43,7 @@ impl Bill {
     }
 
     /// Adds a call, and returns the size of its prompt. The tools are taken never to change.
-    pub(crate) fn call(&mut self, messages: &[Message], tools: &[Value]) -> usize {
+    pub fn call(&mut self, messages: &[Message], tools: &[Value]) -> usize {
         let is_same = |((old, _), new): &(&(Message, usize), &Message)| {
             old.fingerprint() == new.fingerprint()
         };
@@ -74,7 +79,7 @@ impl Bill {
     }
 
     /// Starts the sums again. The cache keeps the last prompt.
-    pub(crate) fn clear_totals(&mut self) {
+    pub fn clear_totals(&mut self) {
         (
             self.prompt,
             self.repeated,
@@ -93,19 +98,21 @@ impl Bill {
         (self.counter).text(&new.text()[..new.text().floor_char_boundary(same)])
     }
 
-    pub(crate) fn reply(&mut self, message: &Message) {
+    /// Adds a reply.
+    pub fn reply(&mut self, message: &Message) {
         self.output += self.counter.message(message).total();
     }
 
     /// In dollars, with the uncached `[prompt, output]` tokens of calls on the side.
-    pub(crate) fn cost(&self, [side_prompt, side_output]: [usize; 2]) -> f64 {
+    pub fn cost(&self, [side_prompt, side_output]: [usize; 2]) -> f64 {
         let (price, cached, written) = (&self.price, self.cached as f64, self.written as f64);
         let plain = (self.prompt + side_prompt) as f64 - cached - written;
         let input = plain + cached * price.cache_read + written * price.cache_write;
         (input * price.input + (self.output + side_output) as f64 * price.output) / 1e6
     }
 
-    pub(crate) fn cost_with_no_cache(&self) -> f64 {
+    /// In dollars, had there been no prompt cache.
+    pub fn cost_with_no_cache(&self) -> f64 {
         (self.prompt as f64 * self.price.input + self.output as f64 * self.price.output) / 1e6
     }
 }
