@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
+use ctxmem_text::one_line;
 use unicode_width::UnicodeWidthChar;
 
 /// A line on standard output. A closed pipe is an error that `main` keeps quiet about.
@@ -13,9 +14,10 @@ pub(crate) fn print(text: impl Display) -> io::Result<()> {
 /// Stored text on standard output. A pipe gets it byte for byte.
 pub(crate) fn print_original(text: &str) -> io::Result<()> {
     let mut out = io::stdout().lock();
-    match out.is_terminal() {
-        true => writeln!(out, "{}", harmless(text.strip_suffix('\n').unwrap_or(text)))?,
-        false => out.write_all(text.as_bytes())?,
+    if out.is_terminal() {
+        writeln!(out, "{}", harmless(text.strip_suffix('\n').unwrap_or(text)))?;
+    } else {
+        out.write_all(text.as_bytes())?;
     }
     out.flush()
 }
@@ -25,19 +27,15 @@ pub(crate) fn report(text: impl Display) {
     let _ = writeln!(io::stderr().lock(), "{}", harmless(&text.to_string()));
 }
 
-/// The same, dimmed on a terminal, for what the chat says beside the conversation.
+/// A status line of the chat on standard error, dimmed on a terminal.
 pub(crate) fn aside(text: impl Display) {
     let is_plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
         || std::env::var_os("TERM").is_none_or(|name| name == "dumb");
-    match io::stderr().is_terminal() && !is_plain {
-        true => {
-            _ = writeln!(
-                io::stderr().lock(),
-                "\x1b[2m{}\x1b[0m",
-                harmless(&text.to_string())
-            )
-        }
-        false => report(text),
+    if io::stderr().is_terminal() && !is_plain {
+        let text = harmless(&text.to_string());
+        _ = writeln!(io::stderr().lock(), "\x1b[2m{text}\x1b[0m");
+    } else {
+        report(text);
     }
 }
 
@@ -58,21 +56,19 @@ fn inert(c: char) -> char {
     if c.is_control() { ' ' } else { c }
 }
 
-pub(crate) fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
 /// `text` on one line of exactly `width` columns.
 pub(crate) fn cell(text: &str, width: usize) -> String {
     let line: Vec<char> = one_line(text).chars().map(inert).collect();
     let columns = |c: &char| c.width().unwrap_or(0);
     let fits = line.iter().map(columns).sum::<usize>() <= width;
     let mut left = width - usize::from(!fits);
-    let fitting = line.iter().take_while(|c| {
-        left.checked_sub(columns(c))
-            .map(|rest| left = rest)
-            .is_some()
-    });
-    let kept: String = fitting.collect();
+    let mut kept = String::new();
+    for c in line.iter() {
+        let Some(rest) = left.checked_sub(columns(c)) else {
+            break;
+        };
+        left = rest;
+        kept.push(*c);
+    }
     format!("{kept}{}{}", if fits { "" } else { "…" }, " ".repeat(left))
 }

@@ -9,7 +9,7 @@ use ctxmem_context::Settings;
 use ctxmem_engine::{Agent, Engine};
 use ctxmem_server::Workspace;
 
-use crate::flags::{DEFAULT_BUDGET, Database, Searching};
+use crate::flags::{DEFAULT_BUDGET, Database, SearchFlags};
 use crate::{files, terminal};
 
 /// An event holds a tool's whole input and output at most.
@@ -24,7 +24,7 @@ struct Project {
     #[command(flatten)]
     database: Database,
     #[command(flatten)]
-    searching: Searching,
+    search_flags: SearchFlags,
 }
 
 impl Project {
@@ -38,7 +38,7 @@ impl Project {
             .display()
             .to_string();
         let engine = Engine::new(ctxmem_llm::Client::offline())
-            .with_search(self.searching.search("", false).await?);
+            .with_search(self.search_flags.search("", false).await?);
         let agent = Agent::new(
             engine,
             self.database.create().await?,

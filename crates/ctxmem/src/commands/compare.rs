@@ -5,7 +5,7 @@ use clap::Args;
 use ctxmem_context::Message;
 use ctxmem_engine::Comparison;
 
-use crate::flags::{Fitting, Input, Keeping, Pricing};
+use crate::flags::{BudgetFlags, Input, PinFlags, PriceFlags};
 use crate::terminal::print;
 use crate::views::comparison::print_comparison;
 
@@ -34,23 +34,27 @@ pub(crate) struct Compare {
     #[command(flatten)]
     input: Input,
     #[command(flatten)]
-    fitting: Fitting,
+    budget_flags: BudgetFlags,
     #[command(flatten)]
-    keeping: Keeping,
+    pin_flags: PinFlags,
     #[command(flatten)]
-    pricing: Pricing,
+    price_flags: PriceFlags,
 }
 
 impl Compare {
     pub(crate) fn run(&self) -> Result<()> {
-        let strategies = self.fitting.strategies(&self.strategies)?;
+        let strategies = self.budget_flags.strategies(&self.strategies)?;
         let transcript = self.input.read()?;
-        let mut messages = self.keeping.messages(&transcript)?;
+        let mut messages = self.pin_flags.messages(&transcript)?;
         messages.extend(self.query.clone().map(Message::user));
-        let settings = self.fitting.settings(transcript.model(), None)?;
-        let settings = self.keeping.settings(settings, &transcript)?;
-        let model = self.fitting.counting.model().or(transcript.model());
-        let price = self.pricing.price(model)?;
+        let settings = self.budget_flags.settings(transcript.model(), None)?;
+        let settings = self.pin_flags.settings(settings, &transcript)?;
+        let model = self
+            .budget_flags
+            .tokenizer_flags
+            .model()
+            .or(transcript.model());
+        let price = self.price_flags.price(model)?;
         let comparison = Comparison::new(&messages, &settings, strategies, &price)?;
         if self.json {
             return Ok(print(serde_json::to_string_pretty(&comparison)?)?);

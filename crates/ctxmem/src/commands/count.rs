@@ -4,10 +4,10 @@ use anyhow::Result;
 use clap::Args;
 use ctxmem_budget::{Breakdown, Share};
 
-use crate::flags::{Counting, Input};
+use crate::flags::{Input, TokenizerFlags};
 use crate::terminal::{cell, print};
 
-const MOST_TOOLS: usize = 8;
+const MAX_TOOLS: usize = 8;
 const BAR_WIDTH: usize = 24;
 
 #[derive(Args)]
@@ -19,14 +19,14 @@ pub(crate) struct Count {
     #[command(flatten)]
     input: Input,
     #[command(flatten)]
-    counting: Counting,
+    tokenizer_flags: TokenizerFlags,
 }
 
 impl Count {
     pub(crate) fn run(&self) -> Result<()> {
         let transcript = self.input.read()?;
         let breakdown = self
-            .counting
+            .tokenizer_flags
             .counter(transcript.model())?
             .breakdown(transcript.messages(), transcript.tools());
         if self.json {
@@ -83,7 +83,7 @@ fn sections(breakdown: &Breakdown) -> [(&'static str, Vec<(String, usize)>); 4] 
         ),
         (
             "Results by tool",
-            breakdown.by_tool.iter().take(MOST_TOOLS).map(row).collect(),
+            breakdown.by_tool.iter().take(MAX_TOOLS).map(row).collect(),
         ),
         (
             "Largest messages",

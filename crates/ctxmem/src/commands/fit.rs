@@ -6,11 +6,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
-use ctxmem_context::{Fitter, Message, Receipt, Settings};
+use ctxmem_context::{Fitter, Message, Receipt};
 use ctxmem_engine::{Spending, render};
 use serde::Serialize;
 
-use crate::flags::{Fitting, Input, Keeping, Searching, Summaries};
+use crate::flags::{BudgetFlags, Input, PinFlags, SearchFlags, SummaryFlags};
 use crate::{files, terminal};
 
 const EXAMPLES: &str = "Examples:
@@ -39,13 +39,13 @@ pub(crate) struct Fit {
     #[command(flatten)]
     input: Input,
     #[command(flatten)]
-    fitting: Fitting,
+    budget_flags: BudgetFlags,
     #[command(flatten)]
-    keeping: Keeping,
+    pin_flags: PinFlags,
     #[command(flatten)]
-    summaries: Summaries,
+    summary_flags: SummaryFlags,
     #[command(flatten)]
-    searching: Searching,
+    search_flags: SearchFlags,
 }
 
 #[derive(Serialize)]
@@ -60,16 +60,13 @@ struct Record<'a> {
 impl Fit {
     pub(crate) async fn run(&self) -> Result<()> {
         self.check_files()?;
-        let strategy = self
-            .fitting
-            .strategies(std::slice::from_ref(&self.strategy))?;
-        let engine = self.summaries.engine()?;
+        let strategy = self.budget_flags.strategy(&self.strategy)?;
+        let engine = self.summary_flags.engine()?;
         let transcript = self.input.read()?;
-        let settings = self.fitting.settings(transcript.model(), None)?;
-        let settings = self.keeping.settings(settings, &transcript)?;
-        let settings = strategy.into_iter().fold(settings, Settings::with_strategy);
-        let mut fitter = Fitter::new(settings);
-        fitter.extend(self.keeping.messages(&transcript)?);
+        let settings = self.budget_flags.settings(transcript.model(), None)?;
+        let settings = self.pin_flags.settings(settings, &transcript)?;
+        let mut fitter = Fitter::new(settings.with_strategy(strategy));
+        fitter.extend(self.pin_flags.messages(&transcript)?);
         let queries = match &self.queries {
             Some(path) => files::queries(path)?
                 .into_iter()
@@ -80,8 +77,8 @@ impl Fit {
         let mut receipts = self.receipt_file()?;
         let sample = Input::sample(transcript.messages());
         let engine = engine.with_search(
-            self.searching
-                .search(&sample, self.summaries.offline)
+            self.search_flags
+                .search(&sample, self.summary_flags.offline)
                 .await?,
         );
 
@@ -122,8 +119,11 @@ impl Fit {
     }
 
     fn check_files(&self) -> Result<()> {
-        let read: Vec<&PathBuf> = (self.keeping.state.iter())
-            .chain(&self.fitting.shelf_life)
+        let read: Vec<&PathBuf> = self
+            .pin_flags
+            .state
+            .iter()
+            .chain(&self.budget_flags.shelf_life)
             .chain(&self.queries)
             .chain([&self.input.file])
             .collect();

@@ -7,7 +7,7 @@ use clap::{ArgGroup, Args};
 use ctxmem_budget::Budget;
 use ctxmem_store::Conversation;
 
-use crate::flags::{Counting, Database, Reading, Summaries};
+use crate::flags::{Database, FormatFlags, SummaryFlags, TokenizerFlags};
 use crate::views::{Output, conversations};
 use crate::{files, terminal};
 
@@ -36,18 +36,21 @@ pub(crate) struct Handoff {
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
-    reading: Reading,
+    format_flags: FormatFlags,
     #[command(flatten)]
-    counting: Counting,
+    tokenizer_flags: TokenizerFlags,
     #[command(flatten)]
-    summaries: Summaries,
+    summary_flags: SummaryFlags,
     #[command(flatten)]
     database: Database,
 }
 
 impl Handoff {
     pub(crate) async fn run(&self) -> Result<()> {
-        let (engine, counter) = (self.summaries.engine()?, self.counting.counter(None)?);
+        let (engine, counter) = (
+            self.summary_flags.engine()?,
+            self.tokenizer_flags.counter(None)?,
+        );
         let max_tokens = self.budget.tokens();
         let file = self
             .file
@@ -55,7 +58,7 @@ impl Handoff {
             .filter(|file| file.exists() || files::is_stdin(file));
         let (hand_off, old) = match file {
             Some(file) => {
-                let messages = self.reading.read(file)?.messages().to_vec();
+                let messages = self.format_flags.read(file)?.messages().to_vec();
                 let state = self
                     .state
                     .as_deref()

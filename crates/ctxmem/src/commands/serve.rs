@@ -11,7 +11,7 @@ use ctxmem_engine::memory::parse_span;
 use ctxmem_llm::{Client, Config};
 use ctxmem_server::{Keys, Server};
 
-use crate::flags::{Conversing, Database};
+use crate::flags::{AgentFlags, Database};
 use crate::{files, signals, terminal};
 
 const DEFAULT_BUDGET: usize = 32_000;
@@ -84,7 +84,7 @@ pub(crate) struct Serve {
     #[arg(long, value_name = "MIB", env = "CTXMEM_MAX_MEMORY", help_heading = "Access", value_parser = clap::value_parser!(u32).range(16..))]
     max_memory: Option<u32>,
     #[command(flatten)]
-    conversing: Conversing,
+    agent_flags: AgentFlags,
     #[command(flatten)]
     database: Database,
 }
@@ -104,7 +104,7 @@ fn lifetime(text: &str) -> Result<Lifetime> {
 impl Serve {
     pub(crate) async fn run(&self) -> Result<()> {
         let (address, config) = (SocketAddr::new(self.host, self.port), Config::from_env()?);
-        let is_offline = self.conversing.summaries.offline;
+        let is_offline = self.agent_flags.summary_flags.offline;
         let upstream = self
             .upstream
             .as_deref()
@@ -113,27 +113,42 @@ impl Serve {
         let client = self.chat_model(config.clone(), address)?;
         let store = self.database.create().await?;
         let agent = self
-            .conversing
+            .agent_flags
             .agent_with(client.clone(), DEFAULT_BUDGET, store, "")
             .await?;
         let tokenizer = Some(agent.settings().counter().tokenizer().clone());
-        let tokenizer = tokenizer.filter(|_| self.conversing.fitting.counting.names_a_tokenizer());
+        let tokenizer = tokenizer.filter(|_| {
+            self.agent_flags
+                .budget_flags
+                .tokenizer_flags
+                .names_a_tokenizer()
+        });
 
         let mut server = Server::new(agent)
             .with_lookup_tools(self.lookup_tools)
             .expire_unnamed_after(self.expire_unnamed.0)
             .expire_all_after(self.expire_all.0);
-        server = upstream.into_iter().fold(server, Server::with_upstream);
-        server = tokenizer.into_iter().fold(server, Server::with_tokenizer);
-        server = keys.into_iter().fold(server, Server::with_keys);
-        server = self.allow_host.iter().fold(server, Server::allow_host);
-        server = self.allow_origin.iter().fold(server, Server::allow_origin);
-        server = self
-            .rate_limit
-            .into_iter()
-            .fold(server, Server::with_rate_limit);
-        let body_limit = self.max_body.map(|size| usize::from(size.get()) << 20);
-        server = body_limit.into_iter().fold(server, Server::with_body_limit);
+        if let Some(upstream) = upstream {
+            server = server.with_upstream(upstream);
+        }
+        if let Some(tokenizer) = tokenizer {
+            server = server.with_tokenizer(tokenizer);
+        }
+        if let Some(keys) = keys {
+            server = server.with_keys(keys);
+        }
+        for host in &self.allow_host {
+            server = server.allow_host(host);
+        }
+        for origin in &self.allow_origin {
+            server = server.allow_origin(origin);
+        }
+        if let Some(limit) = self.rate_limit {
+            server = server.with_rate_limit(limit);
+        }
+        if let Some(size) = self.max_body {
+            server = server.with_body_limit(usize::from(size.get()) << 20);
+        }
         if let Some(size) = self.max_memory {
             server = server.with_memory_limit((size as usize).saturating_mul(1 << 20));
         }
@@ -147,15 +162,14 @@ impl Serve {
             Some(upstream) => format!("the proxy at {base}/v1 forwards to {upstream}"),
             None => "the proxy is off: give --upstream URL".into(),
         });
-        terminal::report(match client.is_offline() {
-            true => {
-                "the page's chat uses the offline model: set OPENAI_MODEL for a real one".into()
-            }
-            false => format!(
+        terminal::report(if client.is_offline() {
+            "the page's chat uses the offline model: set OPENAI_MODEL for a real one".into()
+        } else {
+            format!(
                 "the page's chat uses {} at {}",
                 client.model(),
                 client.endpoint()
-            ),
+            )
         });
 
         let (stop, stopped) = tokio::sync::oneshot::channel();
@@ -181,10 +195,11 @@ impl Serve {
     }
 
     /// A key alone is no request for a model: it may be there for the proxy's clients.
-    fn chat_model(&self, config: Config, address: SocketAddr) -> Result<Client> {
-        let named = self.conversing.fitting.counting.model();
-        let mut config = named.into_iter().fold(config, Config::with_model);
-        if self.conversing.summaries.offline || config.model().is_none() {
+    fn chat_model(&self, mut config: Config, address: SocketAddr) -> Result<Client> {
+        if let Some(model) = self.agent_flags.budget_flags.tokenizer_flags.model() {
+            config = config.with_model(model);
+        }
+        if self.agent_flags.summary_flags.offline || config.model().is_none() {
             return Ok(Client::offline());
         }
         // A key that was meant for one host is not sent to another.

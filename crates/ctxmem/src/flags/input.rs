@@ -19,11 +19,11 @@ pub(crate) struct Input {
     /// A transcript, or - for standard input
     pub file: PathBuf,
     #[command(flatten)]
-    pub reading: Reading,
+    pub format_flags: FormatFlags,
 }
 
 #[derive(Args)]
-pub(crate) struct Reading {
+pub(crate) struct FormatFlags {
     /// Which chat of a ChatGPT export: its number, id or title
     #[arg(long, help_heading = "Input")]
     chat: Option<String>,
@@ -34,7 +34,7 @@ pub(crate) struct Reading {
 
 impl Input {
     pub(crate) fn read(&self) -> Result<Transcript> {
-        self.reading.read(&self.file)
+        self.format_flags.read(&self.file)
     }
 
     /// Some of what the user says, which shows their language.
@@ -52,7 +52,7 @@ impl Input {
     }
 }
 
-impl Reading {
+impl FormatFlags {
     pub(crate) fn read(&self, file: &Path) -> Result<Transcript> {
         let bytes = files::bytes(file, MAX_INPUT_BYTES)?;
         match archive(&bytes, file)? {
@@ -63,14 +63,17 @@ impl Reading {
 
     pub(crate) fn parse(&self, bytes: &[u8], file: &Path) -> Result<Transcript> {
         let mut options = ReadOptions::default();
-        options = self.chat.iter().fold(options, ReadOptions::chat);
-        options = self.format.into_iter().fold(options, ReadOptions::format);
+        if let Some(chat) = &self.chat {
+            options = options.chat(chat);
+        }
+        if let Some(format) = self.format {
+            options = options.format(format);
+        }
         let transcript =
             Transcript::parse_with(bytes, &options).with_context(|| files::name(file))?;
-        transcript
-            .notes()
-            .iter()
-            .for_each(|note| terminal::report(format_args!("note: {note}")));
+        for note in transcript.notes() {
+            terminal::report(format_args!("note: {note}"));
+        }
         Ok(transcript)
     }
 }

@@ -1,26 +1,26 @@
 //! Groups of flags that commands share, and the settings that they become.
 
-mod conversing;
-mod counting;
+mod agent;
+mod budget;
 mod database;
-mod fitting;
 mod input;
-mod keeping;
-mod pricing;
-mod remembering;
-mod searching;
-mod summaries;
+mod memory;
+mod pins;
+mod price;
+mod search;
+mod summary;
+mod tokenizer;
 
-pub(crate) use conversing::{Conversing, DEFAULT_BUDGET};
-pub(crate) use counting::{Counting, with_tokenizer};
+pub(crate) use agent::{AgentFlags, DEFAULT_BUDGET};
+pub(crate) use budget::BudgetFlags;
 pub(crate) use database::Database;
-pub(crate) use fitting::Fitting;
-pub(crate) use input::{Input, Reading, archive};
-pub(crate) use keeping::Keeping;
-pub(crate) use pricing::Pricing;
-pub(crate) use remembering::{Learner, Remembering};
-pub(crate) use searching::{Searching, hub, is_chinese};
-pub(crate) use summaries::{Summaries, summary_prompt};
+pub(crate) use input::{FormatFlags, Input, archive};
+pub(crate) use memory::{Learner, MemoryFlags};
+pub(crate) use pins::PinFlags;
+pub(crate) use price::PriceFlags;
+pub(crate) use search::{SearchFlags, hub, is_chinese};
+pub(crate) use summary::{SummaryFlags, summary_prompt};
+pub(crate) use tokenizer::{TokenizerFlags, with_tokenizer};
 
 /// Refuses a name that the store would, before anything is written.
 pub(crate) fn project_name(name: &str) -> Result<String, ctxmem_store::Error> {

@@ -9,10 +9,10 @@ use ctxmem_eval::record::Unit;
 use crate::terminal::{cell, print};
 
 const LINE_WIDTH: usize = 100;
-const LEAST_TEXT_WIDTH: usize = 34;
+const MIN_TEXT_WIDTH: usize = 34;
 const KIND_WIDTH: usize = 10;
 const COLUMN_WIDTH: usize = 11;
-const MOST_ROWS: usize = 16;
+const MAX_ROWS: usize = 16;
 
 pub(crate) fn print_comparison(comparison: &Comparison, lists_all: bool) -> io::Result<()> {
     let Comparison {
@@ -22,7 +22,7 @@ pub(crate) fn print_comparison(comparison: &Comparison, lists_all: bool) -> io::
         ..
     } = comparison;
     let columns = KIND_WIDTH + 1 + COLUMN_WIDTH * (arms.len() + 1);
-    let width = LINE_WIDTH.saturating_sub(columns).max(LEAST_TEXT_WIDTH);
+    let width = LINE_WIDTH.saturating_sub(columns).max(MIN_TEXT_WIDTH);
     let row = |kind: &str, text: &str, of: &dyn Fn(&Compared) -> String, whole: String| {
         let cells = arms.iter().map(of).chain([whole]);
         let cells: String = cells.map(|cell| format!("{cell:>COLUMN_WIDTH$}")).collect();
@@ -36,7 +36,7 @@ pub(crate) fn print_comparison(comparison: &Comparison, lists_all: bool) -> io::
     let shown = if lists_all {
         listed.len()
     } else {
-        listed.len().min(MOST_ROWS)
+        listed.len().min(MAX_ROWS)
     };
     if shown > 0 {
         heads("")?;

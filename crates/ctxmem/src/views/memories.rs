@@ -23,9 +23,12 @@ pub(crate) fn cost(spending: ctxmem_engine::Spending) -> String {
 }
 
 pub(crate) fn line(memory: &Memory) -> String {
-    let expiry = |time: Timestamp| match time <= Timestamp::now() {
-        true => "expired".to_owned(),
-        false => format!("until {}", minute(time)),
+    let expiry = |time: Timestamp| {
+        if time <= Timestamp::now() {
+            "expired".to_owned()
+        } else {
+            format!("until {}", minute(time))
+        }
     };
     let marks = [
         memory.speaker.as_deref().map(one_line),

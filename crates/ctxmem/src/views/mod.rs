@@ -8,9 +8,10 @@ pub(crate) mod run;
 use anyhow::Result;
 use clap::Args;
 use ctxmem_message::Timestamp;
+use ctxmem_text::one_line;
 use serde::Serialize;
 
-use crate::terminal::{self, one_line};
+use crate::terminal;
 
 #[derive(Args, Clone, Copy)]
 pub(crate) struct Output {
@@ -29,11 +30,14 @@ impl Output {
         data: &T,
         view: impl FnOnce(&T) -> String,
     ) -> Result<()> {
-        match self.json {
-            true if self.on_one_line => terminal::print(serde_json::to_string(data)?)?,
-            true => terminal::print(serde_json::to_string_pretty(data)?)?,
-            false => terminal::print(terminal::harmless(view(data).trim_end()))?,
-        }
+        let text = if !self.json {
+            terminal::harmless(view(data).trim_end())
+        } else if self.on_one_line {
+            serde_json::to_string(data)?
+        } else {
+            serde_json::to_string_pretty(data)?
+        };
+        terminal::print(text)?;
         Ok(())
     }
 

@@ -5,7 +5,8 @@ use std::io;
 use ctxmem_eval::record::{Run, Table};
 use unicode_width::UnicodeWidthStr;
 
-use crate::terminal::{harmless, one_line, print};
+use crate::terminal::{harmless, print};
+use ctxmem_text::one_line;
 
 pub(crate) fn print_run(run: &Run) -> io::Result<()> {
     print(harmless(&format!(
@@ -38,9 +39,10 @@ fn aligned(table: &Table) -> String {
             .enumerate()
             .map(|(column, (cell, width))| {
                 let gap = " ".repeat(width - cell.width());
-                match column < table.labels {
-                    true => format!("  {cell}{gap}"),
-                    false => format!("  {gap}{cell}"),
+                if column < table.labels {
+                    format!("  {cell}{gap}")
+                } else {
+                    format!("  {gap}{cell}")
                 }
             });
         format!("\n{}", padded.collect::<String>().trim_end())

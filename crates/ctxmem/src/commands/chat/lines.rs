@@ -95,14 +95,12 @@ fn piped_line() -> Result<Option<String>> {
         "it is over the limit of {} MiB",
         MAX_LINE_BYTES >> 20
     );
-    let line = String::from_utf8(bytes)
+    let line = ctxmem_message::decode_text(&bytes)
         .ok()
         .filter(|line| !line.contains('\0'));
     let line = line.context("it is not UTF-8 text")?;
-    let bare = line
-        .trim_start_matches('\u{feff}')
-        .trim_end_matches(['\r', '\n']);
-    Ok((!line.is_empty()).then(|| bare.to_owned()))
+    let bare = line.trim_end_matches(['\r', '\n']);
+    Ok((!bytes.is_empty()).then(|| bare.to_owned()))
 }
 
 /// Completes slash commands, and carries a line on after a backslash.

@@ -2,7 +2,8 @@
 
 mod lines;
 mod meter;
-mod room;
+mod repl;
+mod screen;
 mod slash;
 mod state_file;
 
@@ -16,8 +17,9 @@ use ctxmem_store::{Filter, Order, User};
 use tokio::runtime::Runtime;
 
 use self::lines::Lines;
-use self::room::{Flow, Room};
-use crate::flags::{Conversing, Database, is_chinese};
+use self::repl::Repl;
+use self::slash::Flow;
+use crate::flags::{AgentFlags, Database, is_chinese};
 use crate::views::Output;
 use crate::{files, terminal};
 
@@ -57,7 +59,7 @@ pub(crate) struct Chat {
     #[command(flatten)]
     database: Database,
     #[command(flatten)]
-    conversing: Conversing,
+    agent_flags: AgentFlags,
 }
 
 impl Chat {
@@ -69,10 +71,10 @@ impl Chat {
         );
         let mut lines = Lines::new(&self.message, slash::names())?;
         let is_live = lines.is_terminal();
-        let mut room = runtime.block_on(self.enter(is_live))?;
+        let mut repl = runtime.block_on(self.enter(is_live))?;
         let outcome = loop {
             let flow = lines.next().and_then(|line| match line {
-                Some(line) => runtime.block_on(room.take(&line)),
+                Some(line) => runtime.block_on(repl.take(&line)),
                 None => Ok(Flow::Quit),
             });
             match flow {
@@ -85,16 +87,18 @@ impl Chat {
                 Err(error) => break Err(error),
             }
         };
-        let left = runtime.block_on(room.leave());
+        let left = runtime.block_on(repl.leave());
         outcome.and(left)
     }
 
-    async fn enter(&self, is_live: bool) -> Result<Room> {
+    async fn enter(&self, is_live: bool) -> Result<Repl> {
         let store = self.database.create().await?;
         let user = store.user(self.database.user_name())?;
         let sample = self.sample(&user).await?;
-        let agent = self.conversing.agent(store, &sample).await?;
-        let agent = self.system.iter().fold(agent, Agent::with_system_prompt);
+        let mut agent = self.agent_flags.agent(store, &sample).await?;
+        if let Some(system) = &self.system {
+            agent = agent.with_system_prompt(system);
+        }
         let session = self.session(&agent, &user).await?;
         let opening = session.conversation().messages(0..1).await?;
         if self
@@ -112,7 +116,7 @@ impl Chat {
                 .set_project(self.project.as_deref())
                 .await?;
         }
-        let mut room = Room::new(
+        let mut repl = Repl::new(
             agent,
             user,
             session,
@@ -122,19 +126,20 @@ impl Chat {
             },
             is_live,
         );
-        room.embeds_english_only =
-            self.conversing.searching.follows_language() && !is_chinese(&sample);
+        repl.embeds_english_only =
+            self.agent_flags.search_flags.follows_language() && !is_chinese(&sample);
         if let Some(path) = &self.state {
-            room.keep_state_in(path).await?;
+            repl.keep_state_in(path).await?;
         }
-        room.greet().await?;
-        Ok(room)
+        repl.greet().await?;
+        Ok(repl)
     }
 
     async fn session(&self, agent: &Agent, user: &User) -> Result<Session> {
-        let latest = match self.resume {
-            true => user.conversations(0, 1).await?.pop().map(|info| info.name),
-            false => None,
+        let latest = if self.resume {
+            user.conversations(0, 1).await?.pop().map(|info| info.name)
+        } else {
+            None
         };
         Ok(match self.conversation.as_ref().or(latest.as_ref()) {
             Some(name) => agent.open(user.name(), name).await?,
@@ -145,7 +150,7 @@ impl Chat {
     /// What the user has written so far, or else a word in the language of their system.
     async fn sample(&self, user: &User) -> Result<String> {
         let mut sample = self.message.clone();
-        if self.conversing.searching.follows_language() {
+        if self.agent_flags.search_flags.follows_language() {
             let now = Filter::at(Timestamp::now());
             let memories = user
                 .memories()

@@ -93,17 +93,19 @@ fn digest(state: &WorkingState) -> String {
 }
 
 fn or_template(state: &WorkingState) -> String {
-    match state.is_empty() {
-        true => TEMPLATE.into(),
-        false => state.to_string(),
+    if state.is_empty() {
+        TEMPLATE.into()
+    } else {
+        state.to_string()
     }
 }
 
 /// The template alone is no state, and not worth its tokens.
 fn without_bare_headings(state: WorkingState) -> WorkingState {
-    match state.is_empty() {
-        true => WorkingState::default(),
-        false => state,
+    if state.is_empty() {
+        WorkingState::default()
+    } else {
+        state
     }
 }
 
@@ -122,8 +124,8 @@ pub(super) async fn edit(session: &mut Session) -> Result<Option<String>> {
     let editor = named
         .find(|editor| !editor.trim().is_empty())
         .unwrap_or_else(|| fallback.into());
-    let mut words = editor.split_whitespace();
-    let status = Command::new(words.next().unwrap_or(fallback))
+    let mut words = shlex::Shlex::new(&editor);
+    let status = Command::new(words.next().as_deref().unwrap_or(fallback))
         .args(words)
         .arg(&draft)
         .status();

@@ -1,10 +1,10 @@
 //! `ctxmem conv`: stored conversations.
 
 mod branches;
-mod erasing;
-mod looking;
+mod erase;
+mod read;
+mod state;
 mod transfer;
-mod working;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
@@ -33,13 +33,13 @@ pub(crate) struct Conv {
 enum Command {
     /// List conversations, the latest first
     #[command(alias = "ls")]
-    List(looking::List),
+    List(read::List),
     /// Print a conversation's messages with their handles
-    Show(looking::Show),
+    Show(read::Show),
     /// Search the messages of all conversations, or of one
-    Search(looking::Search),
+    Search(read::Search),
     /// Print the original behind a handle: whole, by line range or by search
-    Expand(looking::Expand),
+    Expand(read::Expand),
     /// Store a transcript in any format that `fit` reads, or an archive
     Import(transfer::Import),
     /// Print a conversation as messages or as a whole archive
@@ -50,7 +50,7 @@ enum Command {
     #[command(alias = "rm")]
     Delete(transfer::Delete),
     /// Erase messages, a passage in them, or a text wherever it stands
-    Erase(erasing::Erase),
+    Erase(erase::Erase),
     /// Mark the present point, to go back to it or fork from it
     Checkpoint(branches::Checkpoint),
     /// List a conversation's checkpoints
@@ -60,15 +60,15 @@ enum Command {
     /// Copy a conversation, up to a checkpoint or whole
     Fork(branches::Fork),
     /// Print or replace the working state
-    State(working::State),
+    State(state::State),
     /// Write this phase's conclusions into the working state, and start the context afresh
-    Settle(Box<working::Settle>),
+    Settle(Box<state::Settle>),
     /// Put a file aside under a handle, or list what was put aside
-    Aside(working::Aside),
+    Aside(state::Aside),
     /// Run a sub-task from a brief, and add its checked conclusion
-    Delegate(Box<working::Delegate>),
+    Delegate(Box<state::Delegate>),
     /// Print the context that the model would be sent now
-    Context(Box<working::Context>),
+    Context(Box<state::Context>),
 }
 
 impl Conv {

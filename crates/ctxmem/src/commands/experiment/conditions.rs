@@ -9,7 +9,7 @@ use ctxmem_embed::{Embedder, Reranker};
 use ctxmem_eval::Harness;
 use ctxmem_llm::{Client, Config};
 
-use crate::flags::{Pricing, hub, with_tokenizer};
+use crate::flags::{PriceFlags, hub, with_tokenizer};
 
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
@@ -56,7 +56,7 @@ pub(super) struct Conditions {
     #[arg(long, value_name = "NAME")]
     rerank_model: Option<String>,
     #[command(flatten)]
-    pricing: Pricing,
+    price_flags: PriceFlags,
 }
 
 impl Conditions {
@@ -66,7 +66,8 @@ impl Conditions {
 
     pub(super) async fn harness(&self, records: &Path) -> Result<Harness> {
         let client = match &self.model {
-            Some(name) => Client::new(name.iter().fold(Config::from_env()?, Config::with_model))?,
+            Some(Some(name)) => Client::new(Config::from_env()?.with_model(name))?,
+            Some(None) => Client::new(Config::from_env()?)?,
             None => Client::offline(),
         };
         ensure!(
@@ -77,18 +78,21 @@ impl Conditions {
         let hub = hub(self.offline);
         let mut harness = Harness::new(client.clone())
             .with_counter(with_tokenizer(Counter::default(), &self.tokenizer)?)
-            .with_price(self.pricing.price(Some(client.model()))?)
+            .with_price(self.price_flags.price(Some(client.model()))?)
             .with_temperature(Some(self.temperature))
             .with_repeats(self.repeats)
             .with_jobs(self.jobs.unwrap_or(cores))
             .with_fingerprint_check(!self.any_fingerprint)
             .with_hub(hub.clone());
-        let tokens = |budget: Option<Budget>| budget.map(Budget::tokens).into_iter();
-        harness = tokens(self.max_reply).fold(harness, Harness::with_reply_limit);
-        harness = tokens(self.summary_window).fold(harness, Harness::with_summary_window);
-        harness = option_env!("CTXMEM_COMMIT")
-            .into_iter()
-            .fold(harness, Harness::with_commit);
+        if let Some(limit) = self.max_reply {
+            harness = harness.with_reply_limit(limit.tokens());
+        }
+        if let Some(window) = self.summary_window {
+            harness = harness.with_summary_window(window.tokens());
+        }
+        if let Some(commit) = option_env!("CTXMEM_COMMIT") {
+            harness = harness.with_commit(commit);
+        }
         if !self.no_cache {
             harness =
                 harness.with_cache(self.cache.clone().unwrap_or_else(|| records.join("cache")));

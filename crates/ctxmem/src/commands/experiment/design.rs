@@ -17,7 +17,7 @@ use crate::flags::summary_prompt;
 const SUMMARISING: [&str; 3] = ["summary", "tiered", "managed"];
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Tongue {
+enum LanguageChoice {
     #[value(alias = "english")]
     En,
     #[value(alias = "chinese")]
@@ -69,7 +69,7 @@ pub(super) struct Design {
     tool_share: Option<f64>,
     /// The conversations' language [default: both, by turns]
     #[arg(long, ignore_case = true, help_heading = "Data")]
-    language: Option<Tongue>,
+    language: Option<LanguageChoice>,
     /// Seeds the data and the model's sampling [default: 1]
     #[arg(long, value_name = "N", help_heading = "Data")]
     seed: Option<u64>,
@@ -93,40 +93,38 @@ impl Design {
         if self.no_replay {
             experiment = experiment.with_replay(false);
         }
-        experiment = self
-            .seed
-            .into_iter()
-            .fold(experiment, Experiment::with_seed);
+        if let Some(seed) = self.seed {
+            experiment = experiment.with_seed(seed);
+        }
         if let Some(path) = &self.data {
             let bytes = files::bytes(path, MAX_DATA_BYTES)?;
-            let data =
+            let mut data =
                 Dataset::parse(&files::stem(path), &bytes).with_context(|| files::name(path))?;
-            return Ok(experiment.with_data(self.sessions.into_iter().fold(data, Dataset::first)));
+            if let Some(count) = self.sessions {
+                data = data.first(count);
+            }
+            return Ok(experiment.with_data(data));
         }
-        let language = self.language.map(|tongue| match tongue {
-            Tongue::En => Language::English,
-            Tongue::Zh => Language::Chinese,
-            Tongue::Both => Language::Other,
-        });
-        experiment = self
-            .sessions
-            .into_iter()
-            .fold(experiment, Experiment::with_sessions);
-        experiment = self
-            .facts
-            .into_iter()
-            .fold(experiment, Experiment::with_facts);
-        experiment = self
-            .turns
-            .into_iter()
-            .fold(experiment, Experiment::with_turns);
-        experiment = self
-            .tool_share
-            .into_iter()
-            .fold(experiment, Experiment::with_tool_share);
-        Ok(language
-            .into_iter()
-            .fold(experiment, Experiment::with_language))
+        if let Some(count) = self.sessions {
+            experiment = experiment.with_sessions(count);
+        }
+        if let Some(count) = self.facts {
+            experiment = experiment.with_facts(count);
+        }
+        if let Some(count) = self.turns {
+            experiment = experiment.with_turns(count);
+        }
+        if let Some(share) = self.tool_share {
+            experiment = experiment.with_tool_share(share);
+        }
+        if let Some(language) = self.language {
+            experiment = experiment.with_language(match language {
+                LanguageChoice::En => Language::English,
+                LanguageChoice::Zh => Language::Chinese,
+                LanguageChoice::Both => Language::Other,
+            });
+        }
+        Ok(experiment)
     }
 
     fn defined(&self) -> Result<Experiment> {
@@ -168,13 +166,12 @@ impl Design {
                 continue;
             }
             is_prompted = true;
-            let prompted = |prompt: &Option<_>| {
-                prompt
-                    .clone()
-                    .into_iter()
-                    .fold(arm.clone(), Arm::with_prompt)
-            };
-            arms.extend(prompts.iter().map(prompted));
+            for prompt in &prompts {
+                arms.push(match prompt {
+                    Some(prompt) => arm.clone().with_prompt(prompt.clone()),
+                    None => arm.clone(),
+                });
+            }
         }
         ensure!(
             is_prompted,

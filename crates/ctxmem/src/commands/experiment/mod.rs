@@ -98,9 +98,10 @@ impl Experiment {
             .run(&experiment)
             .await?;
         let saved = self.save(&run);
-        let shown = match self.json {
-            true => print(run.to_json().trim_end()),
-            false => views::run::print_run(&run),
+        let shown = if self.json {
+            print(run.to_json().trim_end())
+        } else {
+            views::run::print_run(&run)
         };
         report(saved?);
         verdict(&run)?;
@@ -113,15 +114,16 @@ impl Experiment {
             "Playing {} conversations over all arms",
             number(estimate.conversations)
         );
-        match self.conditions.has_model() {
-            false => format!("{plays}, with no model: no token is sent."),
-            true => format!(
+        if self.conditions.has_model() {
+            format!(
                 "{plays}: about {} tokens to send and {} to receive, or {} at the table's prices. \
                  Cached replies cost nothing.",
                 number(estimate.prompt_tokens),
                 number(estimate.output_tokens),
                 Unit::Dollars.format(estimate.dollars),
-            ),
+            )
+        } else {
+            format!("{plays}, with no model: no token is sent.")
         }
     }
 
@@ -154,9 +156,10 @@ impl Experiment {
 /// A script that calls this has to learn that the figures cannot be used.
 fn verdict(run: &Run) -> Result<()> {
     if let Some(why) = &run.void {
-        let remedy = match why.contains("fingerprint") {
-            true => "if that is one model, run again with --any-fingerprint",
-            false => "pin one model, and run again with --no-cache or a new --cache",
+        let remedy = if why.contains("fingerprint") {
+            "if that is one model, run again with --any-fingerprint"
+        } else {
+            "pin one model, and run again with --no-cache or a new --cache"
         };
         bail!("the run is void: {why}; {remedy}");
     }

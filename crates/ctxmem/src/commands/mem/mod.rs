@@ -1,8 +1,8 @@
 //! `ctxmem mem`: long-term memory.
 
 mod metadata;
-mod reading;
-mod writing;
+mod read;
+mod write;
 
 use std::path::PathBuf;
 
@@ -12,7 +12,7 @@ use ctxmem_engine::memory::{LongTermMemory, MemoryId, MemoryOptions};
 use ctxmem_llm::Client;
 use ctxmem_store::User;
 
-use crate::flags::{Database, Remembering, Searching};
+use crate::flags::{Database, MemoryFlags, SearchFlags};
 use crate::views::{Output, counted, memories};
 use crate::{files, terminal};
 
@@ -33,22 +33,22 @@ pub(crate) struct Mem {
     #[command(flatten)]
     database: Database,
     #[command(flatten)]
-    remembering: Remembering,
+    memory_flags: MemoryFlags,
     #[command(flatten)]
-    searching: Searching,
+    search_flags: SearchFlags,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Remember a text as it is given
-    Add(writing::Add),
+    Add(write::Add),
     /// Learn from a transcript, a stored conversation or a text, and say why
-    Learn(writing::Learn),
+    Learn(write::Learn),
     /// List memories, the newest first
     #[command(alias = "ls")]
-    List(reading::List),
+    List(read::List),
     /// Find memories
-    Search(reading::Search),
+    Search(read::Search),
     /// Print a memory with its sources and history
     Show {
         /// The memory's number
@@ -149,8 +149,8 @@ impl Mem {
     }
 
     async fn options(&self, sample: &str, client: &Client) -> Result<MemoryOptions> {
-        let search = self.searching.search(sample, false).await?;
-        Ok(self.remembering.options(search.without_deadline(), client))
+        let search = self.search_flags.search(sample, false).await?;
+        Ok(self.memory_flags.options(search.without_deadline(), client))
     }
 
     async fn import(&self, file: &std::path::Path) -> Result<()> {

@@ -1,61 +1,54 @@
 //! The chat's slash commands.
 
-mod keeping;
-mod looking;
-mod moving;
-mod remembering;
-
-use std::path::{Path, PathBuf};
+mod branches;
+mod history;
+mod memory;
+mod state;
+mod syntax;
 
 use anyhow::{Context as _, Result, bail};
 use ctxmem_engine::Brief;
 use ctxmem_engine::memory::Note;
 
-use super::room::Room;
-use crate::files;
+pub(super) use self::syntax::names;
+use self::syntax::{COMMANDS, Typed, file, usage};
+use super::repl::Repl;
 use crate::views::conversations;
+use crate::{files, terminal};
 
-const COMMANDS: &str = include_str!("commands.txt");
-const LISTED: usize = 10;
-
-pub(super) fn names() -> Vec<&'static str> {
-    let mut names: Vec<&str> = COMMANDS
-        .lines()
-        .filter_map(|line| line.split(' ').next())
-        .collect();
-    names.dedup();
-    names
+pub(super) enum Flow {
+    Go,
+    Quit,
 }
 
-pub(super) enum Typed<'a> {
-    /// Its name in lower case, and the rest of the line.
-    Command(String, &'a str),
-    Message(&'a str),
-}
-
-/// Paths, code comments and pasted text may start with a slash too, and are messages.
-pub(super) fn read(line: &str) -> Typed<'_> {
-    let trimmed = line.trim();
-    let (word, rest) = trimmed
-        .split_once(char::is_whitespace)
-        .unwrap_or((trimmed, ""));
-    let word = word.to_lowercase();
-    let is_known = |word: &str| names().contains(&word);
-    if word.strip_prefix('/').is_some_and(is_known) {
-        return Typed::Message(&trimmed[1..]);
-    }
-    let is_name =
-        |name: &&str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphabetic() || c == '?');
-    match word.strip_prefix('/').filter(is_name) {
-        Some(name) if is_known(&word) || !trimmed.contains('\n') => {
-            Typed::Command(name.to_owned(), rest.trim())
+impl Repl {
+    pub(super) async fn take(&mut self, line: &str) -> Result<Flow> {
+        if line.trim().is_empty() {
+            return Ok(Flow::Go);
         }
-        _ => Typed::Message(line),
+        match syntax::read(line) {
+            Typed::Command(name, _) if ["quit", "exit", "q"].contains(&name.as_str()) => {
+                return Ok(Flow::Quit);
+            }
+            Typed::Command(name, rest) => {
+                // A command may be the way to repair a state file that is refused.
+                let was_in_sync = self.sync_state().await.is_ok();
+                self.command(&name, rest).await?;
+                match self.sync_state().await {
+                    Err(error) if !was_in_sync => terminal::report(format_args!("note: {error:#}")),
+                    synced => synced?,
+                }
+            }
+            Typed::Message(text) => {
+                self.sync_state().await?;
+                self.say(text).await?;
+                self.sync_state().await?;
+            }
+        }
+        Ok(Flow::Go)
     }
-}
 
-impl Room {
-    pub(super) async fn command(&mut self, name: &str, rest: &str) -> Result<()> {
+    async fn command(&mut self, name: &str, rest: &str) -> Result<()> {
         let given = Some(rest).filter(|rest| !rest.is_empty());
         let needed = || given.with_context(|| format!("usage: {}", usage(name)));
         match name {
@@ -64,7 +57,7 @@ impl Room {
                 .show(&COMMANDS.lines().collect::<Vec<_>>(), |_| COMMANDS.into()),
             "receipt" => self
                 .output
-                .show(&self.last_context().await?.receipt, looking::receipt),
+                .show(&self.last_context().await?.receipt, history::receipt),
             "context" => self.show_context().await,
             "history" => self.history(given).await,
             "search" => self.search(needed()?).await,
@@ -109,21 +102,4 @@ impl Room {
             }
         }
     }
-}
-
-fn usage(name: &str) -> String {
-    let about = |line: &&str| line[1..].split(' ').next() == Some(name);
-    COMMANDS
-        .lines()
-        .filter(about)
-        .collect::<Vec<_>>()
-        .join("\n       ")
-}
-
-/// A path as it is typed or dropped on a terminal.
-fn file(typed: &str) -> Result<PathBuf> {
-    let path = Path::new(typed.trim_matches(['"', '\'']));
-    anyhow::ensure!(!files::is_stdin(path), "standard input is the chat's own");
-    let in_home = path.strip_prefix("~").ok().zip(std::env::home_dir());
-    Ok(in_home.map_or(path.to_owned(), |(rest, home)| home.join(rest)))
 }

@@ -6,7 +6,7 @@ use ctxmem_engine::{Portion, Reference};
 use ctxmem_store::ConversationInfo;
 use serde::Serialize;
 
-use crate::flags::{Database, Searching};
+use crate::flags::{Database, SearchFlags};
 use crate::terminal;
 use crate::views::Output;
 use crate::views::conversations::{self, Match, Shown};
@@ -81,13 +81,13 @@ pub(super) struct Search {
     #[arg(short = 'n', long, default_value = "10")]
     limit: usize,
     #[command(flatten)]
-    searching: Searching,
+    search_flags: SearchFlags,
 }
 
 impl Search {
     pub(super) async fn run(&self, database: &Database, output: Output) -> Result<()> {
         let user = database.user().await?;
-        let search = self.searching.search(&self.query, false).await?;
+        let search = self.search_flags.search(&self.query, false).await?;
         let search = search.without_deadline();
         let within = self.conversation.as_deref();
         let found = search

@@ -10,7 +10,7 @@ use ctxmem_message::Message;
 
 use super::{Mem, metadata};
 use crate::files;
-use crate::flags::{Input, Learner, Reading, project_name};
+use crate::flags::{FormatFlags, Input, Learner, project_name};
 use crate::terminal::aside;
 use crate::views::memories;
 
@@ -55,8 +55,12 @@ impl Add {
         for &id in &self.replaces {
             note = note.replaces(id);
         }
-        note = self.kind.into_iter().fold(note, Note::kind);
-        note = self.importance.into_iter().fold(note, Note::importance);
+        if let Some(kind) = self.kind {
+            note = note.kind(kind);
+        }
+        if let Some(importance) = self.importance {
+            note = note.importance(importance);
+        }
         mem.output
             .show(&memory.add(note).await?, ToString::to_string)
     }
@@ -80,16 +84,16 @@ pub(super) struct Learn {
     #[arg(long, value_name = "NAME", conflicts_with = "conversation", value_parser = project_name)]
     project: Option<String>,
     #[command(flatten)]
-    reading: Reading,
+    format_flags: FormatFlags,
 }
 
 impl Learn {
     pub(super) async fn run(&self, mem: &Mem) -> Result<()> {
         ensure!(
-            mem.remembering.learn != Learner::Off,
+            mem.memory_flags.learn != Learner::Off,
             "--learn off is for the chat"
         );
-        let client = match mem.remembering.learn {
+        let client = match mem.memory_flags.learn {
             Learner::Auto | Learner::Model => Client::new(Config::from_env()?)?,
             Learner::Rules | Learner::Off => Client::offline(),
         };
@@ -114,7 +118,10 @@ impl Learn {
             let options = mem.options(&Input::sample(&messages), &client).await?;
             let memory = LongTermMemory::new(mem.database.new_user().await?, options.clone());
             let has_calls = messages.iter().any(|each| !each.tool_calls().is_empty());
-            let place = self.project.iter().fold(Place::default(), Place::project);
+            let mut place = Place::default();
+            if let Some(project) = &self.project {
+                place = place.project(project);
+            }
             let learned = memory
                 .learn(&place.tool_work(has_calls), 0, &messages)
                 .await?;
@@ -140,6 +147,6 @@ impl Learn {
             "there is no file {}: for a stored conversation use --conversation, and for a message --text",
             file.display()
         );
-        Ok(self.reading.read(file)?.messages().to_vec())
+        Ok(self.format_flags.read(file)?.messages().to_vec())
     }
 }

@@ -9,15 +9,15 @@ use ctxmem_engine::{Brief, Session, put_aside};
 use ctxmem_message::{Dialect, Rendered};
 use serde_json::json;
 
-use crate::flags::{Conversing, DEFAULT_BUDGET, Database};
+use crate::flags::{AgentFlags, DEFAULT_BUDGET, Database};
 use crate::views::{Output, conversations};
 use crate::{files, terminal};
 
-async fn resume(database: &Database, conversing: &Conversing, name: &str) -> Result<Session> {
+async fn resume(database: &Database, conversing: &AgentFlags, name: &str) -> Result<Session> {
     let (store, user) = (database.open().await?, database.user_name());
     let title = store.user(user)?.open(name).await?.info().await?.title;
     Ok(conversing
-        .patient_agent(store, &title)
+        .agent_without_deadline(store, &title)
         .await?
         .resume(user, name)
         .await?)
@@ -69,12 +69,12 @@ pub(super) struct Settle {
     /// Conclusions of your own, which go in first
     conclusions: Vec<String>,
     #[command(flatten)]
-    conversing: Conversing,
+    agent_flags: AgentFlags,
 }
 
 impl Settle {
     pub(super) async fn run(&self, database: &Database, output: Output) -> Result<()> {
-        let mut session = resume(database, &self.conversing, &self.name).await?;
+        let mut session = resume(database, &self.agent_flags, &self.name).await?;
         let conclusions: Vec<&str> = self.conclusions.iter().map(String::as_str).collect();
         output.show(&session.settle(&conclusions).await?, ToString::to_string)
     }
@@ -121,14 +121,14 @@ pub(super) struct Delegate {
     /// A JSON or TOML file with goal, scope, output_schema, evidence and stop
     brief: PathBuf,
     #[command(flatten)]
-    conversing: Conversing,
+    agent_flags: AgentFlags,
 }
 
 impl Delegate {
     pub(super) async fn run(&self, database: &Database, output: Output) -> Result<()> {
         let brief = files::text(&self.brief)?.parse::<Brief>();
         let brief = brief.with_context(|| files::name(&self.brief))?;
-        let mut session = resume(database, &self.conversing, &self.name).await?;
+        let mut session = resume(database, &self.agent_flags, &self.name).await?;
         output.show(&session.delegate(&brief).await?, ToString::to_string)
     }
 }
@@ -141,12 +141,12 @@ pub(super) struct Context {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     query: Option<String>,
     #[command(flatten)]
-    conversing: Conversing,
+    agent_flags: AgentFlags,
 }
 
 impl Context {
     pub(super) async fn run(&self, database: &Database, output: Output) -> Result<()> {
-        let mut session = resume(database, &self.conversing, &self.name).await?;
+        let mut session = resume(database, &self.agent_flags, &self.name).await?;
         let context = match &self.query {
             Some(query) => session.context_for(query).await?,
             None => session.context().await?,

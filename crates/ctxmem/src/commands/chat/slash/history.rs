@@ -4,14 +4,15 @@ use anyhow::{Context as _, Result};
 use ctxmem_context::{Context, Receipt};
 use ctxmem_engine::{Portion, Reference};
 
-use super::{LISTED, Room, usage};
+use super::syntax::{LISTED, usage};
+use crate::commands::chat::repl::Repl;
 use crate::terminal::{self, aside};
 use crate::views::conversations::{Match, Shown};
 
 /// Stands for the user's message in a context that has none yet.
 const NEXT_MESSAGE: &str = "…";
 
-impl Room {
+impl Repl {
     pub(super) async fn last_context(&mut self) -> Result<Context> {
         let info = self.session.conversation().info().await?;
         Ok(match &self.context {
@@ -84,7 +85,9 @@ impl Room {
             (whole, _) => (whole?, Portion::Whole),
         };
         let reading = self.session.read(&reference, &portion).await?;
-        reading.notice.iter().for_each(aside);
+        if let Some(notice) = &reading.notice {
+            aside(notice);
+        }
         self.output.show(&reading, |reading| reading.text.clone())
     }
 }

@@ -1,31 +1,23 @@
-//! A chat under way: taking a line, streaming the answer, and moving between conversations.
+//! A chat under way: streaming the answer, and moving between conversations.
 
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
 use ctxmem_context::Context;
 use ctxmem_engine::memory::{Decision, Verdict};
-use ctxmem_engine::{Agent, Error, Event, Session, Turn};
+use ctxmem_engine::{Agent, Error, Session, Turn};
 use ctxmem_llm::Finish;
 use ctxmem_store::User;
 use serde_json::json;
 
 use super::meter;
-use super::slash::{self, Typed};
+use super::screen::Screen;
 use super::state_file::StateFile;
 use crate::flags::is_chinese;
-use crate::terminal::{self, aside, cell};
+use crate::terminal::{self, aside};
 use crate::views::{Output, counted};
 
-const TOOL_WIDTH: usize = 100;
-
-pub(super) enum Flow {
-    Go,
-    Quit,
-}
-
-pub(super) struct Room {
+pub(super) struct Repl {
     pub agent: Agent,
     pub user: User,
     pub session: Session,
@@ -41,7 +33,7 @@ pub(super) struct Room {
     is_live: bool,
 }
 
-impl Room {
+impl Repl {
     pub(super) fn new(
         agent: Agent,
         user: User,
@@ -70,13 +62,14 @@ impl Room {
 
     pub(super) async fn greet(&self) -> Result<()> {
         let client = self.agent.engine().client();
-        match client.is_offline() {
-            true => aside("offline: no model is in use, so answers quote the context"),
-            false => aside(format_args!(
+        if client.is_offline() {
+            aside("offline: no model is in use, so answers quote the context")
+        } else {
+            aside(format_args!(
                 "model {} at {}",
                 client.model(),
                 client.endpoint()
-            )),
+            ))
         }
         self.announce().await?;
         if self.is_live {
@@ -127,33 +120,7 @@ impl Room {
         synced
     }
 
-    pub(super) async fn take(&mut self, line: &str) -> Result<Flow> {
-        if line.trim().is_empty() {
-            return Ok(Flow::Go);
-        }
-        match slash::read(line) {
-            Typed::Command(name, _) if ["quit", "exit", "q"].contains(&name.as_str()) => {
-                return Ok(Flow::Quit);
-            }
-            Typed::Command(name, rest) => {
-                // A command may be the way to mend a state file that is refused.
-                let was_in_step = self.sync_state().await.is_ok();
-                self.command(&name, rest).await?;
-                match self.sync_state().await {
-                    Err(error) if !was_in_step => terminal::report(format_args!("note: {error:#}")),
-                    synced => synced?,
-                }
-            }
-            Typed::Message(text) => {
-                self.sync_state().await?;
-                self.say(text).await?;
-                self.sync_state().await?;
-            }
-        }
-        Ok(Flow::Go)
-    }
-
-    async fn sync_state(&mut self) -> Result<()> {
+    pub(super) async fn sync_state(&mut self) -> Result<()> {
         if let Some(file) = &mut self.state_file {
             let new_goal = file.sync(&mut self.session).await?;
             self.suggest(new_goal);
@@ -170,17 +137,14 @@ impl Room {
         }
     }
 
-    async fn say(&mut self, text: &str) -> Result<()> {
+    pub(super) async fn say(&mut self, text: &str) -> Result<()> {
         if is_chinese(text) && std::mem::take(&mut self.embeds_english_only) {
             aside(
                 "the embedding model knows English only: --embedding-model multilingual reads Chinese",
             );
         }
         self.new_goal = None;
-        let mut screen = Screen {
-            is_json: self.output.json,
-            ..Screen::default()
-        };
+        let mut screen = Screen::new(self.output.json);
         let interrupted = async {
             // Where Ctrl-C cannot be caught, or no person is there, it ends the process as usual.
             if !self.is_live || tokio::signal::ctrl_c().await.is_err() {
@@ -256,45 +220,5 @@ fn report_learned(decisions: &[Decision]) {
                 line.trim_start()
             ));
         }
-    }
-}
-
-/// Shows a turn as it happens.
-#[derive(Default)]
-struct Screen {
-    is_json: bool,
-    is_mid_line: bool,
-    /// The turn is stored all the same.
-    failure: Option<std::io::Error>,
-}
-
-impl Screen {
-    fn show(&mut self, event: Event<'_>) {
-        match event {
-            Event::Text(text) if !self.is_json && !text.is_empty() => self.write(text),
-            Event::Tool(call) => {
-                self.end_line();
-                aside(
-                    cell(&format!("{} {}", call.name(), call.arguments()), TOOL_WIDTH).trim_end(),
-                );
-            }
-            _ => {}
-        }
-    }
-
-    fn end_line(&mut self) {
-        if self.is_mid_line {
-            self.write("\n");
-        }
-    }
-
-    fn write(&mut self, text: &str) {
-        self.is_mid_line = !text.ends_with('\n');
-        let mut out = std::io::stdout().lock();
-        let written = out.write_all(terminal::harmless(text).as_bytes());
-        self.failure = self
-            .failure
-            .take()
-            .or(written.and_then(|()| out.flush()).err());
     }
 }

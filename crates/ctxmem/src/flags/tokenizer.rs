@@ -12,7 +12,7 @@ const MAX_TOKENIZER_BYTES: usize = 256 << 20;
 
 #[derive(Args)]
 #[command(next_help_heading = "Counting")]
-pub(crate) struct Counting {
+pub(crate) struct TokenizerFlags {
     /// The model that the context is for [default: the transcript's own]
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
@@ -22,7 +22,7 @@ pub(crate) struct Counting {
     tokenizer: Option<String>,
 }
 
-impl Counting {
+impl TokenizerFlags {
     pub(crate) fn model(&self) -> Option<&str> {
         self.model.as_deref()
     }

@@ -25,7 +25,7 @@ enum Mode {
 
 #[derive(Args)]
 #[command(next_help_heading = "Search")]
-pub(crate) struct Searching {
+pub(crate) struct SearchFlags {
     /// local (a model run in process, downloaded once), remote (an OpenAI-compatible /embeddings),
     /// or a model's folder [default: none]
     #[arg(long, value_name = "WHERE", global = true)]
@@ -49,7 +49,7 @@ pub(crate) struct Searching {
     rerank_model: Option<String>,
 }
 
-impl Searching {
+impl SearchFlags {
     /// The search for text such as `sample`. Offline, only models that are on disk are used.
     pub(crate) async fn search(&self, sample: &str, offline: bool) -> Result<Search> {
         let hub = || hub(offline);
@@ -106,8 +106,13 @@ impl Searching {
     fn remote(&self) -> Result<Embedder> {
         let config = match &self.embedding_url {
             // The chat model's key is not for another host.
-            Some(url) => (std::env::var("CTXMEM_EMBEDDING_KEY").iter())
-                .fold(Config::default().with_base_url(url), Config::with_api_key),
+            Some(url) => {
+                let mut config = Config::default().with_base_url(url);
+                if let Ok(key) = std::env::var("CTXMEM_EMBEDDING_KEY") {
+                    config = config.with_api_key(key);
+                }
+                config
+            }
             None => Config::from_env()?,
         };
         let model = self
@@ -127,9 +132,10 @@ pub(crate) fn is_chinese(text: &str) -> bool {
 
 /// Offline, only models that are on disk are used.
 pub(crate) fn hub(offline: bool) -> Hub {
-    match offline {
-        true => Hub::from_env().with_offline(true),
-        false => Hub::from_env().with_progress(progress()),
+    if offline {
+        Hub::from_env().with_offline(true)
+    } else {
+        Hub::from_env().with_progress(progress())
     }
 }
 

@@ -10,7 +10,7 @@ use crate::files;
 
 #[derive(Args)]
 #[command(next_help_heading = "Cost")]
-pub(crate) struct Pricing {
+pub(crate) struct PriceFlags {
     /// Whose prices and cache rules to use [default: the model's, else gpt-5's]
     #[arg(long, value_name = "MODEL")]
     price: Option<String>,
@@ -19,7 +19,7 @@ pub(crate) struct Pricing {
     prices: Option<PathBuf>,
 }
 
-impl Pricing {
+impl PriceFlags {
     pub(crate) fn price(&self, model: Option<&str>) -> Result<Price> {
         let prices = match &self.prices {
             Some(path) => (files::text(path)?.parse()).with_context(|| files::name(path))?,

@@ -5,7 +5,8 @@ use ctxmem_context::{Handle, StatePart, WorkingState};
 use ctxmem_engine::put_aside;
 use ctxmem_message::Role;
 
-use super::{Room, file, usage};
+use super::syntax::{file, usage};
+use crate::commands::chat::repl::Repl;
 use crate::commands::chat::state_file;
 use crate::files;
 use crate::terminal::aside;
@@ -14,7 +15,7 @@ use crate::views::conversations::{Aside, Shown};
 /// How far back `/pin` looks for the user's last message.
 const LAST_TURN: usize = 100;
 
-impl Room {
+impl Repl {
     pub(super) async fn state(&mut self, rest: &str) -> Result<()> {
         let mut state = self.session.state().await?;
         // "To do" and "next step" are two words.
@@ -41,9 +42,10 @@ impl Room {
             _ => bail!("usage: {}", usage("state")),
         };
         let state = self.session.state().await?;
-        match state.is_empty() && !self.output.json {
-            true => aside("the state is empty: `/state goal TEXT` or `/state edit` starts it"),
-            false => self.output.show(&state, ToString::to_string)?,
+        if state.is_empty() && !self.output.json {
+            aside("the state is empty: `/state goal TEXT` or `/state edit` starts it")
+        } else {
+            self.output.show(&state, ToString::to_string)?
         }
         self.suggest(new_goal);
         Ok(())

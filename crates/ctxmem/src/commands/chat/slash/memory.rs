@@ -3,13 +3,14 @@
 use anyhow::{Context as _, Result};
 use ctxmem_engine::memory::{LongTermMemory, MemoryOptions, Order};
 
-use super::{LISTED, Room};
+use super::syntax::LISTED;
+use crate::commands::chat::repl::Repl;
 use crate::terminal::aside;
 use crate::views::memories;
 
 const LISTED_MEMORIES: usize = 50;
 
-impl Room {
+impl Repl {
     pub(super) fn memory(&self) -> Result<&LongTermMemory> {
         self.session
             .memory()

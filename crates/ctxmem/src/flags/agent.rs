@@ -8,7 +8,7 @@ use ctxmem_engine::{Agent, Search};
 use ctxmem_llm::Client;
 use ctxmem_store::Store;
 
-use super::{Fitting, Learner, Remembering, Searching, Summaries};
+use super::{BudgetFlags, Learner, MemoryFlags, SearchFlags, SummaryFlags};
 
 pub(crate) const DEFAULT_BUDGET: usize = 8_000;
 
@@ -16,7 +16,7 @@ pub(crate) const DEFAULT_BUDGET: usize = 8_000;
 #[command(mut_group("size", |group| group.required(false)))]
 #[command(mut_arg("budget", |arg| arg.help("The most tokens that a prompt may have, such as 3000 or 32k [default: 8000]")))]
 #[command(mut_arg("model", |arg| arg.help("The model that answers and counts [default: OPENAI_MODEL]")))]
-pub(crate) struct Conversing {
+pub(crate) struct AgentFlags {
     /// none, buffer, window, truncate, summary, mask, tiered or managed
     #[arg(short, long, default_value = "managed", help_heading = "Compacting")]
     strategy: String,
@@ -30,28 +30,32 @@ pub(crate) struct Conversing {
     #[arg(long, help_heading = "Memory")]
     no_memory: bool,
     #[command(flatten)]
-    pub fitting: Fitting,
+    pub budget_flags: BudgetFlags,
     #[command(flatten)]
-    pub summaries: Summaries,
+    pub summary_flags: SummaryFlags,
     #[command(flatten)]
-    pub searching: Searching,
+    pub search_flags: SearchFlags,
     #[command(flatten)]
-    remembering: Remembering,
+    memory_flags: MemoryFlags,
 }
 
-impl Conversing {
+impl AgentFlags {
     /// The agent for a user who writes text such as `sample`.
     pub(crate) async fn agent(&self, store: Store, sample: &str) -> Result<Agent> {
-        let client = self.summaries.client(self.fitting.counting.model())?;
+        let client = self
+            .summary_flags
+            .client(self.budget_flags.tokenizer_flags.model())?;
         self.agent_with(client, DEFAULT_BUDGET, store, sample).await
     }
 
     /// The same for a command that gives no reply, and so waits for an embedder.
-    pub(crate) async fn patient_agent(&self, store: Store, sample: &str) -> Result<Agent> {
-        let client = self.summaries.client(self.fitting.counting.model())?;
+    pub(crate) async fn agent_without_deadline(&self, store: Store, sample: &str) -> Result<Agent> {
+        let client = self
+            .summary_flags
+            .client(self.budget_flags.tokenizer_flags.model())?;
         let search = self
-            .searching
-            .search(sample, self.summaries.offline)
+            .search_flags
+            .search(sample, self.summary_flags.offline)
             .await?;
         self.build(client, DEFAULT_BUDGET, store, search.without_deadline())
     }
@@ -67,36 +71,32 @@ impl Conversing {
         // A wrong flag is to be reported before a model is fetched.
         self.settings(&client, budget)?;
         let search = self
-            .searching
-            .search(sample, self.summaries.offline)
+            .search_flags
+            .search(sample, self.summary_flags.offline)
             .await?;
         self.build(client, budget, store, search)
     }
 
     fn build(&self, client: Client, budget: usize, store: Store, search: Search) -> Result<Agent> {
         let settings = self.settings(&client, budget)?;
-        let memory = (!self.no_memory).then(|| self.remembering.options(search.clone(), &client));
-        let mut engine = self.summaries.engine_with(client)?.with_search(search);
+        let memory = (!self.no_memory).then(|| self.memory_flags.options(search.clone(), &client));
+        let mut engine = self.summary_flags.engine_with(client)?.with_search(search);
         if let Some(limit) = self.max_reply {
             engine = engine.with_reply_limit(limit.tokens());
         }
-        let agent = Agent::new(engine, store, settings)
+        let mut agent = Agent::new(engine, store, settings)
             .with_memory(memory)
-            .with_learning(self.remembering.learn != Learner::Off)
+            .with_learning(self.memory_flags.learn != Learner::Off)
             .with_tools(!self.no_tools);
-        Ok(self
-            .fitting
-            .now
-            .iter()
-            .fold(agent, |agent, now| agent.with_now(now.timestamp())))
+        if let Some(now) = self.budget_flags.now {
+            agent = agent.with_now(now.timestamp());
+        }
+        Ok(agent)
     }
 
     fn settings(&self, client: &Client, budget: usize) -> Result<Settings> {
         let model = Some(client.model()).filter(|_| !client.is_offline());
-        let settings = self.fitting.settings(model, Some(budget))?;
-        let strategy = self
-            .fitting
-            .strategies(std::slice::from_ref(&self.strategy))?;
-        Ok(strategy.into_iter().fold(settings, Settings::with_strategy))
+        let settings = self.budget_flags.settings(model, Some(budget))?;
+        Ok(settings.with_strategy(self.budget_flags.strategy(&self.strategy)?))
     }
 }

@@ -11,7 +11,7 @@ use crate::files;
 
 #[derive(Args)]
 #[command(next_help_heading = "Keeping")]
-pub(crate) struct Keeping {
+pub(crate) struct PinFlags {
     /// A file with the working state, which every context starts with
     #[arg(long, value_name = "FILE")]
     pub state: Option<PathBuf>,
@@ -20,7 +20,7 @@ pub(crate) struct Keeping {
     pin: Vec<usize>,
 }
 
-impl Keeping {
+impl PinFlags {
     /// `settings` with the state and the transcript's tools.
     pub(crate) fn settings(&self, settings: Settings, transcript: &Transcript) -> Result<Settings> {
         let state = self.state.as_deref().map(files::text).transpose()?;

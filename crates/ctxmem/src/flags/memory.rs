@@ -21,7 +21,7 @@ pub(crate) enum Learner {
 
 #[derive(Args)]
 #[command(next_help_heading = "Memory")]
-pub(crate) struct Remembering {
+pub(crate) struct MemoryFlags {
     /// Who decides what to remember
     #[arg(long, value_name = "WHO", default_value = "auto", global = true)]
     pub learn: Learner,
@@ -38,7 +38,7 @@ pub(crate) struct Remembering {
     policy: Policy,
 }
 
-impl Remembering {
+impl MemoryFlags {
     pub(crate) fn options(&self, search: Search, client: &Client) -> MemoryOptions {
         let mut options = MemoryOptions::default().with_search(search);
         if let Some(capacity) = self.capacity {

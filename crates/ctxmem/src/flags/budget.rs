@@ -10,12 +10,12 @@ use ctxmem_context::strategy::{self, Window};
 use ctxmem_context::{Settings, Shares, StandIn, Strategy};
 use ctxmem_message::LocalTime;
 
-use super::Counting;
+use super::TokenizerFlags;
 use crate::files;
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("size").required(true).args(["budget", "window"])))]
-pub(crate) struct Fitting {
+pub(crate) struct BudgetFlags {
     /// The most tokens that the prompt may have, such as 3000 or 32k
     #[arg(short, long, value_name = "TOKENS", help_heading = "Budget")]
     budget: Option<Budget>,
@@ -55,10 +55,10 @@ pub(crate) struct Fitting {
     turns: Option<std::num::NonZeroUsize>,
 
     #[command(flatten)]
-    pub counting: Counting,
+    pub tokenizer_flags: TokenizerFlags,
 }
 
-impl Fitting {
+impl BudgetFlags {
     pub(crate) fn settings(
         &self,
         model: Option<&str>,
@@ -73,21 +73,18 @@ impl Fitting {
             (None, None) => default_budget.context("give --budget or --window")?,
         };
         let mut settings = Settings::new(budget)
-            .with_counter(self.counting.counter(model)?)
+            .with_counter(self.tokenizer_flags.counter(model)?)
             .with_shares(self.shares.unwrap_or_default())
             .with_stand_in(self.stand_in);
-        settings = self
-            .now
-            .into_iter()
-            .fold(settings, Settings::with_local_now);
-        settings = self
-            .compact_at
-            .into_iter()
-            .fold(settings, Settings::with_compact_at);
-        settings = self
-            .compact_to
-            .into_iter()
-            .fold(settings, Settings::with_compact_to);
+        if let Some(now) = self.now {
+            settings = settings.with_local_now(now);
+        }
+        if let Some(share) = self.compact_at {
+            settings = settings.with_compact_at(share);
+        }
+        if let Some(share) = self.compact_to {
+            settings = settings.with_compact_to(share);
+        }
         if let Some(path) = &self.shelf_life {
             settings = settings.with_shelf_life(
                 files::text(path)?
@@ -96,6 +93,10 @@ impl Fitting {
             );
         }
         Ok(settings)
+    }
+
+    pub(crate) fn strategy(&self, name: &str) -> Result<Arc<dyn Strategy>> {
+        Ok(self.strategies(&[name.to_owned()])?.remove(0))
     }
 
     pub(crate) fn strategies(&self, names: &[String]) -> Result<Vec<Arc<dyn Strategy>>> {

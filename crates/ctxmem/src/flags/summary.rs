@@ -22,7 +22,7 @@ enum Summariser {
 #[derive(Args)]
 #[command(next_help_heading = "Summaries")]
 #[command(group(ArgGroup::new("writer").multiple(true).args(["summariser", "prompt"])))]
-pub(crate) struct Summaries {
+pub(crate) struct SummaryFlags {
     /// Who writes summaries [default: extractive, or model with --prompt]
     #[arg(long, alias = "summarizer", value_name = "WHO")]
     summariser: Option<Summariser>,
@@ -39,17 +39,17 @@ pub(crate) struct Summaries {
     pub offline: bool,
 }
 
-impl Summaries {
+impl SummaryFlags {
     /// The model in the environment, under another name if one is given.
     pub(crate) fn client(&self, model: Option<&str>) -> Result<Client> {
         if self.offline {
             return Ok(Client::offline());
         }
-        Ok(Client::new(
-            model
-                .into_iter()
-                .fold(Config::from_env()?, Config::with_model),
-        )?)
+        let mut config = Config::from_env()?;
+        if let Some(model) = model {
+            config = config.with_model(model);
+        }
+        Ok(Client::new(config)?)
     }
 
     /// An engine whose model, if it has one, is there to write summaries.

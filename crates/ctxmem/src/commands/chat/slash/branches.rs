@@ -3,11 +3,11 @@
 use anyhow::Result;
 use ctxmem_context::{StatePart, WorkingState};
 
-use super::Room;
+use crate::commands::chat::repl::Repl;
 use crate::terminal::aside;
 use crate::views::conversations;
 
-impl Room {
+impl Repl {
     pub(super) async fn back(&mut self, checkpoint: Option<&str>) -> Result<()> {
         let conversation = self.session.conversation();
         let Some(checkpoint) = checkpoint else {
@@ -32,9 +32,9 @@ impl Room {
 
     pub(super) async fn start_new(&mut self, name: Option<&str>) -> Result<()> {
         let mut state = WorkingState::default();
-        self.new_goal
-            .iter()
-            .for_each(|goal| state.set(StatePart::Goal, goal));
+        if let Some(goal) = &self.new_goal {
+            state.set(StatePart::Goal, goal);
+        }
         let session = self.session.follow_with(name, &state).await?;
         self.move_to(session, false).await
     }
