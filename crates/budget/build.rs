@@ -31,13 +31,13 @@ fn write_vocabulary(source: &CoreBPE, stem: &Path) -> Result<()> {
     let (mut keys, mut long_tokens) = (Vec::new(), Vec::new());
 
     for (rank, token) in (0..).zip(&tokens) {
-        if token.len() > layout::LONGEST_TOKEN {
+        if token.len() > layout::MAX_TOKEN_BYTES {
             return Err(format!("token {rank} is longer than the tables allow").into());
         }
         if let [first, second] = token[..] {
             pairs[layout::pair_index(first, second)] = rank;
         }
-        let (key, hash) = if token.len() <= layout::LONGEST_INLINE {
+        let (key, hash) = if token.len() <= layout::MAX_INLINE_BYTES {
             let key = layout::inline_key(token, 0, token.len());
             (key, layout::hash_inline(key))
         } else {

@@ -54,12 +54,17 @@ impl Bill {
             .take_while(is_same)
             .count();
         let begun = match (self.previous.get(same), messages.get(same)) {
-            (Some((old, _)), Some(new)) if !self.price.whole_messages => self.same_start(old, new),
+            (Some((old, _)), Some(new)) if !self.price.whole_messages => {
+                self.common_prefix_tokens(old, new)
+            }
             _ => 0,
         };
         self.previous.truncate(same);
         let through = |known: &(Message, usize)| known.1;
-        let mut tokens = (self.previous.last()).map_or_else(|| self.counter.tools(tools), through);
+        let mut tokens = self
+            .previous
+            .last()
+            .map_or_else(|| self.counter.tools(tools), through);
         let repeated = if self.calls == 0 { 0 } else { tokens + begun };
         for message in &messages[same..] {
             tokens += self.counter.message(message).total();
@@ -80,22 +85,21 @@ impl Bill {
 
     /// Starts the sums again. The cache keeps the last prompt.
     pub fn clear_totals(&mut self) {
-        (
-            self.prompt,
-            self.repeated,
-            self.cached,
-            self.written,
-            self.output,
-        ) = (0, 0, 0, 0, 0);
+        self.prompt = 0;
+        self.repeated = 0;
+        self.cached = 0;
+        self.written = 0;
+        self.output = 0;
     }
 
-    fn same_start(&self, old: &Message, new: &Message) -> usize {
+    fn common_prefix_tokens(&self, old: &Message, new: &Message) -> usize {
         if (old.role(), old.name()) != (new.role(), new.name()) {
             return 0;
         }
         let pairs = old.text().bytes().zip(new.text().bytes());
         let same = pairs.take_while(|(old, new)| old == new).count();
-        (self.counter).text(&new.text()[..new.text().floor_char_boundary(same)])
+        self.counter
+            .text(&new.text()[..new.text().floor_char_boundary(same)])
     }
 
     /// Adds a reply.

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{Cost, Counter};
 
-const LARGEST: usize = 5;
+const LARGEST_SHOWN: usize = 5;
 
 /// The cost of a request, seen from several sides.
 #[derive(Debug, Clone, Serialize)]
@@ -49,9 +49,9 @@ impl Counter {
             tokens,
         };
         let mut by_role = Vec::new();
-        by_role.extend(
-            (!tools.is_empty()).then(|| share("tool definitions", tools.len(), self.tools(tools))),
-        );
+        if !tools.is_empty() {
+            by_role.push(share("tool definitions", tools.len(), self.tools(tools)));
+        }
         let (mut by_tool, mut largest) = (Vec::new(), Vec::new());
         let mut by_content = Cost::default();
         let mut calls: &[ToolCall] = &[];
@@ -75,7 +75,7 @@ impl Counter {
         for shares in [&mut by_tool, &mut largest] {
             shares.sort_by_key(|share| std::cmp::Reverse(share.tokens));
         }
-        largest.truncate(LARGEST);
+        largest.truncate(LARGEST_SHOWN);
         Breakdown {
             tokenizer: self.tokenizer().name().to_owned(),
             margin: self.tokenizer().margin(),

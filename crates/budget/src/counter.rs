@@ -4,10 +4,10 @@ use ctxmem_message::{Message, Part};
 use serde_json::Value;
 
 use crate::images::{ImageRule, Size};
-use crate::models::Family;
-use crate::tools::ToolRule;
-use crate::{Cost, Tokenizer, opaque};
+use crate::models::{Family, ToolRule};
+use crate::{Cost, Tokenizer, opaque, tools};
 
+// The first three are from OpenAI's cookbook.
 const MESSAGE: usize = 3;
 const NAME: usize = 1;
 const REPLY_PRIMING: usize = 3;
@@ -101,7 +101,7 @@ impl Counter {
 
     /// What tool definitions add to a request, in the shape of Chat, Responses or Anthropic.
     pub fn tools(&self, tools: &[Value]) -> usize {
-        self.tools.cost(&self.tokenizer, tools)
+        tools::cost(self.tools, &self.tokenizer, tools)
     }
 
     /// The tokens that open the reply, paid once in each request.

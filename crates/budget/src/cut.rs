@@ -3,7 +3,7 @@
 use unicode_segmentation::GraphemeCursor;
 
 /// Bytes in a token of ordinary text: where the search starts.
-const TYPICAL_TOKEN: usize = 4;
+const TYPICAL_TOKEN_BYTES: usize = 4;
 /// Bytes on either side of the first cut found that are searched for a better one.
 const NEAR: usize = 48;
 
@@ -47,7 +47,7 @@ impl<'a, F: Fn(&str) -> usize> Search<'a, F> {
     /// A length that fits and one that does not, or `None` if the whole text fits.
     fn bracket(&self) -> Option<(Counted, Counted)> {
         let mut fits = Counted::default();
-        let mut length = self.limit.saturating_mul(TYPICAL_TOKEN).max(NEAR);
+        let mut length = self.limit.saturating_mul(TYPICAL_TOKEN_BYTES).max(NEAR);
         while fits.length < self.text.len() {
             // A text that only just fits must not be cut where half a word costs more.
             let near_the_end = length.saturating_add(NEAR) >= self.text.len();

@@ -1,3 +1,5 @@
+//! The errors of this crate.
+
 /// Why a tokenizer, a budget or a price could not be made.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

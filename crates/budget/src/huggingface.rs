@@ -1,9 +1,9 @@
 //! Counting with a Hugging Face `tokenizer.json`.
 
 /// The largest vocabularies in use take about 35 MB.
-const LARGEST_FILE: usize = 256 << 20;
+const MAX_FILE_BYTES: usize = 256 << 20;
 /// The library needs some hundred bytes for each byte of text, so longer texts go in parts.
-const LARGEST_PART: usize = 1 << 20;
+const MAX_PART_BYTES: usize = 1 << 20;
 
 pub(crate) struct HuggingFace {
     pub(crate) name: String,
@@ -13,10 +13,11 @@ pub(crate) struct HuggingFace {
 
 impl HuggingFace {
     pub(crate) fn from_json(name: &str, json: &[u8]) -> tokenizers::Result<Self> {
-        if json.len() > LARGEST_FILE {
-            return Err(format!("it is larger than {} MiB", LARGEST_FILE >> 20).into());
+        if json.len() > MAX_FILE_BYTES {
+            return Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20).into());
         }
-        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+        let text = ctxmem_message::decode_text(json)?;
+        let json = text.as_bytes();
         // The library panics on some malformed files.
         let mut tokenizer = std::panic::catch_unwind(|| tokenizers::Tokenizer::from_bytes(json))
             .map_err(|_| "it is not a well-formed tokenizer.json")??;
@@ -44,10 +45,10 @@ impl HuggingFace {
 
 /// A part ends after a word where it can, since tokens seldom reach across a space.
 fn part_length(text: &str) -> usize {
-    if text.len() <= LARGEST_PART {
+    if text.len() <= MAX_PART_BYTES {
         return text.len();
     }
-    let most = text.floor_char_boundary(LARGEST_PART);
+    let most = text.floor_char_boundary(MAX_PART_BYTES);
     text.as_bytes()[..most]
         .windows(2)
         .rposition(|pair| pair[0].is_ascii_alphanumeric() && pair[1] == b' ')

@@ -7,11 +7,12 @@ use serde::Deserialize;
 /// Lengths of base64 to look for the dimensions in. A JPEG's can follow long metadata.
 const HEADER_LENGTHS: [usize; 4] = [256, 8 << 10, 256 << 10, 8 << 20];
 
+// From the providers' documented formulas, in pixels.
 const TILE: u64 = 512;
 const TILED_LONG_SIDE: u64 = 2048;
 const TILED_SHORT_SIDE: u64 = 768;
 const PATCH: u64 = 32;
-const PIXELS_IN_A_TOKEN: u64 = 750;
+const PIXELS_PER_TOKEN: u64 = 750;
 
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
@@ -66,7 +67,7 @@ impl ImageRule {
             Self::Area { longest_side, most } => size.map_or(most, |size| {
                 let size = size.shrunk(size.long, longest_side);
                 let pixels = size.long * size.short;
-                pixels.div_ceil(PIXELS_IN_A_TOKEN).min(most)
+                pixels.div_ceil(PIXELS_PER_TOKEN).min(most)
             }),
         };
         tokens as usize

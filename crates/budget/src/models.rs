@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::images::ImageRule;
-use crate::tools::ToolRule;
 
 static TABLE: LazyLock<Table> =
     LazyLock::new(|| toml::from_str(include_str!("../data/models.toml")).unwrap_or_default());
@@ -20,7 +19,7 @@ struct Table {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Family {
     names: Vec<String>,
-    pub(crate) text: Text,
+    pub(crate) text: Encoding,
     #[serde(default)]
     pub(crate) images: ImageRule,
     #[serde(default)]
@@ -29,17 +28,36 @@ pub(crate) struct Family {
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Text {
+pub(crate) enum Encoding {
     O200kBase,
     O200kHarmony,
     Cl100kBase,
     MarginPercent(usize),
 }
 
+/// The fixed tokens for `each` tool definition, and those paid `once` in a request that has any.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ToolRule {
+    pub(crate) each: usize,
+    pub(crate) once: usize,
+}
+
+impl Default for ToolRule {
+    fn default() -> Self {
+        Self::UNKNOWN
+    }
+}
+
+impl ToolRule {
+    pub(crate) const GPT_4O: Self = Self { each: 7, once: 12 };
+    pub(crate) const UNKNOWN: Self = Self { each: 10, once: 12 };
+}
+
 impl Family {
     pub(crate) const UNKNOWN: Self = Self {
         names: Vec::new(),
-        text: Text::MarginPercent(40),
+        text: Encoding::MarginPercent(40),
         images: ImageRule::UNKNOWN,
         tools: ToolRule::UNKNOWN,
     };
@@ -61,7 +79,7 @@ impl Family {
     }
 
     fn find(&self, name: &str, model: &str) -> Option<usize> {
-        let is_estimate = matches!(self.text, Text::MarginPercent(_));
+        let is_estimate = matches!(self.text, Encoding::MarginPercent(_));
         model.match_indices(name).map(|(at, _)| at).find(|&at| {
             let (before, after) = (&model[..at], &model[at + name.len()..]);
             // `marco-o1` is no OpenAI model, so an exact count needs more than a word in common.

@@ -8,13 +8,13 @@ use crate::images::{ImageRule, Size, decode_start};
 /// A page is sent as its text and as a picture.
 const PAGE: usize = 3000;
 /// For a document whose pages cannot be counted.
-const BYTES_IN_A_PAGE: usize = 50_000;
+const BYTES_PER_PAGE: usize = 50_000;
 /// How much of the base64 of a PDF is searched for pages.
-const LONGEST_SEARCHED: usize = 128 << 20;
+const MAX_SEARCHED_BYTES: usize = 128 << 20;
 /// 32 tokens a second at 128 kbit/s.
-const AUDIO_BYTES_IN_A_TOKEN: usize = 500;
+const AUDIO_BYTES_PER_TOKEN: usize = 500;
 /// Shorter strings are counted as the text that they may be.
-const SHORTEST_PAYLOAD: usize = 64;
+const MIN_PAYLOAD_BYTES: usize = 64;
 
 /// Encrypted text of this many base64 characters, at three bytes to a token.
 pub(crate) fn encrypted(base64_length: usize) -> usize {
@@ -65,11 +65,11 @@ impl Pricing<'_> {
     fn file(&self, data: &str) -> usize {
         let bytes = data.len() / 4 * 3;
         if self.is_audio {
-            bytes.div_ceil(AUDIO_BYTES_IN_A_TOKEN)
+            bytes.div_ceil(AUDIO_BYTES_PER_TOKEN)
         } else if let Some(size) = Size::of_base64(data) {
             self.images.cost(Some(size), false)
         } else {
-            PAGE * pdf_pages(data).unwrap_or(bytes.div_ceil(BYTES_IN_A_PAGE))
+            PAGE * pdf_pages(data).unwrap_or(bytes.div_ceil(BYTES_PER_PAGE))
         }
     }
 }
@@ -83,13 +83,13 @@ fn payload<'a>(key: &str, text: &'a str) -> Option<&'a str> {
     }
     let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=\r\n".contains(&byte);
     let holds_file = matches!(key, "data" | "file_data" | "blob" | "result");
-    (holds_file && text.len() >= SHORTEST_PAYLOAD && text.bytes().all(is_base64)).then_some(text)
+    (holds_file && text.len() >= MIN_PAYLOAD_BYTES && text.bytes().all(is_base64)).then_some(text)
 }
 
 /// `None` for other files, and for a PDF whose page objects are compressed.
 fn pdf_pages(data: &str) -> Option<usize> {
     decode_start(data, 8)?.strip_prefix(b"%PDF")?;
-    let pdf = decode_start(data, LONGEST_SEARCHED)?;
+    let pdf = decode_start(data, MAX_SEARCHED_BYTES)?;
     let names = || pdf.split(|&byte| byte == b'/');
     let is_page = |name: &[u8]| {
         let rest = name.strip_prefix(b"Page");

@@ -28,7 +28,7 @@ pub struct Price {
     pub(crate) cache_read: f64,
     #[serde(default = "no_surcharge")]
     pub(crate) cache_write: f64,
-    #[serde(default = "usual_least")]
+    #[serde(default = "usual_min_cached")]
     pub(crate) least_cached: usize,
     #[serde(default)]
     cache_step: usize,
@@ -40,7 +40,7 @@ fn no_surcharge() -> f64 {
     1.0
 }
 
-fn usual_least() -> usize {
+fn usual_min_cached() -> usize {
     1024
 }
 
@@ -50,7 +50,7 @@ impl Prices {
         BUILT_IN.parse()
     }
 
-    /// The entry with the longest name that `model` holds.
+    /// The entry with the longest name that occurs in `model`.
     pub fn of(&self, model: &str) -> Result<Price, Error> {
         let plain = |name: &str| name.to_lowercase().replace(['.', '_'], "-");
         let held = |(name, _): &(&String, &Price)| plain(model).contains(&plain(name));
@@ -68,9 +68,11 @@ impl Prices {
 
     /// The entry for `model`, or the table's default if there is none.
     pub fn of_or_default(&self, model: Option<&str>) -> Result<Price, Error> {
+        if let Some(Ok(price)) = model.map(|model| self.of(model)) {
+            return Ok(price);
+        }
         let fallback = self.default.as_ref().or(self.models.keys().next());
-        (model.and_then(|model| self.of(model).ok()))
-            .map_or_else(|| self.of(fallback.map_or("", String::as_str)), Ok)
+        self.of(fallback.map_or("", String::as_str))
     }
 }
 

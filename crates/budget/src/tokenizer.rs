@@ -9,13 +9,13 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::cut::{Keep, cut};
 #[cfg(feature = "huggingface")]
 use crate::huggingface::HuggingFace;
-use crate::models::{Family, Text};
+use crate::models::{Encoding, Family};
 use crate::{Error, Result, bpe};
 
 /// What a corrected estimate adds to the usage that was reported.
 const SAFETY: f64 = 1.05;
 /// Below this many tokens, a provider's fixed overhead hides the ratio.
-const SMALLEST_SAMPLE: usize = 100;
+const MIN_SAMPLE_TOKENS: usize = 100;
 /// Reported tokens for each o200k token. Outside this range, a report measures something else.
 const CREDIBLE_RATIOS: std::ops::RangeInclusive<f64> = 0.6..=5.0;
 
@@ -72,10 +72,10 @@ impl Tokenizer {
 
     fn for_family(family: &Family) -> Self {
         Self(match family.text {
-            Text::O200kBase => Kind::O200k,
-            Text::O200kHarmony => Kind::O200kHarmony,
-            Text::Cl100kBase => Kind::Cl100k,
-            Text::MarginPercent(margin) => Kind::Estimate(100 + margin),
+            Encoding::O200kBase => Kind::O200k,
+            Encoding::O200kHarmony => Kind::O200kHarmony,
+            Encoding::Cl100kBase => Kind::Cl100k,
+            Encoding::MarginPercent(margin) => Kind::Estimate(100 + margin),
         })
     }
 
@@ -148,7 +148,7 @@ impl Tokenizer {
     #[must_use]
     pub fn calibrated(&self, estimated: usize, reported: usize) -> Self {
         if let Kind::Estimate(percent) = self.0
-            && estimated >= SMALLEST_SAMPLE
+            && estimated >= MIN_SAMPLE_TOKENS
         {
             let ratio = reported as f64 / estimated as f64 * percent as f64 / 100.0;
             if CREDIBLE_RATIOS.contains(&ratio) {

@@ -3,44 +3,27 @@
 //! Functions follow the formula in OpenAI's cookbook. Whatever a schema holds beyond the reach of
 //! that formula is counted as JSON, which is longer than the form that the model is shown.
 
-use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::Tokenizer;
+use crate::models::ToolRule;
 
+// The cookbook's fixed tokens for each of these.
 const PROPERTY_LIST: usize = 3;
 const PROPERTY: usize = 3;
 const ENUM_VALUE: usize = 3;
 
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct ToolRule {
-    each: usize,
-    once: usize,
-}
-
-impl Default for ToolRule {
-    fn default() -> Self {
-        Self::UNKNOWN
+pub(crate) fn cost(rule: ToolRule, tokenizer: &Tokenizer, tools: &[Value]) -> usize {
+    if tools.is_empty() {
+        return 0;
     }
+    // The model sees a deferred tool only once it has searched for it.
+    let loaded = tools.iter().filter(|tool| tool["defer_loading"] != true);
+    let costs = loaded.map(|tool| rule.each + tool_cost(tokenizer, tool));
+    tokenizer.with_margin(rule.once) + costs.sum::<usize>()
 }
 
-impl ToolRule {
-    pub(crate) const GPT_4O: Self = Self { each: 7, once: 12 };
-    pub(crate) const UNKNOWN: Self = Self { each: 10, once: 12 };
-
-    pub(crate) fn cost(self, tokenizer: &Tokenizer, tools: &[Value]) -> usize {
-        if tools.is_empty() {
-            return 0;
-        }
-        // The model sees a deferred tool only once it has searched for it.
-        let loaded = tools.iter().filter(|tool| tool["defer_loading"] != true);
-        let costs = loaded.map(|tool| self.each + cost(tokenizer, tool));
-        tokenizer.with_margin(self.once) + costs.sum::<usize>()
-    }
-}
-
-fn cost(tokenizer: &Tokenizer, tool: &Value) -> usize {
+fn tool_cost(tokenizer: &Tokenizer, tool: &Value) -> usize {
     let function = tool.get("function").unwrap_or(tool);
     let schema = ["parameters", "input_schema"]
         .into_iter()

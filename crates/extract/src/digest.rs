@@ -1,36 +1,14 @@
-//! The fold over a conversation's messages.
+//! Feeding a conversation's messages to the log, the picks and the state of the work.
 
 use ctxmem_message::{Message, ToolCall};
-use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
+use crate::Place;
 use crate::log::{Kind, Log};
 use crate::picks::Picks;
 use crate::tools::{Call, Effect, Reply, Status, Tools};
 use crate::typed::without_blocks;
 use crate::work::Work;
-
-/// Where and when something was said or done.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Place {
-    /// The message, counted from 0.
-    pub index: usize,
-    /// Its fingerprint, from which a handle can be made once the message is no longer held.
-    pub fingerprint: u128,
-    /// The day on the speaker's own calendar.
-    pub day: Option<Date>,
-}
-
-impl Place {
-    /// A message with no date, for a caller that makes no handles.
-    pub fn at(index: usize) -> Self {
-        Self {
-            index,
-            fingerprint: 0,
-            day: None,
-        }
-    }
-}
 
 /// All that is kept of the messages so far. Give it the messages in order. Its size is bounded,
 /// whatever their number.

@@ -6,13 +6,14 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use rustc_hash::FxHashSet;
 
+use crate::words::ERROR_CUES;
+
+/// Later errors mostly follow from the first ones.
 const MAX_LINES: usize = 64;
 /// How far from its cue a line is followed, in output that is one endless line.
 const REACH: usize = 200;
 
-static CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    AhoCorasick::new(ctxmem_text::lines(include_str!("../words/error_cues.txt"))).ok()
-});
+static CUES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| AhoCorasick::new(&*ERROR_CUES).ok());
 
 /// The distinct error lines of `text`, in order. Of very many, the first ones and the last.
 pub fn error_lines(text: &str) -> Vec<Range<usize>> {
@@ -47,16 +48,13 @@ pub fn line_around(text: &str, focus: Range<usize>) -> Range<usize> {
     end - line.len()..end - line.len() + line.trim_end().len()
 }
 
-/// `line` without the number that a file viewer put before it, if it has one.
-fn without_line_number(line: &str) -> Option<&str> {
+/// Whether a file viewer put a number before `line`. A time such as `12:30` is none.
+fn has_line_number(line: &str) -> bool {
     let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let is_numbered = rest.len() < line.len()
-        && !rest
-            .get(1..)
-            .is_some_and(|r| r.starts_with(char::is_numeric));
-    rest.strip_prefix(['\t', '→', ':', '|'])
-        .filter(|_| is_numbered)
-        .map(str::trim_start)
+    let has_more_digits = rest
+        .get(1..)
+        .is_some_and(|r| r.starts_with(char::is_numeric));
+    rest.len() < line.len() && rest.starts_with(['\t', '→', ':', '|']) && !has_more_digits
 }
 
 /// Code that handles errors is not an error.
@@ -65,7 +63,7 @@ fn is_source_code(line: &str) -> bool {
         "except ", "raise ", "throw ", "catch", "return ", "class ", "if ", "print(", "# ", "//",
         "+", "log.",
     ];
-    without_line_number(line).is_some() || OPENERS.iter().any(|opener| line.starts_with(opener))
+    has_line_number(line) || OPENERS.iter().any(|opener| line.starts_with(opener))
 }
 
 #[cfg(test)]

@@ -3,13 +3,15 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use ctxmem_text::lines;
 use rustc_hash::FxHashSet;
 
-const SHORTEST: usize = 4;
+use crate::words;
+
+/// A shorter name cannot be told from a word.
+const MIN_BYTES: usize = 4;
 /// Anything longer is a blob, not something that a model would type again.
-const LONGEST: usize = 240;
-const LONGEST_SEGMENT: usize = 80;
+const MAX_BYTES: usize = 240;
+const MAX_SEGMENT_BYTES: usize = 80;
 
 /// What an [`Identifier`] looks like.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,7 +62,7 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = Identifier> {
                 at = run(at, is_url_byte);
             }
             // Most words are plain, and this spares them the checks below.
-            if at - start < SHORTEST || bytes[start + 1..at].iter().all(u8::is_ascii_lowercase) {
+            if at - start < MIN_BYTES || bytes[start + 1..at].iter().all(u8::is_ascii_lowercase) {
                 continue;
             }
             let word = text[start..at].trim_end_matches(['.', '-', ':', '?', '\\', '/', '#']);
@@ -74,7 +76,7 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = Identifier> {
             } else {
                 classify(trimmed)
             };
-            if let Some(kind) = kind.filter(|_| (SHORTEST..=LONGEST).contains(&trimmed.len())) {
+            if let Some(kind) = kind.filter(|_| (MIN_BYTES..=MAX_BYTES).contains(&trimmed.len())) {
                 return Some(Identifier {
                     span: start..start + trimmed.len(),
                     kind,
@@ -86,11 +88,8 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = Identifier> {
 }
 
 fn is_file(word: &str) -> bool {
-    static EXTENSIONS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
-        lines(include_str!("../words/extensions.txt"))
-            .flat_map(str::split_whitespace)
-            .collect()
-    });
+    static EXTENSIONS: LazyLock<FxHashSet<&str>> =
+        LazyLock::new(|| words::EXTENSIONS.iter().copied().collect());
     let is_dotfile =
         word.starts_with('.') && word[1..].starts_with(|c: char| c.is_ascii_lowercase());
     let is_known = word
@@ -105,7 +104,7 @@ fn is_file(word: &str) -> bool {
 fn first_member(word: &str) -> Option<&str> {
     let (first, rest) = word.split_once('.')?;
     let is_access = rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
-    (is_access && word.len() <= LONGEST && !word.contains(['/', '\\', '@']) && !is_file(word))
+    (is_access && word.len() <= MAX_BYTES && !word.contains(['/', '\\', '@']) && !is_file(word))
         .then_some(first)
 }
 
@@ -113,7 +112,7 @@ fn classify(word: &str) -> Option<IdentifierKind> {
     let has = |test: fn(&u8) -> bool| word.as_bytes().iter().any(test);
     if word
         .split(['/', '\\'])
-        .any(|segment| segment.len() > LONGEST_SEGMENT)
+        .any(|segment| segment.len() > MAX_SEGMENT_BYTES)
         || word.contains("..") && !word.contains("../")
     {
         return None;
@@ -143,12 +142,12 @@ fn classify(word: &str) -> Option<IdentifierKind> {
     if has(u8::is_ascii_digit) {
         return (!is_quantity(word) && !is_numbered_word).then_some(IdentifierKind::Id);
     }
-    let humps = word.as_bytes().windows(3).any(|three| {
+    let is_camel_case = word.as_bytes().windows(3).any(|three| {
         three[0].is_ascii_lowercase()
             && three[1].is_ascii_uppercase()
             && three[2].is_ascii_lowercase()
     });
-    (word.contains('_') || humps && word.len() >= 8).then_some(IdentifierKind::Symbol)
+    (word.contains('_') || is_camel_case && word.len() >= 8).then_some(IdentifierKind::Symbol)
 }
 
 /// `#1234`, a long number, a version or an IP address; not a date or an amount.

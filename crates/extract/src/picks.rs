@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::scorer::{self, LIKELY};
 use crate::{Place, typed};
 
+/// This and the next two keep the size of the digest bounded.
 const MAX_PICKS: usize = 300;
 const MAX_LINKS: usize = 3;
 const MAX_SENTENCE_BYTES: usize = 500;
@@ -17,8 +18,10 @@ const MAX_SENTENCES: usize = 200;
 /// A message that has no more than this beside its pick stands whole, since the rest may be what
 /// "that" or "it" refers to.
 const MAX_REST_BYTES: usize = 60;
+/// Beyond this length, a message's sentences lose worth in proportion, down to the next factor.
 const TRUSTED_BYTES: f32 = 1_000.0;
 const LONG_MESSAGE_WORTH: f32 = 0.75;
+/// The factor for a sentence in the middle of a message that must hold a paste.
 const PASTED_WORTH: f32 = 0.5;
 
 /// A sentence of the user's.
@@ -146,7 +149,7 @@ impl Picks {
 }
 
 impl Pick {
-    /// The newest link always stays, since it has the last word.
+    /// Links a later sentence. The newest is always kept, since it may overrule the others.
     fn link(&mut self, shared: usize, sentence: &Arc<Sentence>) {
         self.later.retain(|(_, old)| old.text != sentence.text);
         if self.later.len() == MAX_LINKS {

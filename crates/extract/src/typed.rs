@@ -2,20 +2,17 @@
 
 use std::ops::Range;
 
+use ctxmem_text::code_fence;
 use rustc_hash::FxHashMap;
 
+use crate::words::{INJECTED_TAGS, LOG_LEVELS, REQUEST_TAGS};
+
+/// Anything longer between angle brackets is not a tag.
 const MAX_TAG_BYTES: usize = 40;
 /// People seldom type more than this, so the middle of a longer message is likely a paste.
 const MAX_TYPED_BYTES: usize = 1_500;
 /// What stands this near to either end of such a message is the user's framing of the paste.
 const FRAMING_BYTES: usize = 250;
-
-/// The words of one list in `words/layout.txt`.
-fn layout(list: &'static str) -> impl Iterator<Item = &'static str> {
-    let lines = ctxmem_text::lines(include_str!("../words/layout.txt"));
-    let listed = lines.filter_map(move |line| line.strip_prefix(list));
-    listed.flat_map(str::split_whitespace)
-}
 
 /// The part of a message after the blocks that a client puts in front, such as `<environment>`.
 pub fn own_words(text: &str) -> Range<usize> {
@@ -25,7 +22,7 @@ pub fn own_words(text: &str) -> Range<usize> {
         .and_then(|tagged| tagged.split_once('>'))
         && tag.len() < MAX_TAG_BYTES
         && tag.contains(['-', '_'])
-        && !layout("request").any(|word| tag.ends_with(word))
+        && !REQUEST_TAGS.iter().any(|word| tag.ends_with(word))
         && let Some((_, after)) = after.split_once(&format!("</{tag}>"))
     {
         rest = after.trim_start();
@@ -74,7 +71,7 @@ pub(crate) fn without_blocks(text: &str) -> String {
 }
 
 /// The non-empty lines, trimmed, outside code fences, block quotes and blocks that a client adds.
-pub fn own_lines(text: &str) -> Vec<Range<usize>> {
+pub(crate) fn own_lines(text: &str) -> Vec<Range<usize>> {
     let blocks = Blocks::of(text);
     let mut lines = Vec::new();
     let mut fence: Option<&str> = None;
@@ -90,7 +87,7 @@ pub fn own_lines(text: &str) -> Vec<Range<usize>> {
         at = line_end;
         if let Some(opening) = fence {
             fence = fence.filter(|_| !rest.starts_with(opening));
-        } else if let Some(opening) = fence_opening(rest) {
+        } else if let Some((opening, _)) = code_fence(rest) {
             fence = Some(opening);
         } else if !rest.starts_with('>') {
             let block = blocks
@@ -104,15 +101,6 @@ pub fn own_lines(text: &str) -> Vec<Range<usize>> {
         }
     }
     lines
-}
-
-pub(crate) fn fence_opening(line: &str) -> Option<&str> {
-    let mark = ['`', '~']
-        .into_iter()
-        .find(|&mark| line.starts_with(mark))?;
-    let info = line.trim_start_matches(mark);
-    let opening = &line[..line.len() - info.len()];
-    (opening.len() >= 3 && !info.contains(mark)).then_some(opening)
 }
 
 /// Finds the tagged blocks that a client, and not the user, would write.
@@ -137,8 +125,11 @@ impl<'a> Blocks<'a> {
             .find_map(|(offset, _)| {
                 let start = line.start + offset;
                 let name = tag_name(&self.text[start + 1..])?;
-                let injected =
-                    |part: &str| layout("injected").any(|word| part.eq_ignore_ascii_case(word));
+                let injected = |part: &str| {
+                    INJECTED_TAGS
+                        .iter()
+                        .any(|word| part.eq_ignore_ascii_case(word))
+                };
                 if self.text[..start].ends_with('`') || !name.split(['-', '_']).any(injected) {
                     return None;
                 }
@@ -164,27 +155,23 @@ fn tag_name(text: &str) -> Option<&str> {
 }
 
 /// Whether `line` looks like a log line, a table row or code.
-pub fn is_machine_text(line: &str) -> bool {
+pub(crate) fn is_machine_text(line: &str) -> bool {
     let unbracketed = line.trim_start_matches('[');
     let stamp = unbracketed
         .bytes()
         .take(16)
         .take_while(|b| b"0123456789-/:T ".contains(b));
-    let (digits, colons) = stamp.fold((0, 0), |(digits, colons), byte| {
-        (
-            digits + usize::from(byte.is_ascii_digit()),
-            colons + usize::from(byte == b':'),
-        )
-    });
+    let digits = stamp.clone().filter(u8::is_ascii_digit).count();
+    let has_time = digits >= 6 && stamp.clone().any(|byte| byte == b':');
     let first_word = unbracketed.split([' ', ']']).next().unwrap_or_default();
     let is_level = first_word.ends_with(':') || first_word.bytes().all(|b| b.is_ascii_uppercase());
     let level = first_word.trim_end_matches(':');
     let settings = line
         .split(' ')
         .filter(|word| word.contains('=') && word.len() > 3);
-    digits >= 6 && colons > 0
+    has_time
         || line.len() < 1_000 && line.contains('=') && settings.count() >= 4
-        || is_level && (level.ends_with("Error") || layout("log").any(|known| known == level))
+        || is_level && (level.ends_with("Error") || LOG_LEVELS.contains(&level))
         || ["|", "$ ", "//", "/*", "{\"", "@@", "+++", "⏺", "⎿"]
             .iter()
             .any(|start| line.starts_with(start))
@@ -193,7 +180,7 @@ pub fn is_machine_text(line: &str) -> bool {
 }
 
 /// Follows the quotations that run over several sentences of one line.
-pub struct Quotes<'a> {
+struct Quotes<'a> {
     line: &'a str,
     at: usize,
     open: bool,
@@ -202,8 +189,7 @@ pub struct Quotes<'a> {
 }
 
 impl<'a> Quotes<'a> {
-    /// For one line of text.
-    pub fn new(line: &'a str) -> Self {
+    fn new(line: &'a str) -> Self {
         let last_closing = line.rfind(['"', '”', '」']);
         Self {
             line,
@@ -214,7 +200,7 @@ impl<'a> Quotes<'a> {
     }
 
     /// Whether a quotation is open at byte `place`. Ask about places in rising order.
-    pub fn is_open_at(&mut self, place: usize) -> bool {
+    fn is_open_at(&mut self, place: usize) -> bool {
         if place >= self.last_closing {
             return false;
         }

@@ -29,9 +29,10 @@ impl Message {
             return self.clone();
         }
         let dialect = other.dialect();
-        let mut json = match self.dialect() == dialect {
-            true => self.to_json(),
-            false => translate::message(self, dialect, None),
+        let mut json = if self.dialect() == dialect {
+            self.to_json()
+        } else {
+            translate::message(self, dialect, None)
         };
         if json.get("role").is_none() {
             // An approval of a hosted call is the user's, but holds no content.

@@ -1,30 +1,23 @@
-use std::fmt;
+//! The wire formats that messages are read and written in.
 
 use serde::{Deserialize, Serialize};
 
 /// The API whose JSON a message is written in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
 #[non_exhaustive]
 pub enum Dialect {
     /// OpenAI Chat Completions, and the many servers that copy it.
     #[serde(rename = "openai-chat")]
+    #[strum(to_string = "OpenAI Chat")]
     OpenAiChat,
     /// OpenAI Responses.
     #[serde(rename = "openai-responses")]
+    #[strum(to_string = "OpenAI Responses")]
     OpenAiResponses,
     /// Anthropic Messages.
     #[serde(rename = "anthropic")]
+    #[strum(to_string = "Anthropic Messages")]
     Anthropic,
-}
-
-impl fmt::Display for Dialect {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::OpenAiChat => "OpenAI Chat",
-            Self::OpenAiResponses => "OpenAI Responses",
-            Self::Anthropic => "Anthropic Messages",
-        })
-    }
 }
 
 impl Dialect {

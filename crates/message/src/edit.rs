@@ -20,9 +20,10 @@ impl Message {
             .parts()
             .iter()
             .any(|part| matches!(part, Part::Other(_)));
-        let bare = match is_reply && has_other {
-            true => self.edited(hosted::remove_finished_calls),
-            false => self.clone(),
+        let bare = if is_reply && has_other {
+            self.edited(hosted::remove_finished_calls)
+        } else {
+            self.clone()
         };
         bare.with_contents(|contents| {
             let mut text = text.as_ref();

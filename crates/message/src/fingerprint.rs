@@ -1,4 +1,4 @@
-//! Stores and caches keep these hashes, so the bytes that go into them must never change.
+//! The hash of a message. Stores and caches keep it, so the bytes that go into it must never change.
 
 use serde_json::Value;
 use xxhash_rust::xxh3::Xxh3Default;
@@ -7,7 +7,19 @@ use crate::tool_call::CallKind;
 use crate::wire::{self, content::CACHE_MARKS};
 use crate::{Message, Part};
 
-pub(crate) fn of(message: &Message) -> u128 {
+impl Message {
+    /// A hash of role, name, parts, calls, call id and timestamp, the same in every version and on
+    /// every platform.
+    ///
+    /// It ignores what clients change when they resend a history: cache marks, `pinned`, key order,
+    /// the timestamp's offset, and whether text is a string or a single part. It is not a
+    /// cryptographic hash.
+    pub fn fingerprint(&self) -> u128 {
+        *self.cached_fingerprint().get_or_init(|| hash(self))
+    }
+}
+
+fn hash(message: &Message) -> u128 {
     let mut hasher = Xxh3Default::new();
     // A tag and a length before each field keep neighbours from running together.
     let mut field = |tag: u8, bytes: &[u8]| {

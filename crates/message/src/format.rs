@@ -1,15 +1,25 @@
+//! The kinds of input that hold a conversation.
+
 use std::fmt;
-use std::str::FromStr;
+
+use strum::{EnumString, VariantNames};
 
 use crate::Dialect;
 
 /// A kind of file or request that holds a conversation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+///
+/// It parses from `openai-chat`, `openai-responses`, `anthropic`, `claude-code`, `codex` or
+/// `chatgpt`, in any letter case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = UnknownFormat, parse_err_fn = unknown_format)]
 #[non_exhaustive]
 pub enum Format {
     /// OpenAI Chat Completions messages.
+    #[strum(serialize = "openai-chat")]
     OpenAiChat,
     /// OpenAI Responses items.
+    #[strum(serialize = "openai-responses")]
     OpenAiResponses,
     /// Anthropic messages.
     Anthropic,
@@ -18,17 +28,9 @@ pub enum Format {
     /// A Codex CLI rollout.
     Codex,
     /// `conversations.json` from a ChatGPT export, or one chat of it.
+    #[strum(serialize = "chatgpt")]
     ChatGpt,
 }
-
-const NAMES: [(&str, Format); 6] = [
-    ("openai-chat", Format::OpenAiChat),
-    ("openai-responses", Format::OpenAiResponses),
-    ("anthropic", Format::Anthropic),
-    ("claude-code", Format::ClaudeCode),
-    ("codex", Format::Codex),
-    ("chatgpt", Format::ChatGpt),
-];
 
 impl Format {
     /// The dialect that its messages have once read. Logs and exports become OpenAI Chat.
@@ -66,21 +68,11 @@ impl fmt::Display for Format {
 
 /// A name that is not that of a [`Format`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("unknown format {name:?}: use one of {}", NAMES.map(|(name, _)| name).join(", "))]
+#[error("unknown format {name:?}: use one of {}", Format::VARIANTS.join(", "))]
 pub struct UnknownFormat {
     name: String,
 }
 
-/// Reads `openai-chat`, `openai-responses`, `anthropic`, `claude-code`, `codex` or `chatgpt`.
-impl FromStr for Format {
-    type Err = UnknownFormat;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let known = NAMES
-            .iter()
-            .find(|(known, _)| known.eq_ignore_ascii_case(name));
-        known
-            .map(|&(_, format)| format)
-            .ok_or_else(|| UnknownFormat { name: name.into() })
-    }
+fn unknown_format(name: &str) -> UnknownFormat {
+    UnknownFormat { name: name.into() }
 }

@@ -10,13 +10,16 @@ const CLOSE: &str = "</ctxmem>";
 pub const SEPARATOR: &str = "\n\n";
 
 /// What a frame holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum FrameKind {
     /// The caller's working state.
+    #[strum(serialize = "working-state")]
     State,
     /// Pinned messages.
     Pinned,
     /// What stands in for compacted turns.
+    #[strum(serialize = "earlier-conversation")]
     Notes,
     /// Long-term memories.
     Memories,
@@ -25,27 +28,9 @@ pub enum FrameKind {
 }
 
 impl FrameKind {
-    const ALL: [Self; 5] = [
-        Self::State,
-        Self::Pinned,
-        Self::Notes,
-        Self::Memories,
-        Self::Recalled,
-    ];
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::State => "working-state",
-            Self::Pinned => "pinned",
-            Self::Notes => "earlier-conversation",
-            Self::Memories => "memories",
-            Self::Recalled => "recalled",
-        }
-    }
-
     /// `body` in a frame of this kind, escaped so that it cannot close the frame.
     pub fn wrap(self, body: &str) -> String {
-        format!("{OPEN}{}>\n{}\n{CLOSE}", self.name(), escape(body))
+        format!("{OPEN}{self}>\n{}\n{CLOSE}", escape(body))
     }
 }
 
@@ -73,9 +58,7 @@ pub fn find_all(text: &str) -> Vec<Frame<'_>> {
 
 fn frame_between(text: &str, start: usize, close: usize) -> Option<Frame<'_>> {
     let (word, body) = text[start + OPEN.len()..close].split_once('>')?;
-    let kind = FrameKind::ALL
-        .into_iter()
-        .find(|kind| kind.name() == word)?;
+    let kind = word.parse().ok()?;
     let after = &text[close + CLOSE.len()..];
     let after = after
         .strip_prefix(SEPARATOR)

@@ -1,31 +1,4 @@
-//! Chat messages, their wire and log formats, and what a valid order is.
-//!
-//! A [`Transcript`] is read from bytes in any known [`Format`]. Its [`Message`]s have one shape
-//! whatever the [`Dialect`], and any choice of them renders back in the shape of the input.
-//!
-//! ```
-//! use ctxmem_message::{Message, Role, Transcript, order};
-//!
-//! let request = br#"{"model": "claude-sonnet-4-5", "system": "Be brief.", "messages": [
-//!     {"role": "user", "content": "What is in notes.txt?"},
-//!     {"role": "assistant", "content": [
-//!         {"type": "tool_use", "id": "a", "name": "read", "input": {"path": "notes.txt"}}]},
-//!     {"role": "user", "content": [
-//!         {"type": "tool_result", "tool_use_id": "a", "content": "A very long file."}]}]}"#;
-//! let transcript = Transcript::parse(request)?;
-//!
-//! let mut messages = transcript.messages().to_vec();
-//! assert_eq!(messages[3].role(), Role::Tool);
-//! messages[3] = messages[3].with_text("[put aside]");
-//! messages.push(Message::user("Go on."));
-//! order::check(&messages, transcript.dialect())?;
-//!
-//! let body = transcript.render(&messages).into_value();
-//! assert_eq!(body["system"], "Be brief.");
-//! assert_eq!(body["messages"][2]["content"][0]["content"], "[put aside]");
-//! assert_eq!(body["messages"][2]["content"][1]["text"], "Go on.");
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod attachments;
 mod cache_marks;
@@ -38,7 +11,6 @@ pub mod limits;
 mod local_time;
 mod message;
 pub mod order;
-mod own_marks;
 mod part;
 mod read;
 mod role;

@@ -1,3 +1,5 @@
+//! The message type, its constructors and its accessors.
+
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
@@ -5,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::wire::{self, View};
-use crate::{Dialect, LocalTime, Part, Role, Timestamp, ToolCall, fingerprint};
+use crate::{Dialect, LocalTime, Part, Role, Timestamp, ToolCall};
 
 /// One message, in one shape for every dialect. Cloning it copies a pointer.
 ///
@@ -92,9 +94,10 @@ impl Message {
     /// their results have no place for `text`. With no such call, the result's id is empty.
     pub fn result_for(&self, call: usize, text: &str) -> Self {
         match (self.tool_calls().get(call), self.dialect()) {
-            (Some(call), dialect @ Dialect::OpenAiResponses) => {
-                Self::from_wire(Envelope::new(dialect), &wire::outputs::made_up(call, text))
-            }
+            (Some(call), dialect @ Dialect::OpenAiResponses) => Self::from_wire(
+                Envelope::new(dialect),
+                &wire::outputs::placeholder(call, text),
+            ),
             (call, _) => Self::tool_result(call.map_or("", ToolCall::id), text),
         }
     }
@@ -243,15 +246,6 @@ impl Message {
         self.0.envelope.dialect
     }
 
-    /// A hash of role, name, parts, calls, call id and timestamp, the same in every version and on
-    /// every platform.
-    ///
-    /// It ignores what clients change when they resend a history: cache marks, `pinned`, key order,
-    /// the timestamp's offset, and whether text is a string or a single part. It is not a cryptographic hash.
-    pub fn fingerprint(&self) -> u128 {
-        *self.0.fingerprint.get_or_init(|| fingerprint::of(self))
-    }
-
     /// The wire form in the message's own dialect, without `timestamp` and `pinned`.
     ///
     /// This is one object, except that a Responses reply of several items is an array of them. An
@@ -272,6 +266,10 @@ impl Message {
         // Each part and call has allocations of its own, with a copy of what the JSON says.
         let pieces = view.parts.len() + view.calls.len();
         size_of::<Inner>() + 2 * json.len() + joined_text.len() + 160 * pieces
+    }
+
+    pub(crate) fn cached_fingerprint(&self) -> &OnceLock<u128> {
+        &self.0.fingerprint
     }
 
     pub(crate) fn json_text(&self) -> &str {

@@ -92,7 +92,7 @@ fn check_tool_groups(messages: &[Message]) -> Result<(), OrderError> {
             return Err(orphan(index + 1 + result));
         }
         let is_last = index + group.len() == messages.len();
-        if let (Some(&call), false) = (pairing.unanswered.first(), is_last) {
+        if !is_last && let Some(&call) = pairing.unanswered.first() {
             let id = opener.tool_calls()[call].id().to_owned();
             return Err(OrderError::UnansweredCall { index, id });
         }

@@ -1,3 +1,5 @@
+//! The pieces of a message's content.
+
 use std::borrow::Cow;
 
 /// One piece of a message's content.

@@ -1,3 +1,5 @@
+//! Reading times as people write them.
+
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;

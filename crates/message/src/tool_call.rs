@@ -1,3 +1,5 @@
+//! Tool calls.
+
 /// A model's request to run a tool.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ToolCall {

@@ -1,8 +1,10 @@
+//! A conversation as it was read.
+
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use crate::{Dialect, Format, Message, ReadError, ReadOptions, Rendered, read, wire};
+use crate::{Dialect, Format, Message, wire};
 
 /// A conversation read from a file or a request, with what it takes to write it back.
 #[derive(Clone, Debug)]
@@ -31,16 +33,6 @@ pub(crate) struct Body {
 }
 
 impl Transcript {
-    /// Reads a conversation, and tells its format from its content.
-    pub fn parse(bytes: &[u8]) -> Result<Self, ReadError> {
-        Self::parse_with(bytes, &ReadOptions::default())
-    }
-
-    /// Reads a conversation in a given format, or one chat of an export.
-    pub fn parse_with(bytes: &[u8], options: &ReadOptions) -> Result<Self, ReadError> {
-        read::transcript(bytes, options)
-    }
-
     /// The format of the input.
     pub fn format(&self) -> Format {
         self.format
@@ -84,13 +76,5 @@ impl Transcript {
             Shape::Body(body) => body.fields.get(name).filter(|value| !value.is_null()),
             Shape::Array | Shape::Lines => None,
         }
-    }
-
-    /// Puts `messages` where the input had its own. Logs and exports give an array.
-    ///
-    /// Messages of another dialect are translated. The work is in proportion to `messages`, not to
-    /// the input.
-    pub fn render(&self, messages: &[Message]) -> Rendered {
-        Rendered::new(self.shape.clone(), self.dialect(), messages)
     }
 }

@@ -1,5 +1,7 @@
 //! The templates that ship with the crate.
 
+use strum::{EnumString, IntoStaticStr, VariantArray, VariantNames};
+
 use crate::Language;
 
 /// One template in each language that prompts are written in.
@@ -16,26 +18,42 @@ impl Translations {
             Language::English | Language::Other => self.english,
         }
     }
+
+    /// A template with no variables, as it is sent. A checkout may have CRLF line ends.
+    pub(crate) fn plain(self, language: Language) -> String {
+        self.for_language(language).trim().replace("\r\n", "\n")
+    }
+}
+
+/// The named files of `templates/en` and of `templates/zh`, each joined after `$start`.
+macro_rules! translations {
+    ($start:expr; $($name:literal),+) => {
+        Translations {
+            english: concat!($start, $(include_str!(concat!("../templates/en/", $name, ".md"))),+),
+            chinese: concat!($start, $(include_str!(concat!("../templates/zh/", $name, ".md"))),+),
+        }
+    };
 }
 
 // The task follows the material: after a long transcript, models heed the end of a prompt best.
-macro_rules! summary_template {
+macro_rules! summary {
     ($name:literal) => {
-        Translations {
-            english: summary_template!("en", $name),
-            chinese: summary_template!("zh", $name),
-        }
-    };
-    ($language:literal, $name:literal) => {
-        concat!(
-            include_str!("../templates/material.md"),
-            include_str!(concat!("../templates/", $language, "/", $name, ".md")),
-            include_str!(concat!("../templates/", $language, "/closing.md")),
-        )
+        translations!(include_str!("../templates/material.md"); $name, "closing")
     };
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// The system message of every summary prompt, users' own included.
+pub(crate) const SYSTEM: Translations = translations!(""; "system");
+pub(crate) const LEARNING_SYSTEM: Translations = translations!(""; "learning-system");
+pub(crate) const LEARNING: Translations = translations!(""; "learning");
+pub(crate) const SUBTASK_SYSTEM: Translations = translations!(""; "subtask");
+pub(crate) const SUBTASK_CORRECTION: Translations = translations!(""; "subtask-correction");
+
+/// The built-in summary prompts.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray, VariantNames,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub(crate) enum Builtin {
     Terse,
     Plain,
@@ -46,47 +64,16 @@ pub(crate) enum Builtin {
     QueryCited,
 }
 
-/// The names of [`Builtin::ALL`], in the same order.
-pub(crate) const NAMES: [&str; 7] = [
-    "terse",
-    "plain",
-    "structured",
-    "keep-list",
-    "query-aware",
-    "cited",
-    "query-cited",
-];
-
 impl Builtin {
-    pub(crate) const ALL: [Self; 7] = [
-        Self::Terse,
-        Self::Plain,
-        Self::Structured,
-        Self::KeepList,
-        Self::QueryAware,
-        Self::Cited,
-        Self::QueryCited,
-    ];
-
-    pub(crate) fn name(self) -> &'static str {
-        NAMES[self as usize]
-    }
-
     pub(crate) fn template(self) -> Translations {
         match self {
-            Self::Terse => summary_template!("terse"),
-            Self::Plain => summary_template!("plain"),
-            Self::Structured => summary_template!("structured"),
-            Self::KeepList => summary_template!("keep-list"),
-            Self::QueryAware => summary_template!("query-aware"),
-            Self::Cited => summary_template!("cited"),
-            Self::QueryCited => summary_template!("query-cited"),
+            Self::Terse => summary!("terse"),
+            Self::Plain => summary!("plain"),
+            Self::Structured => summary!("structured"),
+            Self::KeepList => summary!("keep-list"),
+            Self::QueryAware => summary!("query-aware"),
+            Self::Cited => summary!("cited"),
+            Self::QueryCited => summary!("query-cited"),
         }
     }
 }
-
-/// The system message of every summary prompt, users' own included.
-pub(crate) const SYSTEM: Translations = Translations {
-    english: include_str!("../templates/en/system.md"),
-    chinese: include_str!("../templates/zh/system.md"),
-};

@@ -1,4 +1,8 @@
-use crate::builtin;
+//! Why a prompt cannot be used.
+
+use strum::VariantNames;
+
+use crate::builtin::Builtin;
 
 /// The result of choosing, reading or rendering a prompt.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -8,7 +12,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 pub enum Error {
     /// No built-in prompt has this name.
-    #[error("there is no summary prompt `{name}`: choose from {}", builtin::NAMES.join(", "))]
+    #[error("there is no summary prompt `{name}`: choose from {}", Builtin::VARIANTS.join(", "))]
     UnknownPrompt {
         /// The name that was asked for.
         name: String,

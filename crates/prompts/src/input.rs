@@ -1,7 +1,10 @@
+//! The input of a summary prompt.
+
 use crate::Language;
 
 /// How much detail a summary keeps.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Depth {
     /// Each point, in order: for the middle of a conversation.
@@ -11,16 +14,6 @@ pub enum Depth {
     Conclusions,
     /// Findings and failures: for the output of tools.
     ToolOutput,
-}
-
-impl Depth {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Points => "points",
-            Self::Conclusions => "conclusions",
-            Self::ToolOutput => "tool-output",
-        }
-    }
 }
 
 /// What to summarise, and how briefly.

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use ctxmem_text::WordLists;
+
 use crate::pattern::pattern;
 
 /// The language that a summary is asked for in.
@@ -21,11 +23,8 @@ pub enum Language {
 pattern!(SPEAKER, r"^\[m\d+\] ([^:]*):");
 pattern!(TOOL, r"^(tool|function)\b");
 
-static ENGLISH_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
-    include_str!("../patterns/english_words.txt")
-        .split_whitespace()
-        .collect()
-});
+const WORDS: WordLists = WordLists::new(include_str!("../words/language.txt"));
+static ENGLISH_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| WORDS.words("english").collect());
 
 impl Language {
     /// The language that people speak in `text`. Code, paths and the messages of tools are English
@@ -76,7 +75,6 @@ struct Tally {
     han: usize,
     kana_and_hangul: usize,
     words: usize,
-    /// Grammatical words, which English prose is full of and pasted logs have few of.
     english_words: usize,
 }
 
@@ -103,17 +101,15 @@ impl Tally {
         }
         // The bar for Chinese is low: its speakers paste English far more often than the reverse.
         let mostly_han = self.han > self.english_words && self.han * 10 > self.words;
-        Some(
-            if self.kana_and_hangul * 3 > self.han + self.english_words {
-                Language::Other
-            } else if mostly_han {
-                Language::Chinese
-            } else if self.english_words * 5 >= self.words {
-                Language::English
-            } else {
-                Language::Other
-            },
-        )
+        if self.kana_and_hangul * 3 > self.han + self.english_words {
+            Some(Language::Other)
+        } else if mostly_han {
+            Some(Language::Chinese)
+        } else if self.english_words * 5 >= self.words {
+            Some(Language::English)
+        } else {
+            Some(Language::Other)
+        }
     }
 }
 

@@ -1,21 +1,14 @@
 //! Asking a model what to remember, and reading its decisions.
 
+use ctxmem_text::one_line;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::builtin::Translations;
+use crate::builtin::{LEARNING, LEARNING_SYSTEM};
 use crate::{Language, Prompt, frame, reply};
 
-const SYSTEM: Translations = Translations {
-    english: include_str!("../templates/en/learning-system.md"),
-    chinese: include_str!("../templates/zh/learning-system.md"),
-};
-const TASK: Translations = Translations {
-    english: include_str!("../templates/en/learning.md"),
-    chinese: include_str!("../templates/zh/learning.md"),
-};
 /// How many brackets in a reply are tried as the start of its JSON.
-const MOST_STARTS: usize = 16;
+const MAX_JSON_STARTS: usize = 16;
 const VERDICTS: [&str; 7] = [
     "add",
     "merge",
@@ -57,20 +50,19 @@ pub fn learning_prompt(messages: &[LearningLine<'_>], memories: &[(u64, &str)]) 
     // One line each, so that no text can pass for another entry.
     let line = |label: String, text: &str| {
         let entry = format!("[{}] {text}", label.replace(['[', ']'], ""));
-        Vec::from_iter(entry.split_whitespace()).join(" ") + "\n"
+        one_line(&entry) + "\n"
     };
     let known = memories.iter().map(|(id, m)| line(format!("id {id}"), m));
     let new = messages.iter().map(|said| match said.day {
         Some(day) => line(format!("new, {day}, {}", said.speaker), said.text),
         None => line(format!("earlier, {}", said.speaker), said.text),
     });
-    let own = |text: Translations| text.for_language(language).trim().replace("\r\n", "\n");
     Prompt {
-        system: own(SYSTEM),
+        system: LEARNING_SYSTEM.plain(language),
         user: [
             frame::quote(frame::MEMORIES, &known.collect::<String>()),
             frame::quote(frame::MESSAGES, &new.collect::<String>()),
-            own(TASK),
+            LEARNING.plain(language),
         ]
         .join("\n\n"),
     }
@@ -115,7 +107,7 @@ pub enum Unreadable {
 }
 
 #[derive(Deserialize)]
-struct Written {
+struct RawDecision {
     verdict: String,
     ids: Option<Vec<Value>>,
     quote: Option<String>,
@@ -128,7 +120,8 @@ struct Written {
     why: Option<String>,
 }
 
-/// The decisions in a reply, each of which may be malformed by itself. Reasoning blocks, code fences and words around the JSON are skipped.
+/// The decisions in a reply, each of which may be malformed by itself. Reasoning blocks,
+/// code fences and words around the JSON are skipped.
 pub fn parse_learning(reply: &str) -> Result<Vec<Result<Proposal, Unreadable>>, Unreadable> {
     let reply = reply::without_reasoning(reply);
     let list_at = |(start, _)| {
@@ -139,7 +132,7 @@ pub fn parse_learning(reply: &str) -> Result<Vec<Result<Proposal, Unreadable>>, 
             list => (!reply[..start].contains('{')).then_some(list),
         }
     };
-    let mut starts = reply.match_indices(['{', '[']).take(MOST_STARTS);
+    let mut starts = reply.match_indices(['{', '[']).take(MAX_JSON_STARTS);
     let Some(Value::Array(list)) = starts.find_map(list_at) else {
         return Err(Unreadable::NoList);
     };
@@ -148,33 +141,29 @@ pub fn parse_learning(reply: &str) -> Result<Vec<Result<Proposal, Unreadable>>, 
     Ok(proposals.map(|p| p.ok_or(Unreadable::Malformed)).collect())
 }
 
-fn proposal(written: Written) -> Option<Proposal> {
+fn proposal(raw: RawDecision) -> Option<Proposal> {
     let word = |text: Option<String>| text.unwrap_or_default().trim().to_lowercase();
     let id = |id: &Value| {
         let digits = || id.as_str()?.trim_start_matches("id").trim().parse().ok();
         id.as_u64().or_else(digits)
     };
-    let verdict = word(Some(written.verdict));
+    let verdict = word(Some(raw.verdict));
     let is_known = VERDICTS.contains(&verdict.as_str());
     let number = |value: Value| value.as_f64().or_else(|| value.as_str()?.parse().ok());
-    let importance = written.importance.and_then(number);
+    let importance = raw.importance.and_then(number);
+    let ids = raw.ids.unwrap_or_default();
     is_known.then_some(Proposal {
         verdict,
-        ids: written
-            .ids
-            .iter()
-            .flatten()
-            .map(id)
-            .collect::<Option<_>>()?,
-        quote: written.quote.unwrap_or_default(),
-        text: written.text.unwrap_or_default(),
-        kind: word(written.kind),
-        scope: word(written.scope),
+        ids: ids.iter().map(id).collect::<Option<_>>()?,
+        quote: raw.quote.unwrap_or_default(),
+        text: raw.text.unwrap_or_default(),
+        kind: word(raw.kind),
+        scope: word(raw.scope),
         importance: importance
             .filter(|n| n.is_finite())
             .map(|n| n.clamp(0.0, 1.0) as f32),
-        from: word(written.from),
-        expires: word(written.expires),
-        why: written.why.unwrap_or_default(),
+        from: word(raw.from),
+        expires: word(raw.expires),
+        why: raw.why.unwrap_or_default(),
     })
 }

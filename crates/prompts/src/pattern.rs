@@ -1,28 +1,25 @@
 //! Regular expressions that are fixed at build time.
 
+use ctxmem_text::WordLists;
 use regex::Regex;
+
+const REPLIES: WordLists = WordLists::new(include_str!("../words/replies.txt"));
 
 /// Declares a case-insensitive pattern, compiled on first use.
 macro_rules! pattern {
-    ($name:ident, file $file:literal) => {
-        $crate::pattern::pattern!(
-            $name,
-            include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/patterns/", $file))
-        );
-    };
-    ($name:ident, $alternatives:expr) => {
+    ($name:ident, $source:expr) => {
         static $name: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| $crate::pattern::any_of($alternatives));
+            std::sync::LazyLock::new(|| $crate::pattern::compile(&$source));
     };
 }
 pub(crate) use pattern;
 
-/// Joins alternatives, given one to a line with `#` comments.
+/// The alternatives of one list in `words/replies.txt`, as one pattern.
+pub(crate) fn any_of(list: &str) -> String {
+    REPLIES.lines(list).collect::<Vec<_>>().join("|")
+}
+
 #[expect(clippy::expect_used, reason = "tests compile every pattern")]
-pub(crate) fn any_of(alternatives: &'static str) -> Regex {
-    let lines: Vec<_> = alternatives
-        .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-        .collect();
-    Regex::new(&format!("(?i){}", lines.join("|"))).expect("a built-in pattern is valid")
+pub(crate) fn compile(source: &str) -> Regex {
+    Regex::new(&format!("(?i){source}")).expect("a built-in pattern is valid")
 }

@@ -1,16 +1,7 @@
 //! Briefing a sub-task.
 
-use crate::builtin::Translations;
+use crate::builtin::{SUBTASK_CORRECTION, SUBTASK_SYSTEM};
 use crate::{Language, Prompt, frame};
-
-const SYSTEM: Translations = Translations {
-    english: include_str!("../templates/en/subtask.md"),
-    chinese: include_str!("../templates/zh/subtask.md"),
-};
-const CORRECTION: Translations = Translations {
-    english: include_str!("../templates/en/subtask-correction.md"),
-    chinese: include_str!("../templates/zh/subtask-correction.md"),
-};
 
 /// The prompts of one sub-task, in the language of its goal.
 #[derive(Debug, Clone)]
@@ -62,19 +53,15 @@ impl SubtaskPrompt {
         let frames = frames.into_iter().filter(|(_, text)| !text.is_empty());
         let frames: Vec<String> = frames.map(|(tag, text)| frame::quote(tag, text)).collect();
         Prompt {
-            system: self.own(SYSTEM),
+            system: SUBTASK_SYSTEM.plain(self.language),
             user: frames.join("\n\n"),
         }
     }
 
     /// The message that sends a reply back, with the reason.
     pub fn correction(&self, cause: &str) -> String {
-        self.own(CORRECTION).replace("{cause}", cause)
-    }
-
-    fn own(&self, text: Translations) -> String {
-        text.for_language(self.language)
-            .trim()
-            .replace("\r\n", "\n")
+        SUBTASK_CORRECTION
+            .plain(self.language)
+            .replace("{cause}", cause)
     }
 }

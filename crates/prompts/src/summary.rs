@@ -2,24 +2,15 @@
 
 use std::sync::Arc;
 
+use strum::VariantNames;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::builtin::{self, Builtin, SYSTEM};
+use crate::builtin::{Builtin, SYSTEM};
 use crate::pattern::pattern;
 use crate::template::{Template, Variables};
-use crate::{Error, Language, Result, SummaryInput};
+use crate::{Error, Language, Prompt, Result, SummaryInput};
 
 pattern!(EXAMPLE_MARK, r"\[m\d+\]");
-
-/// The two messages to send to a model.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Prompt {
-    /// The system message. It never holds quoted text.
-    pub system: String,
-    /// The user message: the quoted material and the task.
-    pub user: String,
-}
 
 /// The caps that a prompt puts on a summary, for a summariser that reads no prompts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -59,18 +50,15 @@ impl Default for SummaryPrompt {
 impl SummaryPrompt {
     /// The names that [`builtin`](Self::builtin) accepts.
     pub fn names() -> &'static [&'static str] {
-        &builtin::NAMES
+        Builtin::VARIANTS
     }
 
-    /// The built-in prompt of this name.
+    /// The built-in prompt of this name, in any letter case.
     pub fn builtin(name: &str) -> Result<Self> {
-        Builtin::ALL
-            .into_iter()
-            .find(|builtin| builtin.name() == name)
-            .map(|builtin| Self(Kind::Builtin(builtin)))
-            .ok_or_else(|| Error::UnknownPrompt {
-                name: name.to_owned(),
-            })
+        match name.parse() {
+            Ok(builtin) => Ok(Self(Kind::Builtin(builtin))),
+            Err(_) => Err(Error::UnknownPrompt { name: name.into() }),
+        }
     }
 
     /// A prompt of the user's own: a plain instruction, or a Jinja template of at most 64 KiB.
@@ -86,9 +74,7 @@ impl SummaryPrompt {
     ///
     /// Expressions, `if`, `for` and `raw` work. Filters, assignments and includes do not.
     pub fn custom(name: &str, template_text: &str) -> Result<Self> {
-        let text = template_text
-            .trim_start_matches('\u{feff}')
-            .replace("\r\n", "\n");
+        let text = template_text.replace("\r\n", "\n");
         let uses_query = Template { name, text: &text }.check()?.contains("query");
         let name = name.to_owned();
         Ok(Self(Kind::Custom(Arc::new(Custom {
@@ -101,7 +87,7 @@ impl SummaryPrompt {
     /// The prompt's name.
     pub fn name(&self) -> &str {
         match &self.0 {
-            Kind::Builtin(builtin) => builtin.name(),
+            Kind::Builtin(builtin) => builtin.into(),
             Kind::Custom(custom) => &custom.name,
         }
     }

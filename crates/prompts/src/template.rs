@@ -9,6 +9,7 @@ use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior, Value, co
 use crate::pattern::pattern;
 use crate::{Depth, Error, Language, Result, SummaryInput, frame};
 
+/// A template is a page or two. This limit and the next keep a faulty one from hanging the caller.
 const MAX_TEMPLATE_BYTES: usize = 64 * 1024;
 const MAX_STEPS: u64 = 50_000;
 /// A rendered prompt may hold its material a few times over, and this much besides.
@@ -65,7 +66,7 @@ impl Variables {
             source => self.source.as_str(),
             previous => self.previous.as_str(),
             query => self.query.as_str(),
-            depth => self.depth.name(),
+            depth => <&str>::from(self.depth),
             language => self.language.code(),
             max_tokens => self.max_tokens,
             max_words => percent(60),
@@ -121,7 +122,7 @@ impl Template<'_> {
     pub(crate) fn render(self, variables: &Variables) -> Result<String> {
         let material = variables.source.len() + variables.previous.len() + variables.query.len();
         let limit = MAX_OWN_BYTES.saturating_add(material.saturating_mul(MAX_COPIES));
-        let mut output = Capped {
+        let mut output = LimitedWriter {
             bytes: Vec::new(),
             limit,
         };
@@ -181,12 +182,12 @@ impl Template<'_> {
     }
 }
 
-struct Capped {
+struct LimitedWriter {
     bytes: Vec<u8>,
     limit: usize,
 }
 
-impl io::Write for Capped {
+impl io::Write for LimitedWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if bytes.len() > self.limit - self.bytes.len() {
             return Err(io::ErrorKind::FileTooLarge.into());

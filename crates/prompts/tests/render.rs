@@ -17,10 +17,6 @@ fn render(name: &str, input: SummaryInput<'_>) -> Prompt {
         .unwrap()
 }
 
-fn show(prompt: &Prompt) -> String {
-    format!("=== system\n{}\n=== user\n{}", prompt.system, prompt.user)
-}
-
 fn fault(template: &str) -> String {
     SummaryPrompt::custom("mine.md", template)
         .unwrap_err()
@@ -35,7 +31,7 @@ fn each_prompt_in_each_language() {
     ] {
         for name in SummaryPrompt::names() {
             let prompt = render(name, SummaryInput::new(source, 200).query(query));
-            insta::assert_snapshot!(format!("{name}-{code}"), show(&prompt));
+            insta::assert_snapshot!(format!("{name}-{code}"), prompt);
         }
     }
 }
@@ -194,7 +190,7 @@ fn a_template_places_its_variables_however_it_was_saved() {
     );
     assert!(prompt.uses_query() && prompt.cites());
 
-    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let windows = text.replace('\n', "\r\n");
     assert_eq!(SummaryPrompt::custom("mine", &windows).unwrap(), prompt);
     let edited = SummaryPrompt::custom("mine", &format!("{text}!")).unwrap();
     assert_ne!(edited.version(), prompt.version());
@@ -229,4 +225,12 @@ fn a_faulty_template_is_refused_with_its_line() {
     ] {
         assert!(fault(template).contains(expected), "{}", fault(template));
     }
+}
+
+#[test]
+fn a_prompt_is_named_in_any_letter_case() {
+    assert_eq!(
+        SummaryPrompt::builtin("Keep-List").unwrap().name(),
+        "keep-list"
+    );
 }

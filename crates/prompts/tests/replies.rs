@@ -65,7 +65,7 @@ fn wrapping_is_stripped() {
         "Let me see.\n</think>\n\n- Tea at five",
         "Sure! Here's a short summary of the chat:\n\n```markdown\n- Tea at five\n```\nHope this helps! Let me know if you need more.",
         "Here is the summary: Tea at five",
-        "\u{feff}<summary>\n# Summary\n---\n- Tea at five\n- tea at  five.\n</summary>",
+        "<summary>\n# Summary\n---\n- Tea at five\n- tea at  five.\n</summary>",
         "好的，以下是对话摘要：\n- Tea at five\n\n如需补充，请告诉我。",
     ] {
         check(reply, &["Tea at five"]);

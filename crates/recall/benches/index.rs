@@ -4,7 +4,7 @@
 use std::hint::black_box;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use ctxmem_recall::{Index, Query, Source, Turn};
+use ctxmem_recall::{Document, Index, Query, Source};
 
 /// Seeded draws in which small numbers are common and large ones rare, as words are.
 struct Zipf(u64);
@@ -52,7 +52,7 @@ fn index(chat: &[String]) -> Index {
         .iter()
         .zip([Source::User, Source::Assistant].iter().cycle())
     {
-        index.push(Turn::new(text, *source));
+        index.push(Document::new(text, *source));
     }
     index
 }

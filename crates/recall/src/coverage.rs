@@ -10,7 +10,7 @@ const WORD: f32 = 1.5;
 const CJK: f32 = 0.5;
 /// Most pairs of characters that no passage holds run across two words, and mean nothing.
 const UNSEEN_PAIR: f32 = 0.3;
-/// Times the fourth root of a long query's words, this many of them count as all.
+/// Full coverage of a long query is this many words, times the fourth root of its length.
 const LONG_QUERY: f32 = 3.0;
 
 /// The IDF-weighted terms of a query, counted in rare words.

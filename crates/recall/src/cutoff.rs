@@ -2,17 +2,21 @@
 //!
 //! Scores are relative to the best match, however poor that is. So the best coverage of the query
 //! gives a confidence from 0 to 1, and the confidence says how far down the list to go.
+//!
+//! The thresholds were set on the development halves of the public conversation sets, with
+//! model-written unrelated questions.
 
 use std::ops::Range;
 
 use crate::coverage::Coverage;
 use crate::intent::Intent;
 use crate::layout::Layout;
+use crate::relevance::ramp;
 use crate::{Hit, Query, Reason, Source, similar};
 
 /// The confidence rises from 0 to 1 over this range of coverage.
 const COVERAGE: Range<f32> = 0.3..0.65;
-/// The same for closeness in meaning.
+/// The same for closeness in meaning. It was set with `all-MiniLM-L6-v2` only.
 const CLOSENESS: Range<f32> = 0.2..0.5;
 /// The part of the best score that a hit needs, with hardly any confidence and with full.
 const DOUBTFUL_FLOOR: f32 = 0.85;
@@ -24,11 +28,11 @@ const SESSION_FLOOR: f32 = 0.45;
 const PERSONAL: f32 = 2.0;
 /// The factor for a model's long answers, which hold a few words of almost any query.
 const LONG_ANSWER: f32 = 0.55;
-/// The coverage of a query that has a proper name which a person has said, at the least.
+/// The minimum coverage of a query with a proper name that a person has said.
 const SHARED_NAME: f32 = 0.4;
 /// A query of up to this many rare words may be a follow-up.
-const THIN: f32 = 1.2;
-const THIN_WITH_POINTER: f32 = 4.0;
+const MAX_FOLLOW_UP_WORDS: f32 = 1.2;
+const MAX_FOLLOW_UP_WORDS_WITH_PRONOUN: f32 = 4.0;
 /// Advice brings this many preferences, whatever they are about.
 const MAX_PREFERENCES: usize = 16;
 
@@ -44,14 +48,16 @@ pub(crate) struct Cutoff<'a> {
 impl Cutoff<'_> {
     /// Drops the `hits` that do not bear on the query. They are sorted, best first.
     pub(crate) fn apply(&self, hits: &mut Vec<Hit>) {
-        let follows_up = self.context.filter(|_| self.is_thin());
+        let follows_up = self.context.filter(|_| self.is_follow_up());
         let exchange = self.last_exchange();
         let by_context = follows_up.map_or(0.0, |context| {
             // The context was taken from the last exchange, so a match there says nothing.
             ramp(self.best(context, exchange.start), COVERAGE)
         });
-        let fullest = self.best(self.own, self.query.before);
-        let confidence = (self.by_words(fullest).max(by_context))
+        let best_coverage = self.best(self.own, self.query.before);
+        let confidence = self
+            .by_words(best_coverage)
+            .max(by_context)
             .max(self.by_meaning())
             .max(self.by_date(hits));
         let best = hits.first().map_or(0.0, |hit| hit.score);
@@ -63,23 +69,23 @@ impl Cutoff<'_> {
             preferences += usize::from(is_preference);
             let is_tied = match hit.reason {
                 Reason::Background => false,
-                Reason::Neighbour | Reason::Sitting if !takes_surroundings => false,
-                Reason::Sitting => hit.score >= best * SESSION_FLOOR,
+                Reason::Neighbour | Reason::Session if !takes_surroundings => false,
+                Reason::Session => hit.score >= best * SESSION_FLOOR,
                 _ => true,
             };
             // The priors may rank a tool or the assistant far below a person who matches no better.
             let passage = self.layout.passage_at(hit.turn, hit.span.start);
-            let is_fullest =
-                fullest > COVERAGE.start && self.weighted(self.own, passage) >= fullest;
+            let has_best_coverage =
+                best_coverage > COVERAGE.start && self.weighted(self.own, passage) >= best_coverage;
             confidence > 0.0 && is_tied && hit.score >= floor
-                || is_fullest
+                || has_best_coverage
                 || is_preference && preferences <= MAX_PREFERENCES
                 || follows_up.is_some() && exchange.contains(&hit.turn)
         });
     }
 
-    /// Whether the query asks about those who spoke. Any other has no business with what stood
-    /// around a match in another conversation.
+    /// Whether the query asks about those who spoke. Only such a query gets the turns around a
+    /// match in another conversation.
     fn is_about_people(&self) -> bool {
         let intent = self.intent;
         !intent.has_material
@@ -120,7 +126,7 @@ impl Cutoff<'_> {
     fn weighted(&self, coverage: &Coverage, passage: usize) -> f32 {
         let turn = &self.layout.turns[self.layout.passages[passage].turn];
         let is_long_answer =
-            turn.source == Source::Assistant && !turn.is_from_person() && !turn.is_remark();
+            turn.source == Source::Assistant && !turn.is_from_person() && !turn.is_short_reply();
         if is_long_answer && !self.intent.wants_assistant {
             coverage.of(passage) * LONG_ANSWER
         } else {
@@ -144,13 +150,13 @@ impl Cutoff<'_> {
     }
 
     /// Whether the query leaves its subject to the context.
-    fn is_thin(&self) -> bool {
-        self.own.words()
-            <= if self.intent.points_back {
-                THIN_WITH_POINTER
-            } else {
-                THIN
-            }
+    fn is_follow_up(&self) -> bool {
+        let max_words = if self.intent.points_back {
+            MAX_FOLLOW_UP_WORDS_WITH_PRONOUN
+        } else {
+            MAX_FOLLOW_UP_WORDS
+        };
+        self.own.words() <= max_words
     }
 
     /// The turns from the user's message that the assistant last replied to.
@@ -173,9 +179,4 @@ impl Cutoff<'_> {
                     .style
                     .states_preference)
     }
-}
-
-/// 0 up to the start of `range`, rising to 1 at its end.
-pub(crate) fn ramp(value: f32, range: Range<f32>) -> f32 {
-    ((value - range.start) / (range.end - range.start)).clamp(0.0, 1.0)
 }

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use ctxmem_text::{Root, Term};
 use rustc_hash::FxHashSet;
 
-use crate::index::content_tokens;
 use crate::pages::{Key, Lookup};
+use crate::passages::content_tokens;
 use crate::{Entry, Hit, Index, Query};
-use ctxmem_text::{Root, Term};
 
 /// Later statements are looked up for this many of the best hits.
-const FOLLOWED: usize = 4;
+const MAX_FOLLOWED_HITS: usize = 4;
 /// That lookup gets one in this many of the usual keys and postings.
 const FOLLOWING_PARTS: usize = 3;
 
@@ -19,12 +19,12 @@ const FOLLOWING_PARTS: usize = 3;
 /// Given every turn, it finds what an [`Index`] finds, with the same scores.
 ///
 /// ```
-/// use ctxmem_recall::{Entry, Excerpt, Query, Source, Turn};
+/// use ctxmem_recall::{Entry, Excerpt, Query, Source, Document};
 /// use ctxmem_text::Analyzer;
 ///
 /// let mut excerpt = Excerpt::new(Query::new("cello"));
 /// for (turn, text) in [(7, "The train was late."), (900, "I bought a cello.")] {
-///     excerpt.push(turn, &Entry::new(Turn::new(text, Source::User), &mut Analyzer::default()));
+///     excerpt.push(turn, &Entry::new(Document::new(text, Source::User), &mut Analyzer::default()));
 /// }
 /// assert_eq!(excerpt.search()[0].turn, 900);
 /// ```
@@ -51,7 +51,7 @@ impl<'a> Excerpt<'a> {
         }
     }
 
-    /// Adds a later turn. A gap in the numbers ends a sitting, and a turn that is not later than
+    /// Adds a later turn. A gap in the numbers ends a session, and a turn that is not later than
     /// the last is ignored.
     pub fn push(&mut self, turn: usize, entry: &Entry) {
         let last = self.turns.last().copied();
@@ -62,7 +62,7 @@ impl<'a> Excerpt<'a> {
         self.turns.push(turn);
         self.index
             .push_entry(entry, follows_gap, self.query.is_for_quoting, |word| {
-                self.terms.contains(&word.term)
+                self.terms.contains(&word.term())
                     || word.root.is_some_and(|root| self.roots.contains(&root))
             });
     }
@@ -104,7 +104,7 @@ impl<'a> Excerpt<'a> {
     /// all. A [later](Hit::later) statement need share no word with the query, so the query may
     /// not have chosen it: search again with the best turns of this lookup added.
     pub fn subjects(&self, hits: &[Hit], turns: usize) -> Option<Lookup> {
-        let stated = hits.iter().take(FOLLOWED).filter_map(|hit| {
+        let stated = hits.iter().take(MAX_FOLLOWED_HITS).filter_map(|hit| {
             let turn = self.turns.binary_search(&hit.turn).ok()?;
             Some(self.index.stated_in(turn, hit.span.start))
         });

@@ -19,6 +19,10 @@ use crate::Hit;
 /// assert_eq!(fuse(&[(&words, 0.6), (&vectors, 0.4)])[0].turn, 1);
 /// ```
 pub fn fuse(lists: &[(&[Hit], f32)]) -> Vec<Hit> {
+    let unscored = |hit: &Hit| Hit {
+        score: 0.0,
+        ..hit.clone()
+    };
     let mut shares: BTreeMap<_, (Hit, f32)> = BTreeMap::new();
     for &(hits, weight) in lists.iter().filter(|(_, w)| w.is_finite() && *w > 0.0) {
         let hits = hits.iter().filter(|hit| hit.score.is_finite());
@@ -34,15 +38,7 @@ pub fn fuse(lists: &[(&[Hit], f32)]) -> Vec<Hit> {
             let share = weight * scaled as f32;
             let (fused, largest) = shares
                 .entry((hit.turn, hit.span.start, hit.span.end))
-                .or_insert_with(|| {
-                    (
-                        Hit {
-                            score: 0.0,
-                            ..hit.clone()
-                        },
-                        share,
-                    )
-                });
+                .or_insert_with(|| (unscored(hit), share));
             fused.score += share;
             if share > *largest {
                 (fused.reason, *largest) = (hit.reason, share);

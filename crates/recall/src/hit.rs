@@ -1,7 +1,6 @@
 //! What a search gives back.
 
 use std::cmp::Ordering;
-use std::fmt;
 use std::ops::Range;
 
 use serde::Serialize;
@@ -38,7 +37,9 @@ impl Hit {
 
     /// Best first. Among equals, the newer turn and then the earlier passage.
     pub(crate) fn by_rank(&self, other: &Self) -> Ordering {
-        (other.score.total_cmp(&self.score))
+        other
+            .score
+            .total_cmp(&self.score)
             .then(other.turn.cmp(&self.turn))
             .then(self.span.start.cmp(&other.span.start))
             .then(self.span.end.cmp(&other.span.end))
@@ -46,39 +47,33 @@ impl Hit {
 }
 
 /// Why a passage was found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Reason {
     /// It shares words with the query.
+    #[strum(to_string = "matched words")]
     Words,
     /// It was scored outside this crate.
+    #[strum(to_string = "similar meaning")]
     Similar,
     /// It stands next to a match.
+    #[strum(to_string = "next to a match")]
     Neighbour,
-    /// It was said in the same sitting as a match.
-    Sitting,
+    /// It was said in the same session as a match.
+    #[serde(rename = "sitting")]
+    #[strum(to_string = "same sitting as a match")]
+    Session,
     /// It was said in a period that the query names.
+    #[strum(to_string = "date in the query")]
     Date,
     /// It states a preference, and the query asks for advice.
+    #[strum(to_string = "stated preference")]
     Preference,
     /// The query names its speaker.
+    #[strum(to_string = "speaker in the query")]
     Speaker,
     /// Nothing ties it to the query, but a person said it and it may fill spare room.
+    #[strum(to_string = "background")]
     Background,
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Words => "matched words",
-            Self::Similar => "similar meaning",
-            Self::Neighbour => "next to a match",
-            Self::Sitting => "same sitting as a match",
-            Self::Date => "date in the query",
-            Self::Preference => "stated preference",
-            Self::Speaker => "speaker in the query",
-            Self::Background => "background",
-        })
-    }
 }

@@ -1,26 +1,29 @@
 //! The in-memory index, and the steps of a search.
 
+use ctxmem_message::LocalTime;
+use ctxmem_text::{Analyzer, Kinds, Term, Token, proper_names};
+
 use crate::coverage::Coverage;
 use crate::cutoff::Cutoff;
 use crate::entry::Word;
 use crate::intent::Intent;
 use crate::later::{Links, Statements};
 use crate::layout::Layout;
+use crate::passages::content_tokens;
 use crate::postings::Postings;
 use crate::relevance::Relevance;
 use crate::speakers::Speakers;
-use crate::turn::Moment;
-use crate::{Entry, Hit, Query, Reason, Source, Turn, lexical, passages, priors, similar};
-use ctxmem_text::{Analyzer, Kinds, Term, Token, proper_names};
+use crate::style::Style;
+use crate::{Document, Entry, Hit, Query, Reason, Source, lexical, passages, priors, similar};
 
 /// The query and its context count equally when the query's best match has this score, where a
 /// word that occurs only once scores 1.
-const THIN_MATCH: f32 = 0.5;
-/// A hit is as strong as its score, if it holds within this much of the most that any hit does.
+const WEAK_MATCH: f32 = 0.5;
+/// A hit's strength for linking is its relative score, capped at its relative coverage plus this.
 const COVERAGE_SLACK: f32 = 0.2;
-/// A statement that is shown whatever is asked brings only those that are much like it.
+/// The strength of a hit that no query found. It is low, so that only close statements are linked.
 const GIVEN_STRENGTH: f32 = 0.6;
-/// A conversation is searched only once it is long, but a new user's whole past may be two lines.
+/// The minimum size for IDF across conversations, where a new user's whole past may be two lines.
 const MIN_TURNS_ACROSS: usize = 200;
 
 /// A searchable conversation. It keeps terms and byte ranges, not the text.
@@ -43,17 +46,24 @@ impl Index {
     }
 
     /// Adds the next turn. Turns are numbered from 0, empty ones included.
-    pub fn push(&mut self, turn: Turn<'_>) {
-        self.start_turn(turn.source, turn.speaker_name(), turn.moment(), false);
-        let spans = passages(turn);
+    pub fn push(&mut self, document: Document<'_>) {
+        self.start_turn(
+            document.source,
+            document.speaker_name(),
+            document.local_time(),
+            false,
+        );
+        let spans = passages(document);
         let is_statement = self.is_statement(spans.len());
         let mut stated = Vec::new();
         for span in spans {
             let (passage, mut terms) = (self.layout.passages.len(), 0);
-            let style = passages::analyse(&turn.text[span.clone()], &mut self.analyzer, |token| {
+            let style = Style::analyse(&document.text[span.clone()], &mut self.analyzer, |token| {
                 self.postings.add(token.term, token.root, passage);
                 terms += 1;
-                stated.extend(is_statement.then_some(token.term));
+                if is_statement {
+                    stated.push(token.term);
+                }
             });
             if is_statement {
                 self.statements.add(passage, &mut stated);
@@ -74,20 +84,23 @@ impl Index {
         self.start_turn(
             entry.source,
             entry.speaker.as_deref(),
-            entry.at,
+            entry.local_time(),
             follows_gap,
         );
-        let is_statement = for_quoting && self.is_statement(entry.passages().count());
-        for (passage, words) in entry.passages() {
-            let number = self.layout.passages.len();
+        let is_statement = for_quoting && self.is_statement(entry.passages.len());
+        for passage in &entry.passages {
+            let (number, words) = (self.layout.passages.len(), &passage.words);
             if is_statement {
                 self.statements
-                    .add(number, &mut words.iter().map(|word| word.term).collect());
+                    .add(number, &mut words.iter().map(Word::term).collect());
             }
             for word in words.iter().filter(|word| is_statement || wanted(word)) {
-                (0..word.count).for_each(|_| self.postings.add(word.term, word.root, number));
+                for _ in 0..word.count {
+                    self.postings.add(word.term(), word.root, number);
+                }
             }
-            (self.layout).add_passage(passage.span.clone(), passage.terms, passage.style);
+            self.layout
+                .add_passage(passage.span.clone(), passage.terms(), passage.style);
         }
     }
 
@@ -95,7 +108,7 @@ impl Index {
         &mut self,
         source: Source,
         name: Option<&str>,
-        at: Option<Moment>,
+        at: Option<LocalTime>,
         follows_gap: bool,
     ) {
         let speaker = name.map(|name| self.speakers.number(name, &mut self.analyzer));
@@ -187,10 +200,12 @@ impl Index {
         let mut links = Links::new(&self.statements, &self.postings, layout, asked, usize::MAX);
         for hit in hits {
             let passage = layout.passage_at(hit.turn, hit.span.start);
-            if (layout.passages.get(passage)).is_some_and(|found| found.turn == hit.turn) {
-                let later = links.later(passage, GIVEN_STRENGTH).into_iter();
-                let later = later.map(|at| &layout.passages[at]);
-                hit.later = later.map(|at| (at.turn, at.span.clone())).collect();
+            if layout
+                .passages
+                .get(passage)
+                .is_some_and(|found| found.turn == hit.turn)
+            {
+                hit.later = links.later(passage, GIVEN_STRENGTH);
             }
         }
     }
@@ -204,20 +219,16 @@ impl Index {
         let mut links = Links::new(&self.statements, &self.postings, layout, asked, before);
         let best = hits.first().map_or(1.0, |hit| hit.score);
         let passage = |hit: &Hit| layout.passage_at(hit.turn, hit.span.start);
-        let fullest = hits
+        let best_coverage = hits
             .iter()
             .map(|hit| coverage.of(passage(hit)))
             .fold(0.0, f32::max);
         for hit in hits {
             let mut strength = hit.score / best;
-            if hit.reason != Reason::Similar && fullest > 0.0 {
-                strength = strength.min(coverage.of(passage(hit)) / fullest + COVERAGE_SLACK);
+            if hit.reason != Reason::Similar && best_coverage > 0.0 {
+                strength = strength.min(coverage.of(passage(hit)) / best_coverage + COVERAGE_SLACK);
             }
-            let later = links.later(passage(hit), strength);
-            let later = later.into_iter().map(|at| &layout.passages[at]);
-            hit.later = later
-                .map(|passage| (passage.turn, passage.span.clone()))
-                .collect();
+            hit.later = links.later(passage(hit), strength);
         }
     }
 
@@ -238,7 +249,7 @@ impl Index {
             )
         };
         let (own, coverage) = score(tokens, query.text);
-        let strength = own.best_before(layout, query.before) / THIN_MATCH;
+        let strength = own.best_before(layout, query.before) / WEAK_MATCH;
         let mut relevance = own.normalised(layout, query.before);
         if query.context.is_empty() {
             return (relevance, coverage, None);
@@ -254,12 +265,4 @@ impl Index {
             Some(of_context),
         )
     }
-}
-
-pub(crate) fn content_tokens(text: &str) -> Vec<Token> {
-    let mut tokens = Vec::new();
-    Analyzer::default().tokens(text, |token| {
-        tokens.extend((!token.is_stop()).then_some(token))
-    });
-    tokens
 }

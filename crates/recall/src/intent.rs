@@ -1,11 +1,11 @@
 //! What a query is after, beyond its words.
 
+use ctxmem_text::dates::{self, Period};
+use ctxmem_text::{Kinds, Shape, WordLists, fold_forms};
 use jiff::civil::Date;
 
 use crate::Query;
-use crate::index::content_tokens;
-use ctxmem_text::dates::{self, Period};
-use ctxmem_text::{Kinds, Shape, fold_forms, lines};
+use crate::passages::content_tokens;
 
 #[derive(Debug)]
 pub(crate) struct Intent {
@@ -28,6 +28,8 @@ pub(crate) struct Intent {
     pub(crate) periods: Vec<Period>,
 }
 
+const INTENTS: WordLists = WordLists::new(include_str!("../words/intents.txt"));
+/// A longer question is about something besides one fact.
 const SHORT_QUESTION_BYTES: usize = 160;
 
 /// The cues in a query that say which statements it may want, though they share no word with it.
@@ -70,10 +72,11 @@ impl Asks {
             && question.chars().all(is_plain);
         Self {
             own_fact: is_plain_question
-                && ["open", "own"].iter().all(|kind| has(&text, kind))
-                && !["material", "assistant", "errand"]
-                    .iter()
-                    .any(|kind| has(&text, kind)),
+                && has(&text, "open")
+                && has(&text, "own")
+                && !material
+                && !has(&text, "assistant")
+                && !has(&text, "errand"),
             suggestion: !material && has(&text, "suggestion") && !has(&text, "assistant"),
             profile: !material && has(&text, "profile"),
             personal,
@@ -100,9 +103,10 @@ impl Intent {
             wants_time: has("time"),
             wants_number: has("number"),
             wants_name: has("name"),
-            is_personal: match query.is_across_conversations {
-                true => is_personal_outside_quotes(&text),
-                false => has("personal"),
+            is_personal: if query.is_across_conversations {
+                is_personal_outside_quotes(&text)
+            } else {
+                has("personal")
             },
             speakers,
             points_back: has("pointer"),
@@ -121,10 +125,9 @@ fn is_personal_outside_quotes(text: &str) -> bool {
 
 /// Whether the lower-case `text` has a phrase of this kind.
 fn has(text: &str, kind: &str) -> bool {
-    lines(include_str!("../words/asks.txt"))
-        .filter_map(|line| line.strip_prefix(kind))
-        .flat_map(|phrases| phrases.split(','))
-        .any(|phrase| holds_phrase(text, phrase.trim()))
+    INTENTS
+        .phrases(kind)
+        .any(|phrase| holds_phrase(text, phrase))
 }
 
 fn holds_phrase(text: &str, phrase: &str) -> bool {

@@ -9,13 +9,13 @@ use std::rc::Rc;
 use ctxmem_text::Term;
 use rustc_hash::FxHashMap;
 
-use crate::cutoff::ramp;
+use crate::bm25::relative_idf;
 use crate::layout::Layout;
-use crate::pages::idf;
 use crate::postings::Postings;
+use crate::relevance::ramp;
 
-/// A term that more statements hold names no subject.
-const MAX_HOLDERS: usize = 48;
+/// A term that is in more statements than this is too common to identify a subject.
+const MAX_FREQUENCY: usize = 48;
 /// Weights fall steeply with frequency, or small talk would all be on one subject.
 const IDF_POWER: i32 = 3;
 /// The factor on the weight of a term that the query has.
@@ -97,9 +97,9 @@ impl<'a> Links<'a> {
         }
     }
 
-    /// The passages that have to follow `passage`, and those that have to follow them. `strength`
-    /// is 1 for the best hit.
-    pub(crate) fn later(&mut self, passage: usize, strength: f32) -> BTreeSet<usize> {
+    /// The turn and span of each later statement on the subject of `passage`, and on theirs.
+    /// `strength` is 1 for the best hit.
+    pub(crate) fn later(&mut self, passage: usize, strength: f32) -> Vec<(usize, Range<usize>)> {
         let mut min_share = WEAK_SHARE + (STRONG_SHARE - WEAK_SHARE) * ramp(strength, STRENGTH);
         let mut chain = BTreeSet::new();
         let mut next = Some(passage);
@@ -112,7 +112,8 @@ impl<'a> Links<'a> {
             next = chain.range(at + 1..).next().copied();
             min_share = WEAK_SHARE;
         }
-        chain
+        let passages = chain.into_iter().map(|at| &self.layout.passages[at]);
+        passages.map(|at| (at.turn, at.span.clone())).collect()
     }
 
     /// The later statements that share rare terms with `passage`, in order, each with the share of
@@ -156,16 +157,16 @@ impl<'a> Links<'a> {
     fn weighted(&mut self, term: Term) -> (f32, Rc<[usize]>) {
         let weigh = || {
             let mut last = None;
-            let holders = (self.postings.occurrences(term)).filter(|&at| {
+            let holders = self.postings.occurrences(term).filter(|&at| {
                 last.replace(at) != Some(at) && !self.statements.terms(at).is_empty()
             });
-            let holders: Rc<[usize]> = holders.take(MAX_HOLDERS + 1).collect();
-            if holders.len() > MAX_HOLDERS {
+            let holders: Rc<[usize]> = holders.take(MAX_FREQUENCY + 1).collect();
+            if holders.len() > MAX_FREQUENCY {
                 return (0.0, Rc::default());
             }
             // A shared term has two holders, and should weigh as much as one that is not shared.
             let among = self.statements.spans.len().max(self.layout.min_turns);
-            let weight = idf(holders.len() as f32 - 1.0, among).powi(IDF_POWER);
+            let weight = relative_idf(holders.len() as f32 - 1.0, among).powi(IDF_POWER);
             match self.asked.binary_search(&term) {
                 Ok(_) => (weight * ASKED, holders),
                 Err(_) => (weight, holders),

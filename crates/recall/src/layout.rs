@@ -1,36 +1,39 @@
-//! The shape of a conversation: its sittings, turns and passages, without their words.
+//! The shape of a conversation: its sessions, turns and passages, without their words.
 
 use std::ops::Range;
 
+use ctxmem_message::LocalTime;
 use jiff::SignedDuration;
 
 use crate::Source;
 use crate::style::Style;
-use crate::turn::Moment;
 
-/// A longer silence ends a sitting.
-const PAUSE: SignedDuration = SignedDuration::from_mins(30);
-/// When this many turns share one time, that time stamps their sitting and not each message.
+/// A longer silence ends a session.
+const SESSION_GAP: SignedDuration = SignedDuration::from_mins(30);
+/// When this many turns share one time, that time stamps their session and not each message.
 const SHARED_STAMP: usize = 4;
-const FULLY_LIFTED_PASSAGES: f32 = 10.0;
-const LONGEST_TIMED_SITTING: usize = 60;
-const LONGEST_UNTIMED_SITTING: usize = 12;
+/// See [`TurnInfo::boost_share`].
+const MAX_FULLY_BOOSTED_PASSAGES: f32 = 10.0;
+/// A session with no pause is still cut, or a match would boost a whole day of work.
+const MAX_TIMED_SESSION_TURNS: usize = 60;
+/// Without timestamps, this many turns are taken to be on one subject.
+const MAX_UNTIMED_SESSION_TURNS: usize = 12;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Layout {
-    pub(crate) passages: Vec<PassageFacts>,
-    pub(crate) turns: Vec<TurnFacts>,
-    pub(crate) sittings: Vec<Sitting>,
+    pub(crate) passages: Vec<PassageInfo>,
+    pub(crate) turns: Vec<TurnInfo>,
+    pub(crate) sessions: Vec<Session>,
     /// The number of terms in all passages.
     pub(crate) terms: usize,
-    pub(crate) newest: Option<Moment>,
-    /// For IDF, it counts as having at least this many turns. Among three turns on one subject,
-    /// that subject's words would otherwise seem too common to matter.
+    pub(crate) newest: Option<LocalTime>,
+    /// For IDF, the conversation counts as having at least this many turns. Among three turns on one
+    /// subject, that subject's words would otherwise seem too common to matter.
     pub(crate) min_turns: usize,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct PassageFacts {
+pub(crate) struct PassageInfo {
     pub(crate) turn: usize,
     pub(crate) span: Range<usize>,
     pub(crate) terms: usize,
@@ -38,11 +41,11 @@ pub(crate) struct PassageFacts {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct TurnFacts {
+pub(crate) struct TurnInfo {
     pub(crate) source: Source,
     pub(crate) speaker: Option<usize>,
-    pub(crate) at: Option<Moment>,
-    pub(crate) sitting: usize,
+    pub(crate) at: Option<LocalTime>,
+    pub(crate) session: usize,
     pub(crate) terms: usize,
     pub(crate) passages: usize,
     /// Its last passage holds a question.
@@ -50,27 +53,27 @@ pub(crate) struct TurnFacts {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Sitting {
+pub(crate) struct Session {
     pub(crate) first_turn: usize,
     pub(crate) terms: usize,
 }
 
-impl TurnFacts {
-    /// How much of a lift to the whole turn each passage gets. A very long turn, such as a log,
-    /// would otherwise fill the room with passages that match nothing.
-    pub(crate) fn share_of_lift(&self) -> f32 {
-        (FULLY_LIFTED_PASSAGES / self.passages as f32)
+impl TurnInfo {
+    /// The part of a boost to the whole turn that each of its passages gets. A very long turn, such
+    /// as a log, would otherwise fill the room with passages that match nothing.
+    pub(crate) fn boost_share(&self) -> f32 {
+        (MAX_FULLY_BOOSTED_PASSAGES / self.passages as f32)
             .min(1.0)
             .sqrt()
     }
 
-    /// Whether it is a short reply by a model. That states something, where a long one holds
-    /// something on almost any subject.
-    pub(crate) fn is_remark(&self) -> bool {
+    /// Whether it is a one-passage reply by a model. Such a reply is about one thing, whereas a long
+    /// answer matches almost any query.
+    pub(crate) fn is_short_reply(&self) -> bool {
         self.source == Source::Assistant && self.passages == 1 && !self.is_from_person()
     }
 
-    /// Whether a person said it. An assistant with a name is taken for the other side of a talk.
+    /// Whether a person said it. A named assistant is taken to be a second person.
     pub(crate) fn is_from_person(&self) -> bool {
         self.source == Source::User || self.speaker.is_some()
     }
@@ -81,22 +84,23 @@ impl Layout {
         &mut self,
         source: Source,
         speaker: Option<usize>,
-        at: Option<Moment>,
+        at: Option<LocalTime>,
         follows_gap: bool,
     ) {
-        if follows_gap || !self.continues_sitting(source, speaker, at) {
-            self.sittings.push(Sitting {
+        if follows_gap || !self.continues_session(source, speaker, at) {
+            self.sessions.push(Session {
                 first_turn: self.turns.len(),
                 terms: 0,
             });
         }
-        self.newest = self.newest.max(at);
-        let sitting = self.sittings.len() - 1;
-        self.turns.push(TurnFacts {
+        let times = self.newest.into_iter().chain(at);
+        self.newest = times.max_by_key(|at| (at.timestamp(), at.offset()));
+        let session = self.sessions.len() - 1;
+        self.turns.push(TurnInfo {
             source,
             speaker,
             at,
-            sitting,
+            session,
             terms: 0,
             passages: 0,
             asks: false,
@@ -110,21 +114,22 @@ impl Layout {
 
     /// The number of the first passage that ends after byte `at` of `turn`.
     pub(crate) fn passage_at(&self, turn: usize, at: usize) -> usize {
-        (self.passages).partition_point(|passage| (passage.turn, passage.span.end) <= (turn, at))
+        self.passages
+            .partition_point(|passage| (passage.turn, passage.span.end) <= (turn, at))
     }
 
     /// Adds a passage to the newest turn.
     pub(crate) fn add_passage(&mut self, span: Range<usize>, terms: usize, style: Style) {
-        let (Some(turn), Some(sitting)) = (self.turns.last_mut(), self.sittings.last_mut()) else {
+        let (Some(turn), Some(session)) = (self.turns.last_mut(), self.sessions.last_mut()) else {
             return;
         };
         turn.terms += terms;
         turn.passages += 1;
         turn.asks = style.asks;
-        sitting.terms += terms;
+        session.terms += terms;
         self.terms += terms;
         let turn = self.turns.len() - 1;
-        self.passages.push(PassageFacts {
+        self.passages.push(PassageInfo {
             turn,
             span,
             terms,
@@ -132,34 +137,37 @@ impl Layout {
         });
     }
 
-    fn continues_sitting(
+    fn continues_session(
         &self,
         source: Source,
         speaker: Option<usize>,
-        at: Option<Moment>,
+        at: Option<LocalTime>,
     ) -> bool {
-        let Some(sitting) = self.sittings.last() else {
+        let Some(session) = self.sessions.last() else {
             return false;
         };
-        let turns = &self.turns[sitting.first_turn..];
-        let mut times = turns.iter().rev().filter_map(|turn| Some(turn.at?.time));
+        let turns = &self.turns[session.first_turn..];
+        let mut times = turns
+            .iter()
+            .rev()
+            .filter_map(|turn| Some(turn.at?.timestamp()));
         if let (Some(at), Some(last)) = (at, times.next()) {
             let was_stamped = turns.len() >= SHARED_STAMP && times.all(|time| time == last);
             let pause = if was_stamped {
                 SignedDuration::ZERO
             } else {
-                PAUSE
+                SESSION_GAP
             };
-            return at.time.duration_since(last).abs() <= pause
-                && turns.len() < LONGEST_TIMED_SITTING;
+            return at.timestamp().duration_since(last).abs() <= pause
+                && turns.len() < MAX_TIMED_SESSION_TURNS;
         }
         // A user's messages that nobody answers read as separate notes.
-        let is_note = |last: &TurnFacts| last.source == Source::User && last.speaker == speaker;
+        let is_note = |last: &TurnInfo| last.source == Source::User && last.speaker == speaker;
         match source {
             Source::User => {
-                turns.len() < LONGEST_UNTIMED_SITTING && !turns.last().is_some_and(is_note)
+                turns.len() < MAX_UNTIMED_SESSION_TURNS && !turns.last().is_some_and(is_note)
             }
-            Source::Assistant | Source::Tool => turns.len() < LONGEST_TIMED_SITTING,
+            Source::Assistant | Source::Tool => turns.len() < MAX_TIMED_SESSION_TURNS,
         }
     }
 }

@@ -1,46 +1,46 @@
-//! BM25, taken over passages, turns and sittings.
+//! BM25, taken over passages, turns and sessions.
 
 use std::collections::BTreeMap;
 
+use ctxmem_text::{Kinds, Root, Shape, Term, Token};
+
+use crate::bm25::{idf, term_score};
 use crate::coverage::Coverage;
 use crate::layout::Layout;
 use crate::nearby::Nearby;
 use crate::postings::Postings;
 use crate::relevance::Relevance;
 use crate::speakers::Speakers;
-use ctxmem_text::{Kinds, Root, Shape, Term, Token};
 
-/// BM25's k1.
-const SATURATION: f32 = 1.0;
-/// BM25's b.
-const LENGTH_BIAS: f32 = 0.5;
 /// The share of a passage's score that comes from its whole turn.
 const WHOLE_TURN: f32 = 0.4;
-/// How much it adds to a term's IDF that few sittings hold it.
+/// The weight of a term's IDF over sessions, added to its IDF over turns.
 const TOPICAL: f32 = 0.5;
-const TURNS_IN_A_SITTING: usize = 4;
+/// Turns a minimum number of turns into one of sessions.
+const TURNS_PER_SESSION: usize = 4;
 
-/// Lighter words are the commonest, so spreading them takes most of the time and tells little.
-const LEAST_NEARBY: f32 = 0.12;
+/// Lighter terms are not spread to nearby turns. They are the commonest, so that would take most of
+/// the time and tell little.
+const MIN_NEARBY_WEIGHT: f32 = 0.12;
 
 // The weights of a query's terms, where an ordinary word has 1.
 const FRAMING: f32 = 0.3;
 const CHARACTER: f32 = 0.6;
 const PAIR: f32 = 1.5;
 const ROOT: f32 = 0.5;
-/// In the text, a speaker's name is mostly someone else greeting them.
+/// The weight of a speaker's name, which in the text is mostly someone else addressing them.
 const NAME: f32 = 0.1;
-/// A term said n times in the query weighs n to this power.
+/// A term said n times in the query weighs n to this power, with n at most `MAX_REPEATS`.
 const REPEAT: f32 = 0.3;
-const MOST_REPEATS: f32 = 8.0;
+const MAX_REPEATS: f32 = 8.0;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Key {
+pub(crate) enum QueryTerm {
     Term(Term),
     Root(Root),
 }
 
-/// Scores every passage and sitting against `tokens`, in units of one word that occurs only once.
+/// Scores every passage and session against `tokens`, in units of one word that occurs only once.
 pub(crate) fn score(
     tokens: &[Token],
     names: &[Term],
@@ -50,30 +50,30 @@ pub(crate) fn score(
 ) -> (Relevance, Coverage) {
     let mut passages = Level::new(layout.passages.len(), layout.min_turns, layout);
     let mut turns = Level::new(layout.turns.len(), layout.min_turns, layout);
-    let min_sittings = layout.min_turns / TURNS_IN_A_SITTING;
-    let mut sittings = Level::new(layout.sittings.len(), min_sittings, layout);
+    let min_sessions = layout.min_turns / TURNS_PER_SESSION;
+    let mut sessions = Level::new(layout.sessions.len(), min_sessions, layout);
     let mut nearby = Nearby::new(layout);
     let mut coverage = Coverage::new(layout);
-    let shapes: BTreeMap<Key, Shape> = tokens
+    let shapes: BTreeMap<QueryTerm, Shape> = tokens
         .iter()
-        .map(|t| (Key::Term(t.term), t.shape))
+        .map(|t| (QueryTerm::Term(t.term), t.shape))
         .collect();
-    let unique = turns.idf(1) + TOPICAL * sittings.idf(1);
+    let unique = turns.idf(1) + TOPICAL * sessions.idf(1);
     for (key, asked) in weigh(tokens, speakers) {
         let occurrences = match key {
-            Key::Term(term) => postings.occurrences(term).collect(),
-            Key::Root(root) => postings.family_occurrences(root),
+            QueryTerm::Term(term) => postings.occurrences(term).collect(),
+            QueryTerm::Root(root) => postings.family_occurrences(root),
         };
         let in_passages = tally(&occurrences, |passage| passage);
         let in_turns = tally(&occurrences, |passage| layout.passages[passage].turn);
-        let in_sittings = tally(&occurrences, |passage| {
-            layout.turns[layout.passages[passage].turn].sitting
+        let in_sessions = tally(&occurrences, |passage| {
+            layout.turns[layout.passages[passage].turn].session
         });
-        let topical = asked * sittings.idf(in_sittings.len()) / unique;
-        // However often a name comes up, a passage about someone else is seldom the one.
-        let is_name = matches!(key, Key::Term(term) if names.binary_search(&term).is_ok() && !speakers.is_name(term));
-        let least = if is_name { asked } else { 0.0 };
-        let weight = least.max(asked * turns.idf(in_turns.len()) / unique + TOPICAL * topical);
+        let topical = asked * sessions.idf(in_sessions.len()) / unique;
+        // A proper name counts as rare however common it is: a passage without it is seldom the answer.
+        let is_name = matches!(key, QueryTerm::Term(term) if names.binary_search(&term).is_ok() && !speakers.is_name(term));
+        let min_weight = if is_name { asked } else { 0.0 };
+        let weight = min_weight.max(asked * turns.idf(in_turns.len()) / unique + TOPICAL * topical);
         let shape = shapes.get(&key).copied().unwrap_or(Shape::Word);
         // A term that nothing holds is no rarer than one that a single turn does.
         coverage.add(&in_passages, weight.min(asked), shape);
@@ -84,33 +84,34 @@ pub(crate) fn score(
         }
         passages.add(&in_passages, weight, |at| layout.passages[at].terms);
         turns.add(&in_turns, weight, |at| layout.turns[at].terms);
-        if weight >= LEAST_NEARBY {
+        if weight >= MIN_NEARBY_WEIGHT {
             nearby.add(layout, in_turns.iter().map(|(turn, _)| *turn), weight);
         }
-        sittings.add(&in_sittings, topical, |at| layout.sittings[at].terms);
+        sessions.add(&in_sessions, topical, |at| layout.sessions[at].terms);
     }
     for (score, passage) in passages.scores.iter_mut().zip(&layout.passages) {
-        let share = WHOLE_TURN * layout.turns[passage.turn].share_of_lift();
+        let share = WHOLE_TURN * layout.turns[passage.turn].boost_share();
         *score += share * (turns.scores[passage.turn] - *score);
     }
     let relevance = Relevance {
         passages: passages.scores,
         nearby: nearby.scores,
-        sittings: sittings.scores,
+        sessions: sessions.scores,
     };
     (relevance, coverage)
 }
 
-/// In a fixed order, so that sums come out the same every time.
+/// The weight of each of the query's terms. They come in a fixed order, so that sums come
+/// out the same every time.
 pub(crate) fn weigh(
     tokens: &[Token],
     speakers: &Speakers,
-) -> impl Iterator<Item = (Key, f32)> + use<> {
-    let mut keys: BTreeMap<Key, (f32, f32)> = BTreeMap::new();
+) -> impl Iterator<Item = (QueryTerm, f32)> + use<> {
+    let mut keys: BTreeMap<QueryTerm, (f32, f32)> = BTreeMap::new();
     let mut count = |key, weight: f32| {
         let (heaviest, repeats) = keys.entry(key).or_default();
         *heaviest = weight.max(*heaviest);
-        *repeats = MOST_REPEATS.min(*repeats + 1.0);
+        *repeats = MAX_REPEATS.min(*repeats + 1.0);
     };
     for token in tokens {
         let weight = if speakers.is_name(token.term) {
@@ -124,9 +125,9 @@ pub(crate) fn weigh(
         } else {
             1.0
         };
-        count(Key::Term(token.term), weight);
+        count(QueryTerm::Term(token.term), weight);
         if let Some(root) = token.root {
-            count(Key::Root(root), weight * ROOT);
+            count(QueryTerm::Root(root), weight * ROOT);
         }
     }
     keys.into_iter()
@@ -140,13 +141,7 @@ fn tally(occurrences: &[usize], unit_of: impl Fn(usize) -> usize) -> Vec<(usize,
         .collect()
 }
 
-/// What a term of this `weight` adds by occurring `count` times among `length` terms.
-pub(crate) fn saturated(weight: f32, count: f32, length: usize, mean_length: f32) -> f32 {
-    let size = 1.0 - LENGTH_BIAS + LENGTH_BIAS * length as f32 / mean_length;
-    weight * count * (SATURATION + 1.0) / (count + SATURATION * size)
-}
-
-/// BM25 with passages, turns or sittings as the documents.
+/// BM25 with passages, turns or sessions as the documents.
 struct Level {
     scores: Vec<f32>,
     mean_length: f32,
@@ -162,18 +157,13 @@ impl Level {
         }
     }
 
-    fn idf(&self, holders: usize) -> f32 {
-        let others = self
-            .scores
-            .len()
-            .max(self.min_units)
-            .saturating_sub(holders);
-        ((others as f32 + 0.5) / (holders as f32 + 0.5)).ln_1p()
+    fn idf(&self, frequency: usize) -> f32 {
+        idf(frequency as f32, self.scores.len().max(self.min_units))
     }
 
     fn add(&mut self, counts: &[(usize, f32)], weight: f32, length: impl Fn(usize) -> usize) {
         for &(unit, count) in counts {
-            self.scores[unit] += saturated(weight, count, length(unit), self.mean_length);
+            self.scores[unit] += term_score(weight, count, length(unit), self.mean_length);
         }
     }
 }

@@ -1,28 +1,9 @@
-//! Finds the passages of a conversation that bear on a new message, in English and Chinese.
-//!
-//! An [`Index`] scores passages with BM25, then applies priors: what stands next to a match, who
-//! spoke, and when. [`fuse`] merges its hits with those of other searches. There is no I/O and no
-//! model.
-//!
-//! ```
-//! use ctxmem_recall::{Index, Query, Source, Turn};
-//!
-//! let said = ["I bought a cello in Ghent.", "The train was late.", "我们的预算是三千元。"];
-//! let mut index = Index::default();
-//! for text in said {
-//!     index.push(Turn::new(text, Source::User));
-//! }
-//!
-//! let best = &index.search(&Query::new("Where did I buy my cello?"))[0];
-//! assert_eq!(&said[best.turn][best.span.clone()], "I bought a cello in Ghent.");
-//! assert_eq!(index.search(&Query::new("预算"))[0].turn, 2);
-//! ```
-//!
-//! A store keeps an [`Entry`] for each turn, and searches an [`Excerpt`] of them: all, or those
-//! that a query chooses through [`pages`].
+#![doc = include_str!("../README.md")]
 
+mod bm25;
 mod coverage;
 mod cutoff;
+mod document;
 mod entry;
 mod excerpt;
 mod fuse;
@@ -44,8 +25,8 @@ mod searchable;
 mod similar;
 mod speakers;
 mod style;
-mod turn;
 
+pub use document::{Document, Source};
 pub use entry::{BadEntry, Entry};
 pub use excerpt::Excerpt;
 pub use fuse::fuse;
@@ -56,4 +37,3 @@ pub use matches::{Match, Matches};
 pub use passages::passages;
 pub use query::{Query, QueryBuf};
 pub use searchable::Searchable;
-pub use turn::{Source, Turn};

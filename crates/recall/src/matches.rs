@@ -5,18 +5,18 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::Entry;
-use crate::lexical::saturated;
-use crate::pages::{Key, Lookup, idf, word_keys};
+use crate::bm25::{relative_idf, term_score};
+use crate::pages::{Key, Lookup, word_keys};
 
 /// Ranks entries by the words they share with a query, with no priors.
 ///
 /// ```
-/// use ctxmem_recall::{Entry, Matches, Source, Turn};
+/// use ctxmem_recall::{Entry, Matches, Source, Document};
 /// use ctxmem_text::Analyzer;
 ///
 /// let mut matches = Matches::new("green tea");
 /// for text in ["I like tea.", "I like trains.", "I like green tea."] {
-///     matches.push(text, &Entry::new(Turn::new(text, Source::User), &mut Analyzer::default()));
+///     matches.push(text, &Entry::new(Document::new(text, Source::User), &mut Analyzer::default()));
 /// }
 /// let found: Vec<_> = matches.ranked(None).into_iter().map(|found| found.label).collect();
 /// assert_eq!(found, ["I like green tea.", "I like tea."]);
@@ -26,7 +26,7 @@ pub struct Matches<T> {
     keys: Vec<(Key, f32)>,
     places: FxHashMap<Key, usize>,
     /// How many passages have each key.
-    holders: Vec<usize>,
+    frequencies: Vec<usize>,
     passages: usize,
     terms: usize,
     found: Vec<(T, Vec<Counted>)>,
@@ -58,7 +58,7 @@ impl<T> Matches<T> {
         let keys = word_keys(text);
         Self {
             places: keys.iter().map(|(key, _)| *key).zip(0..).collect(),
-            holders: vec![0; keys.len()],
+            frequencies: vec![0; keys.len()],
             keys,
             passages: 0,
             terms: 0,
@@ -74,11 +74,11 @@ impl<T> Matches<T> {
     /// Adds an entry.
     pub fn push(&mut self, label: T, entry: &Entry) {
         let mut matching = Vec::new();
-        for (passage, words) in entry.passages() {
+        for passage in &entry.passages {
             self.passages += 1;
-            self.terms += passage.terms;
+            self.terms += passage.terms();
             let mut counts: Vec<(usize, f32)> = Vec::new();
-            for word in words {
+            for word in &passage.words {
                 for &place in Key::of_word(word).filter_map(|key| self.places.get(&key)) {
                     match counts.iter_mut().find(|(known, _)| *known == place) {
                         Some((_, count)) => *count += f32::from(word.count),
@@ -87,10 +87,10 @@ impl<T> Matches<T> {
                 }
             }
             for (place, _) in &counts {
-                self.holders[*place] += 1;
+                self.frequencies[*place] += 1;
             }
             if !counts.is_empty() {
-                let (span, terms) = (passage.span.clone(), passage.terms);
+                let (span, terms) = (passage.span.clone(), passage.terms());
                 matching.push(Counted {
                     span,
                     terms,
@@ -105,19 +105,18 @@ impl<T> Matches<T> {
 
     /// The entries that match, best first and otherwise in the order of pushing.
     ///
-    /// If they are the candidates of a `lookup`, it knows better than they do how rare a word is.
+    /// If they are the candidates of a `lookup`, its IDF is used, which covers all the turns.
     pub fn ranked(self, lookup: Option<&Lookup>) -> Vec<Match<T>> {
-        let worth = |(&(key, weight), &holders): (&(Key, f32), &usize)| {
+        let weigh = |(&(key, weight), &frequency): (&(Key, f32), &usize)| {
             let known = lookup.and_then(|lookup| lookup.idf_of(key));
-            weight * known.unwrap_or_else(|| idf(holders as f32, self.passages))
+            weight * known.unwrap_or_else(|| relative_idf(frequency as f32, self.passages))
         };
-        let worths: Vec<f32> = self.keys.iter().zip(&self.holders).map(worth).collect();
+        let weights: Vec<f32> = self.keys.iter().zip(&self.frequencies).map(weigh).collect();
         let mean_length = self.terms as f32 / self.passages.max(1) as f32;
         let score = |passage: &Counted| -> f32 {
-            let parts = passage
-                .counts
-                .iter()
-                .map(|&(place, count)| saturated(worths[place], count, passage.terms, mean_length));
+            let parts = passage.counts.iter().map(|&(place, count)| {
+                term_score(weights[place], count, passage.terms, mean_length)
+            });
             parts.sum()
         };
         let best = |(label, passages): (T, Vec<Counted>)| {

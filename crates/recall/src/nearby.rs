@@ -18,12 +18,12 @@ const REACH: [(isize, f32); 8] = [
     (4, 0.3),
 ];
 
-/// The turns within reach of `turn` in its sitting, each with its share.
+/// The turns within reach of `turn` in its session, each with its share.
 pub(crate) fn reached(layout: &Layout, turn: usize) -> impl Iterator<Item = (usize, f32)> {
-    let sitting = layout.turns[turn].sitting;
+    let session = layout.turns[turn].session;
     REACH.into_iter().filter_map(move |(offset, share)| {
         let other = turn.checked_add_signed(offset)?;
-        (layout.turns.get(other)?.sitting == sitting).then_some((other, share))
+        (layout.turns.get(other)?.session == session).then_some((other, share))
     })
 }
 

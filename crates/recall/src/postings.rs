@@ -1,9 +1,8 @@
 //! Which passages hold each term.
 
+use ctxmem_text::{Root, Term};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-
-use ctxmem_text::{Root, Term};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Postings {

@@ -1,12 +1,15 @@
 //! From base scores to expected value per token, by where, when and by whom a passage was said.
 //!
-//! Nothing here sees a word, so scores from any kind of search can pass through. The chance that a
-//! passage is the evidence grows as about the fifth power of its value here; `docs/recall.md` says
-//! how the weights were fitted.
+//! Nothing here sees a word, so scores from any kind of search can pass through.
+//!
+//! The weights were fitted to the development halves of the public conversation sets, as the chance
+//! that a passage is the evidence: a softmax of about the fifth power of its value, checked by
+//! three-fold cross-validation and rounded. Those sets have no tool output and few short replies,
+//! so the weights for these were set on generated conversations.
 
 use crate::intent::Intent;
-use crate::layout::{Layout, PassageFacts, TurnFacts};
-use crate::passages::ENOUGH;
+use crate::layout::{Layout, PassageInfo, TurnInfo};
+use crate::passages::TARGET_BYTES;
 use crate::relevance::{Relevance, best};
 use crate::{Hit, Reason, Source};
 
@@ -14,17 +17,19 @@ use crate::{Hit, Reason, Source};
 const OWN: f32 = 0.5;
 /// The lines of a log or a listing have little to do with those around them.
 const OWN_IN_TOOL_OUTPUT: f32 = 2.5;
-/// An assistant's long answers match better than what people said, and would hide how that ranks.
+/// For a person's passage, relative to the best of any person's, which long answers would hide.
 const AMONG_PEOPLE: f32 = 0.5;
 const NEARBY: f32 = 0.85;
+/// For the reply to a matching question.
 const ANSWER: f32 = 0.7;
-/// Two turns from a match, its speaker has the word again.
-const GOES_ON: f32 = 0.45;
-const LEADS_UP: f32 = 0.15;
-const SITTING: f32 = 0.25;
+/// Two turns after or before a match, where its speaker has the word too.
+const AFTER_MATCH: f32 = 0.45;
+const BEFORE_MATCH: f32 = 0.15;
+const SESSION: f32 = 0.25;
 const DATE: f32 = 0.7;
 const PREFERENCE: f32 = 1.0;
 const PREFERENCE_IN_QUESTION: f32 = 0.15;
+/// What a passage has with no match at all.
 const FROM_A_PERSON: f32 = 0.7;
 const FROM_ANOTHER: f32 = 0.15;
 
@@ -32,19 +37,19 @@ const FROM_ANOTHER: f32 = 0.15;
 const IN_PERIOD: f32 = 1.5;
 const OTHER_SPEAKER: f32 = 0.55;
 const NOT_A_PERSON: f32 = 0.65;
-const REMARK: f32 = 0.85;
+const SHORT_REPLY: f32 = 0.85;
 const ASSISTANT_ON_USER: f32 = 0.5;
 const WANTED_ASSISTANT: f32 = 1.4;
 const WANTED_TIME: f32 = 1.3;
 const WANTED_NUMBER: f32 = 1.2;
 const WANTED_NAME: f32 = 1.3;
-const OPENS_SITTING: f32 = 1.12;
+const OPENS_SESSION: f32 = 1.12;
 const ENDS_ASKING: f32 = 0.85;
 
 /// A passage with this base score is a match by itself, whatever else lifts it.
 const MATCH: f32 = 0.2;
-/// If no person matches better than this, none has much to do with the query.
-const LEAST_BEST_OF_PEOPLE: f32 = 0.3;
+/// A floor under the best score of any person, so that poor matches are not scaled up.
+const MIN_BEST_OF_PEOPLE: f32 = 0.3;
 const OPENING_TURNS: usize = 3;
 /// Events are often told some days after they happen. The lift halves over this many.
 const DAYS_TO_TELL: f32 = 7.0;
@@ -54,7 +59,7 @@ const COST_POWER: f32 = 0.25;
 const QUOTE_OVERHEAD: f32 = 40.0;
 const USUAL_QUOTE: f32 = 200.0;
 /// Being shorter than this gains nothing: such a passage is cheap, but says little.
-const SHORTEST_QUOTE: usize = 60;
+const MIN_QUOTE_BYTES: usize = 60;
 
 /// The hits in turns before `before`, in no order. `relevance` is normalised, and `found_by`
 /// says what gave the passage with a number most of it.
@@ -69,10 +74,14 @@ pub(crate) fn apply(
     for (passage, &score) in layout.passages.iter().zip(&relevance.passages) {
         turns[passage.turn] = score.max(turns[passage.turn]);
     }
-    let of_people = (layout.turns.iter().zip(&turns).take(before))
+    let of_people = layout
+        .turns
+        .iter()
+        .zip(&turns)
+        .take(before)
         .filter_map(|(turn, score)| turn.is_from_person().then_some(*score));
     let priors = Priors {
-        best_of_people: of_people.fold(LEAST_BEST_OF_PEOPLE, f32::max),
+        best_of_people: of_people.fold(MIN_BEST_OF_PEOPLE, f32::max),
         has_match: best(&turns) > 0.0,
         layout,
         intent,
@@ -97,39 +106,40 @@ struct Priors<'a> {
 }
 
 impl Priors<'_> {
-    fn hit(&self, passage: &PassageFacts, own: f32, found_by: Reason) -> Option<Hit> {
+    fn hit(&self, passage: &PassageInfo, own: f32, found_by: Reason) -> Option<Hit> {
         let turn = &self.layout.turns[passage.turn];
         let date = self.nearness_in_time(turn);
-        let share = turn.share_of_lift();
-        let sitting = self.relevance.sittings[turn.sitting];
+        let share = turn.boost_share();
+        let session = self.relevance.sessions[turn.session];
         let parts = [
             (self.matched(own, turn), found_by),
             (share * self.neighbours(passage.turn), Reason::Neighbour),
-            (share * SITTING * sitting.powi(2), Reason::Sitting),
+            (share * SESSION * session.powi(2), Reason::Session),
             (share * DATE * date, Reason::Date),
             (self.preference(passage, turn), Reason::Preference),
         ];
         let reason = match parts.into_iter().max_by(|a, b| a.0.total_cmp(&b.0))? {
-            (_, Reason::Neighbour | Reason::Sitting) if own >= MATCH => found_by,
+            (_, Reason::Neighbour | Reason::Session) if own >= MATCH => found_by,
             (largest, reason) if largest > 0.0 => reason,
             _ if self.is_named(turn) => Reason::Speaker,
             _ if self.has_match && turn.is_from_person() => Reason::Background,
             _ => return None,
         };
-        let background = match turn.is_from_person() {
-            true => FROM_A_PERSON,
-            false => FROM_ANOTHER * share,
+        let background = if turn.is_from_person() {
+            FROM_A_PERSON
+        } else {
+            FROM_ANOTHER * share
         };
         let sum = background + parts.iter().map(|part| part.0).sum::<f32>();
         let in_period = 1.0 + (IN_PERIOD - 1.0) * date;
         let value = sum * in_period * self.speaker(turn) * self.style(passage, turn);
         // What is left over at the end of a long turn is short by chance.
-        let shortest = if turn.passages > 1 {
-            ENOUGH
+        let min_bytes = if turn.passages > 1 {
+            TARGET_BYTES
         } else {
-            SHORTEST_QUOTE
+            MIN_QUOTE_BYTES
         };
-        let cost = (passage.span.len().max(shortest) as f32 + QUOTE_OVERHEAD) / USUAL_QUOTE;
+        let cost = (passage.span.len().max(min_bytes) as f32 + QUOTE_OVERHEAD) / USUAL_QUOTE;
         Some(Hit {
             turn: passage.turn,
             span: passage.span.clone(),
@@ -139,7 +149,7 @@ impl Priors<'_> {
         })
     }
 
-    fn matched(&self, own: f32, turn: &TurnFacts) -> f32 {
+    fn matched(&self, own: f32, turn: &TurnInfo) -> f32 {
         own * match turn.source {
             Source::Tool => OWN_IN_TOOL_OUTPUT,
             _ if turn.is_from_person() && !self.intent.wants_assistant => {
@@ -149,25 +159,28 @@ impl Priors<'_> {
         }
     }
 
-    /// What the turns around it lend, within the sitting.
+    /// Score added from neighbouring turns of the same session.
     fn neighbours(&self, turn: usize) -> f32 {
-        let facts = &self.layout.turns;
-        let lent = |(offset, weight): (isize, f32)| {
-            let other = turn.checked_add_signed(offset)?;
-            let is_near = facts.get(other)?.sitting == facts[turn].sitting;
-            let answers = || facts[other].asks || facts[turn].is_remark();
-            (is_near && (offset != -1 || answers())).then(|| weight * self.turns[other])
-        };
-        let lenders = [(-2, GOES_ON), (-1, ANSWER), (2, LEADS_UP)];
-        let lent: f32 = lenders.into_iter().filter_map(lent).sum();
-        lent + NEARBY * self.relevance.nearby[turn].powi(2)
+        let turns = &self.layout.turns;
+        let mut score = 0.0;
+        for (offset, weight) in [(-2, AFTER_MATCH), (-1, ANSWER), (2, BEFORE_MATCH)] {
+            if let Some(other) = turn.checked_add_signed(offset)
+                && turns
+                    .get(other)
+                    .is_some_and(|other| other.session == turns[turn].session)
+                && (offset != -1 || turns[other].asks || turns[turn].is_short_reply())
+            {
+                score += weight * self.turns[other];
+            }
+        }
+        score + NEARBY * self.relevance.nearby[turn].powi(2)
     }
 
     /// 1 within a period that the query names, fading to 0 around it.
-    fn nearness_in_time(&self, turn: &TurnFacts) -> f32 {
+    fn nearness_in_time(&self, turn: &TurnInfo) -> f32 {
         let Some(at) = turn.at else { return 0.0 };
         let periods = self.intent.periods.iter();
-        let nearness = periods.map(|period| match period.days_to(at.day()) {
+        let nearness = periods.map(|period| match period.days_to(at.date()) {
             // Plans are told just ahead, and time zones move a day.
             -2..0 => 0.5,
             0 => 1.0,
@@ -178,24 +191,23 @@ impl Priors<'_> {
     }
 
     /// Advice should respect what the user likes, though the two seldom share a word.
-    fn preference(&self, passage: &PassageFacts, turn: &TurnFacts) -> f32 {
+    fn preference(&self, passage: &PassageInfo, turn: &TurnInfo) -> f32 {
         let applies = self.intent.wants_advice && turn.source == Source::User;
-        match (
-            applies && passage.style.states_preference,
-            passage.style.asks,
-        ) {
-            (false, _) => 0.0,
-            (true, false) => PREFERENCE,
-            (true, true) => PREFERENCE_IN_QUESTION,
+        if !applies || !passage.style.states_preference {
+            0.0
+        } else if passage.style.asks {
+            PREFERENCE_IN_QUESTION
+        } else {
+            PREFERENCE
         }
     }
 
-    fn is_named(&self, turn: &TurnFacts) -> bool {
+    fn is_named(&self, turn: &TurnInfo) -> bool {
         turn.speaker
             .is_some_and(|speaker| self.intent.speakers.binary_search(&speaker).is_ok())
     }
 
-    fn speaker(&self, turn: &TurnFacts) -> f32 {
+    fn speaker(&self, turn: &TurnInfo) -> f32 {
         let intent = self.intent;
         let is_asker = intent.is_personal && turn.source == Source::User;
         if !intent.speakers.is_empty() {
@@ -208,7 +220,7 @@ impl Priors<'_> {
         match turn.source {
             _ if turn.is_from_person() => 1.0,
             Source::Assistant if intent.wants_assistant => WANTED_ASSISTANT,
-            _ if turn.is_remark() => REMARK,
+            _ if turn.is_short_reply() => SHORT_REPLY,
             Source::Assistant if intent.is_personal => ASSISTANT_ON_USER,
             _ => NOT_A_PERSON,
         }
@@ -216,15 +228,15 @@ impl Priors<'_> {
 
     /// An answer has the form that the question asks for. People bring their news first, and
     /// their questions hold fewer facts.
-    fn style(&self, passage: &PassageFacts, turn: &TurnFacts) -> f32 {
+    fn style(&self, passage: &PassageInfo, turn: &TurnInfo) -> f32 {
         let (intent, style) = (self.intent, passage.style);
         let is_news = turn.is_from_person() && !intent.wants_assistant;
-        let place = passage.turn - self.layout.sittings[turn.sitting].first_turn;
+        let place = passage.turn - self.layout.sessions[turn.session].first_turn;
         let factors = [
             (intent.wants_time && style.tells_time, WANTED_TIME),
             (intent.wants_number && style.has_number, WANTED_NUMBER),
             (intent.wants_name && style.has_name, WANTED_NAME),
-            (is_news && place < OPENING_TURNS, OPENS_SITTING),
+            (is_news && place < OPENING_TURNS, OPENS_SESSION),
             (is_news && style.ends_asking, ENDS_ASKING),
         ];
         let holding = factors.iter().filter(|(holds, _)| *holds);

@@ -1,11 +1,11 @@
 //! What is asked of an index.
 
+use ctxmem_message::LocalTime;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
 
 use crate::Hit;
-use crate::turn::Moment;
 
 /// A search. Its text is plain text: no character or word is an operator.
 #[derive(Clone, Copy, Debug)]
@@ -61,9 +61,9 @@ impl<'a> Query<'a> {
         self
     }
 
-    pub(crate) fn today(&self, newest: Option<Moment>) -> Option<Date> {
-        let time = self.now.or(newest.map(|at| at.time))?;
-        let offset = self.offset.or(newest.map(|at| at.offset));
+    pub(crate) fn today(&self, newest: Option<LocalTime>) -> Option<Date> {
+        let time = self.now.or(newest.map(LocalTime::timestamp))?;
+        let offset = self.offset.or(newest.map(LocalTime::offset));
         Some(offset.unwrap_or(Offset::UTC).to_datetime(time).date())
     }
 

@@ -1,15 +1,17 @@
 //! Base scores: what a search hands to the priors, however it found them.
 
+use std::ops::Range;
+
 use crate::Reason;
 use crate::layout::Layout;
 
-/// A score for every passage, turn and sitting of a [`Layout`]. No match is 0.
+/// A score for every passage, turn and session of a [`Layout`]. No match is 0.
 #[derive(Debug)]
 pub(crate) struct Relevance {
     pub(crate) passages: Vec<f32>,
     /// For each turn, what is said in and around it.
     pub(crate) nearby: Vec<f32>,
-    pub(crate) sittings: Vec<f32>,
+    pub(crate) sessions: Vec<f32>,
 }
 
 impl Relevance {
@@ -26,8 +28,8 @@ impl Relevance {
         let whole = layout
             .turns
             .get(turn)
-            .map_or(layout.sittings.len(), |turn| turn.sitting);
-        normalise(&mut self.sittings, whole);
+            .map_or(layout.sessions.len(), |turn| turn.session);
+        normalise(&mut self.sessions, whole);
         self
     }
 
@@ -51,8 +53,8 @@ impl Relevance {
     pub(crate) fn blend(&mut self, other: &Self, share: f32) {
         let passages = self.passages.iter_mut().zip(&other.passages);
         let nearby = self.nearby.iter_mut().zip(&other.nearby);
-        let sittings = self.sittings.iter_mut().zip(&other.sittings);
-        for (own, other) in passages.chain(nearby).chain(sittings) {
+        let sessions = self.sessions.iter_mut().zip(&other.sessions);
+        for (own, other) in passages.chain(nearby).chain(sessions) {
             *own += share * (other - *own);
         }
     }
@@ -69,4 +71,9 @@ fn normalise(scores: &mut [f32], counted: usize) {
             *score = (*score / top).min(1.0);
         }
     }
+}
+
+/// 0 up to the start of `range`, rising to 1 at its end.
+pub(crate) fn ramp(value: f32, range: Range<f32>) -> f32 {
+    ((value - range.start) / (range.end - range.start)).clamp(0.0, 1.0)
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use ctxmem_message::{Message, Role, frame};
 
-use crate::turn::{Source, Turn};
+use crate::document::{Document, Source};
 
 /// What may be found in a message: nothing of an instruction, and none of the frames that an
 /// earlier fit put into it.
@@ -31,24 +31,22 @@ impl<'a> Searchable<'a> {
     }
 
     /// The text with its speaker and time.
-    pub fn turn(&self) -> Turn<'_> {
-        self.turn_with(&self.text)
+    pub fn document(&self) -> Document<'_> {
+        self.document_with(&self.text)
     }
 
     /// Another text with the message's speaker and time.
-    pub fn turn_with<'t>(&'t self, text: &'t str) -> Turn<'t> {
+    pub fn document_with<'t>(&'t self, text: &'t str) -> Document<'t> {
         let source = match self.message.role() {
             Role::User => Source::User,
             Role::Assistant => Source::Assistant,
             _ => Source::Tool,
         };
-        let speaker = self.message.name().filter(|_| source != Source::Tool);
-        let turn = speaker
-            .into_iter()
-            .fold(Turn::new(text, source), Turn::speaker);
+        let mut document = Document::new(text, source);
+        document.speaker = self.message.name();
         match self.message.local_time() {
-            Some(time) => turn.at(time.timestamp()).offset(time.offset()),
-            None => turn,
+            Some(time) => document.at(time.timestamp()).offset(time.offset()),
+            None => document,
         }
     }
 }

@@ -10,10 +10,11 @@ const CONTRAST: f32 = 1.5;
 
 /// The hits that say anything: those with a positive, finite score.
 pub(crate) fn usable(hits: &[Hit]) -> impl Iterator<Item = &Hit> + Clone {
-    (hits.iter()).filter(|hit| hit.score.is_finite() && hit.score > 0.0)
+    hits.iter()
+        .filter(|hit| hit.score.is_finite() && hit.score > 0.0)
 }
 
-/// Scores the passages that `hits` name, and each sitting by its best passage. `place` finds a
+/// Scores the passages that `hits` name, and each session by its best passage. `place` finds a
 /// hit's turn in `layout`.
 pub(crate) fn score(
     hits: &[Hit],
@@ -23,7 +24,7 @@ pub(crate) fn score(
     let mut relevance = Relevance {
         passages: vec![0.0; layout.passages.len()],
         nearby: vec![0.0; layout.turns.len()],
-        sittings: vec![0.0; layout.sittings.len()],
+        sessions: vec![0.0; layout.sessions.len()],
     };
     let floor = floor(hits);
     for hit in usable(hits) {
@@ -33,13 +34,11 @@ pub(crate) fn score(
         let at = layout.passage_at(turn, hit.span.start);
         let found = layout.passages.get(at);
         if found.is_some_and(|passage| passage.turn == turn && passage.span.start < hit.span.end) {
-            let (sitting, score) = (
-                layout.turns[turn].sitting,
-                (hit.score - floor).powf(CONTRAST),
-            );
+            let session = layout.turns[turn].session;
+            let score = (hit.score - floor).powf(CONTRAST);
             for best in [
                 &mut relevance.passages[at],
-                &mut relevance.sittings[sitting],
+                &mut relevance.sessions[session],
             ] {
                 *best = best.max(score);
             }
@@ -54,10 +53,8 @@ pub(crate) fn score(
 
 /// How far the best hit stands above no match, where the same meaning is 1.
 pub(crate) fn closeness(hits: &[Hit]) -> f32 {
-    let (best, floor) = (
-        usable(hits).map(|hit| hit.score).fold(0.0, f32::max),
-        floor(hits),
-    );
+    let best = usable(hits).map(|hit| hit.score).fold(0.0, f32::max);
+    let floor = floor(hits);
     if best >= 1.0 {
         1.0
     } else {

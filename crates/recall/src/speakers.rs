@@ -1,8 +1,7 @@
 //! The named speakers of a conversation.
 
-use rustc_hash::FxHashMap;
-
 use ctxmem_text::{Analyzer, Shape, Term, Token};
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Speakers {

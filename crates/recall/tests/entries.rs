@@ -2,7 +2,7 @@
 
 use ctxmem_recall::Source::{Assistant, Tool, User};
 use ctxmem_recall::pages::{Choice, Key, PAGE, Posting, READ_WHOLE, postings};
-use ctxmem_recall::{Entry, Excerpt, Hit, Index, Query, Reason, Turn, passages};
+use ctxmem_recall::{Document, Entry, Excerpt, Hit, Index, Query, Reason, passages};
 use ctxmem_text::Analyzer;
 use jiff::Timestamp;
 use proptest::prelude::*;
@@ -32,12 +32,12 @@ const WORDS: [&str; 20] = [
     "。\n",
 ];
 
-fn entry(turn: Turn<'_>) -> Entry {
+fn entry(turn: Document<'_>) -> Entry {
     Entry::new(turn, &mut Analyzer::default())
 }
 
 fn note(text: &str) -> Entry {
-    entry(Turn::new(text, User))
+    entry(Document::new(text, User))
 }
 
 fn minute(number: i64) -> Timestamp {
@@ -46,25 +46,20 @@ fn minute(number: i64) -> Timestamp {
 
 fn samples() -> Vec<Entry> {
     let long = WORDS.join(" ").repeat(12);
-    let lists = [
-        include_str!("../../text/words/stop.txt"),
-        include_str!("../../text/words/cues.txt"),
-        include_str!("../../text/words/irregular.txt"),
-        include_str!("../../text/words/abbreviations.txt"),
-    ];
+    let lexicon = include_str!("../../text/words/lexicon.txt");
     let turns = [
-        Turn::new("", Tool).speaker("search").at(Timestamp::MIN),
-        Turn::new("I love painted ponies. Do you?", User)
+        Document::new("", Tool).speaker("search").at(Timestamp::MIN),
+        Document::new("I love painted ponies. Do you?", User)
             .speaker("Ada")
             .at(minute(0)),
-        Turn::new("我不吃花生，昨天定的预算是 12000。", User).at(Timestamp::MAX),
-        Turn::new(&long, Assistant),
+        Document::new("我不吃花生，昨天定的预算是 12000。", User).at(Timestamp::MAX),
+        Document::new(&long, Assistant),
     ];
     // The word lists are samples too, since any change to them changes the analysis.
     turns
         .into_iter()
         .map(entry)
-        .chain(lists.map(note))
+        .chain([note(lexicon)])
         .collect()
 }
 
@@ -78,7 +73,7 @@ fn what_is_stored_changes_only_with_the_version() {
     }
     assert_eq!(
         (Entry::VERSION, xxh3_64(&bytes)),
-        (3, 9_648_830_993_795_923_867),
+        (4, 4_035_606_408_337_161_444),
         "stored indexes are now stale: raise Entry::VERSION, then record the new hash here"
     );
 }
@@ -104,11 +99,11 @@ fn damaged_bytes_are_an_error_or_an_entry_that_can_be_searched() {
 }
 
 #[test]
-fn a_gap_ends_a_sitting() {
+fn a_gap_ends_a_session() {
     let reply_reason = |reply: usize| {
         let mut excerpt = Excerpt::new(Query::new("cello"));
         excerpt.push(10, &note("Where is the cello?"));
-        excerpt.push(reply, &entry(Turn::new("In the attic.", Assistant)));
+        excerpt.push(reply, &entry(Document::new("In the attic.", Assistant)));
         let hits = excerpt.search();
         hits.iter()
             .find(|hit| hit.turn == reply)
@@ -123,9 +118,9 @@ fn a_gap_ends_a_sitting() {
 #[test]
 fn similar_passages_are_blended_in_before_the_priors() {
     let turns = [
-        Turn::new("A pet shop.", User).at(minute(0)),
-        Turn::new("Is that a spaniel?", User).at(minute(100)),
-        Turn::new("Yes.", Assistant).at(minute(101)),
+        Document::new("A pet shop.", User).at(minute(0)),
+        Document::new("Is that a spaniel?", User).at(minute(100)),
+        Document::new("Yes.", Assistant).at(minute(101)),
     ];
     let mut index = Index::default();
     turns.into_iter().for_each(|turn| index.push(turn));
@@ -227,9 +222,9 @@ proptest! {
         let query = Query::new(&query).context(&context).before(before).similar(&similar, share);
         let (mut index, mut excerpt) = (Index::default(), Excerpt::new(query));
         for (number, (text, source, is_named, time)) in turns.iter().enumerate() {
-            let turn = Turn::new(text, [User, Assistant, Tool][*source]);
+            let turn = Document::new(text, [User, Assistant, Tool][*source]);
             let turn = turn.speaker(if *is_named { "Ada" } else { "" });
-            let turn = time.map(minute).into_iter().fold(turn, Turn::at);
+            let turn = time.map_or(turn, |time| turn.at(minute(time)));
             index.push(turn);
             excerpt.push(number, &Entry::from_bytes(&entry(turn).to_bytes())?);
         }

@@ -2,13 +2,13 @@
 
 use ctxmem_recall::Source::{Assistant, User};
 use ctxmem_recall::pages::postings;
-use ctxmem_recall::{Entry, Excerpt, Hit, Index, Query, Reason, Turn};
+use ctxmem_recall::{Document, Entry, Excerpt, Hit, Index, Query, Reason};
 use ctxmem_text::Analyzer;
 use jiff::Timestamp;
 use jiff::tz::offset;
 
 /// Each of `said` on a day of its own from 1 March 2026, among small talk. The nth is turn `8 * n`.
-fn talk<'a>(said: &[&'a str]) -> Vec<Turn<'a>> {
+fn talk<'a>(said: &[&'a str]) -> Vec<Document<'a>> {
     let small_talk = [
         "Understood.",
         "Tell me about owls.",
@@ -26,14 +26,14 @@ fn talk<'a>(said: &[&'a str]) -> Vec<Turn<'a>> {
         turns.extend(
             texts
                 .zip(sources)
-                .map(|(text, source)| Turn::new(text, source).at(time)),
+                .map(|(text, source)| Document::new(text, source).at(time)),
         );
     }
     turns
 }
 
 /// The hits of an index, which an excerpt of stored entries must give too.
-fn search(turns: &[Turn<'_>], query: Query<'_>) -> Vec<Hit> {
+fn search(turns: &[Document<'_>], query: Query<'_>) -> Vec<Hit> {
     let (mut index, mut excerpt) = (Index::default(), Excerpt::new(query));
     for (number, turn) in turns.iter().enumerate() {
         index.push(*turn);
@@ -45,7 +45,7 @@ fn search(turns: &[Turn<'_>], query: Query<'_>) -> Vec<Hit> {
     index.search(&query)
 }
 
-fn quoted(turns: &[Turn<'_>], query: Query<'_>) -> Vec<usize> {
+fn quoted(turns: &[Document<'_>], query: Query<'_>) -> Vec<usize> {
     search(turns, query.for_quoting())
         .iter()
         .map(|hit| hit.turn)
@@ -134,7 +134,7 @@ fn a_hit_names_later_statements_on_its_subject() {
 #[test]
 fn days_are_those_of_each_speakers_clock() {
     let said = |text, time: &str| {
-        Turn::new(text, User)
+        Document::new(text, User)
             .at(time.parse().unwrap())
             .offset(offset(-8))
     };
@@ -162,8 +162,8 @@ fn days_are_those_of_each_speakers_clock() {
 #[test]
 fn an_excerpt_looks_up_later_statements_that_it_does_not_hold() {
     let mut turns = talk(&["My dentist is Okafor."]);
-    turns[90] = Turn::new("Okafor has retired.", User);
-    let entry = |turn: &Turn<'_>| Entry::new(*turn, &mut Analyzer::default());
+    turns[90] = Document::new("Okafor has retired.", User);
+    let entry = |turn: &Document<'_>| Entry::new(*turn, &mut Analyzer::default());
     let entries: Vec<Entry> = turns.iter().map(entry).collect();
     let mut excerpt = Excerpt::new(Query::new("Who is my dentist?").for_quoting());
     for (turn, entry) in entries.iter().enumerate().take(20) {

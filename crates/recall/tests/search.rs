@@ -1,18 +1,18 @@
 //! What a search finds, and in which order.
 
 use ctxmem_recall::Source::{Assistant, Tool, User};
-use ctxmem_recall::{Hit, Index, Query, Reason, Source, Turn, fuse};
+use ctxmem_recall::{Document, Hit, Index, Query, Reason, Source, fuse};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-fn index<'a>(turns: impl IntoIterator<Item = Turn<'a>>) -> Index {
+fn index<'a>(turns: impl IntoIterator<Item = Document<'a>>) -> Index {
     let mut index = Index::default();
     turns.into_iter().for_each(|turn| index.push(turn));
     index
 }
 
 fn notes(texts: &[&str]) -> Index {
-    index(texts.iter().map(|text| Turn::new(text, User)))
+    index(texts.iter().map(|text| Document::new(text, User)))
 }
 
 fn chat(texts: &[&str]) -> Index {
@@ -21,14 +21,14 @@ fn chat(texts: &[&str]) -> Index {
         texts
             .iter()
             .zip(sources)
-            .map(|(text, source)| Turn::new(text, source)),
+            .map(|(text, source)| Document::new(text, source)),
     )
 }
 
-fn on_day(text: &str, source: Source, day: i64) -> Turn<'_> {
+fn on_day(text: &str, source: Source, day: i64) -> Document<'_> {
     let new_year_2024 = 1_704_067_200;
     let time = jiff::Timestamp::from_second(new_year_2024 + (day - 1) * 86_400);
-    Turn::new(text, source).at(time.unwrap_or_default())
+    Document::new(text, source).at(time.unwrap_or_default())
 }
 
 fn best(index: &Index, query: &str) -> Option<usize> {
@@ -75,7 +75,7 @@ fn a_word_finds_its_family_but_prefers_itself() {
 }
 
 #[test]
-fn a_match_lifts_the_reply_and_its_own_sitting() {
+fn a_match_lifts_the_reply_and_its_own_session() {
     let texts = [
         "Which kiln did you pick?",
         "The small electric.",
@@ -87,7 +87,7 @@ fn a_match_lifts_the_reply_and_its_own_sitting() {
     let turns = turns.map(|(text, source)| on_day(text, source, 1));
     let index = index(turns.chain([on_day("Rain again.", User, 2)]));
     assert_eq!(reason(&index, "kiln", 1), Some(Reason::Neighbour));
-    assert_eq!(reason(&index, "kiln", 4), Some(Reason::Sitting));
+    assert_eq!(reason(&index, "kiln", 4), Some(Reason::Session));
     assert_eq!(reason(&index, "kiln", 5), Some(Reason::Background));
 }
 
@@ -141,7 +141,7 @@ fn a_name_counts_though_it_is_common() {
 
 #[test]
 fn a_named_speaker_comes_first() {
-    let said = |source, name| Turn::new("I sold the boat.", source).speaker(name);
+    let said = |source, name| Document::new("I sold the boat.", source).speaker(name);
     let index = index([said(User, "Ines Prado"), said(Assistant, "王小明")]);
     assert_eq!(best(&index, "When was Ines's boat sold?"), Some(0));
     assert_eq!(best(&index, "小明的boat呢"), Some(1));
@@ -216,7 +216,7 @@ fn later_turns_lift_earlier_ones_but_are_not_hits() {
 fn long_turns_and_long_lines_are_quoted_in_part() {
     for filler in ["All is well here. ", "{\"state\":\"idle\"},", "一切正常"] {
         let text = format!("{0} gasket {0}", filler.repeat(300));
-        let hit = &index([Turn::new(&text, Tool)]).search(&Query::new("gasket"))[0];
+        let hit = &index([Document::new(&text, Tool)]).search(&Query::new("gasket"))[0];
         assert!(text[hit.span.clone()].contains("gasket") && hit.span.len() <= 600);
     }
 }

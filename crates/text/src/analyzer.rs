@@ -4,13 +4,14 @@ use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::compounds::{self, Piece};
 use crate::lexicon::{self, Kinds};
-use crate::words::{self, Piece};
 
 /// The cache starts afresh at this many words, which bounds its memory.
-const CACHED_WORDS: usize = 100_000;
-const LARGEST_GROWTH: usize = 10_000;
-const LONGEST_STEMMED: usize = 32;
+const MAX_CACHED_WORDS: usize = 100_000;
+const MAX_CACHE_GROWTH: usize = 10_000;
+/// No English word is longer.
+const MAX_STEMMED_BYTES: usize = 32;
 
 /// A word as search sees it: the hash of its lower-cased stem, the same on every platform.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -96,7 +97,7 @@ impl Analyzer {
 
     /// As [`terms`](Self::terms), with stop words and with what is known of each word.
     pub fn tokens(&mut self, text: &str, mut emit: impl FnMut(Token)) {
-        words::split(text, |piece| {
+        compounds::split(text, |piece| {
             emit(match piece {
                 Piece::Word(word) => self.word(word),
                 Piece::Compound(whole) => {
@@ -118,13 +119,13 @@ impl Analyzer {
 
     #[cold]
     fn new_word(&mut self, word: &str) -> Token {
-        if self.known.len() >= CACHED_WORDS {
+        if self.known.len() >= MAX_CACHED_WORDS {
             self.known.clear();
         }
         if self.known.len() == self.known.capacity() {
             // Doubling would move each word several times while a long history is read.
             self.known
-                .reserve((3 * self.known.len()).min(LARGEST_GROWTH));
+                .reserve((3 * self.known.len()).min(MAX_CACHE_GROWTH));
         }
         if word.bytes().all(|b| b.is_ascii_lowercase()) {
             return self.lower_case_word(word);
@@ -151,7 +152,7 @@ fn read_word(lower: &str) -> Token {
         }
         _ => lower,
     };
-    if kinds.has(Kinds::STOP) || bare.len() > LONGEST_STEMMED {
+    if kinds.has(Kinds::STOP) || bare.len() > MAX_STEMMED_BYTES {
         return Token::new(bare, kinds, Shape::Word);
     }
     let base = lexicon::base_form(bare);

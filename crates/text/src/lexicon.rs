@@ -1,18 +1,12 @@
-//! The word lists under `words/`, read on first use.
+//! What `words/lexicon.txt` says about a word.
 
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-/// The lines of a word list, without its comments and blank lines.
-pub fn lines(file: &'static str) -> impl Iterator<Item = &'static str> {
-    file.lines()
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-}
+use crate::WordLists;
 
-fn words(file: &'static str) -> impl Iterator<Item = &'static str> {
-    lines(file).flat_map(str::split_whitespace)
-}
+const LEXICON: WordLists = WordLists::new(include_str!("../words/lexicon.txt"));
 
 /// The lists that a word is on, as a set.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -36,29 +30,21 @@ impl Kinds {
     pub fn has(self, kind: Self) -> bool {
         self.0 & kind.0 != 0
     }
-
-    fn with(self, kind: Self) -> Self {
-        Self(self.0 | kind.0)
-    }
 }
 
 pub(crate) fn kinds(word: &str) -> Kinds {
     static KINDS: LazyLock<FxHashMap<&str, Kinds>> = LazyLock::new(|| {
-        let mut all: FxHashMap<_, _> = words(include_str!("../words/stop.txt"))
-            .map(|word| (word, Kinds::STOP))
-            .collect();
-        for (name, kind) in [
+        let mut all: FxHashMap<_, Kinds> = FxHashMap::default();
+        for (list, kind) in [
+            ("stop", Kinds::STOP),
             ("speaker", Kinds::SPEAKER),
             ("stance", Kinds::STANCE),
             ("time", Kinds::TIME),
             ("framing", Kinds::FRAMING),
             ("number", Kinds::NUMBER),
         ] {
-            let listed =
-                lines(include_str!("../words/cues.txt")).filter_map(|line| line.strip_prefix(name));
-            for word in listed.flat_map(str::split_whitespace) {
-                let kinds = all.entry(word).or_default();
-                *kinds = kinds.with(kind);
+            for word in LEXICON.words(list) {
+                all.entry(word).or_default().0 |= kind.0;
             }
         }
         all
@@ -68,7 +54,8 @@ pub(crate) fn kinds(word: &str) -> Kinds {
 
 pub(crate) fn base_form(word: &str) -> &str {
     static BASES: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
-        lines(include_str!("../words/irregular.txt"))
+        LEXICON
+            .lines("irregular")
             .filter_map(|line| line.split_once(' '))
             .flat_map(|(base, forms)| forms.split(' ').map(move |form| (form, base)))
             .collect()
@@ -77,7 +64,6 @@ pub(crate) fn base_form(word: &str) -> &str {
 }
 
 pub(crate) fn is_abbreviation(word: &str) -> bool {
-    static KNOWN: LazyLock<Vec<&str>> =
-        LazyLock::new(|| words(include_str!("../words/abbreviations.txt")).collect());
+    static KNOWN: LazyLock<Vec<&str>> = LazyLock::new(|| LEXICON.words("abbreviations").collect());
     KNOWN.iter().any(|known| known.eq_ignore_ascii_case(word))
 }

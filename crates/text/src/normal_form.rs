@@ -14,7 +14,8 @@ const ZEROS: [u32; 17] = [
 
 /// The letters and digits of a text in lower case, and where each of its words stood.
 ///
-/// Stores keep hashes of this form, so what it gives for a text must never change.
+/// Stores keep hashes of this form, so what it gives for a text must never change. That is why it
+/// does not go through [`segments`](crate::segments), which may.
 ///
 /// ```
 /// use ctxmem_text::NormalForm;

@@ -31,7 +31,7 @@ impl WordLists {
         })
     }
 
-    /// The entries of one list, untrimmed: phrases, patterns or rows.
+    /// The entries of one list, untrimmed, such as patterns or rows.
     pub fn lines(self, name: &str) -> impl Iterator<Item = &'static str> {
         self.entries()
             .filter_map(move |(list, line)| (list == name).then_some(line))
@@ -40,6 +40,12 @@ impl WordLists {
     /// The words in the entries of one list.
     pub fn words(self, name: &str) -> impl Iterator<Item = &'static str> {
         self.lines(name).flat_map(str::split_whitespace)
+    }
+
+    /// The comma-separated phrases in the entries of one list.
+    pub fn phrases(self, name: &str) -> impl Iterator<Item = &'static str> {
+        self.lines(name)
+            .flat_map(|line| line.split(',').map(str::trim))
     }
 }
 

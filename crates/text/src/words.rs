@@ -1,43 +1,57 @@
-//! Cutting text into words, identifiers and their parts.
+//! The word splitter, and the classes of characters that it goes by.
 
 use std::borrow::Cow;
 
-use crate::is_cjk;
-
-/// A longer unbroken run is data, such as base64, and is not taken apart.
-const LONGEST_COMPOUND: usize = 256;
-
-/// A piece of text that may become a term.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Piece<'a> {
-    /// A word, or a part of an identifier.
-    Word(&'a str),
-    /// A whole identifier, path or number, which is matched as it is written.
-    Compound(&'a str),
-    /// One CJK character.
-    Character(&'a str),
-    /// Two adjacent CJK characters.
-    Pair(&'a str),
+/// A word, a CJK character or a sign.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Segment<'a> {
+    /// Its characters.
+    pub text: &'a str,
+    /// What it is.
+    pub kind: SegmentKind,
+    /// Whether it follows the segment before it with no white space between them.
+    pub is_attached: bool,
 }
 
-pub(crate) fn split(text: &str, mut emit: impl FnMut(Piece<'_>)) {
-    let text = fold_forms(text);
-    let mut rest = &*text;
-    while let Some(start) = rest.find(|c: char| c.is_alphanumeric()) {
-        rest = &rest[start..];
-        let length = plain_word_length(rest);
-        let length = if length > 0 {
-            emit(Piece::Word(&rest[..length]));
-            length
-        } else if rest.starts_with(is_cjk) {
-            split_cjk(rest, &mut emit)
-        } else {
-            let length = compound_length(rest);
-            split_compound(&rest[..length], &mut emit);
-            length
+/// What a [`Segment`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SegmentKind {
+    /// A run of letters and digits, none of them CJK.
+    Word,
+    /// One Han, kana or Hangul character.
+    Cjk,
+    /// Any other character that is not white space.
+    Sign(char),
+}
+
+/// Splits `text` into words, single CJK characters and signs.
+///
+/// ```
+/// let found = ctxmem_text::segments("改 main.rs").map(|segment| segment.text);
+/// assert!(found.eq(["改", "main", ".", "rs"]));
+/// ```
+pub fn segments(text: &str) -> impl Iterator<Item = Segment<'_>> {
+    let is_letter = |c: char| c.is_alphanumeric() && !is_cjk(c);
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let is_attached = rest.len() < text.len() && !rest.starts_with(char::is_whitespace);
+        rest = rest.trim_start();
+        let (kind, length) = match rest.chars().next()? {
+            c if is_cjk(c) => (SegmentKind::Cjk, c.len_utf8()),
+            c if !c.is_alphanumeric() => (SegmentKind::Sign(c), c.len_utf8()),
+            _ => (
+                SegmentKind::Word,
+                rest.len() - rest.trim_start_matches(is_letter).len(),
+            ),
         };
-        rest = &rest[length..];
-    }
+        let (text, after) = rest.split_at(length);
+        rest = after;
+        Some(Segment {
+            text,
+            kind,
+            is_attached,
+        })
+    })
 }
 
 /// Turns full-width letters, digits and signs, and the curly apostrophe, into ASCII.
@@ -53,110 +67,16 @@ pub fn fold_forms(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| folded(c).unwrap_or(c)).collect()
 }
 
-/// The fast path: the length of an ordinary English word at the start of `text`, or else 0.
-fn plain_word_length(text: &str) -> usize {
-    let [first, rest @ ..] = text.as_bytes() else {
-        return 0;
-    };
-    let lower = rest.iter().take_while(|b| b.is_ascii_lowercase()).count();
-    let ends = matches!(
-        rest[lower..],
-        [] | [b' ' | b',' | b'\n' | b'*' | b')' | b'?' | b'!' | b'"', ..]
-            | [b'.' | b':']
-            | [b'.' | b':', b' ' | b'\n', ..]
-    );
-    if first.is_ascii_alphabetic() && ends && lower < LONGEST_COMPOUND {
-        lower + 1
-    } else {
-        0
-    }
-}
-
-fn split_cjk(text: &str, emit: &mut impl FnMut(Piece<'_>)) -> usize {
-    let (mut previous, mut end) = (None, 0);
-    for (start, c) in text.char_indices().take_while(|&(_, c)| is_cjk(c)) {
-        end = start + c.len_utf8();
-        if let Some(previous) = previous.replace(start) {
-            emit(Piece::Pair(&text[previous..end]));
-        }
-        emit(Piece::Character(&text[start..end]));
-    }
-    end
-}
-
-fn is_letter(c: char) -> bool {
-    c.is_alphanumeric() && !is_cjk(c)
-}
-
-fn is_joiner(c: char) -> bool {
-    matches!(c, '_' | '-' | '.' | '/' | '\\' | ':' | '@' | '+' | '\'')
-}
-
-/// The length of the letters at the start of `text`, with the joiners that stand between them.
-fn compound_length(text: &str) -> usize {
-    let run = text.find(|c| !is_letter(c) && !is_joiner(c));
-    let run = &text[..run.unwrap_or(text.len())];
-    let length = run.trim_end_matches(is_joiner).len();
-    length + language_suffix(&text[..length], &text[length..])
-}
-
-/// The length of the `++` or `#` that makes `word` the name of a language.
-fn language_suffix(word: &str, after: &str) -> usize {
-    let last = word.rsplit(is_joiner).next().unwrap_or(word);
-    match after.as_bytes() {
-        [b'+', b'+', ..] if last.len() == 1 => 2,
-        [b'#', ..] if last.len() == 1 => 1,
-        _ => 0,
-    }
-}
-
-fn split_compound(compound: &str, emit: &mut impl FnMut(Piece<'_>)) {
-    if compound.len() > LONGEST_COMPOUND {
-        return emit(Piece::Compound(compound));
-    }
-    let is_separator = |c| is_joiner(c) && c != '\'';
-    let is_decimal = compound.bytes().all(|b| b.is_ascii_digit() || b == b'.');
-    if compound.trim_end_matches('+').contains(is_separator) || is_decimal {
-        emit(Piece::Compound(compound));
-        if is_decimal {
-            return;
-        }
-        if let Some((_, file)) = compound.rsplit_once(['/', '\\'])
-            && file.contains(is_separator)
-        {
-            emit(Piece::Compound(file));
-        }
-    }
-    let mut rest = compound;
-    while !rest.is_empty() {
-        let length = rest.find(is_separator).unwrap_or(rest.len());
-        let length = length + language_suffix(&rest[..length], &rest[length..]);
-        split_humps(&rest[..length], emit);
-        rest = rest[length..].trim_start_matches(is_joiner);
-    }
-}
-
-/// Emits `word`, and its parts if it is in camel case or mixes letters and digits.
-fn split_humps(word: &str, emit: &mut impl FnMut(Piece<'_>)) {
-    emit(Piece::Word(word));
-    let bytes = word.as_bytes();
-    let starts_part = |&at: &usize| {
-        let (before, here) = (bytes[at - 1], bytes[at]);
-        let lower_follows = bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
-        before.is_ascii_alphanumeric()
-            && here.is_ascii_alphanumeric()
-            && (before.is_ascii_digit() != here.is_ascii_digit()
-                || here.is_ascii_uppercase() && (before.is_ascii_lowercase() || lower_follows))
-    };
-    let cuts = (1..bytes.len()).filter(starts_part);
-    let count = cuts.clone().count();
-    // Many tiny parts mean a hash or a key, whose parts are noise.
-    if count == 0 || count > 2 && word.len() < 3 * (count + 1) {
-        return;
-    }
-    let mut start = 0;
-    for end in cuts.chain([word.len()]) {
-        emit(Piece::Word(&word[start..end]));
-        start = end;
-    }
+/// Whether `c` is a Han, kana or Hangul character. Punctuation is not.
+pub fn is_cjk(c: char) -> bool {
+    matches!(c,
+        '\u{3005}'..='\u{3007}'
+        | '\u{3041}'..='\u{30FA}'
+        | '\u{30FC}'..='\u{30FF}'
+        | '\u{3400}'..='\u{4DBF}'
+        | '\u{4E00}'..='\u{9FFF}'
+        | '\u{AC00}'..='\u{D7AF}'
+        | '\u{F900}'..='\u{FAFF}'
+        | '\u{FF66}'..='\u{FF9F}'
+        | '\u{20000}'..='\u{323AF}')
 }

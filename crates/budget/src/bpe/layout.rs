@@ -15,8 +15,8 @@ pub(crate) const RANK_BITS: u32 = 18;
 /// Above every rank, so that it loses whenever the lowest is chosen.
 pub(crate) const NO_RANK: u32 = (1 << RANK_BITS) - 1;
 pub(crate) const EMPTY_SLOT: u32 = u32::MAX;
-pub(crate) const LONGEST_INLINE: usize = 15;
-pub(crate) const LONGEST_TOKEN: usize = 128;
+pub(crate) const MAX_INLINE_BYTES: usize = 15;
+pub(crate) const MAX_TOKEN_BYTES: usize = 128;
 pub(crate) const LENGTH_SHIFT: u32 = 120;
 
 pub(crate) const JOINT_BITS: usize = 1 << 20;
@@ -37,10 +37,10 @@ pub(crate) const NEWLINE: u8 = 1 << 5;
 /// Neither a letter, a number nor white space.
 pub(crate) const SYMBOL: u8 = 1 << 6;
 
-const MASKS: [u128; LONGEST_INLINE + 1] = {
-    let mut masks = [0; LONGEST_INLINE + 1];
+const MASKS: [u128; MAX_INLINE_BYTES + 1] = {
+    let mut masks = [0; MAX_INLINE_BYTES + 1];
     let mut length = 0;
-    while length <= LONGEST_INLINE {
+    while length <= MAX_INLINE_BYTES {
         masks[length] = (1 << (8 * length)) - 1;
         length += 1;
     }

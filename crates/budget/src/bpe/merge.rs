@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::layout::{LONGEST_TOKEN, NO_RANK};
+use super::layout::{MAX_TOKEN_BYTES, NO_RANK};
 use super::vocabulary::Vocabulary;
 
 /// The bytes of a long piece that are merged at once.
-const WINDOW: usize = 16 * LONGEST_TOKEN;
+const WINDOW: usize = 16 * MAX_TOKEN_BYTES;
 
 /// The tokens in `text[start..end]`, a piece that is not itself a token.
 ///

@@ -7,7 +7,7 @@ use super::layout::{BLOCK, LETTER, LOWER, NEWLINE, NUMBER, SPACE, SYMBOL, UPPER}
 static INDEX: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/unicode.index"));
 static BLOCKS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/unicode.blocks"));
 
-const DIGITS_IN_A_PIECE: usize = 3;
+const MAX_PIECE_DIGITS: usize = 3;
 
 #[inline]
 pub(super) fn o200k(text: &str, start: usize) -> usize {
@@ -120,7 +120,7 @@ fn contraction(text: &str, start: usize) -> Option<usize> {
 }
 
 fn number(text: &str, mut at: usize) -> usize {
-    for _ in 0..DIGITS_IN_A_PIECE {
+    for _ in 0..MAX_PIECE_DIGITS {
         let (class, next) = class_at(text, at);
         if class & NUMBER == 0 {
             break;

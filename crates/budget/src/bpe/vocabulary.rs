@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::layout::{self, EMPTY_SLOT, LENGTH_SHIFT, LONGEST_INLINE, LONGEST_TOKEN, NO_RANK};
+use super::layout::{self, EMPTY_SLOT, LENGTH_SHIFT, MAX_INLINE_BYTES, MAX_TOKEN_BYTES, NO_RANK};
 
 pub(super) struct Vocabulary {
     slots: &'static [[u8; 4]],
@@ -56,14 +56,14 @@ impl Vocabulary {
             }
             for part in 0..parts {
                 let length = edges[part + 1] - edges[part];
-                wanted[part] = layout::inline_key(text, edges[part], length.min(LONGEST_INLINE));
+                wanted[part] = layout::inline_key(text, edges[part], length.min(MAX_INLINE_BYTES));
                 let slot = layout::hash_inline(wanted[part]) as usize & (self.slots.len() - 1);
                 ranks[part] = u32::from_le_bytes(self.slots[slot]) & NO_RANK;
             }
             let mut missed = 0_u32;
             for part in 0..parts {
                 let key = self.keys[(ranks[part] as usize).min(self.keys.len() - 1)];
-                let is_long = edges[part + 1] - edges[part] > LONGEST_INLINE;
+                let is_long = edges[part + 1] - edges[part] > MAX_INLINE_BYTES;
                 missed |= u32::from(is_long | (u128::from_le_bytes(key) != wanted[part])) << part;
             }
             tokens += parts - missed.count_ones() as usize;
@@ -83,7 +83,7 @@ impl Vocabulary {
     /// The rank of `text[start..end]`, or `NO_RANK`.
     #[inline(always)]
     pub(super) fn rank(&self, text: &[u8], start: usize, end: usize) -> u32 {
-        if end - start > LONGEST_INLINE {
+        if end - start > MAX_INLINE_BYTES {
             return self.long_rank(&text[start..end]);
         }
         let wanted = layout::inline_key(text, start, end - start);
@@ -109,7 +109,7 @@ impl Vocabulary {
 
     #[inline(never)]
     fn long_rank(&self, token: &[u8]) -> u32 {
-        if token.len() > LONGEST_TOKEN {
+        if token.len() > MAX_TOKEN_BYTES {
             return NO_RANK;
         }
         self.find(layout::hash_long(token), |key| {

@@ -6,8 +6,7 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::tokens::{Token, mix, tokenize};
-
-pub(super) const FILE: &str = include_str!("cues.txt");
+use crate::words::SCORER;
 
 /// The longest cue, in tokens.
 const MAX_TOKENS: usize = 3;
@@ -21,8 +20,7 @@ static KINDS: LazyLock<FxHashMap<u64, u64>> = LazyLock::new(|| {
 
 /// Each cue of the file, after its kind.
 pub(super) fn entries() -> impl Iterator<Item = (&'static str, Vec<Token>)> {
-    let lines = ctxmem_text::lines(FILE).filter_map(|line| line.split_once(' '));
-    lines.flat_map(|(kind, cues)| {
+    SCORER.entries().flat_map(|(kind, cues)| {
         let cues = cues.split_whitespace();
         cues.map(move |cue| (kind, tokenize(&cue.replace('_', " "))))
     })

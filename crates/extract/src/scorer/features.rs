@@ -1,7 +1,10 @@
 //! The hashed features of a sentence.
 
+use ctxmem_text::SegmentKind;
+
 use super::cues;
-use super::tokens::{Kind, Token, mix, tokenize};
+use super::tokens::{Token, mix, tokenize};
+use crate::words::SCORER;
 
 /// How many buckets the features are hashed into.
 pub const BUCKETS: usize = 3 << 16;
@@ -60,7 +63,10 @@ impl Features {
     pub fn of(sentence: &str) -> Self {
         let mut tokens = tokenize(sentence);
         // A full stop says more about the typist than about the sentence.
-        while tokens.pop_if(|last| last.kind == Kind::Sign('.')).is_some() {}
+        while tokens
+            .pop_if(|last| last.kind == SegmentKind::Sign('.'))
+            .is_some()
+        {}
         let words = tokens.iter().map(word_share).sum();
 
         let mut values = Vec::with_capacity(8 * tokens.len());
@@ -92,9 +98,9 @@ impl Features {
 
 fn word_share(token: &Token) -> f32 {
     match token.kind {
-        Kind::Word => 1.0,
-        Kind::Cjk => CJK_WORDS,
-        Kind::Sign(_) => 0.0,
+        SegmentKind::Word => 1.0,
+        SegmentKind::Cjk => CJK_WORDS,
+        SegmentKind::Sign(_) => 0.0,
     }
 }
 
@@ -120,7 +126,7 @@ fn word_features(tokens: &[Token], add: &mut impl FnMut(Group, u64, u64)) {
         if at + EDGE >= tokens.len() {
             add(Group::Closing, token.hash, 0);
         }
-        if last.kind == Kind::Sign('?') {
+        if last.kind == SegmentKind::Sign('?') {
             add(Group::InQuestion, token.hash, 0);
         }
         (before_previous, previous) = (previous, token.hash);
@@ -136,7 +142,7 @@ fn cue_features(tokens: &[Token], add: &mut impl FnMut(Group, u64, u64)) {
             continue;
         };
         add(Group::Cue, kind, 0);
-        if at == 0 || matches!(tokens[at - 1].kind, Kind::Sign(',' | ':' | ';')) {
+        if at == 0 || matches!(tokens[at - 1].kind, SegmentKind::Sign(',' | ':' | ';')) {
             add(Group::Cue, kind, 1);
         }
         for other in earlier {
@@ -154,8 +160,11 @@ pub(super) fn fingerprint() -> u64 {
         "Don't touch src/main.rs (v1.20), it's ＯＫ?",
         "请用中文回答。",
     ];
-    let lines = samples.into_iter().chain(ctxmem_text::lines(cues::FILE));
-    let values = lines.flat_map(|line| Features::of(line).values);
+    let cues = SCORER
+        .entries()
+        .map(|(kind, cues)| format!("{kind} {cues}"));
+    let lines = samples.into_iter().map(String::from).chain(cues);
+    let values = lines.flat_map(|line| Features::of(&line).values);
     values.fold(0, |state, (bucket, value)| {
         mix(mix(state, bucket as u64), value.to_bits().into())
     })

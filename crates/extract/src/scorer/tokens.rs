@@ -3,7 +3,7 @@
 //! The search analyzer is no use here: it stems, and drops the punctuation that tells a question
 //! or a line of code from an instruction.
 
-use ctxmem_text::{fold_forms, is_cjk};
+use ctxmem_text::{SegmentKind, fold_forms, segments};
 
 /// Only this many characters of a sentence are read, which caps the work for a huge one.
 const MAX_CHARS: usize = 400;
@@ -17,17 +17,9 @@ const ENDING_CHARS: usize = 3;
 /// What every name in code reads as. It is a word of no language.
 const NAME: &str = "qqq";
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
-    Word,
-    /// One Han, kana or Hangul character.
-    Cjk,
-    Sign(char),
-}
-
 pub(super) struct Token {
-    pub(super) kind: Kind,
-    /// The whole token in lower case. All numbers hash alike.
+    pub(super) kind: SegmentKind,
+    /// The whole token in lower case. All numbers hash masked.
     pub(super) hash: u64,
     /// The hashes of the first and the last letters of a word that is longer than an ending.
     pub(super) affixes: Option<[u64; 2]>,
@@ -47,44 +39,41 @@ pub(super) fn tokenize(sentence: &str) -> Vec<Token> {
     let end = sentence.ceil_char_boundary(4 * MAX_CHARS);
     let text = fold_forms(&sentence[..end]);
     let text: String = text.chars().take(MAX_CHARS).collect();
-    let text = with_names_alike(&text);
-    let mut chars = text.chars().peekable();
-    let in_word = |c: &char| c.is_alphanumeric() && !is_cjk(*c);
-    let mut tokens = Vec::with_capacity(32);
+    let text = mask_names(&text);
     let mut letters = Vec::with_capacity(32);
-    let mut touches = false;
-    while let Some(first) = chars.next() {
-        if first.is_whitespace() {
-            touches = false;
-            continue;
+    let tokens = segments(&text).map(|segment| {
+        letters.clear();
+        letters.extend(segment.text.chars());
+        match segment.kind {
+            SegmentKind::Word => word(&mut letters, segment.is_attached),
+            SegmentKind::Cjk => single(letters[0], SegmentKind::Cjk, 0),
+            SegmentKind::Sign(c) => {
+                let c = if c == '。' { '.' } else { c };
+                single(
+                    c,
+                    SegmentKind::Sign(c),
+                    mix(segment.is_attached.into(), c.into()),
+                )
+            }
         }
-        if in_word(&first) {
-            letters.clear();
-            letters.push(first);
-            letters.extend(std::iter::from_fn(|| chars.next_if(in_word)));
-            tokens.push(word(&mut letters, touches));
-        } else {
-            tokens.push(single(first, touches));
-        }
-        touches = true;
-    }
-    tokens
+    });
+    tokens.collect()
 }
 
 /// `text` with one word for each path, file name or identifier. Read in pieces, a long path would
 /// outweigh the "never touch" in front of it.
-fn with_names_alike(text: &str) -> String {
+fn mask_names(text: &str) -> String {
     let in_name = |c: char| c.is_ascii_alphanumeric() || "_./\\-".contains(c);
-    let mut alike = String::with_capacity(text.len());
+    let mut masked = String::with_capacity(text.len());
     for piece in text.split_inclusive(|c| !in_name(c)) {
         let name = piece.trim_end_matches(|c| !in_name(c) || c == '.');
         if is_name(name) {
-            alike.extend([NAME, &piece[name.len()..]]);
+            masked.extend([NAME, &piece[name.len()..]]);
         } else {
-            alike += piece;
+            masked += piece;
         }
     }
-    alike
+    masked
 }
 
 fn is_name(run: &str) -> bool {
@@ -97,8 +86,8 @@ fn is_name(run: &str) -> bool {
     pairs.any(is_joint)
 }
 
-fn word(letters: &mut Vec<char>, touches: bool) -> Token {
-    let (mut shape, mut run) = (u64::from(touches), ' ');
+fn word(letters: &mut Vec<char>, is_attached: bool) -> Token {
+    let (mut shape, mut run) = (u64::from(is_attached), ' ');
     for letter in letters.iter_mut() {
         let class = if letter.is_uppercase() {
             *letter = letter.to_lowercase().next().unwrap_or(*letter);
@@ -118,7 +107,7 @@ fn word(letters: &mut Vec<char>, touches: bool) -> Token {
     let hash = |part: &[char]| part.iter().fold(0, |state, &c| mix(state, c.into()));
     let length = letters.len();
     Token {
-        kind: Kind::Word,
+        kind: SegmentKind::Word,
         hash: hash(letters),
         affixes: (length > ENDING_CHARS).then(|| {
             let stem = &letters[..length.min(STEM_CHARS)];
@@ -128,13 +117,7 @@ fn word(letters: &mut Vec<char>, touches: bool) -> Token {
     }
 }
 
-fn single(c: char, touches: bool) -> Token {
-    let c = if c == '。' { '.' } else { c };
-    let (kind, shape) = if is_cjk(c) {
-        (Kind::Cjk, 0)
-    } else {
-        (Kind::Sign(c), mix(touches.into(), c.into()))
-    };
+fn single(c: char, kind: SegmentKind, shape: u64) -> Token {
     Token {
         kind,
         hash: mix(0, c.into()),

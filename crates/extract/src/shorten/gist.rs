@@ -3,18 +3,19 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use ctxmem_text::{is_cjk, one_line, opening, sentences};
+use ctxmem_text::{code_fence, is_cjk, one_line, opening, sentences};
 use regex::Regex;
 
-use crate::typed::fence_opening;
-
+/// A reply of up to this many words makes no sense without the message that it answers.
 const MAX_SHORT_WORDS: usize = 12;
-/// A reply of up to this many words, such as "go on", leans on the closing words even if they ask nothing.
+/// A reply of up to this many words, such as "go on", refers to the closing sentence even if that is
+/// no question.
 const MAX_BARE_WORDS: usize = 5;
 /// A longer reply names its choice within this many bytes.
 const CHOICE_BYTES: usize = 60;
 /// A first sentence shorter than this, such as "Done.", says too little alone.
 const MIN_LEAD_BYTES: usize = 60;
+/// A longer sentence is cut, so that it cannot take all the room.
 const MAX_UNIT_BYTES: usize = 320;
 const ORDINALS: [char; 9] = ['一', '二', '三', '四', '五', '六', '七', '八', '九'];
 
@@ -40,7 +41,7 @@ struct Unit {
 
 impl Unit {
     fn words(&self, text: &str) -> String {
-        opening(&plain(&text[self.span.clone()]), MAX_UNIT_BYTES)
+        opening(&without_markup(&text[self.span.clone()]), MAX_UNIT_BYTES)
     }
 }
 
@@ -125,7 +126,7 @@ fn units(text: &str, reply: Option<&str>) -> Vec<Unit> {
         let start = end;
         end += written.len();
         let line = written.trim();
-        let is_fence = fence_opening(line).is_some();
+        let is_fence = code_fence(line).is_some();
         in_code ^= is_fence;
         if in_code || is_fence {
             units.extend(
@@ -155,7 +156,7 @@ fn units(text: &str, reply: Option<&str>) -> Vec<Unit> {
                 Some(before) => (unit.span.start, unit.rank) = (before.span.start, before.rank),
                 None => {}
             }
-            if leads_in(&written[span]) {
+            if is_lead_in(&written[span]) {
                 lead_in = Some(unit);
             } else {
                 units.push(unit);
@@ -163,8 +164,14 @@ fn units(text: &str, reply: Option<&str>) -> Vec<Unit> {
         }
     }
     units.extend(lead_in);
+    rank_ends(text, &mut units, is_answered);
+    units
+}
+
+/// Raises the rank of the opening sentences and of the closing ones.
+fn rank_ends(text: &str, units: &mut [Unit], is_answered: bool) {
     let mut lead = 0;
-    for unit in &mut units {
+    for unit in units.iter_mut() {
         if lead < MIN_LEAD_BYTES {
             unit.rank = unit.rank.min(Rank::Lead);
         }
@@ -178,17 +185,16 @@ fn units(text: &str, reply: Option<&str>) -> Vec<Unit> {
         };
         last.rank = last.rank.min(closing);
     }
-    if let [.., offer, last] = &mut units[..]
+    if let [.., offer, last] = units
         && is_answered
         && text[last.span.clone()].ends_with(['?', '？'])
     {
         offer.rank = offer.rank.min(Rank::Offer);
     }
-    units
 }
 
 /// `sentence` on one line, without table rules and the targets of links to files.
-fn plain(sentence: &str) -> String {
+fn without_markup(sentence: &str) -> String {
     static MARKUP: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r"\[([^\]]+)\]\(/[^) ]*\)|(?m:^\|[-:| ]+$)").ok());
     match &*MARKUP {
@@ -199,7 +205,7 @@ fn plain(sentence: &str) -> String {
     }
 }
 
-fn leads_in(sentence: &str) -> bool {
+fn is_lead_in(sentence: &str) -> bool {
     let is_bold = sentence.ends_with("**") && !sentence.trim_end_matches('*').ends_with(['.', '!']);
     sentence.starts_with('#') || is_bold || sentence.ends_with([':', '：'])
 }
@@ -219,6 +225,7 @@ fn label(line: &str) -> Option<&str> {
     (is_number || is_letter).then_some(last).or(ordinal)
 }
 
+/// Whether `reply` names the list item with this label.
 fn names(reply: &str, label: &str) -> bool {
     let number = label.parse::<usize>().ok().and_then(|n| n.checked_sub(1));
     let ordinal = number.and_then(|place| ORDINALS.get(place));

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use ctxmem_text::{is_cjk, opening};
+use ctxmem_text::{code_fence, is_cjk, opening};
 
-use super::{GAP, ends};
+use super::ends::{GAP, ends};
 use crate::{error_lines, typed};
 
 const MAX_ERROR_BYTES: usize = 200;
@@ -59,7 +59,7 @@ pub fn with_code_on_one_line(text: &str) -> String {
     {
         let words = line.trim_start();
         let is_code = in_fence || is_code(words);
-        in_fence ^= typed::fence_opening(words).is_some();
+        in_fence ^= code_fence(words).is_some();
         joined.extend(if is_code { [" ", words] } else { ["\n", line] });
     }
     joined.trim_start().to_owned()
@@ -107,11 +107,11 @@ fn is_prose(line: &str) -> bool {
 fn is_code(line: &str) -> bool {
     let is_item = line.starts_with(|c: char| c.is_ascii_digit() || "-*#|".contains(c));
     let has_operator = line.contains(['=', '{']) || line.ends_with(')') && !line.contains(" (");
-    typed::fence_opening(line).is_some() || !is_item && (has_operator || !is_prose(line))
+    code_fence(line).is_some() || !is_item && (has_operator || !is_prose(line))
 }
 
 /// Whether any line of `text` looks like code or a log.
-pub fn has_code(text: &str) -> bool {
+pub(crate) fn has_code(text: &str) -> bool {
     text.lines().any(|line| is_code(line.trim()))
 }
 

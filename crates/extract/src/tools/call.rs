@@ -1,4 +1,4 @@
-//! A tool call's arguments, read in the light of its effect.
+//! A tool call's arguments, read according to its effect.
 
 use std::fmt;
 
@@ -7,21 +7,13 @@ use ctxmem_text::opening;
 use serde_json::Value;
 
 use super::{Effect, Tools, shell};
+use crate::words::{COMMAND_KEYS, PATCH_KEYS, PATH_KEYS};
 
+// These keep a call to one short line.
 const MAX_NAME_BYTES: usize = 64;
 const MAX_VALUE_BYTES: usize = 90;
 const MAX_ARGUMENTS_BYTES: usize = 220;
 const MAX_PATH_BYTES: usize = 500;
-const PATH_KEYS: [&str; 8] = [
-    "file_path",
-    "path",
-    "filePath",
-    "notebook_path",
-    "target_file",
-    "absolute_path",
-    "filename",
-    "file",
-];
 
 /// A call with its arguments parsed. It displays as one line, such as `Edit src/up.go` or
 /// `cancel_order(id: QX81ZP)`.
@@ -65,7 +57,7 @@ impl<'a> Call<'a> {
 
     /// The shell command, without a `bash -lc` around it.
     pub(crate) fn command(&self) -> Option<String> {
-        let keys = ["command", "cmd", "commands"].iter();
+        let keys = COMMAND_KEYS.iter();
         let (key, value) = keys
             .map(|key| (*key, &self.arguments[key]))
             .find(|(_, v)| !v.is_null())?;
@@ -80,40 +72,43 @@ impl<'a> Call<'a> {
         })
     }
 
+    /// The steps of its shell command, if it has one.
+    pub(crate) fn shell_steps(&self) -> Vec<shell::Step> {
+        shell::steps(&self.command().unwrap_or_default())
+    }
+
     pub(crate) fn patch(&self) -> &str {
-        let inner = self.first_text(&["input", "patch", "diff"]);
+        let inner = self.first_text(&PATCH_KEYS);
         inner.or(self.arguments.as_str()).unwrap_or_default()
     }
 
     /// The files that a patch names, each with whether it deletes that file.
     pub(crate) fn patched(&self) -> Vec<(&str, bool)> {
-        let named = self.patch().lines().filter_map(|line| {
-            let headers = [
-                "*** Add File: ",
-                "*** Update File: ",
-                "*** Move to: ",
-                "+++ b/",
-            ];
-            let changed = headers.iter().find_map(|header| line.strip_prefix(header));
-            let deleted = || Some((line.strip_prefix("*** Delete File: ")?.trim(), true));
-            changed.map(|path| (path.trim(), false)).or_else(deleted)
-        });
-        let given = self
-            .path()
-            .map(|path| (path, self.arguments["type"] == "delete_file"));
-        given
-            .into_iter()
-            .chain(named)
-            .filter(|(path, _)| is_path(path))
-            .collect()
+        const CHANGES: [&str; 4] = [
+            "*** Add File: ",
+            "*** Update File: ",
+            "*** Move to: ",
+            "+++ b/",
+        ];
+        let is_deletion = self.arguments["type"] == "delete_file";
+        let mut files = Vec::from_iter(self.path().map(|path| (path, is_deletion)));
+        for line in self.patch().lines() {
+            if let Some(path) = CHANGES.iter().find_map(|header| line.strip_prefix(header)) {
+                files.push((path.trim(), false));
+            } else if let Some(path) = line.strip_prefix("*** Delete File: ") {
+                files.push((path.trim(), true));
+            }
+        }
+        files.retain(|(path, _)| is_path(path));
+        files
     }
 
     /// Whether it only reads or searches the project, so that it can safely be made again.
-    pub(crate) fn only_looks(&self) -> bool {
+    pub(crate) fn is_read_only(&self) -> bool {
         match self.effect {
             Some(Effect::Shell) => {
-                let steps = shell::steps(&self.command().unwrap_or_default());
-                !steps.is_empty() && steps.iter().all(shell::Step::only_looks)
+                let steps = self.shell_steps();
+                !steps.is_empty() && steps.iter().all(shell::Step::is_read_only)
             }
             effect => matches!(effect, Some(Effect::Read | Effect::Search)),
         }

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::identifiers;
+use crate::words::ID_FIELDS;
 
+// These bound what one result can add to the digest.
 const MAX_RECORDS: usize = 100;
 const MAX_VALUE_BYTES: usize = 200;
 const MAX_NEIGHBOUR_BYTES: usize = 40;
@@ -13,7 +15,7 @@ const MAX_NEIGHBOURS: usize = 6;
 /// An id, with the field that says what it is.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Record {
-    /// The last two keys of the path, such as `flights.number`.
+    /// The last two keys of the path, such as `orders.id`.
     pub field: String,
     /// The id.
     pub value: String,
@@ -101,12 +103,11 @@ fn is_one_identifier(text: &str) -> bool {
 fn id_in(key: &str, scalar: &Value) -> Option<String> {
     let text = scalar_text(scalar)?;
     let key = key.to_ascii_lowercase();
-    let is_id_field = ["id", "ids", "number", "code", "key", "sku", "ref"]
-        .iter()
-        .any(|ending| {
-            key.strip_suffix(ending)
-                .is_some_and(|rest| rest.is_empty() || rest.len() > 2)
-        });
+    let is_id_field = ID_FIELDS.iter().any(|ending| {
+        key.strip_suffix(ending)
+            .is_some_and(|rest| rest.is_empty() || rest.len() > 2)
+    });
+    // Booking references and vouchers often have no digit.
     let is_code =
         (5..=12).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_uppercase());
     let is_name = is_code

@@ -5,11 +5,13 @@ use std::borrow::Cow;
 use ctxmem_message::{Dialect, Message};
 use serde_json::Value;
 
-use super::{Call, Effect, shell, shell_table};
+use super::{Call, Effect};
 use crate::error_lines;
+use crate::words::{FAILURES, REFUSALS, SILENT_SUCCESS};
 
 /// Larger results are not parsed, which would need a tree of them in memory.
 const MAX_JSON_BYTES: usize = 1 << 20;
+/// The status is among this many last lines of a shell result's header.
 const MAX_HEADER_LINES: usize = 6;
 /// An error that a result opens with starts within this many bytes.
 const OPENING_BYTES: usize = 60;
@@ -19,24 +21,7 @@ const REFUSED: &str = "The user doesn't want to proceed with this tool use. The 
     (eg. if it was a file edit, the new_string was NOT written to the file). ";
 const WITH_WORDS: &str = "To tell you how to proceed, the user said:";
 const WITHOUT_WORDS: &str = "STOP what you are doing";
-/// Whole results by which clients report a refusal that has no words.
-const BARE_REFUSALS: [&str; 5] = [
-    "[Request interrupted by user for tool use]",
-    "exec command rejected by user",
-    "patch rejected by user",
-    "rejected by user",
-    "aborted by user",
-];
-/// How editing tools open a result when nothing was written.
-const FAILURES: [&str; 7] = [
-    "<tool_use_error>",
-    "apply_patch verification failed",
-    "No replacement was performed",
-    "Invalid",
-    "Failed to",
-    "error",
-    "Error",
-];
+const ERROR_TAG: &str = "<tool_use_error>";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Status {
@@ -58,65 +43,40 @@ pub(crate) struct Reply<'a> {
 
 impl<'a> Reply<'a> {
     pub(crate) fn read(call: &Call, result: &Message, text: &'a str) -> Self {
-        let plain = |status, output: &'a str| Self {
+        let plain = |status, output| Self {
             status,
-            output: output.into(),
+            output,
             json: None,
         };
         if let Some(words) = refusal(call, result, text) {
-            return plain(Status::Refused, words);
+            return plain(Status::Refused, words.into());
         }
         let text = text.strip_prefix("OBSERVATION:").unwrap_or(text).trim();
-        let is_json = text.len() <= MAX_JSON_BYTES && text.starts_with(['{', '[']);
-        let is_file = call.effect == Some(Effect::Read);
-        let json: Option<Value> = (is_json && !is_file)
-            .then(|| serde_json::from_str(text).ok())
-            .flatten();
-        let is_run = matches!(call.effect, Some(Effect::Shell | Effect::Patch));
-        if let Some(json) = json.as_ref().filter(|_| is_run)
-            && let Some(code) = json["metadata"]["exit_code"].as_i64()
+        let mut json: Option<Value> = None;
+        if call.effect != Some(Effect::Read)
+            && text.len() <= MAX_JSON_BYTES
+            && text.starts_with(['{', '['])
         {
-            return Self {
-                output: json["output"]
-                    .as_str()
-                    .unwrap_or_default()
-                    .to_owned()
-                    .into(),
-                ..plain(exited(code as i32), "")
-            };
+            json = serde_json::from_str(text).ok();
         }
-        if let Some((status, output)) = is_run.then(|| unwrapped(text)).flatten() {
-            return plain(status, output);
-        }
-        let start = &text[..text.floor_char_boundary(OPENING_BYTES)];
-        let opens_with_error = match call.effect {
-            // Their output is a file's or a program's, which may open with any words.
-            Some(Effect::Shell | Effect::Read | Effect::Search) => text.starts_with(FAILURES[0]),
-            _ => {
-                FAILURES.iter().any(|opening| text.starts_with(opening))
-                    || !error_lines(start).is_empty()
+        if matches!(call.effect, Some(Effect::Shell | Effect::Patch)) {
+            if let Some(json) = &json
+                && let Some(code) = json["metadata"]["exit_code"].as_i64()
+            {
+                let output = json["output"].as_str().unwrap_or_default().to_owned();
+                return plain(exited(code as i32), output.into());
             }
-        };
-        let status = if result.is_error() || opens_with_error {
-            Status::Failed(None)
-        } else if call.arguments["run_in_background"] == true {
-            Status::Running(None)
-        } else {
-            let is_silent = shell_table()
-                .silent_success
-                .iter()
-                .any(|name| name == call.name);
-            // A result that may not be read tells nothing.
-            Status::Done(
-                (is_silent && text.is_empty() == result.text().trim().is_empty()).then_some(0),
-            )
-        };
+            if let Some((status, output)) = unwrapped(text) {
+                return plain(status, output.into());
+            }
+        }
         let output = text
-            .trim_start_matches(FAILURES[0])
+            .trim_start_matches(ERROR_TAG)
             .trim_end_matches("</tool_use_error>");
         Self {
+            status: implied_status(call, result, text),
+            output: output.into(),
             json,
-            ..plain(status, output)
         }
     }
 
@@ -130,19 +90,41 @@ impl<'a> Reply<'a> {
     }
 }
 
+/// The status of a result that gives no exit code.
+fn implied_status(call: &Call, result: &Message, text: &str) -> Status {
+    let opens_with_error = match call.effect {
+        // Their output is a file's or a program's, which may open with any words.
+        Some(Effect::Shell | Effect::Read | Effect::Search) => text.starts_with(ERROR_TAG),
+        _ => {
+            let start = &text[..text.floor_char_boundary(OPENING_BYTES)];
+            FAILURES.iter().any(|opening| text.starts_with(opening))
+                || !error_lines(start).is_empty()
+        }
+    };
+    if result.is_error() || opens_with_error {
+        return Status::Failed(None);
+    }
+    if call.arguments["run_in_background"] == true {
+        return Status::Running(None);
+    }
+    // A result that the caller withholds proves no success.
+    let is_readable = text.is_empty() == result.text().trim().is_empty();
+    Status::Done((is_readable && SILENT_SUCCESS.contains(&call.name)).then_some(0))
+}
+
 /// What the user typed, if the whole result is a client's refusal of the call.
 fn refusal<'a>(call: &Call, result: &Message, text: &'a str) -> Option<&'a str> {
     let words = match text.strip_prefix(REFUSED) {
         Some(rest) if rest.starts_with(WITHOUT_WORDS) => "",
         Some(rest) => rest.strip_prefix(WITH_WORDS)?,
-        None => BARE_REFUSALS.contains(&text.trim()).then_some("")?,
+        None => REFUSALS.contains(&text.trim()).then_some("")?,
     };
     // A page can hold the same words, but only the client can mark the result as an error. Where the
     // format has no such mark, a call that brings text from outside gets no benefit of the doubt.
     let is_outside = || match call.effect {
         Some(Effect::Fetch) => true,
         Some(Effect::Shell) => {
-            let steps = shell::steps(&call.command().unwrap_or_default());
+            let steps = call.shell_steps();
             steps
                 .first()
                 .is_some_and(|step| matches!(step.program(), "curl" | "wget" | "cat"))

@@ -1,35 +1,14 @@
 //! A shell command as its steps: what ran, where, and whose exit status the result shows.
+//!
+//! A word splitter such as `shlex` does not serve: steps need operators, `$(…)`, and the text
+//! as typed.
 
 use std::mem::take;
 
-use super::shell_table;
+use crate::words::{LAUNCHERS, READ_ONLY};
 
 /// Of a longer script, only the start is read.
 const MAX_COMMAND_BYTES: usize = 20_000;
-/// Commands that change nothing, unless their output is redirected.
-const LOOKING: [&str; 21] = [
-    "cd",
-    "ls",
-    "cat",
-    "grep",
-    "rg",
-    "find",
-    "sed -n",
-    "head",
-    "tail",
-    "nl",
-    "echo",
-    "which",
-    "wc",
-    "pwd",
-    "sort",
-    "jq",
-    "git status",
-    "git diff",
-    "git log",
-    "git show",
-    "git rev-parse",
-];
 
 /// One simple command.
 #[derive(Debug, Default)]
@@ -51,8 +30,11 @@ impl Step {
         self.words.first().map_or("", String::as_str)
     }
 
-    pub(crate) fn only_looks(&self) -> bool {
-        self.writes.is_empty() && LOOKING.iter().any(|command| self.after(command).is_some())
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.writes.is_empty()
+            && READ_ONLY
+                .iter()
+                .any(|command| self.after(command).is_some())
     }
 
     /// The words after `prefix`, if the step starts with it.
@@ -75,8 +57,7 @@ impl Step {
 
     fn strip_launchers(&mut self) {
         loop {
-            let launchers = shell_table().launchers.iter();
-            let rest = launchers.filter_map(|launcher| self.after(launcher)).next();
+            let rest = LAUNCHERS.iter().find_map(|launcher| self.after(launcher));
             // A variable's setting, or the seconds that follow `timeout`.
             let is_setting = self.program().contains('=')
                 || self.program().starts_with(|c: char| c.is_ascii_digit());

@@ -7,10 +7,13 @@ use ctxmem_text::opening;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::{Run, keep_newest};
-use crate::tools::{CheckKind, Status, shell, shell_table};
+use super::check_command::{Command, is_check};
+use super::run::{Run, keep_newest};
+use crate::tools::Status;
+use crate::words::CHECK_FAILURES;
 use crate::{Place, error_lines};
 
+// These keep the size of the digest bounded, however long the work goes on.
 const MAX_CHECKS: usize = 8;
 const MAX_STEPS: usize = 8;
 const MAX_ERRORS: usize = 4;
@@ -18,11 +21,8 @@ const MAX_LINE_BYTES: usize = 200;
 
 /// Lines by which test runners, linters and compilers report a failure. A test's own logging may
 /// say "error" anywhere, so these are narrower than [`error_lines`].
-static FAILURE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let lines: Vec<&str> =
-        ctxmem_text::lines(include_str!("../../words/check_failures.txt")).collect();
-    Regex::new(&format!("(?m-u){}", lines.join("|"))).ok()
-});
+static FAILURE: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(&format!("(?m-u){}", CHECK_FAILURES.join("|"))).ok());
 
 /// How a check ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,99 +63,6 @@ impl Check {
     /// The folder that the command went to, if it went anywhere.
     pub fn folder(&self) -> Option<&str> {
         self.commands.first()?.folder.as_deref()
-    }
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-struct Command {
-    text: String,
-    folder: Option<String>,
-    kind: CheckKind,
-    /// The program and its task, such as `go test`.
-    runner: String,
-    /// The files or packages that it is limited to.
-    paths: Vec<String>,
-    /// Other operands, such as the name of one test.
-    filters: Vec<String>,
-}
-
-impl Command {
-    fn of(step: &shell::Step) -> Option<Self> {
-        let table = shell_table();
-        let mut programs = table
-            .programs
-            .iter()
-            .flat_map(|(kind, names)| names.iter().map(|n| (*kind, n)));
-        let by_program = programs.find_map(|(kind, name)| Some((kind, step.after(name)?)));
-        let by_task = || {
-            let mut words = table
-                .task_runners
-                .iter()
-                .filter_map(|runner| step.after(runner));
-            let (task, rest) = words.next()?.split_first()?;
-            let mut tasks = task.split([':', '-', '_']).flat_map(|word| {
-                table
-                    .tasks
-                    .iter()
-                    .filter(move |(_, verbs)| verbs.iter().any(|verb| verb == word))
-            });
-            let (kind, _) = tasks.next()?;
-            Some((*kind, rest))
-        };
-        let (kind, arguments) = by_program.or_else(by_task)?;
-        if arguments
-            .iter()
-            .any(|word| ["--help", "-h", "--version"].contains(&word.as_str()))
-        {
-            return None;
-        }
-        let operands = arguments
-            .iter()
-            .filter_map(|word| match word.split_once('=') {
-                Some(("-run" | "-k" | "--filter", value)) => Some(value),
-                // A number is the value of a flag such as `-timeout`.
-                _ if word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => None,
-                _ => Some(word.trim_end_matches(['.', '/']).trim_start_matches("./")),
-            });
-        let operands = operands.filter(|word| !word.is_empty()).take(MAX_STEPS);
-        let operands = operands.map(|word| opening(word, MAX_LINE_BYTES));
-        let is_path = |word: &String| {
-            word.contains(['/', '.']) || arguments.iter().any(|a| a.contains(&format!("./{word}")))
-        };
-        let (paths, filters) = operands.partition(is_path);
-        Some(Self {
-            text: opening(&step.text, MAX_LINE_BYTES),
-            folder: step
-                .folder
-                .as_deref()
-                .map(|folder| opening(folder, MAX_LINE_BYTES)),
-            kind,
-            runner: opening(
-                &step.words[..step.words.len() - arguments.len()].join(" "),
-                MAX_LINE_BYTES,
-            ),
-            paths,
-            filters,
-        })
-    }
-
-    /// Whether this runs all that `old` ran.
-    fn covers(&self, old: &Self) -> bool {
-        let is_covered = |path: &String| self.paths.iter().any(|own| path.starts_with(own));
-        self.runner == old.runner
-            && (self.filters.is_empty() || self.filters == old.filters)
-            && (self.paths.is_empty() || !old.paths.is_empty() && old.paths.iter().all(is_covered))
-    }
-
-    /// Whether this looks at the same code in the same way as `old`, if not with the same command.
-    fn revisits(&self, old: &Self) -> bool {
-        let overlaps = |own: &String| old.paths.iter().any(|path| path.starts_with(own));
-        let is_alike =
-            self.kind == old.kind || (self.kind, old.kind) == (CheckKind::Test, CheckKind::Build);
-        let is_whole = self.paths.is_empty() && self.filters.is_empty();
-        is_alike
-            && (is_whole
-                || self.paths.iter().any(overlaps) && self.filters.len() <= old.filters.len())
     }
 }
 
@@ -210,10 +117,12 @@ impl Checks {
         self.0.push_back(Check {
             commands: steps.into_iter().map(|(command, _)| command).collect(),
             place: run.place,
-            verdict: match (has_failed, is_proven) {
-                (true, _) => Verdict::Failed,
-                (_, true) => Verdict::Passed,
-                _ => Verdict::NoFailureShown,
+            verdict: if has_failed {
+                Verdict::Failed
+            } else if is_proven {
+                Verdict::Passed
+            } else {
+                Verdict::NoFailureShown
             },
             errors,
         });
@@ -241,8 +150,4 @@ fn failure_lines(output: &str) -> Vec<String> {
         lines.retain(|line| line.contains(' '));
     }
     lines
-}
-
-pub(super) fn is_check(step: &shell::Step) -> bool {
-    Command::of(step).is_some()
 }

@@ -5,10 +5,11 @@ use std::collections::VecDeque;
 use ctxmem_text::opening;
 use serde::{Deserialize, Serialize};
 
-use super::{Run, keep_newest};
+use super::run::{Run, keep_newest};
 use crate::tools::{Call, Effect, Reply, Status};
 use crate::{Place, error_lines};
 
+// These keep the size of the digest bounded, however long the work goes on.
 const MAX_FAILURES: usize = 4;
 const MAX_LINE_BYTES: usize = 200;
 
@@ -26,7 +27,7 @@ pub struct Failure {
     is_from_last_turn: bool,
 }
 
-/// The failures of this turn and the last. Of older ones, those turns' outcomes tell.
+/// The failures of this turn and the last. Older ones are left to the log of turns.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Failures(VecDeque<Failure>);
 
@@ -59,7 +60,7 @@ impl Failures {
     }
 
     pub(super) fn run(&mut self, run: &Run, command: &str) {
-        let acting = run.steps.iter().filter(|step| !step.only_looks());
+        let acting = run.steps.iter().filter(|step| !step.is_read_only());
         let attempt =
             |words: &[String]| opening(&words[..words.len().min(2)].join(" "), MAX_LINE_BYTES);
         let attempts: Vec<String> = acting.map(|step| attempt(&step.words)).collect();

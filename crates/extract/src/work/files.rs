@@ -7,15 +7,17 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Run, keep_newest};
+use super::paths::{MAX_PATH_BYTES, is_absolute, is_file, is_same, is_scratch, resolve};
+use super::run::{Run, keep_newest};
 use crate::Place;
-use crate::tools::{Call, Effect, Status, shell};
+use crate::tools::{Call, Status, shell};
+use crate::words::{NEW_TEXT_KEYS, OLD_TEXT_KEYS, WHOLE_FILE_KEYS};
 
+// These keep the size of the digest bounded, however long the work goes on.
 const MAX_CHANGED: usize = 400;
 const MAX_READ: usize = 60;
 const MAX_DEFINITIONS: usize = 12;
 const MAX_ROOTS: usize = 32;
-const MAX_PATH_BYTES: usize = 500;
 
 /// The name that a line of code defines, in the usual languages.
 static DEFINITION: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -120,32 +122,35 @@ impl Files {
     }
 
     pub(super) fn read(&mut self, path: Option<&str>) {
-        self.read
-            .retain(|old| path.is_none_or(|path| !is_same(old, path)));
-        self.read.extend(path.map(String::from));
-        keep_newest(&mut self.read, MAX_READ);
+        if let Some(path) = path {
+            self.read.retain(|old| !is_same(old, path));
+            self.read.push_back(path.into());
+            keep_newest(&mut self.read, MAX_READ);
+        }
     }
 
     pub(super) fn edit(&mut self, place: Place, call: &Call) {
-        if call.effect == Some(Effect::Edit) {
-            let edits = call.arguments["edits"].as_array().into_iter().flatten();
-            let edits: Vec<&Value> = edits.chain([&call.arguments]).collect();
-            let side = |keys: &[&str]| -> Vec<&str> {
-                let values = edits
-                    .iter()
-                    .flat_map(|edit| keys.iter().map(|key| &edit[key]));
-                values.filter_map(Value::as_str).collect()
-            };
-            let old = side(&["old_string", "old_str", "old"]).join("\n");
-            let new = side(&["new_string", "new_str", "new", "content", "file_text"]).join("\n");
-            self.read(call.path());
-            let is_rewritten = call.first_text(&["content", "file_text"]).is_some();
-            if let Some(file) = call.path().and_then(|path| self.change(place, path, false)) {
-                file.added.retain(|_| !is_rewritten);
-                file.redefine(&old, &new);
+        let edits = call.arguments["edits"].as_array().into_iter().flatten();
+        let edits: Vec<&Value> = edits.chain([&call.arguments]).collect();
+        let side = |keys: &[&str]| -> Vec<&str> {
+            let values = edits
+                .iter()
+                .flat_map(|edit| keys.iter().map(|key| &edit[key]));
+            values.filter_map(Value::as_str).collect()
+        };
+        let old = side(&OLD_TEXT_KEYS).join("\n");
+        let new = side(&NEW_TEXT_KEYS).join("\n");
+        self.read(call.path());
+        let is_rewritten = call.first_text(&WHOLE_FILE_KEYS).is_some();
+        if let Some(file) = call.path().and_then(|path| self.change(place, path, false)) {
+            if is_rewritten {
+                file.added.clear();
             }
-            return;
+            file.redefine(&old, &new);
         }
+    }
+
+    pub(super) fn patch(&mut self, place: Place, call: &Call) {
         let hunks: Vec<&str> = call.patch().split("\n*** ").collect();
         for (path, is_removed) in call.patched().into_iter().take(MAX_CHANGED) {
             let is_its =
@@ -183,11 +188,8 @@ impl Files {
                 "rm" if !arguments.iter().any(|word| word == "--cached") => (&[], &files),
                 "mv" if files.len() == 2 => (last, &files[..1]),
                 "cat" | "sed" | "nl" | "head" | "tail" => {
-                    self.read(
-                        last.first()
-                            .map(|path| path.as_str())
-                            .filter(|path| !is_scratch(path)),
-                    );
+                    let path = last.first().map(|path| path.as_str());
+                    self.read(path.filter(|path| !is_scratch(path)));
                     (&[], &[])
                 }
                 _ => (&[], &[]),
@@ -213,14 +215,15 @@ impl Files {
             .iter()
             .position(|file| is_same(&file.path, path));
         let old = known.and_then(|at| self.changed.remove(at));
-        let (path, mut added) = match old {
-            Some(old) if is_absolute(&old.path) => (old.path, old.added),
-            old => (
-                path.to_owned(),
-                old.map(|old| old.added).unwrap_or_default(),
-            ),
-        };
-        added.retain(|_| !is_removed);
+        let (mut path, mut added) = (path.to_owned(), Vec::new());
+        if let Some(old) = old {
+            if is_absolute(&old.path) {
+                path = old.path;
+            }
+            if !is_removed {
+                added = old.added;
+            }
+        }
         self.changed.push_back(Changed {
             path,
             place,
@@ -255,47 +258,4 @@ fn definitions(code: &str) -> Vec<&str> {
         .flat_map(|regex| regex.captures_iter(code));
     let names = found.filter_map(|found| Some(found.get(1)?.as_str()));
     names.take(10 * MAX_DEFINITIONS).collect()
-}
-
-fn is_file(word: &str) -> bool {
-    let name = word.rsplit('/').next().unwrap_or_default();
-    let is_plain = |c: char| c.is_alphanumeric() || "._-/~@+".contains(c);
-    let has_ending = name
-        .rsplit_once('.')
-        .is_some_and(|(_, ending)| ending.starts_with(char::is_alphabetic));
-    has_ending
-        && !word.starts_with('-')
-        && word.len() <= MAX_PATH_BYTES
-        && word.chars().all(is_plain)
-}
-
-/// A command's own temporary files, and git's, are no part of the work.
-fn is_scratch(path: &str) -> bool {
-    path.starts_with("/tmp/") || path.starts_with(".git/") || path.contains("/.git/")
-}
-
-fn is_absolute(path: &str) -> bool {
-    path.starts_with(['/', '~'])
-        || path
-            .get(1..3)
-            .is_some_and(|drive| matches!(drive, ":\\" | ":/"))
-}
-
-/// Whether two paths name one file: they are equal, or one is the other in full.
-fn is_same(a: &str, b: &str) -> bool {
-    let is_full = |full: &str, part: &str| {
-        let folder = full.strip_suffix(part.trim_start_matches("./"));
-        is_absolute(full)
-            && !is_absolute(part)
-            && folder.is_some_and(|folder| folder.ends_with('/'))
-    };
-    a == b || is_full(a, b) || is_full(b, a)
-}
-
-pub(super) fn resolve(folder: Option<&str>, path: &str) -> String {
-    let path = path.trim_start_matches("./");
-    match folder.filter(|_| !is_absolute(path)) {
-        Some(folder) => format!("{}/{path}", folder.trim_end_matches('/')),
-        None => path.to_owned(),
-    }
 }

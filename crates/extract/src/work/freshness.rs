@@ -1,9 +1,9 @@
 //! Whether an old passage still shows how things are.
 
 use super::Work;
-use super::checks::is_check;
+use super::check_command::is_check;
 use crate::shorten::has_code;
-use crate::tools::{Call, Effect, shell};
+use crate::tools::{Call, Effect};
 
 /// What later calls mean for an old passage.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,14 +30,14 @@ impl Work {
         };
         match call.effect {
             Some(Effect::Read | Effect::Search | Effect::Shell) => {
-                let steps = shell::steps(&call.command().unwrap_or_default());
+                let steps = call.shell_steps();
                 let is_newest = self
                     .checks
                     .newest()
                     .iter()
                     .any(|check| check.place.index == index);
                 // What was only looked at can be looked at again, as it is now.
-                if is_edited && (call.only_looks() || has_source(passage))
+                if is_edited && (call.is_read_only() || has_source(passage))
                     || steps.iter().any(is_check) && !is_newest
                 {
                     Freshness::Outdated

@@ -5,10 +5,11 @@ use std::collections::VecDeque;
 use ctxmem_text::opening;
 use serde::{Deserialize, Serialize};
 
-use super::{Run, keep_newest};
+use super::run::{Run, keep_newest};
 use crate::Place;
 use crate::tools::{Status, shell};
 
+// These keep the size of the digest bounded, however long the work goes on.
 const MAX_COMMITS: usize = 12;
 const MAX_SUBJECT_BYTES: usize = 100;
 const MAX_NAME_BYTES: usize = 200;
@@ -85,10 +86,8 @@ impl Git {
                 place: run.place,
             });
         };
-        let (names_branch, commits) = (
-            ran(&["status", "checkout", "switch", "stash", "commit"]),
-            ran(&["commit", "cherry-pick", "revert", "merge", "rebase"]),
-        );
+        let names_branch = ran(&["status", "checkout", "switch", "stash", "commit"]);
+        let commits = ran(&["commit", "cherry-pick", "revert", "merge", "rebase"]);
         let lines = run.output.split(['\n', '\r']);
         for line in lines.filter(|line| !line.is_empty()) {
             if let Some((branch, hash, subject)) = committed(line).filter(|_| commits) {
@@ -119,16 +118,18 @@ impl Git {
             }
         }
         let asks_name = has_flag("--show-current") || has_flag("--abbrev-ref");
-        if asks_name && is_done && run.steps.len() == 1 && !has_flag("@{u}") {
-            run.output
-                .split_whitespace()
-                .take(1)
-                .for_each(|name| switch(self, name));
+        if asks_name
+            && is_done
+            && run.steps.len() == 1
+            && !has_flag("@{u}")
+            && let Some(name) = run.output.split_whitespace().next()
+        {
+            switch(self, name);
         }
     }
 
     fn script(&mut self, run: &Run) {
-        if !run.steps.iter().all(shell::Step::only_looks) {
+        if !run.steps.iter().all(shell::Step::is_read_only) {
             for found in run.output.lines().filter_map(committed) {
                 self.commit(run.place, found, None);
             }

@@ -1,10 +1,13 @@
 //! The state of the work, derived from tool calls and their results.
 
+mod check_command;
 mod checks;
 mod failures;
 mod files;
 mod freshness;
 mod git;
+mod paths;
+mod run;
 mod steps;
 mod tasks;
 
@@ -17,11 +20,14 @@ pub use self::failures::{Failure, Failures};
 pub use self::files::{Changed, Files};
 pub use self::freshness::Freshness;
 pub use self::git::{Branch, Commit, Git};
+use self::run::{Run, keep_newest};
 pub use self::steps::{Step, Steps};
 pub use self::tasks::{Progress, Task, Tasks};
 use crate::Place;
 use crate::tools::{Call, Effect, Reply, Status, shell};
+use crate::words::FOLDER_KEYS;
 
+/// Commands that were never polled to their end are forgotten beyond this many.
 const MAX_RUNNING: usize = 16;
 /// What is kept of a running command's output until it ends.
 const MAX_PARTIAL_BYTES: usize = 8_000;
@@ -53,14 +59,6 @@ struct Running {
     output: String,
 }
 
-/// A shell command that has ended.
-struct Run<'a> {
-    place: Place,
-    steps: Vec<shell::Step>,
-    status: Status,
-    output: &'a str,
-}
-
 impl Work {
     pub(crate) fn start_turn(&mut self) {
         self.failures.start_turn();
@@ -72,7 +70,8 @@ impl Work {
         let is_done = matches!(reply.status, Status::Done(_));
         match call.effect {
             Some(Effect::Shell) => return self.shell(place, call, reply),
-            Some(Effect::Edit | Effect::Patch) if is_done => self.files.edit(place, call),
+            Some(Effect::Edit) if is_done => self.files.edit(place, call),
+            Some(Effect::Patch) if is_done => self.files.patch(place, call),
             Some(Effect::Read) if is_done => self.files.read(call.path()),
             Some(Effect::Tasks) if is_done => self.tasks.apply(place, call, &reply.output),
             _ => {}
@@ -87,7 +86,7 @@ impl Work {
             .iter()
             .position(|run| Some(run.session) == session);
         let started = || {
-            let folder = call.first_text(&["workdir", "cwd", "working_directory"]);
+            let folder = call.first_text(&FOLDER_KEYS);
             Some(Running {
                 session: 0,
                 command: shell::readable(&call.command()?).to_owned(),
@@ -112,7 +111,7 @@ impl Work {
         self.files.find_root(running.folder.as_deref(), &steps);
         for step in &mut steps {
             step.folder = match step.folder.take() {
-                Some(folder) => Some(files::resolve(running.folder.as_deref(), &folder)),
+                Some(folder) => Some(paths::resolve(running.folder.as_deref(), &folder)),
                 None => running.folder.clone(),
             };
         }
@@ -129,8 +128,4 @@ impl Work {
                 .run(&run, &shell::without_heredocs(&running.command));
         }
     }
-}
-
-fn keep_newest<T>(items: &mut VecDeque<T>, max: usize) {
-    items.drain(..items.len().saturating_sub(max));
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::keep_newest;
+use super::run::keep_newest;
 use crate::tools::{Call, Effect, Record, Reply, Status, records};
 use crate::{Place, shorten};
 
+// These keep the size of the digest bounded, however long the work goes on.
 const MAX_RECENT: usize = 120;
 const MAX_LASTING: usize = 120;
 const MAX_LEAD_IN_BYTES: usize = 70;
@@ -84,12 +85,13 @@ impl Steps {
     pub(super) fn call(&mut self, place: Place, call: &Call, reply: &Reply) {
         if let Some((place, text)) = self.said.take() {
             let words = shorten::gist(without_lead_in(&text), None, MAX_NOTE_BYTES);
-            self.recent
-                .extend((!words.is_empty()).then(|| Arc::new(Step::new(place, words))));
+            if !words.is_empty() {
+                self.recent.push_back(Arc::new(Step::new(place, words)));
+            }
         }
         let mut step = Step {
             is_call: true,
-            is_routine: call.only_looks()
+            is_routine: call.is_read_only()
                 || matches!(call.effect, Some(Effect::Edit | Effect::Patch)),
             has_failed: matches!(reply.status, Status::Failed(_)),
             ..Step::new(place, call.to_string())
@@ -109,17 +111,13 @@ impl Steps {
                     step.sent = records(&call.arguments);
                     step.sent
                         .retain(|record| !step.text.contains(&record.value));
-                    step.returned = reply.json.as_ref().map(records).unwrap_or_default();
+                    let mut returned = reply.json.as_ref().map(records).unwrap_or_default();
                     let is_echo = |id: &Record| {
                         step.text.contains(&id.value)
                             || step.sent.iter().any(|sent| sent.value == id.value)
                     };
-                    step.returned = step
-                        .returned
-                        .iter()
-                        .filter(|id| !is_echo(id))
-                        .cloned()
-                        .collect();
+                    returned.retain(|id| !is_echo(id));
+                    step.returned = returned;
                 }
                 // A failure's words are shown only until it is cleared, which is the job of `Failures`.
                 let is_kept = is_short && !step.has_failed && step.returned.is_empty();

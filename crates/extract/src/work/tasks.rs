@@ -6,7 +6,9 @@ use serde_json::Value;
 
 use crate::Place;
 use crate::tools::Call;
+use crate::words::{TASK_ID_KEYS, TASK_LIST_KEYS};
 
+// These keep the size of the digest bounded, however long the work goes on.
 const MAX_TASKS: usize = 100;
 const MAX_TITLE_BYTES: usize = 200;
 const TITLE_KEYS: [&str; 5] = ["subject", "content", "step", "title", "description"];
@@ -48,7 +50,7 @@ impl Tasks {
     /// A call sets the whole list, updates the task with an id, or adds one.
     pub(super) fn apply(&mut self, place: Place, call: &Call, output: &str) {
         let arguments = &call.arguments;
-        let list = ["todos", "plan", "tasks"]
+        let list = TASK_LIST_KEYS
             .iter()
             .find_map(|key| arguments[key].as_array());
         let Some(list) = list else {
@@ -68,11 +70,8 @@ impl Tasks {
             .split('#')
             .nth(1)
             .and_then(|rest| rest.split([' ', ':']).next());
-        let id = match ["taskId", "task_id", "id"]
-            .iter()
-            .map(|key| &item[key])
-            .find(|id| !id.is_null())
-        {
+        let mut ids = TASK_ID_KEYS.iter().map(|key| &item[key]);
+        let id = match ids.find(|id| !id.is_null()) {
             Some(Value::String(id)) => Some(opening(id, MAX_TITLE_BYTES)),
             Some(Value::Number(id)) => Some(id.to_string()),
             _ => assigned.map(|id| opening(id, MAX_TITLE_BYTES)),

@@ -89,7 +89,7 @@ pub(super) fn read(
             .filter(|prompt| !prompt.is_null())
     {
         let is_valid = prompt.is_string() || (prompt.is_array() && dialect == Dialect::Anthropic);
-        if let (false, Some(piece)) = (is_valid, piece(field)) {
+        if !is_valid && let Some(piece) = piece(field) {
             return Err(piece.error(format!("`{field}` must be text")));
         }
         messages.insert(0, top_level(dialect, Role::System, prompt.take()));

@@ -22,7 +22,7 @@ pub(super) fn last_line(text: &[u8]) -> usize {
 
 /// Replaces each escape for half a surrogate pair with U+FFFD, and counts them. JavaScript clients
 /// write these when they shorten text in the middle of an emoji.
-pub(super) fn mend_surrogates(text: &mut Cow<'_, str>) -> usize {
+pub(super) fn repair_surrogates(text: &mut Cow<'_, str>) -> usize {
     const ESCAPE_LEN: usize = r"\ud83d".len();
     let unit_at = |at: usize| {
         let digits = text.get(at..at + ESCAPE_LEN)?.strip_prefix(r"\u")?;

@@ -8,7 +8,7 @@ use crate::wire::{list, string};
 use crate::{Dialect, Format};
 
 /// A log may open with a few records of bookkeeping that say nothing of its format.
-const LOG_OPENING: usize = 64;
+const MAX_OPENING_RECORDS: usize = 64;
 
 pub(super) fn is_body(fields: &[(String, Piece<'_>)], format: Option<Format>) -> bool {
     let has = |name: &str| fields.iter().any(|(key, _)| key.eq_ignore_ascii_case(name));
@@ -27,7 +27,7 @@ pub(super) fn is_body(fields: &[(String, Piece<'_>)], format: Option<Format>) ->
 pub(super) fn format_of_records(records: &[Piece<'_>]) -> Format {
     let opening = records
         .iter()
-        .take(LOG_OPENING)
+        .take(MAX_OPENING_RECORDS)
         .map_while(|record| record.fields().ok());
     let log = opening
         .take_while(|fields| {
@@ -36,18 +36,15 @@ pub(super) fn format_of_records(records: &[Piece<'_>]) -> Format {
                 .any(|(key, _)| key.eq_ignore_ascii_case("role"))
         })
         .find_map(|fields| log_format(&fields));
-    log.unwrap_or_else(|| match Evidence::of(records) {
-        Evidence {
-            certain: Some(dialect),
-            ..
-        } => dialect.into(),
-        Evidence {
-            has_cache_mark: true,
-            opens_with_prompt: false,
-            ..
-        } => Format::Anthropic,
-        _ => Format::OpenAiChat,
-    })
+    if let Some(format) = log {
+        return format;
+    }
+    let evidence = Evidence::of(records);
+    match evidence.certain {
+        Some(dialect) => dialect.into(),
+        None if evidence.has_cache_mark && !evidence.opens_with_prompt => Format::Anthropic,
+        None => Format::OpenAiChat,
+    }
 }
 
 fn log_format(fields: &[(String, Piece<'_>)]) -> Option<Format> {
@@ -86,13 +83,11 @@ pub(super) fn dialect_of_body(fields: &Map<String, Value>, messages: &[Piece<'_>
         .as_str()
         .is_some_and(|model| model.starts_with("claude"));
     let is_hinted = (is_claude && has("max_tokens")) || has("stop_sequences");
-    evidence
-        .certain
-        .unwrap_or(if is_hinted && !evidence.opens_with_prompt {
-            Dialect::Anthropic
-        } else {
-            Dialect::OpenAiChat
-        })
+    match evidence.certain {
+        Some(dialect) => dialect,
+        None if is_hinted && !evidence.opens_with_prompt => Dialect::Anthropic,
+        None => Dialect::OpenAiChat,
+    }
 }
 
 #[derive(Default)]
@@ -109,7 +104,7 @@ impl Evidence {
         if let Some(Ok(first)) = messages.first().map(|first| first.value()) {
             evidence.opens_with_prompt = matches!(string(&first, "role"), "system" | "developer");
         }
-        // Every telling block and item has a type, so most of a plain chat is not parsed here.
+        // Only typed blocks and items show a dialect, so most of a plain chat is not parsed here.
         let typed = messages
             .iter()
             .filter(|message| message.text.contains("\"type\""));

@@ -1,4 +1,4 @@
-use std::fmt::Write;
+//! Why an input cannot be read.
 
 use crate::{Format, MAX_DEPTH, MAX_INPUT_BYTES};
 
@@ -99,14 +99,11 @@ pub struct ChatSummary {
 }
 
 fn table(chats: &[ChatSummary]) -> String {
-    chats.iter().fold(String::new(), |mut table, chat| {
-        let plural = if chat.messages == 1 { "" } else { "s" };
+    let row = |chat: &ChatSummary| {
+        let (number, title, count) = (chat.number, &chat.title, chat.messages);
+        let plural = if count == 1 { "" } else { "s" };
         // Quoted, so that control characters in a title do not reach a terminal.
-        let _ = write!(
-            table,
-            "\n{:>4}  {:?} ({} message{plural})",
-            chat.number, chat.title, chat.messages
-        );
-        table
-    })
+        format!("\n{number:>4}  {title:?} ({count} message{plural})")
+    };
+    chats.iter().map(row).collect()
 }

@@ -3,8 +3,9 @@
 
 use serde_json::{Value, json};
 
+use super::notes::note_count;
 use super::source::Piece;
-use super::{ReadError, clean, note_count};
+use super::{ReadError, normalise};
 use crate::message::{Envelope, Placement};
 use crate::wire::responses::{self, Item};
 use crate::wire::{self, anthropic};
@@ -21,11 +22,12 @@ pub(super) fn read(
     let mut reordered = 0;
     for (index, entry) in entries.iter().enumerate() {
         let mut json = entry.value()?;
-        let envelope = clean::entry(&mut json, dialect).map_err(|cause| ReadError::Message {
-            number: index + 1,
-            line: entry.line(),
-            cause,
-        })?;
+        let envelope =
+            normalise::entry(&mut json, dialect).map_err(|cause| ReadError::Message {
+                number: index + 1,
+                line: entry.line(),
+                cause,
+            })?;
         match dialect {
             Dialect::Anthropic
                 if wire::list(&json["content"])

@@ -1,15 +1,17 @@
 //! Reading a conversation from bytes.
 
 mod body;
-mod clean;
 mod decode;
 mod detect;
 mod error;
 mod list;
 mod logs;
+mod normalise;
+mod notes;
 mod source;
 
 pub use self::error::{ChatSummary, ReadError};
+use self::notes::note_count;
 use self::source::Piece;
 use crate::transcript::Shape;
 use crate::{Format, MAX_INPUT_BYTES, Transcript, limits};
@@ -38,7 +40,19 @@ impl ReadOptions {
     }
 }
 
-pub(crate) fn transcript(bytes: &[u8], options: &ReadOptions) -> Result<Transcript, ReadError> {
+impl Transcript {
+    /// Reads a conversation, and tells its format from its content.
+    pub fn parse(bytes: &[u8]) -> Result<Self, ReadError> {
+        Self::parse_with(bytes, &ReadOptions::default())
+    }
+
+    /// Reads a conversation in a given format, or one chat of an export.
+    pub fn parse_with(bytes: &[u8], options: &ReadOptions) -> Result<Self, ReadError> {
+        read(bytes, options)
+    }
+}
+
+fn read(bytes: &[u8], options: &ReadOptions) -> Result<Transcript, ReadError> {
     if bytes.len() > MAX_INPUT_BYTES {
         return Err(ReadError::TooLarge { bytes: bytes.len() });
     }
@@ -48,11 +62,11 @@ pub(crate) fn transcript(bytes: &[u8], options: &ReadOptions) -> Result<Transcri
     }
     let mut notes = Vec::new();
     let mut text = decode::text(bytes)?;
-    let mended = decode::mend_surrogates(&mut text);
+    let repaired = decode::repair_surrogates(&mut text);
     note_count(
         &mut notes,
         "halves of a surrogate pair replaced with U+FFFD",
-        mended,
+        repaired,
     );
 
     if let Err(refusal) = limits::check_values(&text) {
@@ -121,11 +135,5 @@ fn records(
                 notes,
             })
         }
-    }
-}
-
-fn note_count(notes: &mut Vec<String>, what: &str, count: usize) {
-    if count > 0 {
-        notes.push(format!("{what}: {count}"));
     }
 }

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{View, arguments_object, content, list, list_mut, set, slot, string, tool_call};
+use super::content;
+use super::json::{arguments_object, list, list_mut, set, slot, string};
+use super::view::{View, tool_call};
 use crate::tool_call::CallKind;
 use crate::{Role, ToolCall};
 

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{View, content, list, list_mut, remove, set, slot, string, tool_call};
+use super::content;
+use super::json::{list, list_mut, remove, set, slot, string};
+use super::view::{View, tool_call};
 use crate::tool_call::CallKind;
 use crate::{Part, Role, Thinking, ToolCall};
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{View, compact, list, string};
+use super::json::{compact, string};
 use crate::{Block, Image, Part, Thinking};
 
 /// The fields with which a client asks for a prompt cache breakpoint.
@@ -14,19 +14,16 @@ fn is_text_block(block: &Value) -> bool {
 
 pub(crate) fn text_of(block: &Value) -> Option<&str> {
     if is_text_block(block) {
-        &block["text"]
-    } else {
-        block
+        return block["text"].as_str();
     }
-    .as_str()
+    block.as_str()
 }
 
-pub(crate) fn text_mut(block: &mut Value) -> Option<&mut String> {
-    match if is_text_block(block) {
-        block.get_mut("text")?
-    } else {
-        block
-    } {
+pub(crate) fn text_mut(mut block: &mut Value) -> Option<&mut String> {
+    if is_text_block(block) {
+        block = block.get_mut("text")?;
+    }
+    match block {
         Value::String(text) => Some(text),
         _ => None,
     }
@@ -41,20 +38,6 @@ pub(crate) fn text_block(block_type: &str, text: &str) -> Value {
 
 pub(crate) fn is_signed_thinking(block: &Value) -> bool {
     matches!(string(block, "type"), "thinking" | "redacted_thinking")
-}
-
-impl View {
-    pub(super) fn push_content(&mut self, content: &Value) {
-        list(content)
-            .iter()
-            .for_each(|block| self.push_block(block));
-    }
-
-    pub(super) fn push_block(&mut self, block: &Value) {
-        self.has_blank_block |=
-            block.is_object() && text_of(block).is_some_and(|text| text.trim().is_empty());
-        self.parts.extend(part(block));
-    }
 }
 
 /// The part that a block holds; `None` for empty text.

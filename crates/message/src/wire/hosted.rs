@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
+use super::json::{remove, set, string};
 use super::responses::{self, Item};
-use super::{remove, set, string};
 
 /// The id that pairs an Anthropic hosted call with its result, and whether this is the call.
 fn pairing_id(block: &Value) -> Option<(&str, bool)> {

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{View, content, list};
+use super::content;
+use super::json::{list, slot};
+use super::view::View;
 use crate::ToolCall;
 use crate::tool_call::CallKind;
 
@@ -40,7 +42,7 @@ pub(super) fn contents_mut(item: &mut Value) -> Vec<&mut Value> {
         return Vec::new();
     }
     if !holds_runs(item) {
-        return Vec::from_iter(super::slot(item, "output"));
+        return Vec::from_iter(slot(item, "output"));
     }
     let runs = item["output"].as_array_mut().into_iter().flatten();
     let mut streams = Vec::new();
@@ -57,7 +59,7 @@ pub(super) fn contents_mut(item: &mut Value) -> Vec<&mut Value> {
 }
 
 /// The item that answers `call`, which never ran, with `text` if it has a place for text.
-pub(crate) fn made_up(call: &ToolCall, text: &str) -> Value {
+pub(crate) fn placeholder(call: &ToolCall, text: &str) -> Value {
     let id = call.id();
     let call_type = call.built_in.as_deref().unwrap_or(match call.kind {
         CallKind::Custom => "custom_tool_call",

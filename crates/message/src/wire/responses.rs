@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{View, content, list, list_mut, outputs, slot, string, tool_call};
+use super::json::{list, list_mut, slot, string};
+use super::view::{View, tool_call};
+use super::{content, outputs};
 use crate::tool_call::CallKind;
 use crate::{Part, Role, Thinking, ToolCall};
 
@@ -39,7 +41,7 @@ pub(crate) fn role(item: &Value) -> Role {
     match Item::of(item) {
         Item::Output => Role::Tool,
         Item::Other if item["type"] == "mcp_approval_response" => Role::User,
-        _ => Role::from_wire(string(item, "role")).unwrap_or(Role::Assistant),
+        _ => string(item, "role").parse().unwrap_or(Role::Assistant),
     }
 }
 

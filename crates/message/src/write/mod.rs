@@ -10,7 +10,7 @@ use serde_json::json;
 
 use self::layout::Layout;
 use crate::transcript::{Body, Shape};
-use crate::{Dialect, Message, wire};
+use crate::{Dialect, Message, Transcript, wire};
 
 /// The `anthropic-beta` header value that [`Rendered::drop_stale_thinking`] needs.
 pub const THINKING_BINDING_BETA: &str = "thinking-binding-controls-2026-08-01";
@@ -23,8 +23,18 @@ pub struct Rendered {
     layout: Layout,
 }
 
+impl Transcript {
+    /// Puts `messages` where the input had its own. Logs and exports give an array.
+    ///
+    /// Messages of another dialect are translated. The work is in proportion to `messages`, not to
+    /// the input.
+    pub fn render(&self, messages: &[Message]) -> Rendered {
+        Rendered::new(self.shape.clone(), self.dialect(), messages)
+    }
+}
+
 impl Rendered {
-    pub(crate) fn new(shape: Shape, dialect: Dialect, messages: &[Message]) -> Self {
+    fn new(shape: Shape, dialect: Dialect, messages: &[Message]) -> Self {
         let layout = Layout::new(messages, dialect, matches!(shape, Shape::Body(_)));
         Self {
             shape,

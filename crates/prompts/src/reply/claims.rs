@@ -2,17 +2,20 @@
 
 use std::collections::HashSet;
 
+use ctxmem_text::{code_fence, one_line};
+
 use super::{markup, sentences};
-use crate::pattern::pattern;
+use crate::pattern::{any_of, pattern};
 
 /// A longer heading is a claim of its own, too costly to repeat on each item.
 const MAX_LABEL_CHARS: usize = 60;
+/// Each claim repeats its labels, so only the innermost are kept.
 const MAX_LABELS_SHOWN: usize = 3;
 
-pattern!(PREAMBLE, file "preamble.txt");
-pattern!(SIGN_OFF, file "sign_off.txt");
-pattern!(TITLE, file "title.txt");
-pattern!(NOTHING, file "nothing.txt");
+pattern!(PREAMBLE, any_of("preamble"));
+pattern!(SIGN_OFF, any_of("sign_off"));
+pattern!(TITLE, any_of("title"));
+pattern!(NOTHING, any_of("nothing"));
 pattern!(ONLY_MARKS, r"^(\[m\d+\][\s,]*)+$");
 
 pub(super) fn extract(reply: &str) -> Vec<String> {
@@ -34,11 +37,7 @@ pub(super) fn extract(reply: &str) -> Vec<String> {
 }
 
 fn comparable(claim: &str) -> String {
-    let words: Vec<_> = claim
-        .trim_end_matches(['.', '。', ';', '；'])
-        .split_whitespace()
-        .collect();
-    words.join(" ").to_lowercase()
+    one_line(claim.trim_end_matches(['.', '。', ';', '；'])).to_lowercase()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -61,7 +60,7 @@ fn blocks(reply: &str) -> Vec<Block> {
     for raw in reply.lines() {
         let mut line = raw.trim();
         let indent = raw.len() - raw.trim_start().len();
-        if let Some(language) = markup::fence(line) {
+        if let Some((_, language)) = code_fence(line) {
             // A fence around the whole reply holds the summary; any other holds code.
             let wraps = blocks.is_empty() && ["", "markdown", "md", "text"].contains(&language);
             in_fence = !in_fence;
@@ -128,7 +127,7 @@ struct Outline {
     labels: Vec<(Rank, String)>,
 }
 
-/// A label holds until one of the same or a higher place, which sorts first.
+/// The level of a label, outermost first. A label applies until the next at its level or further out.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     Heading(usize),

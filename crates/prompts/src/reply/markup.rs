@@ -1,4 +1,7 @@
-//! The Markdown that models put around their words.
+//! The markup that models put around their words.
+//!
+//! It is wider than CommonMark (`•`, `6、`, `【title】`, `**预算：**一万`), and a claim's own text
+//! must stay as written (`__init__`, `src/**/*.rs`), so a Markdown parser does not serve.
 
 use crate::pattern::pattern;
 
@@ -30,15 +33,6 @@ pub(super) fn list_item(line: &str) -> Option<&str> {
 pub(super) fn heading(line: &str) -> Option<&str> {
     let text = HEADING.captures(line)?.iter().skip(1).flatten().next()?;
     Some(text.as_str())
-}
-
-/// The language named on a code fence, if `line` is one.
-pub(super) fn fence(line: &str) -> Option<&str> {
-    let rest = line
-        .strip_prefix("```")
-        .or_else(|| line.strip_prefix("~~~"))?;
-    let language = rest.trim_start_matches(['`', '~']).trim();
-    (!language.contains(['`', ' '])).then_some(language)
 }
 
 pub(super) fn without_bold(text: &str) -> String {

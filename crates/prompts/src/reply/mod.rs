@@ -37,6 +37,6 @@ pub fn parse_summary(reply: &str) -> Result<Vec<String>, Rejection> {
 }
 
 pub(crate) fn without_reasoning(reply: &str) -> String {
-    let reply = REASONING.replace_all(reply.trim_start_matches('\u{feff}'), "");
+    let reply = REASONING.replace_all(reply, "");
     REASONING_TAIL.replace(&reply, "").into_owned()
 }

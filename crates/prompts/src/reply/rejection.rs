@@ -3,10 +3,13 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use ctxmem_text::code_fence;
+use strum::VariantArray;
+
 use super::markup;
 use crate::builtin::{Builtin, SYSTEM};
 use crate::frame;
-use crate::pattern::pattern;
+use crate::pattern::{any_of, pattern};
 
 /// Why a reply is not a summary.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, thiserror::Error)]
@@ -26,32 +29,35 @@ pub enum Rejection {
     Echo,
 }
 
+/// A service's notice is short. A longer reply that opens like one is a summary of an error.
 const MAX_NOTICE_LINES: usize = 3;
 /// Shorter lines of a template are headings, which a summary is meant to repeat.
 const MIN_INSTRUCTION_BYTES: usize = 30;
 
-pattern!(REFUSAL, file "refusal.txt");
-pattern!(ERROR_PAGE, file "error_page.txt");
-pattern!(ERROR_NOTICE, file "error_notice.txt");
-pattern!(NARRATION, file "narration.txt");
+pattern!(REFUSAL, any_of("refusal"));
+pattern!(ERROR_PAGE, any_of("error_page"));
+pattern!(ERROR_NOTICE, any_of("error_notice"));
+pattern!(NARRATION, any_of("narration"));
 pattern!(REPORTED_SPEECH, r"\b(said|replied|answered)\b|\[m\d+\]");
 pattern!(SOURCE_LINE, r"^\[m\d+\] [^\s:]+( [^\s:]+)?: ");
 
 static INSTRUCTIONS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
-    (Builtin::ALL
-        .into_iter()
-        .map(Builtin::template)
-        .chain([SYSTEM]))
-    .flat_map(|template| template.english.lines().chain(template.chinese.lines()))
-    .map(unmarked)
-    .filter(|line| line.len() >= MIN_INSTRUCTION_BYTES)
-    .collect()
+    Builtin::VARIANTS
+        .iter()
+        .map(|builtin| builtin.template())
+        .chain([SYSTEM])
+        .flat_map(|template| template.english.lines().chain(template.chinese.lines()))
+        .map(unmarked)
+        .filter(|line| line.len() >= MIN_INSTRUCTION_BYTES)
+        .collect()
 });
 
 /// Refusals and errors are judged by how the reply opens, since a summary may well tell of either.
 pub(super) fn screen(reply: &str) -> Result<(), Rejection> {
-    let lines: Vec<_> = (reply.lines().map(str::trim))
-        .filter(|line| !line.is_empty() && markup::fence(line).is_none())
+    let lines: Vec<_> = reply
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && code_fence(line).is_none())
         .collect();
     let Some(&first) = lines.first() else {
         return Err(Rejection::Empty);

@@ -1,42 +1,31 @@
-//! Splitting prose into sentences without cutting paths, numbers, quotations or citations.
+//! Sentences of a reply, each with its quotations whole and its source marks attached.
 
 use crate::pattern::pattern;
 
-const ABBREVIATIONS: &str = include_str!("../../patterns/abbreviations.txt");
-
-// Quoted spans match first, so that a stop inside one is passed over.
-pattern!(
-    QUOTE_OR_END,
-    r#"`[^`]*`|“[^“”]*”|"[^"]*"|(?<end>(?:[。！？]+|[.!?]+)[)）]*(?:\s*\[m\d+[^\[\]]*\])*)"#
-);
+pattern!(QUOTATION, r#"`[^`]*`|“[^“”]*”|"[^"]*""#);
+pattern!(LEADING_MARKS, r"^(?:\s*\[m\d+[^\[\]]*\])+");
 
 pub(super) fn split(text: &str) -> Vec<&str> {
+    let mut quotations = QUOTATION.find_iter(text).peekable();
     let mut sentences = Vec::new();
     let mut start = 0;
-    for end in QUOTE_OR_END
-        .captures_iter(text)
-        .filter_map(|found| found.name("end"))
-    {
-        let (before, after) = (&text[start..end.start()], &text[end.end()..]);
-        if end.as_str().starts_with(['。', '！', '？']) || ends_sentence(before, after) {
-            sentences.push(text[start..end.end()].trim());
-            start = end.end();
+    for mut end in ctxmem_text::sentences(text).map(|sentence| sentence.end) {
+        while quotations.next_if(|quoted| quoted.end() < end).is_some() {}
+        if end <= start || quotations.peek().is_some_and(|quoted| quoted.start() < end) {
+            continue;
         }
+        // A wide stop needs no space after it, and no capital.
+        let is_ascii_stop = text.as_bytes()[end - 1].is_ascii();
+        end += LEADING_MARKS
+            .find(&text[end..])
+            .map_or(0, |marks| marks.end());
+        if is_ascii_stop && text[end..].trim_start().starts_with(char::is_lowercase) {
+            continue;
+        }
+        sentences.push(text[start..end].trim());
+        start = end;
     }
     sentences.push(text[start..].trim());
     sentences.retain(|sentence| !sentence.is_empty());
     sentences
-}
-
-fn ends_sentence(before: &str, after: &str) -> bool {
-    if !after.starts_with(char::is_whitespace) || after.trim_start().starts_with(char::is_lowercase)
-    {
-        return false;
-    }
-    let word = before.rsplit([' ', '(']).next().unwrap_or_default();
-    let is_initial = word.len() == 1 && word.starts_with(char::is_uppercase);
-    !is_initial
-        && !ABBREVIATIONS
-            .split_whitespace()
-            .any(|short| short.eq_ignore_ascii_case(word))
 }

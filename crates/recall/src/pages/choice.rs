@@ -3,20 +3,19 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use ctxmem_message::LocalTime;
 use jiff::Timestamp;
-use jiff::tz::Offset;
 
 use super::keys::intent_keys;
 use super::{Lookup, PAGE, Posting, Read, word_keys};
-use crate::turn::Moment;
 use crate::{Query, similar};
 
 /// A history of up to this many turns is read whole.
 pub const READ_WHOLE: usize = 2048;
 /// Of a longer one, this many turns are read at most, in blocks.
-const MOST_TURNS: usize = 1280;
+const MAX_TURNS: usize = 1280;
 const BLOCK: usize = 8;
-const MOST_BLOCKS: usize = MOST_TURNS / BLOCK;
+const MAX_BLOCKS: usize = MAX_TURNS / BLOCK;
 /// The newest turns are always read. The last page has no postings until it is full.
 const NEWEST_BLOCKS: usize = 2 * PAGE / BLOCK;
 /// A chosen turn brings this many blocks on either side of its own, for the priors.
@@ -42,11 +41,7 @@ impl Choice {
     pub fn new(query: &Query<'_>, turns: usize, newest: Option<Timestamp>) -> Self {
         let (mut own, mut context) = (Vec::new(), Vec::new());
         if turns > READ_WHOLE {
-            let newest = newest.map(|time| Moment {
-                time,
-                offset: Offset::UTC,
-            });
-            own = intent_keys(query, query.today(newest));
+            own = intent_keys(query, query.today(newest.map(LocalTime::from)));
             if query.similar_share < 1.0 {
                 own.extend(word_keys(query.text));
                 context = word_keys(query.context);
@@ -95,7 +90,7 @@ impl Choice {
     fn blocks(&self) -> Vec<usize> {
         let end = self.turns.div_ceil(BLOCK);
         let (own, context) = (self.best_turns(&self.own), self.best_turns(&self.context));
-        let open = MOST_BLOCKS - NEWEST_BLOCKS;
+        let open = MAX_BLOCKS - NEWEST_BLOCKS;
         let for_similar = (open as f32 * self.similar_share) as usize;
         let for_context = (open - for_similar) / CONTEXT_PARTS;
         // Each list gets its share, and then whatever the others leave.
@@ -109,7 +104,7 @@ impl Choice {
         ];
         let mut chosen: BTreeSet<_> = (end - NEWEST_BLOCKS..end).collect();
         for (turns, share) in shares {
-            let full = MOST_BLOCKS.min(chosen.len() + share);
+            let full = MAX_BLOCKS.min(chosen.len() + share);
             for block in turns.iter().map(|turn| turn / BLOCK) {
                 let around =
                     block.saturating_sub(BLOCKS_AROUND)..end.min(block + BLOCKS_AROUND + 1);
@@ -120,14 +115,14 @@ impl Choice {
             }
         }
         let spare = (0..end).rev().filter(|block| !chosen.contains(block));
-        let spare: Vec<_> = spare.take(MOST_BLOCKS - chosen.len()).collect();
+        let spare: Vec<_> = spare.take(MAX_BLOCKS - chosen.len()).collect();
         chosen.extend(spare);
         chosen.into_iter().collect()
     }
 
     /// As many as could be read, best first. Among equals, the newer first.
     fn best_turns(&self, lookup: &Lookup) -> Vec<usize> {
-        let best = lookup.best(MOST_TURNS).into_iter();
+        let best = lookup.best(MAX_TURNS).into_iter();
         best.filter(|turn| *turn < self.turns).collect()
     }
 }

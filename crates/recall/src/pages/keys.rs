@@ -1,25 +1,26 @@
 //! What an entry is filed under, and what a query looks up.
 
+use ctxmem_message::LocalTime;
+use ctxmem_text::dates::Period;
+use ctxmem_text::{Root, Term};
 use jiff::ToSpan;
 use jiff::civil::Date;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::PAGE;
-use crate::entry::Word;
-use crate::index::content_tokens;
+use crate::entry::{Passage, Word};
 use crate::intent::Intent;
+use crate::passages::content_tokens;
 use crate::speakers::Speakers;
-use crate::turn::Moment;
 use crate::{Entry, Query, Source, lexical};
-use ctxmem_text::dates::Period;
-use ctxmem_text::{Root, Term};
 
 /// A turn with more terms holds many keys by chance.
 const LONG_TURN: usize = 100;
 /// A longer period is looked up by its months.
-const MOST_DAYS: usize = 14;
-const MOST_MONTHS: usize = 12;
+const MAX_DAYS: usize = 14;
+/// Of a still longer one, only the last months are.
+const MAX_MONTHS: usize = 12;
 /// Events are often told some days after they happen.
 const DAYS_AFTER: usize = 3;
 
@@ -64,7 +65,7 @@ impl Key {
 
     /// The keys of a word: its term, and its root if it has one.
     pub(crate) fn of_word(word: &Word) -> impl Iterator<Item = Self> {
-        std::iter::once(Self::term(word.term)).chain(word.root.map(Self::root))
+        std::iter::once(Self::term(word.term())).chain(word.root.map(Self::root))
     }
 }
 
@@ -89,16 +90,16 @@ pub fn postings<'a>(entries: impl IntoIterator<Item = (usize, &'a Entry)>) -> Ve
             *mask |= bit;
             *long |= if is_long { bit } else { 0 };
         };
-        let terms: usize = entry.passages().map(|(passage, _)| passage.terms).sum();
-        for (passage, words) in entry.passages() {
-            for key in words.iter().flat_map(Key::of_word) {
+        let terms: usize = entry.passages.iter().map(Passage::terms).sum();
+        for passage in &entry.passages {
+            for key in passage.words.iter().flat_map(Key::of_word) {
                 file(key, terms > LONG_TURN);
             }
             if passage.style.states_preference && entry.source == Source::User {
                 file(Key::preference(), false);
             }
         }
-        if let Some(day) = entry.at.map(Moment::day) {
+        if let Some(day) = entry.local_time().map(LocalTime::date) {
             file(Key::day(day), false);
             file(Key::month(day), false);
         }
@@ -112,8 +113,8 @@ pub fn postings<'a>(entries: impl IntoIterator<Item = (usize, &'a Entry)>) -> Ve
 /// The terms and roots of `text`, with their weights.
 pub(crate) fn word_keys(text: &str) -> Vec<(Key, f32)> {
     let keyed = |(key, weight)| match key {
-        lexical::Key::Term(term) => (Key::term(term), weight),
-        lexical::Key::Root(root) => (Key::root(root), weight),
+        lexical::QueryTerm::Term(term) => (Key::term(term), weight),
+        lexical::QueryTerm::Root(root) => (Key::root(root), weight),
     };
     lexical::weigh(&content_tokens(text), &Speakers::default())
         .map(keyed)
@@ -124,7 +125,9 @@ pub(crate) fn word_keys(text: &str) -> Vec<(Key, f32)> {
 pub(super) fn intent_keys(query: &Query<'_>, today: Option<Date>) -> Vec<(Key, f32)> {
     let intent = Intent::read(query, Vec::new(), today);
     let mut keys: Vec<_> = intent.periods.iter().flat_map(period_keys).collect();
-    keys.extend(intent.wants_advice.then(|| (Key::preference(), PREFERENCE)));
+    if intent.wants_advice {
+        keys.push((Key::preference(), PREFERENCE));
+    }
     keys.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
     keys.dedup_by_key(|(key, _)| *key);
     keys
@@ -133,13 +136,16 @@ pub(super) fn intent_keys(query: &Query<'_>, today: Option<Date>) -> Vec<(Key, f
 fn period_keys(period: &Period) -> Vec<(Key, f32)> {
     let within = |day: &Date| *day <= period.last;
     let days = period.first.series(1.day()).take_while(within);
-    if days.clone().nth(MOST_DAYS).is_some() {
+    if days.clone().nth(MAX_DAYS).is_some() {
         let months = period.last.first_of_month().series(-1.month());
         let months = months.take_while(|month| month.last_of_month() >= period.first);
-        return (months.take(MOST_MONTHS).map(|day| (Key::month(day), DATE))).collect();
+        return months
+            .take(MAX_MONTHS)
+            .map(|day| (Key::month(day), DATE))
+            .collect();
     }
     let after = period.last.series(1.day()).skip(1).take(DAYS_AFTER);
-    (days.map(|day| (Key::day(day), DATE)))
+    days.map(|day| (Key::day(day), DATE))
         .chain(after.map(|day| (Key::day(day), AFTER_DATE)))
         .collect()
 }

@@ -5,14 +5,16 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::{Key, PAGE, Posting, word_keys};
+use crate::bm25::relative_idf;
 
-const MOST_KEYS: usize = 192;
-/// This many of a key's newest postings show how rare it is.
+/// Of a longer query, only the heaviest keys are looked up, since each costs a read.
+const MAX_KEYS: usize = 192;
+/// This many of a key's newest postings are read first, to estimate its IDF.
 const PROBE: usize = 8;
-/// After the probes, a lookup reads this many postings for each page there is, up to the most.
+/// After the probes, a lookup reads this many postings for each page, within the next two bounds.
 const POSTINGS_PER_PAGE: usize = 8;
-const FEWEST_POSTINGS: usize = 512;
-const MOST_POSTINGS: usize = 8192;
+const MIN_POSTINGS: usize = 512;
+const MAX_POSTINGS: usize = 8192;
 /// What a key counts for in a long turn.
 const IN_LONG_TURN: f32 = 0.6;
 
@@ -50,13 +52,7 @@ struct List {
     postings: Vec<Posting>,
     is_complete: bool,
     /// How many turns have the key, or an estimate of that while the list is incomplete.
-    holders: f32,
-}
-
-/// BM25's inverse document frequency, where a key with one holder has 1.
-pub(crate) fn idf(holders: f32, among: usize) -> f32 {
-    let raw = |holders: f32| (((among as f32 - holders).max(0.0) + 0.5) / (holders + 0.5)).ln_1p();
-    raw(holders.max(1.0)) / raw(1.0)
+    frequency: f32,
 }
 
 impl Lookup {
@@ -68,15 +64,15 @@ impl Lookup {
     /// A search that gets one in `parts` of the usual keys and postings.
     pub(crate) fn of_keys(mut keys: Vec<(Key, f32)>, turns: usize, parts: usize) -> Self {
         keys.sort_by(|a, b| b.1.total_cmp(&a.1));
-        keys.truncate(MOST_KEYS / parts);
+        keys.truncate(MAX_KEYS / parts);
         let list = |(key, weight)| List {
             key,
             weight,
             postings: Vec::new(),
             is_complete: false,
-            holders: 0.0,
+            frequency: 0.0,
         };
-        let allowance = (turns / PAGE * POSTINGS_PER_PAGE).clamp(FEWEST_POSTINGS, MOST_POSTINGS);
+        let allowance = (turns / PAGE * POSTINGS_PER_PAGE).clamp(MIN_POSTINGS, MAX_POSTINGS);
         Self {
             lists: keys.into_iter().map(list).collect(),
             turns,
@@ -92,7 +88,7 @@ impl Lookup {
             (self.probed, PROBE)
         } else {
             let open = (0..self.lists.len()).filter(|&at| !self.lists[at].is_complete);
-            let best = open.max_by(|&a, &b| self.worth(a).total_cmp(&self.worth(b)));
+            let best = open.max_by(|&a, &b| self.weight_of(a).total_cmp(&self.weight_of(b)));
             (best.filter(|_| self.allowance > 0)?, self.allowance)
         };
         self.awaited = Some((at, limit));
@@ -122,7 +118,7 @@ impl Lookup {
         let oldest = list.postings.last().filter(|_| !list.is_complete);
         let unread = oldest.map_or(0, |posting| posting.page.saturating_mul(PAGE));
         let read = self.turns.saturating_sub(unread).max(1);
-        list.holders = seen.sum::<f32>() * self.turns as f32 / read as f32;
+        list.frequency = seen.sum::<f32>() * self.turns as f32 / read as f32;
     }
 
     /// At most `count` of the turns that have a key, by the summed IDF of those they have.
@@ -135,15 +131,15 @@ impl Lookup {
     pub fn best_of(&self, count: usize, wanted: impl Fn(usize) -> bool) -> Vec<usize> {
         // The bits of positive numbers sort as the numbers do.
         let mut best: Vec<Reverse<(u32, usize)>> = Vec::new();
-        let mut least = 1;
+        let mut threshold = 1;
         for (page, scores) in self.pages() {
             for (turn, score) in (page * PAGE..).zip(scores) {
-                if score.to_bits() >= least && wanted(turn) {
+                if score.to_bits() >= threshold && wanted(turn) {
                     best.push(Reverse((score.to_bits(), turn)));
                 }
             }
             if best.len() / 2 > count {
-                least = best.select_nth_unstable(count).1.0.0;
+                threshold = best.select_nth_unstable(count).1.0.0;
                 best.truncate(count);
             }
         }
@@ -158,13 +154,13 @@ impl Lookup {
     fn pages(&self) -> FxHashMap<usize, [f32; PAGE]> {
         let mut pages = FxHashMap::default();
         for (at, list) in self.lists.iter().enumerate() {
-            let worth = self.worth(at);
+            let weight = self.weight_of(at);
             for posting in &list.postings {
                 let scores = pages.entry(posting.page).or_insert([0.0; PAGE]);
                 let short = posting.mask & !posting.long;
-                for (mut mask, worth) in [(short, worth), (posting.long, worth * IN_LONG_TURN)] {
+                for (mut mask, weight) in [(short, weight), (posting.long, weight * IN_LONG_TURN)] {
                     while mask != 0 {
-                        scores[mask.trailing_zeros() as usize] += worth;
+                        scores[mask.trailing_zeros() as usize] += weight;
                         mask &= mask - 1;
                     }
                 }
@@ -175,10 +171,10 @@ impl Lookup {
 
     pub(crate) fn idf_of(&self, key: Key) -> Option<f32> {
         let list = self.lists.iter().find(|list| list.key == key)?;
-        Some(idf(list.holders, self.turns))
+        Some(relative_idf(list.frequency, self.turns))
     }
 
-    fn worth(&self, at: usize) -> f32 {
-        self.lists[at].weight * idf(self.lists[at].holders, self.turns)
+    fn weight_of(&self, at: usize) -> f32 {
+        self.lists[at].weight * relative_idf(self.lists[at].frequency, self.turns)
     }
 }

@@ -6,10 +6,10 @@
 //!
 //! ```
 //! use ctxmem_recall::pages::{Choice, PAGE, postings};
-//! use ctxmem_recall::{Entry, Query, Source, Turn};
+//! use ctxmem_recall::{Entry, Query, Source, Document};
 //! use ctxmem_text::Analyzer;
 //!
-//! let entry = Entry::new(Turn::new("I bought a cello.", Source::User), &mut Analyzer::default());
+//! let entry = Entry::new(Document::new("I bought a cello.", Source::User), &mut Analyzer::default());
 //! let stored = postings([(70 * PAGE + 5, &entry)]);
 //!
 //! let mut choice = Choice::new(&Query::new("cello"), 1000 * PAGE, None);
@@ -28,7 +28,6 @@ mod lookup;
 pub use choice::{Choice, READ_WHOLE};
 pub(crate) use keys::word_keys;
 pub use keys::{Key, Posting, postings};
-pub(crate) use lookup::idf;
 pub use lookup::{Lookup, Read};
 
 /// The number of turns in a page: one for each bit of a mask.

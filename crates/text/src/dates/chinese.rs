@@ -3,12 +3,13 @@
 use jiff::ToSpan;
 use jiff::civil::Date;
 
-use super::{Period, Unit, is_year};
+use super::period::{Period, Unit, is_year};
 
 /// A period, and the text after the words that name it.
 type Found<'a> = Option<(Period, &'a str)>;
 
-const LONGEST_NUMBER: usize = 4;
+/// Enough for a year.
+const MAX_NUMBER_CHARS: usize = 4;
 
 pub(super) fn periods(text: &str, today: Date) -> impl Iterator<Item = Period> {
     let mut rest = if text.is_ascii() { "" } else { text };
@@ -116,7 +117,7 @@ fn numbered<'a>(text: &'a str, units: &[&str]) -> Option<(i32, &'a str)> {
 /// 12, 十二, 二十三 or 二〇二四 at the start of `text`.
 fn number(text: &str) -> Option<(i32, &str)> {
     let (mut tens, mut value, mut length) = (0, 0, 0);
-    for c in text.chars().take(LONGEST_NUMBER) {
+    for c in text.chars().take(MAX_NUMBER_CHARS) {
         let digit = match c {
             '两' => Some(2),
             '零' => Some(0),

@@ -3,9 +3,12 @@
 use std::sync::LazyLock;
 
 use jiff::civil::Date;
+use rustc_hash::FxHashMap;
 
-use super::{Period, Unit, is_year};
-use crate::lines;
+use super::period::{Period, Unit, is_year};
+use crate::WordLists;
+
+const CALENDAR: WordLists = WordLists::new(include_str!("../../words/calendar.txt"));
 
 pub(super) fn periods(text: &str, today: Date) -> impl Iterator<Item = Period> {
     let words: Vec<&str> = text
@@ -71,23 +74,18 @@ fn relative(words: &[&str], today: Date) -> Option<(Period, usize)> {
     })
 }
 
-/// The place of `word` on the line of the calendar file that starts with `kind`.
-fn named(kind: &str, word: &str) -> Option<usize> {
-    static LISTS: LazyLock<Vec<(&str, usize, &str)>> = LazyLock::new(|| {
-        let mut all = Vec::new();
-        for (kind, places) in
-            lines(include_str!("../../words/calendar.txt")).filter_map(|line| line.split_once(' '))
-        {
-            for (place, names) in places.split(' ').enumerate() {
-                all.extend(names.split('/').map(|name| (kind, place, name)));
+/// The position of `word` in one list of the calendar file.
+fn named(list: &str, word: &str) -> Option<usize> {
+    static POSITIONS: LazyLock<FxHashMap<(&str, &str), usize>> = LazyLock::new(|| {
+        let mut all = FxHashMap::default();
+        for list in ["month", "weekday", "count", "preposition"] {
+            for (position, names) in CALENDAR.words(list).enumerate() {
+                all.extend(names.split('/').map(|name| ((list, name), position)));
             }
         }
         all
     });
-    let found = LISTS
-        .iter()
-        .find(|entry| entry.2 == word && entry.0 == kind);
-    found.map(|entry| entry.1)
+    POSITIONS.get(&(list, word)).copied()
 }
 
 fn day(word: &str) -> Option<i32> {

@@ -4,16 +4,13 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::dialogue::{Dialogue, Outcome};
+use super::dialogue::{Dialogue, ToolResult};
 use crate::read::source::Piece;
-use crate::read::{ChatSummary, ReadError, clean};
+use crate::read::{ChatSummary, ReadError, normalise};
 use crate::wire::{list, string};
 use crate::{Format, Part, Role, ToolCall, Transcript};
 
-pub(in crate::read) fn read(
-    chats: &[Piece<'_>],
-    selector: Option<&str>,
-) -> Result<Transcript, ReadError> {
+pub(crate) fn read(chats: &[Piece<'_>], selector: Option<&str>) -> Result<Transcript, ReadError> {
     let not_chosen = |problem: String, mut listed: Vec<ChatSummary>| {
         for chat in &mut listed {
             chat.messages = read_chat(chats[chat.number - 1]).map_or(0, |chat| chat.messages.len());
@@ -88,7 +85,7 @@ fn read_chat(piece: Piece<'_>) -> Result<Transcript, ReadError> {
         .enumerate()
         .filter(|(_, m)| !is_hidden(m))
     {
-        let time = clean::time(&message["create_time"]).map_err(|cause| piece.error(cause))?;
+        let time = normalise::time(&message["create_time"]).map_err(|cause| piece.error(cause))?;
         let text = text_of(&message["content"]);
         let parts = |text: String| Vec::from_iter((!text.is_empty()).then_some(Part::Text(text)));
         let recipient = message["recipient"]
@@ -97,39 +94,36 @@ fn read_chat(piece: Piece<'_>) -> Result<Transcript, ReadError> {
         if let Some(model) = message["metadata"]["model_slug"].as_str() {
             dialogue.model = Some(model.into());
         }
-        match (
-            Role::from_wire(string(&message["author"], "role")),
-            recipient,
-        ) {
+        match (string(&message["author"], "role").parse().ok(), recipient) {
             (Some(Role::Assistant), Some(tool)) => {
                 let id = format!("call_{index}");
-                dialogue.call(ToolCall::new(&id, tool, text), time);
+                dialogue.add_call(ToolCall::new(&id, tool, text), time);
                 open_call = Some((tool, id));
             }
             (Some(Role::Tool) | None, _) => {
                 let tool = string(&message["author"], "name");
                 let failed = message["content"]["content_type"] == "system_error";
-                let outcome = Outcome {
+                let outcome = ToolResult {
                     parts: parts(text),
                     failed,
                     time,
                 };
                 match &open_call {
                     Some((called, id)) if *called == tool || dialogue.awaits(id) => {
-                        dialogue.answer(id, outcome)
+                        dialogue.add_result(id, outcome)
                     }
                     _ if outcome.parts.is_empty() => {}
-                    _ => open_call = Some((tool, dialogue.unasked_output(tool, outcome))),
+                    _ => open_call = Some((tool, dialogue.add_orphan_result(tool, outcome))),
                 }
                 dialogue.end_reply();
             }
             _ if text.trim().is_empty() => {}
             (Some(Role::Assistant), None) => {
-                dialogue.say(Part::Text(text), time);
+                dialogue.add_reply_part(Part::Text(text), time);
                 open_call = None;
             }
             (Some(role), _) => {
-                dialogue.hear(role, parts(text), time);
+                dialogue.add_message(role, parts(text), time);
                 open_call = None;
             }
         }

@@ -2,15 +2,16 @@
 
 use serde_json::Value;
 
-use super::dialogue::{Dialogue, Outcome};
+use super::dialogue::{Dialogue, ToolResult};
 use super::{opening_tag, parse_record, parts_of};
+use crate::read::ReadError;
+use crate::read::notes::note_count;
 use crate::read::source::Piece;
-use crate::read::{ReadError, note_count};
 use crate::wire::responses::{self, Item};
 use crate::wire::{self, string};
 use crate::{Dialect, Format, LocalTime, Part, Role, ToolCall, Transcript};
 
-pub(in crate::read) fn read(pieces: &[Piece<'_>]) -> Result<Transcript, ReadError> {
+pub(crate) fn read(pieces: &[Piece<'_>]) -> Result<Transcript, ReadError> {
     let mut rollout = Rollout::default();
     for &piece in pieces {
         let (record, time) = parse_record(piece)?;
@@ -30,29 +31,22 @@ pub(in crate::read) fn read(pieces: &[Piece<'_>]) -> Result<Transcript, ReadErro
             _ => {}
         }
     }
-    let Rollout {
-        mut dialogue,
-        set_up,
-        ..
-    } = rollout;
-    note_count(
-        &mut dialogue.notes,
-        "set-up messages of the client left out",
-        set_up,
-    );
+    let mut dialogue = rollout.dialogue;
+    let what = "set-up messages of the client left out";
+    note_count(&mut dialogue.notes, what, rollout.setup);
     dialogue.finish(Format::Codex)
 }
 
 #[derive(Default)]
 struct Rollout {
     dialogue: Dialogue,
-    set_up: usize,
+    setup: usize,
     searches: usize,
 }
 
 impl Rollout {
     fn add_item(&mut self, item: &Value, time: Option<LocalTime>) {
-        let outcome = |parts, failed| Outcome {
+        let outcome = |parts, failed| ToolResult {
             parts,
             failed,
             time,
@@ -60,14 +54,14 @@ impl Rollout {
         match (Item::of(item), responses::role(item)) {
             (Item::Message, Role::Assistant) => {
                 for part in parts_of(&item["content"]) {
-                    self.dialogue.say(part, time);
+                    self.dialogue.add_reply_part(part, time);
                 }
             }
             (Item::Message, Role::User) => self.add_words(parts_of(&item["content"]), time),
-            (Item::Message, _) => self.set_up += 1,
+            (Item::Message, _) => self.setup += 1,
             (Item::Call, _) => {
                 for call in wire::view(Dialect::OpenAiResponses, item).calls {
-                    self.dialogue.call(call, time);
+                    self.dialogue.add_call(call, time);
                 }
             }
             (Item::Output, _) => {
@@ -75,19 +69,19 @@ impl Rollout {
                 let parts = parts_of(output.get("content").unwrap_or(output));
                 let id = responses::output_call_id(item).unwrap_or("");
                 self.dialogue
-                    .answer(id, outcome(parts, output["success"] == false));
+                    .add_result(id, outcome(parts, output["success"] == false));
                 self.dialogue.end_reply();
             }
             // The provider runs these, and keeps what they find to itself.
             (Item::Other, _) if item["type"] == "web_search_call" => {
                 self.searches += 1;
                 let id = format!("call_search_{}", self.searches);
-                self.dialogue.call(
+                self.dialogue.add_call(
                     ToolCall::new(&id, "web_search", wire::compact(&item["action"])),
                     time,
                 );
                 self.dialogue
-                    .answer(&id, outcome(parts_of(&item["status"]), false));
+                    .add_result(&id, outcome(parts_of(&item["status"]), false));
                 self.dialogue.end_reply();
             }
             (Item::Reasoning | Item::Other, _) => {}
@@ -100,7 +94,7 @@ impl Rollout {
         for part in parts {
             let tool = match part.as_text().and_then(opening_tag) {
                 Some("environment_context" | "turn_aborted") => {
-                    self.set_up += 1;
+                    self.setup += 1;
                     continue;
                 }
                 Some("user_shell_command") => "user_shell",
@@ -110,15 +104,9 @@ impl Rollout {
                     continue;
                 }
             };
-            self.dialogue.unasked_output(
-                tool,
-                Outcome {
-                    parts: vec![part],
-                    failed: false,
-                    time,
-                },
-            );
+            self.dialogue
+                .add_orphan_result(tool, ToolResult::of(part, time));
         }
-        self.dialogue.hear(Role::User, words, time);
+        self.dialogue.add_message(Role::User, words, time);
     }
 }

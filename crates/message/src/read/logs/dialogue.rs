@@ -8,12 +8,14 @@ use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::message::Envelope;
-use crate::read::{ReadError, note_count};
+use crate::read::ReadError;
+use crate::read::notes::note_count;
 use crate::transcript::Shape;
 use crate::wire::{self, chat};
 use crate::write::translate::content_json;
 use crate::{Dialect, Format, LocalTime, Message, Part, Role, ToolCall, Transcript};
 
+// OpenAI refuses a longer call id or tool name.
 const MAX_ID_LEN: usize = 40;
 const MAX_NAME_LEN: usize = 64;
 const NO_RESULT: &str = "[no result was recorded]";
@@ -22,32 +24,42 @@ const NO_RESULT: &str = "[no result was recorded]";
 pub(super) struct Dialogue {
     pub(super) model: Option<String>,
     pub(super) notes: Vec<String>,
-    turns: Vec<Turn>,
+    turns: Vec<Utterance>,
     is_reply_open: bool,
     /// For each id, the turn and the place in it of the latest call.
     calls: HashMap<String, (usize, usize)>,
     unasked: usize,
 }
 
-struct Turn {
+struct Utterance {
     role: Role,
     parts: Vec<Part>,
-    calls: Vec<(ToolCall, Option<Outcome>)>,
+    calls: Vec<(ToolCall, Option<ToolResult>)>,
     time: Option<LocalTime>,
 }
 
-pub(super) struct Outcome {
+pub(super) struct ToolResult {
     pub(super) parts: Vec<Part>,
     pub(super) failed: bool,
     pub(super) time: Option<LocalTime>,
 }
 
+impl ToolResult {
+    pub(super) fn of(part: Part, time: Option<LocalTime>) -> Self {
+        Self {
+            parts: vec![part],
+            failed: false,
+            time,
+        }
+    }
+}
+
 impl Dialogue {
     /// Adds words of the user or the system.
-    pub(super) fn hear(&mut self, role: Role, parts: Vec<Part>, time: Option<LocalTime>) {
+    pub(super) fn add_message(&mut self, role: Role, parts: Vec<Part>, time: Option<LocalTime>) {
         if !parts.iter().all(is_blank) {
             self.end_reply();
-            self.turns.push(Turn {
+            self.turns.push(Utterance {
                 role,
                 parts,
                 calls: Vec::new(),
@@ -57,14 +69,14 @@ impl Dialogue {
     }
 
     /// Adds to the text of the open reply. Thinking is left out: no other server accepts it.
-    pub(super) fn say(&mut self, part: Part, time: Option<LocalTime>) {
+    pub(super) fn add_reply_part(&mut self, part: Part, time: Option<LocalTime>) {
         if !is_blank(&part) && !matches!(part, Part::Thinking(_)) {
             let turn = self.open_reply(time);
             self.turns[turn].parts.push(part);
         }
     }
 
-    pub(super) fn call(&mut self, call: ToolCall, time: Option<LocalTime>) {
+    pub(super) fn add_call(&mut self, call: ToolCall, time: Option<LocalTime>) {
         let turn = self.open_reply(time);
         let calls = &mut self.turns[turn].calls;
         self.calls.insert(call.id.clone(), (turn, calls.len()));
@@ -77,7 +89,7 @@ impl Dialogue {
 
     fn open_reply(&mut self, time: Option<LocalTime>) -> usize {
         if !std::mem::replace(&mut self.is_reply_open, true) {
-            self.turns.push(Turn {
+            self.turns.push(Utterance {
                 role: Role::Assistant,
                 parts: Vec::new(),
                 calls: Vec::new(),
@@ -87,7 +99,7 @@ impl Dialogue {
         self.turns.len() - 1
     }
 
-    fn outcome_mut(&mut self, id: &str) -> Option<&mut Option<Outcome>> {
+    fn outcome_mut(&mut self, id: &str) -> Option<&mut Option<ToolResult>> {
         let &(turn, index) = self.calls.get(id)?;
         Some(&mut self.turns[turn].calls[index].1)
     }
@@ -98,7 +110,7 @@ impl Dialogue {
     }
 
     /// Files a result with its call, after any that the call has already.
-    pub(super) fn answer(&mut self, id: &str, outcome: Outcome) {
+    pub(super) fn add_result(&mut self, id: &str, outcome: ToolResult) {
         match self.outcome_mut(id) {
             Some(Some(earlier)) => {
                 earlier.parts.extend(outcome.parts);
@@ -106,19 +118,19 @@ impl Dialogue {
             }
             Some(empty) => *empty = Some(outcome),
             None => {
-                self.unasked_output("unknown_tool", outcome);
+                self.add_orphan_result("unknown_tool", outcome);
             }
         }
     }
 
     /// Adds output that no call asked for under a call made up for it, and returns that call's id.
     /// As a user message it would pass for the user's words.
-    pub(super) fn unasked_output(&mut self, tool: &str, outcome: Outcome) -> String {
+    pub(super) fn add_orphan_result(&mut self, tool: &str, outcome: ToolResult) -> String {
         self.unasked += 1;
         let id = format!("call_unasked_{}", self.unasked);
         self.end_reply();
-        self.call(ToolCall::new(&id, tool, "{}"), outcome.time);
-        self.answer(&id, outcome);
+        self.add_call(ToolCall::new(&id, tool, "{}"), outcome.time);
+        self.add_result(&id, outcome);
         self.end_reply();
         id
     }
@@ -137,13 +149,7 @@ impl Dialogue {
     }
 
     pub(super) fn finish(self, format: Format) -> Result<Transcript, ReadError> {
-        let Self {
-            model,
-            mut notes,
-            turns,
-            unasked,
-            ..
-        } = self;
+        let (model, mut notes, turns) = (self.model, self.notes, self.turns);
         if turns.is_empty() {
             return Err(ReadError::EmptyLog(format));
         }
@@ -161,32 +167,20 @@ impl Dialogue {
                     None if index == last => continue,
                     None => {
                         unanswered += 1;
-                        Outcome {
-                            parts: vec![Part::Text(NO_RESULT.into())],
-                            failed: false,
-                            time: turn.time,
-                        }
+                        ToolResult::of(Part::Text(NO_RESULT.into()), turn.time)
                     }
                 };
                 markers += count_markers(&outcome.parts, Role::Tool);
                 messages.push(result(call, &outcome));
             }
         }
-        note_count(
-            &mut notes,
-            "tool calls with no result, given a stand-in",
-            unanswered,
-        );
-        note_count(
-            &mut notes,
-            "outputs with no tool call, given a stand-in",
-            unasked,
-        );
-        note_count(
-            &mut notes,
-            "images and attachments replaced with a marker",
-            markers,
-        );
+        for (what, count) in [
+            ("tool calls with no result, given a stand-in", unanswered),
+            ("outputs with no tool call, given a stand-in", self.unasked),
+            ("images and attachments replaced with a marker", markers),
+        ] {
+            note_count(&mut notes, what, count);
+        }
         Ok(Transcript {
             format,
             shape: Shape::Array,
@@ -212,11 +206,7 @@ fn count_markers(parts: &[Part], role: Role) -> usize {
 fn opener(role: Role, parts: &[Part], calls: &[ToolCall], timestamp: Option<LocalTime>) -> Message {
     let mut json = json!({"role": role, "content": null});
     if !parts.is_empty() {
-        wire::set(
-            &mut json,
-            "content",
-            content_json(parts, role, Dialect::OpenAiChat),
-        );
+        json["content"] = content_json(parts, role, Dialect::OpenAiChat);
     }
     chat::set_calls(&mut json, calls);
     Message::from_wire(
@@ -228,13 +218,9 @@ fn opener(role: Role, parts: &[Part], calls: &[ToolCall], timestamp: Option<Loca
     )
 }
 
-fn result(call: &ToolCall, outcome: &Outcome) -> Message {
-    let mut json = json!({"role": "tool", "tool_call_id": call.id});
-    wire::set(
-        &mut json,
-        "content",
-        content_json(&outcome.parts, Role::Tool, Dialect::OpenAiChat),
-    );
+fn result(call: &ToolCall, outcome: &ToolResult) -> Message {
+    let content = content_json(&outcome.parts, Role::Tool, Dialect::OpenAiChat);
+    let json = json!({"role": "tool", "tool_call_id": call.id, "content": content});
     let envelope = Envelope {
         timestamp: outcome.time,
         failed: outcome.failed,
@@ -248,12 +234,7 @@ fn valid_calls(calls: Vec<ToolCall>) -> Vec<ToolCall> {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     let mut seen = HashSet::new();
     let valid = |(index, call): (usize, ToolCall)| {
-        let ToolCall {
-            mut id,
-            name,
-            mut arguments,
-            ..
-        } = call;
+        let (mut id, name, mut arguments) = (call.id, call.name, call.arguments);
         if !(1..=MAX_ID_LEN).contains(&id.len())
             || !id.chars().all(is_plain)
             || !seen.insert(id.clone())

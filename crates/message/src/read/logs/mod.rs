@@ -8,7 +8,7 @@ mod dialogue;
 use serde_json::Value;
 
 use super::source::Piece;
-use super::{ReadError, clean};
+use super::{ReadError, normalise};
 use crate::wire::{content, list};
 use crate::{LocalTime, Part};
 
@@ -18,7 +18,7 @@ fn parse_record(piece: Piece<'_>) -> Result<(Value, Option<LocalTime>), ReadErro
     if !record.is_object() {
         return Err(piece.error("a record of a log must be an object"));
     }
-    let time = clean::time(&record["timestamp"]).map_err(|cause| piece.error(cause))?;
+    let time = normalise::time(&record["timestamp"]).map_err(|cause| piece.error(cause))?;
     Ok((record, time))
 }
 

@@ -4,14 +4,15 @@ mod branch;
 mod record;
 
 use self::record::{Kind, Record};
-use super::dialogue::{Dialogue, Outcome};
+use super::dialogue::{Dialogue, ToolResult};
 use super::{opening_tag, parts_of, tagged};
+use crate::read::ReadError;
+use crate::read::notes::note_count;
 use crate::read::source::Piece;
-use crate::read::{ReadError, note_count};
 use crate::wire::{self, anthropic, content, list, string};
 use crate::{Format, Part, Role, ToolCall, Transcript};
 
-pub(in crate::read) fn read(pieces: &[Piece<'_>]) -> Result<Transcript, ReadError> {
+pub(crate) fn read(pieces: &[Piece<'_>]) -> Result<Transcript, ReadError> {
     let records = record::read_all(pieces)?;
     let live = branch::live_records(&records);
     let mut dialogue = Dialogue::default();
@@ -60,9 +61,9 @@ fn add_reply(dialogue: &mut Dialogue, record: &Record) {
                 string(block, "name"),
                 wire::compact(&block["input"]),
             );
-            dialogue.call(call, record.time);
+            dialogue.add_call(call, record.time);
         } else if let Some(part) = content::part(block) {
-            dialogue.say(part, record.time);
+            dialogue.add_reply_part(part, record.time);
         }
     }
 }
@@ -76,12 +77,12 @@ fn add_results(dialogue: &mut Dialogue, record: &Record, is_live: bool) -> bool 
     {
         let id = string(block, "tool_use_id");
         if is_live || dialogue.awaits(id) {
-            let outcome = Outcome {
+            let outcome = ToolResult {
                 parts: parts_of(&block["content"]),
                 failed: block["is_error"] == true,
                 time: record.time,
             };
-            dialogue.answer(id, outcome);
+            dialogue.add_result(id, outcome);
             has_results = true;
         }
     }
@@ -104,11 +105,7 @@ fn add_words(dialogue: &mut Dialogue, record: &Record) {
     let mut words = Vec::new();
     for part in blocks.filter_map(content::part) {
         let text = part.as_text().unwrap_or("");
-        let output = |part| Outcome {
-            parts: vec![part],
-            failed: false,
-            time: record.time,
-        };
+        let output = |part| ToolResult::of(part, record.time);
         match opening_tag(text) {
             Some(tag) if is_local_output(tag) => {}
             Some("system-reminder") => {
@@ -124,13 +121,13 @@ fn add_words(dialogue: &mut Dialogue, record: &Record) {
                 words.push(Part::Text(format!("{name} {arguments}").trim().into()));
             }
             Some("bash-stdout" | "bash-stderr") => {
-                dialogue.unasked_output("user_shell", output(part));
+                dialogue.add_orphan_result("user_shell", output(part));
             }
             Some("task-notification") => {
-                dialogue.unasked_output("task_notification", output(part));
+                dialogue.add_orphan_result("task_notification", output(part));
             }
             _ => words.push(part),
         }
     }
-    dialogue.hear(Role::User, words, record.time);
+    dialogue.add_message(Role::User, words, record.time);
 }
