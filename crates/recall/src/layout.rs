@@ -10,8 +10,6 @@ use crate::style::Style;
 
 /// A longer silence ends a session.
 const SESSION_GAP: SignedDuration = SignedDuration::from_mins(30);
-/// When this many turns share one time, that time stamps their session and not each message.
-const SHARED_STAMP: usize = 4;
 /// See [`TurnInfo::boost_share`].
 const MAX_FULLY_BOOSTED_PASSAGES: f32 = 10.0;
 /// A session with no pause is still cut, or a match would boost a whole day of work.
@@ -147,21 +145,11 @@ impl Layout {
             return false;
         };
         let turns = &self.turns[session.first_turn..];
-        let mut times = turns
-            .iter()
-            .rev()
-            .filter_map(|turn| Some(turn.at?.timestamp()));
-        if let (Some(at), Some(last)) = (at, times.next()) {
-            let was_stamped = turns.len() >= SHARED_STAMP && times.all(|time| time == last);
-            let pause = if was_stamped {
-                SignedDuration::ZERO
-            } else {
-                SESSION_GAP
-            };
-            return at.timestamp().duration_since(last).abs() <= pause
-                && turns.len() < MAX_TIMED_SESSION_TURNS;
+        if let (Some(at), Some(last)) = (at, turns.iter().rev().find_map(|turn| turn.at)) {
+            let gap = at.timestamp().duration_since(last.timestamp()).abs();
+            return gap <= SESSION_GAP && turns.len() < MAX_TIMED_SESSION_TURNS;
         }
-        // A user's messages that nobody answers read as separate notes.
+        // A user's messages that nobody answers, such as a list of notes, are unrelated to each other.
         let is_note = |last: &TurnInfo| last.source == Source::User && last.speaker == speaker;
         match source {
             Source::User => {

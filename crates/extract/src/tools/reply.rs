@@ -51,7 +51,7 @@ impl<'a> Reply<'a> {
         if let Some(words) = refusal(call, result, text) {
             return plain(Status::Refused, words.into());
         }
-        let text = text.strip_prefix("OBSERVATION:").unwrap_or(text).trim();
+        let text = text.trim();
         let mut json: Option<Value> = None;
         if call.effect != Some(Effect::Read)
             && text.len() <= MAX_JSON_BYTES
