@@ -7,38 +7,40 @@ use ctxmem_message::{LocalTime, Message};
 use ctxmem_recall::Hit;
 use jiff::tz::Offset;
 
-use crate::assemble::assemble;
-
-use crate::facts::Ledger;
-use crate::frame::Heading;
-use crate::history::History;
-use crate::memo::Memo;
-use crate::need::{Need, Step, Stop};
-use crate::receipt::Fact;
+use crate::assembly::assemble;
+use crate::facts::ledger::Ledger;
+use crate::history::log::{History, NotLoaded};
+use crate::inputs::{Inputs, Overheads};
+use crate::need::{Need, Stop};
 use crate::search::SearchRequest;
-use crate::summary::{Summary, SummaryRequest, Written};
-use crate::view::{Overheads, View};
-use crate::{Error, Past, Receipt, Remembered, Settings};
+use crate::settings::Settings;
+use crate::strategy::view::{Memo, View};
+use crate::summary::request::{SummaryRequest, Written};
+use crate::types::error::Error;
+use crate::types::frame::Heading;
+use crate::types::options::Summaries;
+use crate::types::past::{Past, Remembered};
+use crate::types::receipt::{Context, Fact};
+use crate::types::summary::Summary;
 
 /// A smaller correction is within the estimate's margin, and not worth losing the prompt cache for.
-const LEAST_CORRECTION_PERCENT: usize = 3;
+const MIN_CORRECTION_PERCENT: usize = 3;
 /// After a compaction new counts may bring the next one at once, and a resumed fitter has to read
 /// the whole history again. So these wait until the margin is used up or much room is wasted.
-const LEAST_LATER_RISE_PERCENT: usize = 5;
-const LEAST_LATER_FALL_PERCENT: usize = 15;
+const MIN_LATER_RISE_PERCENT: usize = 5;
+const MIN_LATER_FALL_PERCENT: usize = 15;
 /// The caches of stems and the ledger grow with a short history, and stop at about this size.
 const MAX_BOUNDED_BYTES: usize = 8 << 20;
 /// Tool definitions are held as JSON trees.
 const BYTES_PER_TOOL_TOKEN: usize = 128;
 
-/// What the model should see, and the account of how it was chosen.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Context {
-    /// A valid request's messages, within the budget.
-    pub messages: Vec<Message>,
-    /// What was kept, quoted, summarised, shortened or left out.
-    pub receipt: Receipt,
+/// The outcome of one [`Fitter::step`](crate::Fitter::step).
+#[derive(Debug)]
+pub enum Step {
+    /// The context is ready.
+    Done(Box<Context>),
+    /// Supply this, then step again.
+    Need(Need),
 }
 
 /// Holds a conversation and fits it. Each fit resumes from the last one, and gives the same
@@ -57,8 +59,8 @@ impl Fitter {
     /// An empty conversation.
     pub fn new(settings: Settings) -> Self {
         Self {
-            overheads: Overheads::new(&settings),
-            history: History::new(settings.counter.clone()),
+            overheads: Overheads::new(&settings.options),
+            history: History::new(settings.options.counter.clone()),
             memo: Memo::default(),
             past: Past::default(),
             correction: None,
@@ -68,7 +70,7 @@ impl Fitter {
 
     /// Appends a message.
     pub fn push(&mut self, message: Message) {
-        self.history.push(message, &self.settings);
+        self.history.push(message, &self.settings.options);
     }
 
     /// Goes back to the first `len` messages, to try another continuation.
@@ -95,21 +97,26 @@ impl Fitter {
     /// About how much memory it holds, in bytes.
     pub fn heap_bytes(&self) -> usize {
         let history = self.history.heap_bytes();
-        let state = self.settings.state.as_ref().map_or(0, |state| state.len());
+        let state = self
+            .settings
+            .options
+            .state
+            .as_ref()
+            .map_or(0, |state| state.len());
         let overheads = self.overheads.tools * BYTES_PER_TOOL_TOKEN + 2 * state;
         let bounded = history.min(MAX_BOUNDED_BYTES);
-        let kept = self.memo.heap_bytes() + self.past.heap_bytes();
+        let kept = self.memo.cache.heap_bytes() + self.past.heap_bytes();
         size_of::<Self>() + history + bounded + kept + overheads
     }
 
     /// The budget, in tokens.
     pub fn budget(&self) -> usize {
-        self.settings.budget
+        self.settings.options.budget
     }
 
     /// Changes the budget. Counts, summaries and the search index are kept.
     pub fn set_budget(&mut self, budget: usize) {
-        self.settings.budget = budget;
+        self.settings.options.budget = budget;
         self.memo.progress = Default::default();
     }
 
@@ -120,24 +127,27 @@ impl Fitter {
 
     /// Changes the tool definitions and the room for memories, as a new budget may call for.
     pub fn set_overheads(&mut self, tools: Vec<serde_json::Value>, memory_room: usize) {
-        (self.settings.tools, self.settings.memory_room) = (tools, memory_room);
-        self.overheads = Overheads::new(&self.settings);
+        (
+            self.settings.options.tools,
+            self.settings.options.memory_room,
+        ) = (tools, memory_room);
+        self.overheads = Overheads::new(&self.settings.options);
         self.memo.progress = Default::default();
     }
 
     /// Replaces the working state. Cuts that were made stay where they are.
     pub fn set_state(&mut self, state: &str) {
-        let old = self.settings.state.take();
+        let old = self.settings.options.state.take();
         self.settings = self.settings.clone().with_state(state);
-        if old == self.settings.state {
+        if old == self.settings.options.state {
             return;
         }
-        self.overheads = Overheads::new(&self.settings);
+        self.overheads = Overheads::new(&self.settings.options);
         self.memo.progress.forget_newest();
         // A state that an earlier fit wrote gives way to this one as its message is taken in.
-        let first = self.history.carried.message;
-        let is_refitted = first < self.len() && self.history[first].framed.is_some();
-        if is_refitted && old.is_some() != self.settings.state.is_some() {
+        let first = self.history.row(self.history.carried.message);
+        let is_refitted = first.is_ok_and(|first| first.framed.is_some());
+        if is_refitted && old.is_some() != self.settings.options.state.is_some() {
             self.read_again();
         }
     }
@@ -145,7 +155,7 @@ impl Fitter {
     /// Starts a new phase at message `index`: contexts hold no turn, fact or summary from before
     /// it. Those messages are still indexed and recalled, and pins stay.
     pub fn start_afresh(&mut self, index: usize) {
-        self.settings.fresh_start = index;
+        self.settings.options.fresh_start = index;
     }
 
     /// Offers memories, and quotes from other conversations, for the newest user message. They get
@@ -156,8 +166,8 @@ impl Fitter {
 
     /// As [`set_past`](Self::set_past), with memories alone, best first.
     pub fn set_memories(&mut self, memories: Vec<Remembered>) {
-        let newest = self.len().checked_sub(1);
-        let now = (self.settings).now(newest.and_then(|index| self.history[index].time));
+        let newest = self.history.loaded_from(0).last();
+        let now = self.settings.options.now(newest.and_then(|row| row.time));
         let offset = now.map_or(Offset::UTC, LocalTime::offset);
         self.set_past(Past::of_memories(memories, offset));
     }
@@ -167,44 +177,44 @@ impl Fitter {
     /// New counts move the cut points, so the correction waits for the next compaction, unless the
     /// context would be over the budget without it. Exact tokenizers are left as they are.
     pub fn report_usage(&mut self, context: &Context, prompt_tokens: usize) {
-        let counter = &self.settings.counter;
-        let tokenizer = counter
-            .tokenizer()
-            .calibrated(context.receipt.tokens, prompt_tokens);
+        let counter = &self.settings.options.counter;
+        let counted = context.receipt.tokens;
+        let tokenizer = counter.tokenizer().calibrated(counted, prompt_tokens);
         let corrected = counter.clone().with_tokenizer(tokenizer);
-        let tokens = corrected.request(&context.messages, &self.settings.tools);
+        let tokens = corrected.request(&context.messages, &self.settings.options.tools);
         let least = match self.history.base() {
-            0 if context.receipt.compactions == 0 => LEAST_CORRECTION_PERCENT,
-            _ if tokens > context.receipt.tokens => LEAST_LATER_RISE_PERCENT,
-            _ => LEAST_LATER_FALL_PERCENT,
+            0 if context.receipt.compactions == 0 => MIN_CORRECTION_PERCENT,
+            _ if tokens > context.receipt.tokens => MIN_LATER_RISE_PERCENT,
+            _ => MIN_LATER_FALL_PERCENT,
         };
         let is_worth_it = tokens.abs_diff(context.receipt.tokens) * 100 > tokens * least;
         self.correction = is_worth_it.then_some((corrected, context.receipt.compactions));
     }
 
-    /// Counts everything again if a correction is waiting and `context` gives it its moment.
+    /// Counts everything again if a correction is waiting and `context` loses no prompt cache by it, or
+    /// would be over the budget without it.
     fn correct_before(&mut self, context: &Context) -> bool {
         let is_due = |(counter, compactions): &mut (Counter, usize)| {
             *compactions == 0
                 || *compactions != context.receipt.compactions
-                || counter.request(&context.messages, &self.settings.tools) > self.settings.budget
+                || counter.request(&context.messages, &self.settings.options.tools)
+                    > self.settings.options.budget
         };
         let Some((counter, _)) = self.correction.take_if(is_due) else {
             return false;
         };
-        self.settings.counter = counter;
+        self.settings.options.counter = counter;
         self.read_again();
         true
     }
 
     /// Takes every message in again, or has the next step ask for them.
     fn read_again(&mut self) {
-        match self.history.base() {
-            0 => {
-                let messages = std::mem::take(&mut self.history.originals);
-                self.supply_history(messages);
-            }
-            _ => self.history.give_up(),
+        if self.history.base() > 0 {
+            self.history.is_stale = true;
+        } else {
+            let messages = std::mem::take(&mut self.history.originals);
+            self.supply_history(messages);
         }
     }
 
@@ -217,31 +227,26 @@ impl Fitter {
 
     /// The ledger of the current phase, for this budget and after these `earlier` entries.
     pub(crate) fn ledger(&self, budget: usize, earlier: &[(Heading, String)]) -> Ledger {
-        let (history, start) = (&self.history, self.settings.fresh_start.min(self.len()));
-        let new = || {
-            (
-                Ledger::new(history, start, budget, earlier),
-                start.max(history.base()),
-            )
-        };
-        let (mut ledger, from) = self
-            .memo
-            .progress
-            .resumable(history, start)
-            .unwrap_or_else(new);
-        ledger.absorb(history, &self.settings.shelf_life, from..history.len());
+        let (history, start) = (
+            &self.history,
+            self.settings.options.fresh_start.min(self.len()),
+        );
+        let new = || (Ledger::new(history, start, budget, earlier), start);
+        let resumed = self.memo.progress.resumable(history, start);
+        let (mut ledger, from) = resumed.unwrap_or_else(new);
+        ledger.absorb(&self.settings.options.shelf_life, history.loaded_from(from));
         ledger
     }
 
     /// The request's tool definitions.
     pub fn tools(&self) -> &[serde_json::Value] {
-        &self.settings.tools
+        &self.settings.options.tools
     }
 
     /// Changes who writes summaries from now on.
-    pub fn set_summaries(&mut self, summaries: crate::Summaries) {
-        if self.settings.summaries != summaries {
-            self.settings.summaries = summaries;
+    pub fn set_summaries(&mut self, summaries: Summaries) {
+        if self.settings.options.summaries != summaries {
+            self.settings.options.summaries = summaries;
             self.memo.progress = Default::default();
         }
     }
@@ -249,7 +254,7 @@ impl Fitter {
     /// Changes whether [`step`](Self::step) asks for searches: see
     /// [`Settings::with_outside_search`].
     pub fn set_outside_search(&mut self, outside_search: bool) {
-        self.settings.outside_search = outside_search;
+        self.settings.options.outside_search = outside_search;
     }
 
     /// Builds the context, with extractive summaries and keyword search.
@@ -269,27 +274,16 @@ impl Fitter {
     }
 
     fn run(&mut self, self_sufficient: bool) -> Result<Step, Error> {
-        self.settings.validate()?;
+        self.settings.options.validate()?;
         if self.history.len() == 0 {
             return Err(Error::Empty);
         }
-        if self.history.has_missed() {
-            return Ok(Step::Need(Need::History));
-        }
-        let mut view = View {
-            past: &self.past,
-            history: &self.history,
-            settings: &self.settings,
-            overheads: &self.overheads,
-            memo: &mut self.memo,
-            self_sufficient,
-        };
-        let drafted = self.settings.strategy.draft(&mut view);
-        let outcome = drafted.and_then(|draft| Ok(assemble(&view, draft)?));
-        let context = match outcome {
-            _ if self.history.has_missed() => return Ok(Step::Need(Need::History)),
+        let context = match self.draft_and_assemble(self_sufficient) {
             Ok(context) => context,
-            Err(Stop(stop)) => return stop.map(Step::Need),
+            Err(Stop(stop)) => {
+                self.history.is_stale |= matches!(stop, Ok(Need::History));
+                return stop.map(Step::Need);
+            }
         };
         if self.correct_before(&context) {
             return self.run(self_sufficient);
@@ -297,11 +291,35 @@ impl Fitter {
         Ok(Step::Done(Box::new(context)))
     }
 
+    fn draft_and_assemble(&mut self, self_sufficient: bool) -> Result<Context, Stop> {
+        let (history, strategy) = (&self.history, &self.settings.strategy);
+        if history.is_stale {
+            return Err(NotLoaded.into());
+        }
+        let len = history.len();
+        let inputs = Inputs {
+            history,
+            counter: &history.counter,
+            options: &self.settings.options,
+            overheads: &self.overheads,
+            past: &self.past,
+            strategy: strategy.name(),
+            last: history.row(len - 1)?,
+            newest_group: history.group_before(len)?.unwrap_or(len),
+            self_sufficient,
+        };
+        let draft = View::show(&inputs, &mut self.memo, |view| strategy.draft(view))?;
+        assemble(&inputs, &draft)
+    }
+
     /// Hands over a summary. It is checked against its source; if too little of it holds, the
     /// extractive summary stands in, marked as degraded.
     pub fn supply_summary(&mut self, request: &SummaryRequest, written: Written) -> Arc<Summary> {
-        let summary = Arc::new(request.accept(written, &self.settings.counter));
-        self.memo.summaries.insert(request.key, summary.clone());
+        let summary = Arc::new(request.accept(written, &self.settings.options.counter));
+        self.memo
+            .cache
+            .summaries
+            .insert(request.key, summary.clone());
         summary
     }
 
@@ -309,9 +327,8 @@ impl Fitter {
     /// taken from `similar`: see [`Query::similar`](ctxmem_recall::Query::similar). A resumed fitter
     /// has no index.
     pub fn search(&mut self, request: &SearchRequest, similar: &[Hit], share: f32) -> Vec<Hit> {
-        self.memo
-            .keywords
-            .search(&self.history, request, similar, share)
+        let keywords = &mut self.memo.cache.keywords;
+        keywords.search(&self.history, request, similar, share)
     }
 
     /// Hands over old messages to quote, in order, each with its index and the newest timestamp up
@@ -320,26 +337,27 @@ impl Fitter {
         &mut self,
         messages: impl IntoIterator<Item = (usize, Message, Option<LocalTime>)>,
     ) {
-        self.history.borrow(messages.into_iter(), &self.settings);
+        self.history
+            .add_fetched(messages.into_iter(), &self.settings.options);
     }
 
     /// Hands over the whole conversation, in place of all that the fitter holds.
     pub fn supply_history(&mut self, messages: impl IntoIterator<Item = Message>) {
-        self.overheads = Overheads::new(&self.settings);
-        self.history = History::new(self.settings.counter.clone());
+        self.overheads = Overheads::new(&self.settings.options);
+        self.history = History::new(self.settings.options.counter.clone());
         self.memo = Memo::default();
         self.extend(messages);
     }
 
     /// Hands over search results, best first.
     pub fn supply_hits(&mut self, request: &SearchRequest, hits: Vec<Hit>) {
-        self.memo.keep_hits(request, hits.into());
+        self.memo.cache.hits = Some((request.key, hits.into()));
     }
 }
 
 impl Extend<Message> for Fitter {
     fn extend<I: IntoIterator<Item = Message>>(&mut self, messages: I) {
         self.history
-            .extend(messages.into_iter().collect(), &self.settings);
+            .extend(messages.into_iter().collect(), &self.settings.options);
     }
 }

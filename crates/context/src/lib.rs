@@ -1,73 +1,61 @@
-//! Fits a conversation into a hard token budget, and keeps what matters.
-//!
-//! ```
-//! use ctxmem_context::{Fitter, Message, Settings};
-//!
-//! let mut fitter = Fitter::new(Settings::new(500));
-//! fitter.push(Message::user("Add paging to the orders page. Never touch db/migrations."));
-//! for step in 1..=200 {
-//!     fitter.push(Message::assistant(format!("Step {step} is finished.")));
-//!     fitter.push(Message::user("Good, go on."));
-//! }
-//!
-//! let context = fitter.fit()?;
-//! assert!(context.receipt.tokens <= 500);
-//! assert!(context.messages[0].text().contains("Never touch db/migrations."));
-//!
-//! // Whatever was left out has a handle.
-//! let handle = context.receipt.messages[0].handle;
-//! assert_eq!(handle.expand(fitter.messages())?[1].text(), "Step 1 is finished.");
-//! # Ok::<(), ctxmem_context::Error>(())
-//! ```
-//!
-//! There is no I/O here, no async and no clock. [`Fitter::fit`] does everything by code. To have a
-//! model write the summaries, call [`Fitter::step`] and answer each [`Need`] that it returns.
+#![doc = include_str!("../README.md")]
 
-mod account;
-mod assemble;
-mod compaction;
-mod draft;
-mod error;
-mod excerpt;
-mod facts;
-mod fitter;
-mod frame;
-mod handle;
+// The modules in reading order. Each uses only those above it, or beside it in its group.
+
+// Values, and work on a single message.
+mod second_thread;
+mod shorten;
+mod state;
+mod types;
+
+// The conversation, and what one fit reads.
 mod history;
-mod memo;
+mod inputs;
+
+// The parts that a context is made of, and what they may have to wait for.
+mod cache;
+mod facts;
 mod memories;
 mod need;
 mod quotes;
-pub mod receipt;
-mod report;
 mod search;
-mod settings;
-mod shelf_life;
-mod shorten;
-mod side_work;
-mod snapshot;
-mod state;
-pub mod strategy;
 mod summary;
-mod view;
-mod wording;
+
+// Choosing what a context holds.
+mod compaction;
+pub mod strategy;
+
+// Making that choice valid, and accounting for it.
+mod assembly;
+
+// What a caller holds.
+mod fitter;
+mod hand_off;
+mod settings;
+mod snapshot;
 
 pub use ctxmem_budget::{Counter, Tokenizer};
 pub use ctxmem_message::Message;
 
-pub use draft::Draft;
-pub use error::Error;
-pub use facts::FactKind;
-pub use fitter::{Context, Fitter};
-pub use handle::{EXPAND_TOOL, Handle, expand_tool};
-pub use memories::{MemoryBlock, Past, Priority, Remembered};
-pub use need::{Need, Step, Stop};
-pub use receipt::Receipt;
+pub use fitter::{Fitter, Step};
+pub use memories::MemoryBlock;
+pub use need::{Need, Stop};
 pub use search::SearchRequest;
-pub use settings::{Settings, Shares, StandIn, Summaries};
-pub use shelf_life::ShelfLife;
+pub use settings::Settings;
 pub use snapshot::Snapshot;
-pub use state::{StatePart, WorkingState};
+pub use state::part::StatePart;
+pub use state::working_state::WorkingState;
 pub use strategy::Strategy;
-pub use summary::{Depth, IntroducedError, Summary, SummaryRequest, Written, unsupported};
-pub use view::View;
+pub use strategy::view::View;
+pub use summary::check::unsupported;
+pub use summary::request::{SummaryRequest, Written};
+pub use types::draft::Draft;
+pub use types::error::Error;
+pub use types::expand::{EXPAND_TOOL, expand_tool};
+pub use types::fact_kind::FactKind;
+pub use types::handle::Handle;
+pub use types::options::{Shares, StandIn, Summaries};
+pub use types::past::{Past, Priority, Remembered};
+pub use types::receipt::{self, Context, Receipt};
+pub use types::shelf_life::ShelfLife;
+pub use types::summary::{Depth, IntroducedError, Summary};

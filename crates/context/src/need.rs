@@ -1,17 +1,9 @@
 //! What a fit waits for. This crate does no I/O, so it returns its needs as values.
 
+use crate::history::log::NotLoaded;
 use crate::search::SearchRequest;
-use crate::summary::SummaryRequest;
-use crate::{Context, Error};
-
-/// The outcome of one [`Fitter::step`](crate::Fitter::step).
-#[derive(Debug)]
-pub enum Step {
-    /// The context is ready.
-    Done(Box<Context>),
-    /// Supply this, then step again.
-    Need(Need),
-}
+use crate::summary::request::SummaryRequest;
+use crate::types::error::Error;
 
 /// Something that the caller has to fetch. Only needs that the [`Settings`](crate::Settings) ask
 /// for arise, and those of a fitter that resumed from a [`Snapshot`](crate::Snapshot).
@@ -43,5 +35,11 @@ impl From<Need> for Stop {
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
         Self(Err(error))
+    }
+}
+
+impl From<NotLoaded> for Stop {
+    fn from(_: NotLoaded) -> Self {
+        Need::History.into()
     }
 }

@@ -2,20 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use ctxmem_message::{LocalTime, Role};
-use ctxmem_recall::{Hit, Index, Query};
+use ctxmem_message::{LocalTime, Message, Role};
+use ctxmem_recall::{Hit, Index, Query, Searchable};
 
-use crate::Settings;
-use crate::history::History;
-use crate::memo::{self, Bookmark};
-use ctxmem_recall::Searchable;
+use crate::history::log::{Bookmark, History, Loaded};
+use crate::inputs::Inputs;
+use crate::types::row::{Row, combined_hash};
 
 /// A pasted document is no better a query for being longer than this.
 const QUERY_BYTES: usize = 4_000;
 const CONTEXT_BYTES: usize = 600;
 /// How far back the context of a query is looked for.
 pub(crate) const CONTEXT_MESSAGES: usize = 8;
-const HITS: usize = 600;
+/// More hits than any room for quotes can take, since many are shown already or too weak.
+const MAX_HITS: usize = 600;
 
 /// A search that a fit needs. In its hits, `turn` is a message's index.
 #[derive(Debug, Clone)]
@@ -40,7 +40,9 @@ pub struct SearchRequest {
 impl SearchRequest {
     /// The request as a query for an index of the messages before [`before`](Self::before).
     pub fn to_query(&self) -> Query<'_> {
-        let mut query = Query::new(&self.query).context(&self.context).limit(HITS);
+        let mut query = Query::new(&self.query)
+            .context(&self.context)
+            .limit(MAX_HITS);
         if self.for_quoting {
             query = query.for_quoting();
         }
@@ -50,44 +52,32 @@ impl SearchRequest {
         }
     }
 
-    /// A search for message `question`, with what the assistant last said before `latest`.
+    /// A search for `question`, with what the assistant last said before message `latest`.
     pub(crate) fn new(
-        history: &History,
-        settings: &Settings,
-        question: usize,
+        inputs: &Inputs,
+        question: &Row,
         before: usize,
         latest: usize,
-    ) -> Self {
-        let recent = (0..latest)
-            .rev()
-            .take(CONTEXT_MESSAGES)
-            .map(|index| &history[index].message);
-        let names: BTreeSet<&str> = recent
-            .clone()
-            .filter(|m| m.role() != Role::Tool)
-            .filter_map(|m| m.name())
-            .collect();
-        let mut said = recent.filter(|m| m.role() == Role::Assistant && !m.text().is_empty());
-        let totals = history.totals(latest.max(before).max(question + 1));
-        Self {
-            query: ends(history[question].words(), QUERY_BYTES),
-            context: said
-                .next()
-                // In tool work the log says what "yes" answers, and searching for it finds only scraps.
-                .filter(|_| !totals.is_work())
-                .map(|m| ends(m.text(), CONTEXT_BYTES))
-                .unwrap_or_default(),
-            speakers: names.into_iter().map(String::from).collect(),
+    ) -> Loaded<Self> {
+        let history = inputs.history;
+        let recent = history.rows(latest.saturating_sub(CONTEXT_MESSAGES)..latest)?;
+        let recent = || recent.iter().map(|row| &row.message);
+        let speakers = recent().filter(|message| message.role() != Role::Tool);
+        let speakers: BTreeSet<&str> = speakers.filter_map(Message::name).collect();
+        let totals = history.totals(latest.max(before).max(question.index + 1))?;
+        let said = recent().rfind(|m| m.role() == Role::Assistant && !m.text().is_empty());
+        // In tool work the log says what "yes" answers, and searching for it finds only scraps.
+        let said = said.filter(|_| !totals.is_work());
+        let [asked, end, latest] = [question.index, before, latest].map(|index| index as u128);
+        Ok(Self {
+            query: ends(question.words(), QUERY_BYTES),
+            context: ends(said.map_or("", Message::text), CONTEXT_BYTES),
+            speakers: speakers.into_iter().map(String::from).collect(),
             before,
             for_quoting: true,
-            now: settings.now(history[question].time),
-            key: memo::key(&[
-                totals.hash,
-                question as u128,
-                before as u128,
-                latest as u128,
-            ]),
-        }
+            now: inputs.options.now(question.time),
+            key: combined_hash(&[totals.hash, asked, end, latest]),
+        })
     }
 }
 
@@ -132,13 +122,15 @@ impl Keywords {
         if !self.covers.leads_to(history, end) {
             *self = Self::default();
         }
-        for index in self.covers.len..end {
-            let searchable = Searchable::of(&history.originals[index]);
-            self.index.push(match history[index].action.is_quotable() {
-                true => searchable.turn(),
-                false => searchable.turn_with(""),
-            });
+        let unread = history.loaded_from(0).iter().zip(&history.originals);
+        for (row, original) in unread.take(end).skip(self.covers.len) {
+            let searchable = Searchable::of(original);
+            if row.action.is_quotable() {
+                self.index.push(searchable.turn());
+            } else {
+                self.index.push(searchable.turn_with(""));
+            }
         }
-        self.covers = Bookmark::at(history, end);
+        self.covers = Bookmark::at(history, end).unwrap_or_default();
     }
 }

@@ -7,13 +7,16 @@ use ctxmem_message::Message;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::compaction::Progress;
-use crate::history::{Extract, History};
+use crate::compaction::progress::Progress;
+use crate::fitter::Fitter;
+use crate::history::log::History;
+use crate::history::partial::Extract;
 use crate::search::CONTEXT_MESSAGES;
-use crate::{Fitter, Settings, Summaries};
+use crate::settings::Settings;
+use crate::types::options::Summaries;
 
 /// Raise this when what is saved changes within a release.
-const FORMAT: u32 = 3;
+const FORMAT: u32 = 4;
 /// Strategies that only cut read back this many budgets of talk, at most.
 const BUDGETS_HELD: usize = 2;
 
@@ -56,7 +59,20 @@ struct Saved<P> {
 impl Snapshot {
     /// A name for the snapshots that can be read under these settings, to keep several apart.
     pub fn key(settings: &Settings) -> u64 {
-        key(settings)
+        let options = &settings.options;
+        let mut counter = options.counter.clone();
+        // An estimate's margin is saved, and so left out here.
+        if counter.tokenizer().margin().is_some() {
+            counter = counter.with_tokenizer(Tokenizer::estimate(0.0));
+        }
+        let made_under = (
+            (env!("CARGO_PKG_VERSION"), FORMAT),
+            (&counter, counter.tokenizer().identity(), &options.tools),
+            (options.budget, options.memory_room, options.shares),
+            (options.compact_at, options.compact_to, options.stand_in),
+            (settings.strategy.name(), &options.shelf_life),
+        );
+        xxh3_64(format!("{made_under:?}").as_bytes())
     }
 
     /// The snapshot in `bytes`, unless they are damaged, from another release, or were made under
@@ -67,10 +83,11 @@ impl Snapshot {
             return None;
         }
         let saved: Saved<Progress> = postcard::from_bytes(body).ok()?;
-        if let Some(margin) = saved.margin {
-            settings.counter = settings.counter.with_tokenizer(Tokenizer::estimate(margin));
+        let options = &mut settings.options;
+        if let Some(tokenizer) = saved.margin.map(Tokenizer::estimate) {
+            options.counter = options.counter.clone().with_tokenizer(tokenizer);
         }
-        settings.summaries = saved.summaries;
+        options.summaries = saved.summaries;
         Some(Self { settings, saved })
     }
 
@@ -84,7 +101,7 @@ impl Snapshot {
     /// Push any newer messages, and fit it with [`Fitter::step`]: it asks for searches, for the
     /// old messages that it quotes, and on rare occasions for the whole history.
     pub fn resume(self, runs: Vec<Vec<Message>>) -> Option<Fitter> {
-        let history = History::restore(self.saved.extract, runs, &self.settings)?;
+        let history = History::restore(self.saved.extract, runs, &self.settings.options)?;
         let mut fitter = Fitter::new(self.settings);
         fitter.history = history;
         fitter.memo.progress = self.saved.progress;
@@ -96,52 +113,35 @@ impl Fitter {
     /// The work of the fits so far, for [`Snapshot::read`]. It holds pieces of the conversation's
     /// text.
     pub fn snapshot(&self) -> Vec<u8> {
-        let (history, progress) = (&self.history, &self.memo.progress);
-        let (len, reach) = (
-            history.len(),
-            self.settings.budget.saturating_mul(BUDGETS_HELD),
-        );
-        let recent = (history.base()..len).rfind(|&start| history.talk_in(start..len) > reach);
-        let horizon = recent.unwrap_or(0).min(progress.horizon().unwrap_or(len));
-        let saved = Saved {
-            margin: self.settings.counter.tokenizer().margin(),
-            summaries: self.settings.summaries,
-            extract: history.extract(
-                horizon.saturating_sub(CONTEXT_MESSAGES),
-                &progress.borders(),
-            ),
-            progress,
-        };
         // No bytes read as no snapshot.
-        let body = postcard::to_stdvec(&saved).ok();
-        let Some(mut bytes) = body.filter(|_| !history.has_missed()) else {
+        let Some(mut bytes) = self.saved().and_then(|s| postcard::to_stdvec(&s).ok()) else {
             return Vec::new();
         };
         bytes.extend(seal(&bytes, &self.settings));
         bytes
     }
+
+    fn saved(&self) -> Option<Saved<&Progress>> {
+        let (history, options) = (&self.history, &self.settings.options);
+        if history.is_stale {
+            return None;
+        }
+        let (progress, len) = (&self.memo.progress, history.len());
+        let reach = options.budget.saturating_mul(BUDGETS_HELD);
+        let is_enough = |&start: &usize| history.talk_in(start..len).is_ok_and(|talk| talk > reach);
+        let recent = (history.base()..len).rfind(is_enough).unwrap_or(0);
+        let horizon = recent.min(progress.horizon().unwrap_or(len));
+        let horizon = horizon.saturating_sub(CONTEXT_MESSAGES);
+        Some(Saved {
+            margin: options.counter.tokenizer().margin(),
+            summaries: options.summaries,
+            extract: history.extract(horizon, &progress.borders()).ok()?,
+            progress,
+        })
+    }
 }
 
 /// A checksum that also covers all that the work depends on.
 fn seal(body: &[u8], settings: &Settings) -> [u8; 8] {
-    xxh3_64_with_seed(body, key(settings)).to_le_bytes()
-}
-
-fn key(settings: &Settings) -> u64 {
-    // An estimate's margin is saved, and so left out here.
-    let counter = match settings.counter.tokenizer().margin() {
-        Some(_) => &settings
-            .counter
-            .clone()
-            .with_tokenizer(Tokenizer::estimate(0.0)),
-        None => &settings.counter,
-    };
-    let made_under = (
-        (env!("CARGO_PKG_VERSION"), FORMAT),
-        (counter, counter.tokenizer().identity(), &settings.tools),
-        (settings.budget, settings.memory_room, settings.shares),
-        (settings.compact_at, settings.compact_to, settings.stand_in),
-        (settings.strategy.name(), &settings.shelf_life),
-    );
-    xxh3_64(format!("{made_under:?}").as_bytes())
+    xxh3_64_with_seed(body, Snapshot::key(settings)).to_le_bytes()
 }

@@ -10,13 +10,14 @@ use std::ops::Range;
 use ctxmem_message::Role;
 use serde::{Deserialize, Serialize};
 
-use super::Recipe;
 use super::follow_up::{looks_further_back, stands_alone};
-use super::slots::{Slots, TIGHT_ROOM, portion};
+use super::recipe::{Recipe, Tiers};
+use super::slots::{MIN_TIER, Slots, TIGHT_ROOM, portion};
 use super::stand_ins;
-use super::tiers::LEAST_TIER;
-use crate::history::History;
-use crate::{View, shorten};
+use crate::history::log::{History, Loaded};
+use crate::inputs::Inputs;
+use crate::shorten::forms;
+use crate::types::row::Row;
 
 /// The most of the room that the user's request keeps once tool rounds follow it.
 const REQUEST_SHARE: f64 = 0.45;
@@ -27,16 +28,17 @@ const NEWEST_BESIDE_LOG_SHARE: f64 = 0.33;
 /// The most of the room that the exchange before a new user message may take.
 const LAST_EXCHANGE_SHARE: f64 = 0.2;
 /// The same for all recent turns, when the room is tight and the message has no need of them.
-const PASSED_BY_SHARE: f64 = 0.08;
+const UNNEEDED_TURNS_SHARE: f64 = 0.08;
 /// What the front keeps for facts from the very messages that are shortened.
-const LEAST_FRONT_SHARE: f64 = 0.2;
+const MIN_FRONT_SHARE: f64 = 0.2;
 /// The part of the low mark that goes to rounds with their results whole.
 const UNMASKED_SHARE: f64 = 0.6;
 /// Below this, frames and markers alone can use up the room.
 const TINY_ROOM: usize = 200;
+/// Until this many turns of chat are kept, the recent messages may go over the low mark.
 const TURNS_WORTH_KEEPING: usize = 6;
 /// Less than this is not worth a summary of its own.
-const LEAST_BLOCK: usize = 2_000;
+const MIN_BLOCK: usize = 2_000;
 
 /// A stretch of old messages that is summarised as one. It starts where the one before ends.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -61,7 +63,7 @@ pub(super) struct Plan {
     pub cut: usize,
     /// Tool rounds from `cut` up to here have stand-ins.
     pub masked: usize,
-    /// The last result of each batch that is still there, and where that batch starts.
+    /// The batches of masked results that reach past the cut, each up to its last result.
     pub batches: Vec<Range<usize>>,
     /// Messages that had to be shortened, and their sizes.
     pub caps: BTreeMap<usize, usize>,
@@ -89,277 +91,262 @@ impl Plan {
         question.max(self.masked)
     }
 
-    /// Takes in the next group, and compacts if it no longer fits.
-    pub(super) fn admit(&mut self, view: &View, recipe: Recipe, group: Range<usize>) {
-        let history = view.history;
-        let end = group.end;
-        // Calls of the group before count as unanswered only now that another group follows.
-        let overtaken = group.start.checked_sub(1).map_or(0, |last| {
-            let opener = history[last].opener;
-            history.made_up_cost(opener, end)
-        });
-        let ceiling = portion(view.settings.budget, view.settings.compact_at);
-        let fits = if self.compactions == 0 && self.start > 0 {
-            false
-        } else if self.compactions == 0 {
-            self.spent += overtaken
-                + group
-                    .clone()
-                    .map(|i| view.untouched_cost(i, end))
-                    .sum::<usize>();
-            view.untouched_base() + view.settings.memory_room + self.spent <= ceiling
-        } else {
-            self.spent += overtaken + group.clone().map(|i| history.cost(i, end)).sum::<usize>();
-            self.slots.total() + self.spent <= room(view, end) && !favours_recall(view, recipe, end)
-        };
-        if !fits && history.totals(end).talk > 0 {
-            self.compact(view, recipe, end);
-        }
+    pub(super) fn keeps_facts(&self, recipe: Recipe) -> bool {
+        recipe.is_managed() || self.slots.facts > 0
     }
 
-    fn compact(&mut self, view: &View, recipe: Recipe, end: usize) {
-        let history = view.history;
-        let room = room(view, end);
-        let newest = history.group_before(end).unwrap_or(0);
-        let request = history[end - 1].turn;
-        let request_is_newest = request == Some(newest);
-
-        self.caps.clear();
-        if let Some(request) = request.filter(|_| !request_is_newest) {
-            self.caps.extend(shorten::caps(
-                history,
-                &[request],
-                portion(room, REQUEST_SHARE),
-            ));
+    /// Takes in the next group, and compacts if it no longer fits.
+    pub(super) fn admit(
+        &mut self,
+        inputs: &Inputs,
+        recipe: Recipe,
+        group: Range<usize>,
+    ) -> Loaded<()> {
+        let (history, options) = (inputs.history, inputs.options);
+        let (last, rows) = (history.row(group.end - 1)?, history.rows(group.clone())?);
+        let inputs = &Inputs { last, ..*inputs };
+        // Calls of the group before count as unanswered only now that another group follows.
+        if let Some(before) = group.start.checked_sub(1) {
+            self.spent += inputs.made_up_cost(history.row(history.trace(before)?.opener)?);
         }
-        let lead = request.map_or(0, |request| self.cost(view, request, end));
-        let shared = room.saturating_sub(lead);
-        let seen = history.totals(end);
-        self.slots = Slots::new(view, recipe, shared, seen);
-        let passes_by = favours_recall(view, recipe, end);
-        if passes_by {
-            self.slots.favours_recall = true;
-            let others = self.slots.front() + portion(shared, PASSED_BY_SHARE);
-            self.slots.recall = self.slots.recall.max(shared.saturating_sub(others));
-        }
-        let tail_room = shared.saturating_sub(self.slots.total());
-        let low_mark = portion(tail_room, view.settings.compact_to);
-
-        let last_exchange = history
-            .group_before(newest)
-            .filter(|&start| start >= self.cut);
-        let latest_cut = last_exchange
-            .filter(|_| request_is_newest)
-            .unwrap_or(newest);
-        if recipe.masks() {
-            self.mask(view, latest_cut, end, portion(low_mark, UNMASKED_SHARE));
-        }
-        let said_last = (latest_cut..newest).map(|index| history[index].words());
-        let share = match request_is_newest {
-            true if passes_by && looks_further_back(history[newest].words(), said_last) => {
-                PASSED_BY_SHARE
-            }
-            true => LAST_EXCHANGE_SHARE,
-            false if recipe == Recipe::Managed => NEWEST_BESIDE_LOG_SHARE,
-            false => NEWEST_SHARE,
+        let fits = if self.compactions == 0 {
+            let costs = rows.iter().map(|row| inputs.untouched_cost(row));
+            self.spent += costs.sum::<usize>();
+            let ceiling = portion(options.budget, options.compact_at);
+            self.start == 0 && inputs.untouched_base() + self.spent <= ceiling
+        } else {
+            self.spent += inputs.total(rows);
+            self.slots.total() + self.spent <= room(inputs) && !favours_recall(inputs, recipe)
         };
-        // While little has been said, the front has little to hold.
-        let for_front = history.talk_in(0..latest_cut) + portion(shared, LEAST_FRONT_SHARE);
-        let allowed = tail_room
-            .max(portion(shared, share))
-            .max(shared.saturating_sub(for_front));
-        self.cut = self.earliest_cut(view, latest_cut, end, low_mark, tail_room, allowed);
-        self.shorten_tail(view, end, allowed);
-        let is_tiny = recipe == Recipe::Managed && request_is_newest && shared < TINY_ROOM;
-        if is_tiny && self.tail_cost(view, end) > lead + allowed {
-            // Bare markers say nothing, and would take the room of the only quote.
-            (self.cut, self.caps) = (newest, BTreeMap::new());
-            self.slots.index = 0;
+        if !fits && last.totals.talk > 0 {
+            self.compact(inputs, recipe)?;
         }
-        let hard_room = view.settings.budget.saturating_sub(view.fixed(end));
-        if self.tail_cost(view, end) > hard_room {
-            // Not even markers fit: only the newest group and its request are left.
-            self.cut = newest;
-            let kept: Vec<usize> = self.tail(history, end).collect();
-            self.caps = BTreeMap::from_iter(shorten::caps_in_room(history, &kept, end, hard_room));
-            self.caps
-                .retain(|&index, _| !request_is_newest || index != newest);
-        }
+        Ok(())
+    }
+
+    fn compact(&mut self, inputs: &Inputs, recipe: Recipe) -> Loaded<()> {
+        let (history, room) = (inputs.history, room(inputs));
+        self.cut_recent(inputs, recipe, room)?;
         self.masked = self.masked.max(self.cut);
         self.batches.retain(|batch| batch.end > self.cut);
-        self.spent = self.tail_cost(view, end);
+        self.spent = self.tail_cost(inputs)?;
         self.slots.squeeze_to(room.saturating_sub(self.spent));
-
-        let slot = Slots::new(view, recipe, room, history.totals(self.cut)).summary;
-        self.extend_blocks(
-            history,
-            recipe,
-            room,
-            Block {
-                end: self.cut,
-                slot,
-                asked: request,
-            },
-        );
+        let block = Block {
+            end: self.cut,
+            slot: Slots::new(inputs, recipe, room, history.totals(self.cut)?).summary,
+            asked: inputs.last.turn,
+        };
+        self.extend_blocks(history, recipe, room, block)?;
         self.compactions += 1;
-        self.previous_at = std::mem::replace(&mut self.at, end);
+        self.previous_at = std::mem::replace(&mut self.at, inputs.end());
+        Ok(())
+    }
+
+    /// Divides the room, and cuts, masks and shortens the recent messages down to their part.
+    fn cut_recent(&mut self, inputs: &Inputs, recipe: Recipe, room: usize) -> Loaded<()> {
+        let (history, request) = (inputs.history, inputs.request()?);
+        let newest = history.group_before(inputs.end())?.unwrap_or(0);
+        let request_is_newest = inputs.last.turn == Some(newest);
+        self.caps = match request.filter(|_| !request_is_newest) {
+            Some(request) => forms::caps(inputs.counter, &[request], portion(room, REQUEST_SHARE)),
+            None => BTreeMap::new(),
+        };
+        let lead = self.cost(inputs, request);
+        let shared = room.saturating_sub(lead);
+        self.slots = Slots::new(inputs, recipe, shared, inputs.last.totals);
+        if favours_recall(inputs, recipe) {
+            self.slots.favours_recall = true;
+            let others = self.slots.front() + portion(shared, UNNEEDED_TURNS_SHARE);
+            self.slots.recall = self.slots.recall.max(shared.saturating_sub(others));
+        }
+        let high = shared.saturating_sub(self.slots.total());
+        let low = portion(high, inputs.options.compact_to);
+
+        // A new request keeps the exchange before it, which it may refer to.
+        let last_exchange = history.group_before(newest)?;
+        let last_exchange = last_exchange.filter(|&start| request_is_newest && start >= self.cut);
+        let latest_cut = last_exchange.unwrap_or(newest);
+        if recipe.masks {
+            self.mask(inputs, latest_cut, portion(low, UNMASKED_SHARE))?;
+        }
+        let said_last = history.rows(latest_cut..newest)?.iter().map(Row::words);
+        let share = if !request_is_newest && recipe.is_managed() {
+            NEWEST_BESIDE_LOG_SHARE
+        } else if !request_is_newest {
+            NEWEST_SHARE
+        } else if self.slots.favours_recall && looks_further_back(inputs.last.words(), said_last) {
+            UNNEEDED_TURNS_SHARE
+        } else {
+            LAST_EXCHANGE_SHARE
+        };
+        // While little has been said, the front has little to hold.
+        let for_front = history.talk_in(0..latest_cut)? + portion(shared, MIN_FRONT_SHARE);
+        let allowed = portion(shared, share).max(shared.saturating_sub(for_front));
+        let allowed = allowed.max(high);
+        self.cut = self.earliest_cut(inputs, latest_cut, [low, high, allowed])?;
+
+        let mut rest = history.anchored(self.cut..inputs.end())?;
+        rest.retain(|row| Some(row.index) != inputs.last.turn);
+        if self.cost(inputs, rest.iter().copied()) > allowed {
+            self.caps.extend(inputs.caps(&rest, allowed));
+        }
+        let is_tiny = recipe.is_managed() && request_is_newest && shared < TINY_ROOM;
+        if is_tiny && self.tail_cost(inputs)? > lead + allowed {
+            // Bare markers say nothing, and would take the room of the only quote.
+            (self.cut, self.caps, self.slots.index) = (newest, BTreeMap::new(), 0);
+        }
+        let hard_room = inputs.options.budget.saturating_sub(inputs.fixed());
+        if self.tail_cost(inputs)? > hard_room {
+            // Not even markers fit: only the newest group and its request are left.
+            self.cut = newest;
+            self.caps = inputs.caps(&history.anchored(newest..inputs.end())?, hard_room);
+            if request_is_newest {
+                self.caps.remove(&newest);
+            }
+        }
+        Ok(())
     }
 
     /// Puts aside the results of all but the newest rounds that fit in `whole_room`.
-    fn mask(&mut self, view: &View, latest: usize, end: usize, whole_room: usize) {
-        let history = view.history;
-        let mut boundary = latest;
-        let request = history[end - 1].turn;
-        let whole = |range: Range<usize>| -> usize {
-            range
-                .filter(|&i| Some(i) != request)
-                .map(|i| history.cost(i, end))
-                .sum()
-        };
-        let mut spent = whole(latest..end);
-        while let Some(earlier) = history.group_before(boundary).filter(|&g| g >= self.masked) {
-            spent += whole(earlier..boundary);
+    fn mask(&mut self, inputs: &Inputs, latest: usize, whole_room: usize) -> Loaded<()> {
+        let history = inputs.history;
+        let whole = |range| Ok(inputs.total(beside_request(inputs, history.rows(range)?)));
+        let (mut boundary, mut spent) = (latest, whole(latest..inputs.end())?);
+        while let Some(earlier) = history.group_before(boundary)?
+            && earlier >= self.masked
+        {
+            spent += whole(earlier..boundary)?;
             if spent > whole_room {
                 break;
             }
             boundary = earlier;
         }
-        let is_masked = |&index: &usize| stand_ins::is_bulky_result(view, index);
-        if let Some(last) = (self.masked..boundary).rfind(is_masked) {
-            self.batches.push(self.masked..last + 1);
+        let mut rows = history.rows(self.masked..boundary)?.iter();
+        if let Some(last) = rows.rfind(|row| stand_ins::is_bulky_result(inputs, row)) {
+            self.batches.push(self.masked..last.index + 1);
         }
         self.masked = self.masked.max(boundary);
+        Ok(())
     }
 
-    /// The earliest cut that leaves the low mark, or somewhat more while few turns are kept or
-    /// the newest round alone is over it.
+    /// The earliest cut that leaves the `low` mark. While few turns are kept it may go halfway to
+    /// the `high` one, and tool rounds may reach `most` if the newest alone is over the mark.
     fn earliest_cut(
         &self,
-        view: &View,
+        inputs: &Inputs,
         latest: usize,
-        end: usize,
-        low: usize,
-        high: usize,
-        most: usize,
-    ) -> usize {
-        let history = view.history;
-        let request = history[end - 1].turn;
-        let cost = |index| {
-            if Some(index) == request {
-                0
-            } else {
-                self.cost(view, index, end)
-            }
-        };
-        let (mut cut, mut turns) = (latest, 1);
-        let mut spent: usize = (latest..end).map(cost).sum();
+        [low, high, most]: [usize; 3],
+    ) -> Loaded<usize> {
+        let history = inputs.history;
+        let cost = |range| Ok(self.cost(inputs, beside_request(inputs, history.rows(range)?)));
+        let (mut cut, mut turns, mut spent) = (latest, 1, cost(latest..inputs.end())?);
         let for_rounds = low.max(most.min(spent + high / 5));
-        while let Some(earlier) = history.group_before(cut).filter(|&g| g >= self.cut) {
-            spent += (earlier..cut).map(cost).sum::<usize>();
-            let is_chat = history[earlier].message.tool_calls().is_empty();
-            let limit = match is_chat {
-                true if turns < TURNS_WORTH_KEEPING => low.midpoint(high),
-                true => low,
-                false => for_rounds,
+        while let Some(earlier) = history.group_before(cut)?
+            && earlier >= self.cut
+        {
+            spent += cost(earlier..cut)?;
+            let opener = &history.row(earlier)?.message;
+            let limit = if !opener.tool_calls().is_empty() {
+                for_rounds
+            } else if turns < TURNS_WORTH_KEEPING {
+                low.midpoint(high)
+            } else {
+                low
             };
-            if spent + history.anchor(earlier).map_or(0, cost) > limit {
+            let anchor = beside_request(inputs, history.anchor(earlier)?);
+            if spent + self.cost(inputs, anchor) > limit {
                 break;
             }
-            turns += usize::from(history[earlier].message.role() == Role::User);
+            turns += usize::from(opener.role() == Role::User);
             cut = earlier;
         }
-        cut
-    }
-
-    /// Shortens what stays beside the request until it costs at most `allowed`.
-    fn shorten_tail(&mut self, view: &View, end: usize, allowed: usize) {
-        let history = view.history;
-        let request = history[end - 1].turn;
-        let rest: Vec<usize> = self
-            .tail(history, end)
-            .filter(|&i| Some(i) != request)
-            .collect();
-        if rest
-            .iter()
-            .map(|&index| self.cost(view, index, end))
-            .sum::<usize>()
-            > allowed
-        {
-            self.caps
-                .extend(shorten::caps_in_room(history, &rest, end, allowed));
-        }
+        Ok(cut)
     }
 
     /// A small last block grows, so that cuts a few messages apart do not each need a summary.
-    fn extend_blocks(&mut self, history: &History, recipe: Recipe, room: usize, block: Block) {
+    fn extend_blocks(
+        &mut self,
+        history: &History,
+        recipe: Recipe,
+        room: usize,
+        block: Block,
+    ) -> Loaded<()> {
         let (start, end) = match self.blocks[..] {
             [] => (self.blocks_start, self.blocks_start),
             [only] => (self.blocks_start, only.end),
             [.., before, last] => (before.end, last.end),
         };
-        if history.talk_in(end..block.end) == 0 {
-            return;
+        if history.talk_in(end..block.end)? == 0 {
+            return Ok(());
         }
         // What had no slot for a summary gets none later, or it would have to be read again.
-        if recipe == Recipe::Mask || block.slot < LEAST_TIER {
+        if recipe.tiers == Tiers::None || block.slot < MIN_TIER {
             (self.blocks_start, self.blocks) = (block.end, Vec::new());
-            return;
+            return Ok(());
         }
-        if recipe != Recipe::Summary && history.talk_in(start..end) < LEAST_BLOCK.max(room / 2) {
+        let min_size = MIN_BLOCK.max(room / 2);
+        if recipe.tiers != Tiers::Rolling && history.talk_in(start..end)? < min_size {
             self.blocks.pop();
         }
         self.blocks.push(block);
+        Ok(())
     }
 
-    /// The messages that stay in place.
-    pub(super) fn tail(
-        &self,
-        history: &History,
-        end: usize,
-    ) -> impl Iterator<Item = usize> + use<> {
-        history.anchored(self.cut..end)
+    /// What the messages that stay in place cost.
+    fn tail_cost(&self, inputs: &Inputs) -> Loaded<usize> {
+        Ok(self.cost(inputs, inputs.history.anchored(self.cut..inputs.end())?))
     }
 
-    fn tail_cost(&self, view: &View, end: usize) -> usize {
-        self.tail(view.history, end)
-            .map(|index| self.cost(view, index, end))
-            .sum()
+    pub(super) fn batch_ending_at(&self, row: &Row) -> Option<&Range<usize>> {
+        self.batches.iter().find(|batch| batch.end == row.index + 1)
     }
 
-    /// The size that message `index` is held to, if it is not kept whole.
-    pub(super) fn cap(&self, view: &View, index: usize) -> Option<usize> {
-        let capped = self.caps.get(&index).copied();
-        let masked = (index < self.masked)
-            .then(|| stand_ins::slot(view, self, index))
-            .flatten();
+    /// The size that a message is held to, if it is not kept whole.
+    pub(super) fn cap(&self, inputs: &Inputs, row: &Row) -> Option<usize> {
+        let capped = self.caps.get(&row.index).copied();
+        if row.index >= self.masked {
+            return capped;
+        }
+        let masked = stand_ins::slot(inputs, row, self.batch_ending_at(row).is_some());
         capped.into_iter().chain(masked).min()
     }
 
-    fn cost(&self, view: &View, index: usize, end: usize) -> usize {
-        match self.cap(view, index) {
-            Some(cap) => cap + view.history.surcharge(index, end),
-            None => view.history.cost(index, end),
-        }
+    /// What `rows` cost under their caps.
+    fn cost<'r>(&self, inputs: &Inputs, rows: impl IntoIterator<Item = &'r Row>) -> usize {
+        let cost = |row| match self.cap(inputs, row) {
+            Some(cap) => cap + inputs.surcharge(row),
+            None => inputs.cost(row),
+        };
+        rows.into_iter().map(cost).sum()
     }
+}
+
+/// `rows` without the current request, which has been paid for already.
+fn beside_request<'r>(
+    inputs: &Inputs,
+    rows: impl IntoIterator<Item = &'r Row>,
+) -> impl Iterator<Item = &'r Row> {
+    let request = inputs.last.turn;
+    rows.into_iter()
+        .filter(move |row| Some(row.index) != request)
 }
 
 /// Whether the newest message is a question for which room does more good as recall than as
 /// recent turns. What is cut from those can still be recalled.
-fn favours_recall(view: &View, recipe: Recipe, end: usize) -> bool {
-    let newest = &view.history[end - 1];
-    recipe == Recipe::Managed
-        && view.settings.shares.recall.is_none()
-        && newest.turn == Some(end - 1)
-        && view.history.totals(end).tool_use == 0
-        && (TIGHT_ROOM / 4..TIGHT_ROOM).contains(&room(view, end))
-        && stands_alone(newest.words())
+fn favours_recall(inputs: &Inputs, recipe: Recipe) -> bool {
+    recipe.is_managed()
+        && inputs.options.shares.recall.is_none()
+        && inputs.last.opens_turn()
+        && inputs.last.totals.tool_use == 0
+        && (TIGHT_ROOM / 4..TIGHT_ROOM).contains(&room(inputs))
+        && stands_alone(inputs.last.words())
 }
 
 /// What the slots and the recent messages share, up to the mark at which a compaction is due.
-pub(super) fn room(view: &View, end: usize) -> usize {
-    let (budget, mark) = (view.settings.budget, view.settings.compact_at);
-    let frames = view.overheads.notes_frame + view.overheads.own_message;
-    let fixed = view.fixed(end) + frames + view.settings.memory_room;
+pub(super) fn room(inputs: &Inputs) -> usize {
+    let (budget, mark) = (inputs.options.budget, inputs.options.compact_at);
+    let frames = inputs.overheads.notes_frame + inputs.overheads.own_message;
+    let fixed = inputs.fixed() + frames + inputs.options.memory_room;
     // An early mark below a large system prompt would otherwise leave no room at all.
     let least = portion(budget.saturating_sub(fixed), mark / 2.0);
     portion(budget, mark).saturating_sub(fixed).max(least)

@@ -1,27 +1,18 @@
 //! Whether a user's message can be understood without the turns just before it.
 
-use std::sync::LazyLock;
-
-use ctxmem_text::{Analyzer, is_cjk, sentences};
+use ctxmem_text::{Analyzer, NormalForm, WordKind, WordLists, is_cjk, sentences};
 use rustc_hash::FxHashSet;
 
-const FEWEST_WORDS: usize = 4;
+/// A shorter question, such as "Why not?", cannot name its subject.
+const MIN_WORDS: usize = 4;
 /// A message of this many words brings its own subject, even if it asks nothing.
 const OWN_SUBJECT: usize = 25;
+/// Only this much is read of a question, and of each message before it, since either may be a paste.
 const BYTES_READ: usize = 400;
 const BYTES_COMPARED: usize = 8_000;
-const FEWEST_NEW_TERMS: usize = 2;
+const MIN_NEW_TERMS: usize = 2;
 
-static POINTERS: LazyLock<Vec<&str>> = LazyLock::new(|| words(include_str!("pointers.txt")));
-static PAST: LazyLock<Vec<&str>> = LazyLock::new(|| words(include_str!("past.txt")));
-const OPENERS: [&str; 6] = ["^what", "^which", "^who", "^where", "^when", "^how"];
-const OWN: [&str; 3] = ["my", "have", "am"];
-
-fn words(file: &'static str) -> Vec<&'static str> {
-    ctxmem_text::lines(file)
-        .flat_map(str::split_whitespace)
-        .collect()
-}
+const CUES: WordLists = WordLists::new(include_str!("../../words/follow_up.txt"));
 
 /// Whether `text` is a full question or a long message, and does not open by pointing back.
 pub(super) fn stands_alone(text: &str) -> bool {
@@ -31,12 +22,16 @@ pub(super) fn stands_alone(text: &str) -> bool {
     let asks = text.ends_with(['?', '？']);
     let first = sentences(start).next().unwrap_or_default();
     // Later in a long message, "it" has something of its own to point at.
-    let read = if length < OWN_SUBJECT {
-        start
+    let end = if length < OWN_SUBJECT {
+        start.len()
     } else {
-        &start[first]
+        first.end
     };
-    length >= if asks { FEWEST_WORDS } else { OWN_SUBJECT } && !has_any(read, &POINTERS)
+    if length < if asks { MIN_WORDS } else { OWN_SUBJECT } {
+        return false;
+    }
+    let words = NormalForm::of(&start[..end]);
+    !has_cue(&words, "pointers", usize::MAX) && !has_cue(&words, "first_pointers", 1)
 }
 
 /// Whether `question` is about the past or the asker, and mostly in other words than the `last` exchange. Any
@@ -44,8 +39,9 @@ pub(super) fn stands_alone(text: &str) -> bool {
 pub(super) fn looks_further_back<'a>(question: &str, last: impl Iterator<Item = &'a str>) -> bool {
     let ends = question.ceil_char_boundary(question.len().saturating_sub(BYTES_READ));
     let question = &question[ends..];
-    let is_on_own_life = has_any(question, &OPENERS) && has_any(question, &OWN);
-    if !question.contains(['?', '？']) || !has_any(question, &PAST) && !is_on_own_life {
+    let words = NormalForm::of(question);
+    let is_on_own_life = has_cue(&words, "question_words", 1) && has_cue(&words, "own", usize::MAX);
+    if !question.contains(['?', '？']) || !has_cue(&words, "past", usize::MAX) && !is_on_own_life {
         return false;
     }
     let (mut analyzer, mut asked) = (Analyzer::default(), FxHashSet::default());
@@ -55,18 +51,17 @@ pub(super) fn looks_further_back<'a>(question: &str, last: impl Iterator<Item = 
         let start = &text[..text.floor_char_boundary(BYTES_COMPARED)];
         analyzer.terms(start, |term| _ = asked.remove(&term));
     }
-    asked.len() >= FEWEST_NEW_TERMS && asked.len() * 3 >= all * 2
+    asked.len() >= MIN_NEW_TERMS && asked.len() * 3 >= all * 2
 }
 
-fn has_any(text: &str, cues: &[&str]) -> bool {
-    let lower = text.to_lowercase();
-    let words = lower.split(|c: char| !c.is_ascii_alphanumeric());
-    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
-    cues.iter().any(|cue| match cue.strip_prefix('^') {
-        Some(opener) if opener.is_ascii() => words.first() == Some(&opener),
-        Some(opener) => lower.starts_with(opener),
-        None if cue.is_ascii() => words.contains(cue),
-        None => lower.contains(cue),
+/// Whether a cue of this `list` stands at one of the `first` words of the text. In a script without
+/// spaces each character is a word, so there a cue may run on over several.
+fn has_cue(text: &NormalForm, list: &str, first: usize) -> bool {
+    CUES.words(list).any(|cue| {
+        text.words().iter().take(first).any(|word| match word.kind {
+            WordKind::Character => text.as_str()[word.normal.start..].starts_with(cue),
+            _ => text.get(word) == cue,
+        })
     })
 }
 

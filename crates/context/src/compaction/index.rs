@@ -1,28 +1,26 @@
 //! The index: a line for each stretch that was put aside, with its handle.
 
+use super::cut_points::Plan;
 use super::outline::{Outline, Stretch};
-use crate::Handle;
-use crate::frame::Heading;
-use crate::history::History;
-use crate::wording::{counted, days};
+use crate::history::log::{History, Loaded};
+use crate::types::frame::Heading;
+use crate::types::handle::Handle;
+use crate::types::wording::{counted, days, shrinking};
 
+/// About what a line with dates and opening words costs.
 const TOKENS_PER_LINE: usize = 55;
 
-/// The most detailed index of the messages before `cut` that fits in `slot`.
+/// The most detailed index of the messages before the plan's cut that fits in its slot.
 pub(super) fn section(
     history: &History,
     outline: &Outline,
-    cut: usize,
-    slot: usize,
+    plan: &Plan,
     has_log: bool,
-) -> String {
-    let handle_in = |line: &str| line.split(':').next()?.parse::<Handle>().ok();
-    let carried = history
-        .carried
-        .under(Heading::Index)
-        .filter(|line| handle_in(line).is_some());
-    let carried: Vec<String> = carried.map(String::from).collect();
-    let anchor = history.anchor(cut);
+) -> Loaded<String> {
+    let (cut, slot) = (plan.cut, plan.slots.index);
+    let (handles, carried): (Vec<Handle>, Vec<String>) =
+        history.carried.index.iter().cloned().unzip();
+    let anchor = history.anchor(cut)?.map(|anchor| anchor.index);
     let put_aside = match &outline.stretches[..] {
         [first, rest @ ..] if Some(first.messages().start) == anchor => rest,
         all => all,
@@ -32,45 +30,27 @@ pub(super) fn section(
         (history.counter.text(&text) < slot).then_some(text)
     };
     let Some(whole) = Stretch::joined(put_aside) else {
-        return fitting(carried).unwrap_or_default();
+        return Ok(fitting(carried).unwrap_or_default());
     };
     // The request stays below the notes, although these steps came after it. A log says so itself.
-    let steps = anchor
-        .filter(|anchor| anchor + 1 < cut && !has_log)
-        .map(|anchor| {
-            format!(
-                "m{} is the request below; the steps up to m{cut} came after it",
-                anchor + 1
-            )
-        });
-    let most_lines = (slot / TOKENS_PER_LINE)
-        .saturating_sub(carried.len())
-        .max(1);
-    let line_counts = std::iter::successors(Some(most_lines), |&n| (n > 1).then_some(n * 2 / 3));
-    let detailed = line_counts.map(|lines| {
+    let request = anchor.map(|at| at + 1).filter(|&at| at < cut && !has_log);
+    let steps = Vec::from_iter(request.map(|request| {
+        format!("m{request} is the request below; the steps up to m{cut} came after it")
+    }));
+    let max_lines = (slot / TOKENS_PER_LINE).saturating_sub(carried.len());
+    let detailed = shrinking(max_lines.max(1)).map(|lines| {
         let own = stretches(put_aside, &whole, lines).into_iter();
-        let own = own.map(|stretch| line(&stretch, lines > 1));
-        carried
-            .iter()
-            .cloned()
-            .chain(own)
-            .chain(steps.clone())
-            .collect()
+        let own: Vec<String> = own.map(|stretch| line(&stretch, lines > 1)).collect();
+        [&carried[..], &own, &steps].concat()
     });
-    let handle = whole.handle().to_string();
-    let earlier = carried
-        .iter()
-        .filter_map(|line| handle_in(line))
-        .map(|handle| handle.to_string());
-    let handles: Vec<String> = earlier.chain([handle]).collect();
-    let with_steps = handles.iter().cloned().chain(steps.clone()).collect();
+    let handles = handles.into_iter().chain([whole.handle()]);
+    let handles: Vec<String> = handles.map(|handle| handle.to_string()).collect();
     // The oldest handles go first, since the newest leads to the context that holds them.
     let bare = (0..handles.len()).map(|gone| handles[gone..].to_vec());
-    detailed
-        .chain([with_steps])
-        .chain(bare)
-        .find_map(fitting)
-        .unwrap_or_default()
+    let mut forms = detailed
+        .chain([[&handles[..], &steps].concat()])
+        .chain(bare);
+    Ok(forms.find_map(fitting).unwrap_or_default())
 }
 
 /// Up to `count` stretches of about equal size, each starting a turn where one is near.

@@ -4,13 +4,16 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ctxmem_message::{LocalTime, Role};
+use ctxmem_text::opening;
 use serde::{Deserialize, Serialize};
 
-use crate::history::History;
-use crate::{Handle, frame};
-use ctxmem_text::opening;
+use crate::history::log::{History, Loaded};
+use crate::types::frame;
+use crate::types::handle::Handle;
+use crate::types::row::{Row, Totals};
 
-const MOST_STRETCHES: usize = 128;
+/// Bounds the size of a snapshot, and is more than any index has lines.
+const MAX_STRETCHES: usize = 128;
 const OPENING_BYTES: usize = 70;
 /// How far into a stretch its opening words may be.
 const OPENING_MESSAGES: usize = 8;
@@ -24,8 +27,7 @@ pub(super) struct Stretch {
     pub opens_turn: bool,
 }
 
-/// A message at one end of a stretch. The totals are those outside the stretch's start, and
-/// inside its end.
+/// A message at one end of a stretch, with the running totals before the first or after the last.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Edge {
     index: usize,
@@ -36,12 +38,11 @@ struct Edge {
 }
 
 impl Edge {
-    fn new(history: &History, index: usize, totals_at: usize) -> Self {
-        let totals = history.totals(totals_at);
+    fn new(row: &Row, totals: Totals) -> Self {
         Self {
-            index,
-            fingerprint: history.fingerprint(index),
-            time: history[index].time,
+            index: row.index,
+            fingerprint: row.fingerprint,
+            time: row.time,
             talk: totals.talk,
             given: totals.given,
         }
@@ -66,11 +67,8 @@ impl Stretch {
     }
 
     pub(super) fn handle(&self) -> Handle {
-        Handle::new(
-            self.messages(),
-            self.first.fingerprint,
-            self.last.fingerprint,
-        )
+        let (first, last) = (self.first.fingerprint, self.last.fingerprint);
+        Handle::new(self.messages(), first, last)
     }
 
     /// The running total of talk at its two ends.
@@ -87,7 +85,7 @@ impl Stretch {
     }
 }
 
-/// A fold over the messages. Its first stretch is one message alone, since that is often the
+/// The stretches so far. The first is one message alone, since that is often the
 /// request, which stays in place.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Outline {
@@ -98,10 +96,9 @@ pub(super) struct Outline {
 
 impl Outline {
     /// Takes in messages that follow those taken in before.
-    pub(super) fn absorb(&mut self, history: &History, messages: Range<usize>) {
-        for index in messages {
-            let row = &history[index];
-            let opens_turn = row.turn == Some(index);
+    pub(super) fn absorb(&mut self, history: &History, messages: Range<usize>) -> Loaded<()> {
+        for row in history.rows(messages)? {
+            let (index, opens_turn) = (row.index, row.opens_turn());
             let starts = match &self.stretches[..] {
                 [] | [_] if row.always_stays() => continue,
                 [] | [_] => true,
@@ -112,10 +109,10 @@ impl Outline {
                         && size >= if opens_turn { self.full } else { 2 * self.full }
                 }
             };
-            let last = Edge::new(history, index, index + 1);
+            let last = Edge::new(row, row.totals);
             if starts {
                 self.stretches.push(Stretch {
-                    first: Edge::new(history, index, index),
+                    first: Edge::new(row, history.totals(index)?),
                     last,
                     opening: None,
                     opens_turn,
@@ -124,13 +121,14 @@ impl Outline {
             if let Some(open) = self.stretches.last_mut() {
                 open.last = last;
                 if open.opening.is_none() && open.messages().len() <= OPENING_MESSAGES {
-                    open.opening = opening_of(history, index);
+                    open.opening = opening_of(row);
                 }
             }
-            if self.stretches.len() > MOST_STRETCHES {
+            if self.stretches.len() > MAX_STRETCHES {
                 self.halve();
             }
         }
+        Ok(())
     }
 
     fn halve(&mut self) {
@@ -141,12 +139,11 @@ impl Outline {
     }
 }
 
-fn opening_of(history: &History, index: usize) -> Option<Arc<str>> {
-    let row = &history[index];
+fn opening_of(row: &Row) -> Option<Arc<str>> {
     let says_something =
         row.is_quotable() && row.message.role() != Role::Tool && !row.words().trim().is_empty();
     says_something.then(|| {
         let words = frame::entry(&opening(row.words(), OPENING_BYTES));
-        format!("{}: {words}", history.speaker(index)).into()
+        format!("{}: {words}", row.speaker()).into()
     })
 }

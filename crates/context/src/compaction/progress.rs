@@ -6,14 +6,25 @@ use serde::{Deserialize, Serialize};
 
 use super::cut_points::Plan;
 use super::outline::Outline;
-use super::{Compacted, Recipe};
-use crate::facts::Ledger;
-use crate::history::History;
-use crate::memo::Bookmark;
-use crate::summary::{self, Summary};
+use super::recipe::Recipe;
+use crate::facts::ledger::Ledger;
+use crate::history::log::{Bookmark, History};
+use crate::types::draft::{Forms, Notes};
+use crate::types::summary::{Rolled, Summary};
 
 /// The blocks whose ends the next compaction measures from.
 const OPEN_BLOCKS: usize = 3;
+
+/// All that one compaction wrote. It stays the same until the next.
+#[derive(Default)]
+pub(super) struct Compacted {
+    pub notes: Arc<Notes>,
+    pub notes_tokens: usize,
+    /// What the notes were written from.
+    pub ledger: Option<Ledger>,
+    pub forms: Forms,
+    pub stand_in_summaries: Vec<Arc<Summary>>,
+}
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Progress {
@@ -23,9 +34,7 @@ pub(crate) struct Progress {
     pub(super) settled: (Bookmark, Plan),
     pub(super) ledger: (Bookmark, Option<Ledger>),
     pub(super) outline: (Bookmark, Outline),
-    /// The rolling summary up to a settled block, and where that block ends.
-    #[serde(with = "summary::saved")]
-    pub(super) rolled: Option<(usize, Arc<Summary>)>,
+    pub(super) rolled: Option<Rolled>,
     #[serde(skip)]
     pub(super) compacted: Option<(Bookmark, Arc<Compacted>)>,
 }
@@ -35,8 +44,8 @@ impl Progress {
     pub(crate) fn horizon(&self) -> Option<usize> {
         let (recipe, _) = self.recipe?;
         let plan = &self.settled.1;
-        let ledger = recipe.keeps_facts(plan).then_some(self.ledger.0.len);
-        let rolled = self.rolled.as_ref().map_or(0, |(end, _)| *end);
+        let ledger = plan.keeps_facts(recipe).then_some(self.ledger.0.len);
+        let rolled = self.rolled.as_ref().map_or(0, |rolled| rolled.end);
         let always = [plan.cut, self.outline.0.len, rolled.max(plan.blocks_start)];
         always.into_iter().chain(ledger).min()
     }
@@ -54,7 +63,7 @@ impl Progress {
         self.compacted = None;
     }
 
-    /// The kept ledger and how far it has read, if the messages from `start` to there are not held.
+    /// The kept ledger and how far it has read, if the messages from `start` to there are not loaded.
     pub(crate) fn resumable(&self, history: &History, start: usize) -> Option<(Ledger, usize)> {
         let (mark, kept) = &self.ledger;
         let resumes = start < history.base()

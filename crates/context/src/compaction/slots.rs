@@ -2,31 +2,39 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Recipe;
-use crate::facts::Room;
-use crate::frame::Heading;
-use crate::history::Totals;
-use crate::{Shares, View};
+use super::recipe::{Division, Recipe};
+use crate::facts::select::Room;
+use crate::inputs::Inputs;
+use crate::quotes::packing::MAX_RECALL_ROOM;
+use crate::types::frame::Heading;
+use crate::types::options::Shares;
+use crate::types::row::Totals;
 
+/// The frame with today's date alone.
 pub(super) const DATE_LINE: usize = 48;
-const MOST_FACTS: usize = 16_000;
-const MOST_SUMMARY: usize = 12_000;
-const MOST_INDEX: usize = 1_500;
+/// Under a very large budget, the default shares stop growing at these sizes.
+const MAX_FACTS: usize = 16_000;
+const MAX_SUMMARY: usize = 12_000;
+const MAX_INDEX: usize = 1_500;
 /// One line with the handle of everything that was put aside.
-const LEAST_INDEX: usize = 48;
+const MIN_INDEX: usize = 48;
 
 /// About a dozen dated sentences. Recall cannot find an instruction that shares no word with the
 /// request, so a facts slot under this size borrows from recall for those.
 const INSTRUCTIONS_ROOM: usize = 520;
 
+/// A tier smaller than this could hold no more than a fragment.
+pub(super) const MIN_TIER: usize = 24;
 /// The heading and one handle.
 const BARE_HANDLE: usize = 20;
 /// For the facts and the summary of an earlier fit, under a strategy that has none of its own.
-const CARRIED_SHARES: [f64; 2] = [0.3, 0.1];
+const CARRIED_FACTS_SHARE: f64 = 0.3;
+const CARRIED_SUMMARY_SHARE: f64 = 0.1;
 
 /// Under this, what stays the same between turns is seldom over the 1,024 tokens that providers
 /// start to cache at, and every token of recall still finds evidence.
 pub(super) const TIGHT_ROOM: usize = 2_000;
+/// Between these rooms, `managed` moves from its shares for a small room to those for a large one.
 const SMALL_ROOM: f64 = 3_000.0;
 const LARGE_ROOM: f64 = 24_000.0;
 /// A conversation is all agent work once this share of it is tool use.
@@ -35,7 +43,12 @@ const AGENT_TOOL_SHARE: f64 = 0.4;
 /// talking and asks about what was said, however large the results are.
 const AGENT_CALLS: f64 = 2.0;
 
-/// Recall, facts, summary and index for `managed`: chat and agent work, each small and large.
+/// The places of the parts in a list of shares.
+const RECALL: usize = 0;
+const FACTS: usize = 1;
+const SUMMARY: usize = 2;
+const INDEX: usize = 3;
+/// The shares of `managed`: chat and agent work, each small and large.
 const MANAGED: [[[f64; 4]; 2]; 2] = [
     [[0.50, 0.25, 0.04, 0.01], [0.12, 0.08, 0.15, 0.02]],
     [[0.03, 0.55, 0.10, 0.001], [0.05, 0.16, 0.08, 0.001]],
@@ -55,21 +68,19 @@ pub(super) struct Slots {
 }
 
 impl Slots {
-    pub(super) fn new(view: &View, recipe: Recipe, room: usize, seen: Totals) -> Self {
-        let (given, carried) = (&view.settings.shares, &view.history.carried);
+    pub(super) fn new(inputs: &Inputs, recipe: Recipe, room: usize, seen: Totals) -> Self {
+        let (given, carried) = (&inputs.options.shares, &inputs.history.carried);
         let large = ((room as f64 - SMALL_ROOM) / (LARGE_ROOM - SMALL_ROOM)).clamp(0.0, 1.0);
         let agent = (seen.tool_use as f64 / seen.talk.max(1) as f64 / AGENT_TOOL_SHARE).min(1.0);
-        let mut defaults = match recipe {
-            Recipe::Summary => [0.0, 0.0, 0.3, 0.01],
-            Recipe::Mask => [0.0, 0.0, 0.0, 0.02],
-            Recipe::Tiered => [0.0, 0.0, 0.4, 0.05],
-            Recipe::Managed => {
+        let mut defaults = match recipe.division {
+            Division::Fixed { summary, index } => [0.0, 0.0, summary, index],
+            Division::Managed => {
                 let [chat, work] = MANAGED.map(|[small, big]| blend(small, big, large));
                 let calls = seen.results as f64 / seen.requests.max(1) as f64;
                 let way = agent * (calls / AGENT_CALLS).clamp(0.5, 1.0);
                 let [recall, facts, summary, index] = blend(chat, work, way);
                 // Sentences that code picks out of context say less than the log does.
-                if view.summarises_by_code() && given.summary.is_none() {
+                if inputs.summarises_by_code() && given.summary.is_none() {
                     [recall, facts + summary, 0.0, index]
                 } else {
                     [recall, facts, summary, index]
@@ -77,44 +88,34 @@ impl Slots {
             }
         };
         // What an earlier fit kept goes on being kept, whatever the strategy.
-        for (part, headings) in [
-            (1, &[Heading::Log, Heading::Work][..]),
-            (2, &[Heading::Summary]),
-        ] {
-            if defaults[part] == 0.0
-                && headings
-                    .iter()
-                    .any(|&heading| carried.under(heading).next().is_some())
-            {
-                defaults[part] = CARRIED_SHARES[part - 1];
-            }
+        let has = |heading| carried.under(heading).next().is_some();
+        if defaults[FACTS] == 0.0 && (has(Heading::Log) || has(Heading::Work)) {
+            defaults[FACTS] = CARRIED_FACTS_SHARE;
         }
-        let least_index = LEAST_INDEX + BARE_HANDLE * carried.under(Heading::Index).count();
+        if defaults[SUMMARY] == 0.0 && has(Heading::Summary) {
+            defaults[SUMMARY] = CARRIED_SUMMARY_SHARE;
+        }
+        let least_index = MIN_INDEX + BARE_HANDLE * carried.under(Heading::Index).count();
         let given = [given.recall, given.facts, given.summary, given.index];
         let given: [_; 4] =
             std::array::from_fn(|part| given[part].filter(|_| defaults[part] > 0.0));
-        let of_defaults: f64 = (0..4)
-            .filter(|&part| given[part].is_none())
-            .map(|part| defaults[part])
-            .sum();
-        let left = Shares::MOST - given.iter().flatten().sum::<f64>();
+        let unset = (0..4).filter(|&part| given[part].is_none());
+        let of_defaults: f64 = unset.map(|part| defaults[part]).sum();
+        let left = Shares::MAX_TOTAL - given.iter().flatten().sum::<f64>();
         let scale = (left / of_defaults).clamp(0.0, 1.0);
         let slot = |part: usize, least: usize, most: usize| match given[part] {
             Some(share) => portion(room, share),
             None => portion(room, defaults[part] * scale).clamp(least, most),
         };
-        let facts = slot(1, 0, MOST_FACTS);
+        let least_index = least_index.min((room / 8).clamp(BARE_HANDLE, MAX_INDEX));
+        let facts = slot(FACTS, 0, MAX_FACTS);
         Self {
-            recall: slot(0, 0, crate::quotes::MAX_ROOM),
+            recall: slot(RECALL, 0, MAX_RECALL_ROOM),
             facts,
             turns: portion(facts, agent.max(large)),
             favours_recall: false,
-            summary: slot(2, 0, MOST_SUMMARY),
-            index: slot(
-                3,
-                least_index.min(BARE_HANDLE.max(room / 8)).min(MOST_INDEX),
-                MOST_INDEX,
-            ),
+            summary: slot(SUMMARY, 0, MAX_SUMMARY),
+            index: slot(INDEX, least_index, MAX_INDEX),
         }
     }
 
@@ -157,7 +158,7 @@ impl Slots {
     }
 }
 
-pub(crate) fn portion(tokens: usize, share: f64) -> usize {
+pub(super) fn portion(tokens: usize, share: f64) -> usize {
     (tokens as f64 * share) as usize
 }
 

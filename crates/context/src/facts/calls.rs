@@ -6,10 +6,10 @@ use ctxmem_extract::work::Step;
 use ctxmem_text::opening;
 use rustc_hash::FxHashSet;
 
-use super::FactKind;
+use super::labels::{REQUEST_BELOW, UNFINISHED};
 use super::page::Line;
-use super::turns::REQUEST_BELOW;
 use super::writer::Writer;
+use crate::types::fact_kind::FactKind;
 
 /// What a call keeps of its ids until every call has a line.
 const FIRST_IDS: usize = 16;
@@ -30,7 +30,8 @@ pub(super) enum Ids {
 }
 
 impl Writer<'_> {
-    /// The percentage of the recent calls that are lasting ones.
+    /// The percentage of the calls that are "lasting": calls of unknown tools, whose effect the state
+    /// of the work cannot tell, so that the log keeps them beyond their turn.
     pub(super) fn lasting_percent(&self) -> usize {
         let steps = &self.ledger.digest.work.steps;
         let lasting = steps.lasting().count() + self.ledger.carried.calls.len();
@@ -39,16 +40,11 @@ impl Writer<'_> {
 
     /// Says where the request that stays below the notes belongs among them.
     fn marker(&self) -> Option<Line> {
-        let is_anchor = |place| {
-            self.ledger
-                .index(place)
-                .is_some_and(|i| Some(i) == self.visible.anchor)
-        };
-        let request = self.entries.iter().find(|entry| is_anchor(entry.place))?;
-        let text = format!(
-            "user: {} {REQUEST_BELOW}",
-            opening(&request.text, MARKER_BYTES)
-        );
+        let anchor = Some(self.visible.anchor?);
+        let mut entries = self.entries.iter();
+        let request = entries.find(|entry| self.ledger.index(entry.place) == anchor)?;
+        let words = opening(&request.text, MARKER_BYTES);
+        let text = format!("user: {words} {REQUEST_BELOW}");
         Some(self.line(request.place, LAST, &text, Vec::new()))
     }
 
@@ -61,48 +57,38 @@ impl Writer<'_> {
     fn call_line(&self, step: &Step, details: &str, ids: &[&Record]) -> Line {
         let call = self.relative(&step.text);
         let failed = if step.has_failed { " (failed)" } else { "" };
-        let ids = ids.iter().map(|id| {
-            self.ledger
-                .fact(FactKind::Identifier, step.place, &id.value)
-        });
-        let facts = [self.ledger.fact(FactKind::Command, step.place, &call)]
-            .into_iter()
-            .chain(ids);
+        let mut facts = vec![self.fact(FactKind::Command, step.place, &call)];
+        for id in ids {
+            facts.push(self.fact(FactKind::Identifier, step.place, &id.value));
+        }
         let text = format!("call {call}{failed}{details}");
-        self.line(step.place, LAST, &text, facts.collect())
+        self.line(step.place, LAST, &text, facts)
+    }
+
+    /// The place of the request whose steps the log tells.
+    fn open_request(&self) -> Option<usize> {
+        if self.visible.cut.is_some() {
+            return self.marker().map(|marker| marker.key.1);
+        }
+        // A hand-off has no recent messages, and wants the steps of a turn that has not ended.
+        if self.entries.last()?.kind == (Kind::Outcome { is_final: true }) {
+            return None;
+        }
+        let request = self.entries.iter().rfind(|e| e.kind == Kind::Request)?;
+        Some(request.place.index)
     }
 
     /// What happened between the newest request that was cut from its turn and the recent messages,
     /// from the newest back. A call that was repeated stands once.
     pub(super) fn steps(&mut self, limit: usize, with_routine: bool) {
-        let start = match self.visible.cut {
-            Some(_) => self.marker().map(|marker| marker.key.1),
-            // A hand-off has no recent messages, and wants the steps of a turn that has not ended.
-            None => {
-                let has_ended = self
-                    .entries
-                    .last()
-                    .is_some_and(|e| e.kind == Kind::Outcome { is_final: true });
-                let request = self
-                    .entries
-                    .iter()
-                    .rfind(|entry| entry.kind == Kind::Request);
-                request
-                    .filter(|_| !has_ended)
-                    .map(|request| request.place.index)
-            }
-        };
-        let Some(start) = start else {
+        let Some(start) = self.open_request() else {
             return;
         };
-        let mut seen = FxHashSet::default();
         let steps = self.ledger.digest.work.steps.recent().rev();
-        for (age, step) in steps
-            .take_while(|step| step.place.index > start)
-            .filter(|step| !self.shows_call(step.place))
-            .enumerate()
-            .collect::<Vec<_>>()
-        {
+        let steps = steps.take_while(|step| step.place.index > start);
+        let steps: Vec<&Step> = steps.filter(|step| !self.shows_call(step.place)).collect();
+        let mut seen = FxHashSet::default();
+        for (age, step) in steps.into_iter().enumerate() {
             let kind = if step.is_call {
                 FactKind::Command
             } else {
@@ -114,17 +100,14 @@ impl Writer<'_> {
             }
             let line = if step.is_call {
                 self.call_line(step, "", &[])
+            } else if self.log_text(step.place).is_some() {
+                continue;
             } else {
-                let fact = self.ledger.fact(kind, step.place, &step.text);
-                self.line(
-                    step.place,
-                    LAST,
-                    &format!("you (mid-turn): {}", step.text),
-                    vec![fact],
-                )
+                let fact = self.fact(kind, step.place, &step.text);
+                let text = format!("you{UNFINISHED}: {}", step.text);
+                self.line(step.place, LAST, &text, vec![fact])
             };
-            let is_outcome = self.page.text((line.key.0, line.key.1, 0)).is_some() && !step.is_call;
-            if !is_outcome && !self.offer_step(line, limit) {
+            if !self.offer_step(line, limit) {
                 return;
             }
         }
@@ -161,7 +144,7 @@ impl Writer<'_> {
             }
         }
         for (place, text) in self.ledger.carried.calls.iter().rev() {
-            let fact = self.ledger.fact(FactKind::Command, *place, text);
+            let fact = self.fact(FactKind::Command, *place, text);
             self.page
                 .offer([self.line(*place, LAST, text, vec![fact])], limit);
         }
@@ -176,29 +159,18 @@ impl Writer<'_> {
         ids: Ids,
         seen: &mut FxHashSet<&'s str>,
     ) -> Line {
-        let count = if self.keeps(FactKind::Identifier) {
-            count
-        } else {
-            0
-        };
+        let shows_ids = self.keeps(FactKind::Identifier);
+        let count = if shows_ids { count } else { 0 };
         let (mut details, mut all) = (String::new(), Vec::new());
         for (verb, records) in [("sent", &step.sent), ("returned", &step.returned)] {
-            let new: Vec<&Record> = records
-                .iter()
-                .filter(|id| seen.insert(&id.value))
-                .take(count)
-                .collect();
+            let unseen = records.iter().filter(|id| seen.insert(&id.value));
+            let new: Vec<&Record> = unseen.take(count).collect();
             let is_shown = |id: &Record| new.iter().any(|new| new.value == id.value);
-            let more = if records.iter().all(is_shown) {
-                ""
-            } else {
-                " …"
-            };
             if !new.is_empty() {
-                details += &format!(
-                    "; {verb} {}{more}",
-                    listed(&new, ids == Ids::WithNeighbours)
-                );
+                details += &format!("; {verb} {}", listed(&new, ids == Ids::WithNeighbours));
+                if !records.iter().all(is_shown) {
+                    details += " …";
+                }
             }
             all.extend(new);
         }
@@ -222,12 +194,7 @@ fn listed(ids: &[&Record], in_full: bool) -> String {
             None => fields.push((&id.field, vec![value])),
         }
     }
-    let fields = fields
-        .iter()
-        .map(|(field, values)| format!("{field} {}", values.join(", ")));
-    fields
-        .collect::<Vec<_>>()
-        .join("; ")
-        .trim_start()
-        .to_owned()
+    let field = |(name, values): &(&str, Vec<String>)| format!("{name} {}", values.join(", "));
+    let fields: Vec<String> = fields.iter().map(field).collect();
+    fields.join("; ").trim_start().to_owned()
 }

@@ -3,19 +3,21 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use ctxmem_extract::work::{Freshness, Task};
 use ctxmem_extract::{Call, Digest, Place, line_around};
 use ctxmem_message::Role;
 use serde::{Deserialize, Serialize};
 
-use super::FactKind;
 use super::carried::Carried;
-use crate::frame::Heading;
-use crate::history::History;
-use crate::receipt::Fact;
-use crate::shelf_life::{Action, ShelfLife};
-use crate::{Handle, shorten};
-use ctxmem_extract::work::{Freshness, Task};
+use crate::history::log::History;
+use crate::types::fact_kind::FactKind;
+use crate::types::frame::Heading;
+use crate::types::handle::Handle;
+use crate::types::receipt::Fact;
+use crate::types::row::Row;
+use crate::types::shelf_life::{Action, ShelfLife};
 
+/// Only the newest matches are held, so that the ledger's size stays bounded.
 const MAX_PATTERN_LINES: usize = 200;
 /// The log holds this much for each token of the budget, of which facts get about half at most.
 const LOG_BYTES_PER_TOKEN: usize = 3;
@@ -44,7 +46,8 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    /// For the messages from `start` on, under this budget, after the `earlier` entries of a state.
+    /// An empty ledger for the messages from `start` on, sized for this budget. It begins with the
+    /// `earlier` entries of a working state, and with those that an earlier fit wrote.
     pub(crate) fn new(
         history: &History,
         start: usize,
@@ -55,7 +58,7 @@ impl Ledger {
         let mut digest = Digest::new(max_bytes.clamp(MIN_LOG_BYTES, MAX_LOG_BYTES));
         let holder = history.carried.message;
         let in_frame = history.carried.notes.iter().filter(|_| start <= holder);
-        let handle = (holder < history.len()).then(|| history.handle_of(holder));
+        let handle = history.row(holder).map(Row::handle).ok();
         Self {
             carried: Carried::read(earlier.iter().chain(in_frame), handle, &mut digest),
             digest,
@@ -72,20 +75,11 @@ impl Ledger {
         }
     }
 
-    /// What the calls after message `index` mean for this `passage` of it.
-    pub(crate) fn freshness(
-        &self,
-        history: &History,
-        table: &ShelfLife,
-        index: usize,
-        passage: &str,
-    ) -> Freshness {
-        let call = history
-            .call_answered_by(index)
-            .map(|call| Call::new(table.known_tools(), call));
-        self.digest
-            .work
-            .freshness(call.as_ref(), self.carried.len() + index, passage)
+    /// Whether the calls after `row` have made this `passage` of it out of date.
+    pub(crate) fn freshness(&self, table: &ShelfLife, row: &Row, passage: &str) -> Freshness {
+        let call = row.call().map(|call| Call::new(table.known_tools(), call));
+        let place = self.carried.len() + row.index;
+        self.digest.work.freshness(call.as_ref(), place, passage)
     }
 
     pub(crate) fn tasks(&self) -> &[Task] {
@@ -98,8 +92,7 @@ impl Ledger {
     }
 
     pub(super) fn handle(&self, place: Place) -> Handle {
-        let own =
-            |index: usize| Handle::new(index..index + 1, place.fingerprint, place.fingerprint);
+        let own = |index| Handle::of_one(index, place.fingerprint);
         match self.index(place) {
             Some(index) => own(index),
             None => self.carried.holder.unwrap_or_else(|| own(0)),
@@ -107,42 +100,35 @@ impl Ledger {
     }
 
     /// Takes in messages that follow those taken in before.
-    pub(crate) fn absorb(&mut self, history: &History, table: &ShelfLife, messages: Range<usize>) {
-        for index in messages {
-            let row = &history[index];
+    pub(crate) fn absorb(&mut self, table: &ShelfLife, rows: &[Row]) {
+        for row in rows {
             let place = Place {
-                index: self.carried.len() + index,
-                fingerprint: history.fingerprint(index),
+                index: self.carried.len() + row.index,
+                fingerprint: row.fingerprint,
                 day: row.time.map(|time| time.date()),
             };
-            let (role, speaker) = (row.message.role(), history.speaker(index));
-            let name = Some(speaker.as_str()).filter(|speaker| *speaker != role.to_string());
+            let (role, speaker) = (row.message.role(), row.speaker());
+            let name = Some(speaker.as_str()).filter(|speaker| *speaker != role.as_str());
             let gives_facts = matches!(row.action, Action::Keep | Action::PutAside);
-            let text = if gives_facts {
-                shorten::body(history, index)
-            } else {
-                ""
-            };
-            match (role, history.call_answered_by(index)) {
-                (Role::User, _) if row.turn == Some(index) => self.digest.user(place, name, text),
+            let text = if gives_facts { row.body() } else { "" };
+            let has_quotable_call = row.answers.as_ref().is_some_and(|call| call.is_quotable);
+            let mut label = speaker.as_str();
+            match (role, row.call()) {
+                (Role::User, _) if row.opens_turn() => self.digest.user(place, name, text),
                 (Role::Assistant, _) => {
                     let has_calls = !row.message.tool_calls().is_empty();
                     self.digest.assistant(place, name, text, has_calls);
                     self.has_named_assistant = name.is_some();
+                    label = "you";
                 }
-                (_, Some(call)) if history[row.opener].action.is_quotable() => {
-                    self.digest
-                        .call(table.known_tools(), place, call, &row.message, text);
+                (_, Some(call)) if has_quotable_call => {
+                    let tools = table.known_tools();
+                    self.digest.call(tools, place, call, &row.message, text);
                 }
                 _ => {}
             }
             if row.is_quotable() && !row.is_orphan() {
-                let speaker = if role == Role::Assistant {
-                    "you"
-                } else {
-                    &speaker
-                };
-                self.match_patterns(table, place, speaker, row.words());
+                self.match_patterns(table, place, label, row.words());
             }
         }
     }

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use ctxmem_budget::Counter;
 use jiff::civil::Date;
 
-use crate::frame::{self, Heading};
-use crate::receipt::Fact;
-use crate::summary::line_cost;
-use crate::wording::with_weekday;
+use crate::types::frame::{self, Heading, line_cost};
+use crate::types::receipt::Fact;
+use crate::types::wording::with_weekday;
 
 /// Few texts have more bytes than this for each token, so a longer line need not be counted.
 const MAX_BYTES_PER_TOKEN: usize = 8;
@@ -96,23 +95,18 @@ impl<'a> Page<'a> {
     /// The heading and the date that `line` would be the first to need.
     fn overhead(&self, line: &Line) -> usize {
         let heading = line.key.0;
-        let before = self.lines.range((heading, 0, 0)..=line.key).next_back();
-        let after = self
-            .lines
-            .range(line.key..=(heading, usize::MAX, usize::MAX))
-            .next();
-        let mut days = before
-            .into_iter()
-            .chain(after)
-            .map(|(_, (other, _))| other.day);
-        let is_first = before.is_none() && after.is_none();
-        let is_new_day = line.day.is_some() && !days.any(|day| day == line.day);
-        let heading = if is_first {
-            self.counter.text(heading.line()) + 1
-        } else {
-            0
-        };
-        heading + if is_new_day { DATE_TOKENS } else { 0 }
+        let (first, last) = ((heading, 0, 0), (heading, usize::MAX, usize::MAX));
+        let before = self.lines.range(first..=line.key).next_back();
+        let after = self.lines.range(line.key..=last).next();
+        let mut neighbours = before.into_iter().chain(after);
+        let mut tokens = 0;
+        if before.is_none() && after.is_none() {
+            tokens += self.counter.text(heading.line()) + 1;
+        }
+        if line.day.is_some() && !neighbours.any(|(_, (other, _))| other.day == line.day) {
+            tokens += DATE_TOKENS;
+        }
+        tokens
     }
 
     fn take_back(&mut self) -> bool {
@@ -131,11 +125,8 @@ impl<'a> Page<'a> {
     /// The entries of one section, with a date wherever the day changes.
     pub(super) fn entries(&self, heading: Heading) -> Vec<String> {
         let (mut entries, mut current) = (Vec::new(), None);
-        let lines = self
-            .lines
-            .values()
-            .filter(|(line, _)| line.key.0 == heading);
-        for (line, _) in lines {
+        let lines = self.lines.values();
+        for (line, _) in lines.filter(|(line, _)| line.key.0 == heading) {
             if let Some(day) = line.day.filter(|day| current.replace(*day) != Some(*day)) {
                 entries.push(with_weekday(day));
             }

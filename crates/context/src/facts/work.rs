@@ -1,38 +1,22 @@
 //! The lines of the state of the work.
 
 use ctxmem_extract::Place;
-use ctxmem_extract::log::{Entry, Kind};
+use ctxmem_extract::log::Kind;
 use ctxmem_extract::work::{Changed, Check, Commit, Progress, Task, Verdict};
 
-use super::FactKind;
+use super::labels::{BRANCH, CHANGED, FAILURE, REMINDER, ROOT, TASKS, WorkRow};
 use super::page::Line;
 use super::writer::Writer;
-use crate::frame::Heading;
-use crate::receipt::Fact;
+use crate::types::fact_kind::FactKind;
+use crate::types::frame::Heading;
+use crate::types::receipt::Fact;
+use crate::types::wording::shrinking;
 
-const REMINDER: &str = "File contents are not kept here: read a file again before you edit it.";
-const CHANGED: &str = "files changed";
 const FIRST_COMMITS: usize = 8;
 const FIRST_CHECKS: usize = 3;
 const MAX_OPENED: usize = 16;
 
-/// The rows of the section, in their order.
-#[derive(Clone, Copy)]
-enum Row {
-    Carried,
-    Root,
-    Branch,
-    Commits,
-    Changed,
-    Added,
-    Opened,
-    Checks,
-    Failures,
-    Tasks,
-    Reminder,
-}
-
-fn line(row: Row, order: usize, text: String, facts: Vec<Fact>) -> Line {
+fn line(row: WorkRow, order: usize, text: String, facts: Vec<Fact>) -> Line {
     Line {
         key: (Heading::Work, row as usize, order),
         text,
@@ -56,89 +40,60 @@ impl Writer<'_> {
         let checks = work.checks.newest();
         let third = |writer: &Self| writer.page.spent + limit.saturating_sub(writer.page.spent) / 3;
 
-        let row =
-            root.map(|root| line(Row::Root, 0, format!("paths are under: {root}"), Vec::new()));
-        self.offer_first(row.filter(|_| self.keeps(FactKind::File)), limit);
-        let root = root.filter(|_| self.shows_root());
+        if let Some(root) = root.filter(|_| self.keeps(FactKind::File)) {
+            let text = format!("{ROOT}: {root}");
+            self.offer_first([line(WorkRow::Root, 0, text, Vec::new())], limit);
+        }
+        let root = root.filter(|_| self.shows_row(WorkRow::Root));
         self.offer_first(self.branch(root), limit);
-        self.offer_first(
-            [false, true]
-                .map(|only_open| self.tasks(only_open))
-                .into_iter()
-                .flatten(),
-            third(self),
-        );
+        let tasks = [self.tasks(false), self.tasks(true)];
+        self.offer_first(tasks.into_iter().flatten(), third(self));
         self.offer_first(self.tasks(true), limit);
         for (order, check) in checks.iter().enumerate().rev().take(FIRST_CHECKS) {
-            self.offer_first(
-                [true, false]
-                    .map(|errors| self.check(order, check, errors, root))
-                    .into_iter()
-                    .flatten(),
-                third(self),
-            );
+            let forms = [true, false].map(|errors| self.check(order, check, errors, root));
+            self.offer_first(forms.into_iter().flatten(), third(self));
         }
         self.offer_first(self.commits(FIRST_COMMITS, 0), limit);
-        let count = work.files.changed().len();
-        let counts =
-            std::iter::successors(Some(count), |&count| (count > 1).then_some(count * 2 / 3));
+        let counts = shrinking(work.files.changed().len());
         let forms = counts.filter_map(|count| self.changed(root, count, true));
         self.offer_first(forms.collect::<Vec<_>>(), limit);
         for (order, failure) in work.failures.open().into_iter().enumerate().rev() {
-            if self.keeps(FactKind::Error) && !self.shows(failure.place, &failure.error) {
-                let text = format!(
-                    "not yet retried with success: {}{}: {}",
-                    failure.call,
-                    self.at(failure.place),
-                    failure.error
-                );
-                let fact = self
-                    .ledger
-                    .fact(FactKind::Error, failure.place, &failure.error);
-                self.offer_first([line(Row::Failures, order, text, vec![fact])], limit);
+            let (place, error) = (failure.place, &failure.error);
+            if self.keeps(FactKind::Error) && !self.shows(place, error) {
+                let text = format!("{FAILURE}: {}{}: {error}", failure.call, self.at(place));
+                let fact = self.fact(FactKind::Error, place, error);
+                self.offer_first([line(WorkRow::Failures, order, text, vec![fact])], limit);
             }
         }
         self.offer_first(self.commits(FIRST_COMMITS, FIRST_COMMITS / 2), limit);
         self.carried_state(limit);
     }
 
-    pub(super) fn shows_root(&self) -> bool {
-        self.page
-            .text((Heading::Work, Row::Root as usize, 0))
-            .is_some()
-    }
-
-    /// What saves a look or a search.
+    /// The longer forms and the extra rows, which save the model from reading or searching again.
     pub(super) fn state_in_full(&mut self, limit: usize) {
         let work = &self.ledger.digest.work;
-        let (root, changed) = (
-            self.root.filter(|_| self.shows_root()),
-            work.files.changed(),
-        );
+        let root = self.root.filter(|_| self.shows_row(WorkRow::Root));
+        let changed = work.files.changed();
         if !changed.is_empty() && self.keeps(FactKind::File) {
-            self.offer_first([line(Row::Reminder, 0, REMINDER.into(), Vec::new())], limit);
+            self.offer_first(
+                [line(WorkRow::Reminder, 0, REMINDER.into(), Vec::new())],
+                limit,
+            );
         }
         self.offer_first(self.changed(root, changed.len(), false), limit);
         self.offer_first(self.tasks(false), limit);
         for (order, check) in work.checks.newest().into_iter().enumerate().rev() {
             self.offer_first(self.check(order, check, true, root), limit);
         }
-        let files = changed
-            .iter()
-            .enumerate()
-            .rev()
-            .filter(|(_, file)| !file.added.is_empty());
-        for (order, file) in files
-            .filter(|_| self.keeps(FactKind::Identifier))
-            .collect::<Vec<_>>()
-        {
+        for (order, file) in changed.iter().enumerate().rev() {
+            if file.added.is_empty() || !self.keeps(FactKind::Identifier) {
+                continue;
+            }
             let name = file.path.rsplit(['/', '\\']).next().unwrap_or_default();
             let text = format!("added to {name}: {}", file.added.join(", "));
-            let facts = file
-                .added
-                .iter()
-                .map(|name| self.ledger.fact(FactKind::Identifier, file.place, name));
-            self.offer_first([line(Row::Added, order, text, facts.collect())], limit);
+            let fact = |name: &String| self.fact(FactKind::Identifier, file.place, name);
+            let facts = file.added.iter().map(fact).collect();
+            self.offer_first([line(WorkRow::Added, order, text, facts)], limit);
         }
         let opened = [MAX_OPENED, MAX_OPENED / 2, MAX_OPENED / 4].map(|count| self.opened(count));
         self.offer_first(opened.into_iter().flatten(), limit);
@@ -154,34 +109,22 @@ impl Writer<'_> {
         }
     }
 
-    /// ` (m80)`.
+    /// A citation such as ` (m80)`.
     fn at(&self, place: Place) -> String {
         self.cite(place)
             .map_or(String::new(), |handle| format!(" ({handle})"))
     }
 
     fn branch(&self, root: Option<&str>) -> Option<Line> {
-        let branch = self
-            .ledger
-            .digest
-            .work
-            .git
-            .branch()
-            .filter(|_| self.keeps(FactKind::Commit))?;
+        let git = &self.ledger.digest.work.git;
+        let branch = git.branch().filter(|_| self.keeps(FactKind::Commit))?;
         let folder = elsewhere(branch.folder.as_deref(), root);
-        let text = format!("branch: {}{folder}{}", branch.name, self.at(branch.place));
-        Some(line(
-            Row::Branch,
-            0,
-            text,
-            vec![
-                self.ledger
-                    .fact(FactKind::Commit, branch.place, &branch.name),
-            ],
-        ))
+        let text = format!("{BRANCH}: {}{folder}{}", branch.name, self.at(branch.place));
+        let fact = self.fact(FactKind::Commit, branch.place, &branch.name);
+        Some(line(WorkRow::Branch, 0, text, vec![fact]))
     }
 
-    /// The `count` newest, and for the newest of those their `subjects`.
+    /// The `count` newest commits, of which the newest `subjects` show their subject.
     fn commits(&self, count: usize, subjects: usize) -> Option<Line> {
         let git = &self.ledger.digest.work.git;
         let commits = git.commits();
@@ -190,31 +133,20 @@ impl Writer<'_> {
             if commit.is_from_script {
                 return "printed by a script, perhaps of another repository".to_owned();
             }
-            let is_elsewhere = git
-                .branch()
-                .is_some_and(|branch| branch.name != commit.branch);
-            let branch = if is_elsewhere {
-                format!("on {}, ", commit.branch)
-            } else {
-                String::new()
-            };
-            let fate = match &commit.followed_by {
-                Some(how) => format!("from before a git {how}"),
-                None if commit.is_pushed => "pushed".into(),
-                None => "no push seen".into(),
-            };
-            format!(
-                "{branch}{fate}{}",
-                elsewhere(commit.folder.as_deref(), self.root)
-            )
+            let mut remark = String::new();
+            if git.branch().is_some_and(|now| now.name != commit.branch) {
+                remark = format!("on {}, ", commit.branch);
+            }
+            match &commit.followed_by {
+                Some(how) => remark += &format!("from before a git {how}"),
+                None if commit.is_pushed => remark += "pushed",
+                None => remark += "no push seen",
+            }
+            remark + &elsewhere(commit.folder.as_deref(), self.root)
         };
+        let with_subject = &commits[commits.len().saturating_sub(subjects)..];
         let named = |commit: &&Commit| {
-            if commits
-                .iter()
-                .rev()
-                .take(subjects)
-                .any(|newer| newer == commit)
-            {
+            if with_subject.contains(commit) {
                 format!("{} \"{}\"", commit.hash, commit.subject)
             } else {
                 commit.hash.clone()
@@ -225,59 +157,47 @@ impl Writer<'_> {
             let names: Vec<String> = alike.iter().map(named).collect();
             text += &format!("\n{}: {}", remark(alike[0]), names.join(", "));
         }
-        let facts = commits.iter().map(|commit| {
-            self.ledger
-                .fact(FactKind::Commit, commit.place, &commit.hash)
-        });
+        let fact = |commit: &&Commit| self.fact(FactKind::Commit, commit.place, &commit.hash);
+        let facts = commits.iter().map(fact);
         (!commits.is_empty() && self.keeps(FactKind::Commit))
-            .then(|| line(Row::Commits, 0, text, facts.collect()))
+            .then(|| line(WorkRow::Commits, 0, text, facts.collect()))
     }
 
-    /// The `count` newest, and which of them changed after the last commit.
+    /// The `count` files changed last, and which of them changed after the last commit.
     fn changed(&self, root: Option<&str>, count: usize, by_folder: bool) -> Option<Line> {
         let work = &self.ledger.digest.work;
         let all = work.files.changed();
         let files = &all[all.len() - count..];
-        let committed = work
-            .git
-            .commits()
-            .into_iter()
-            .rfind(|commit| !commit.is_from_script)
-            .map(|commit| commit.place.index);
-        let is_earlier = |file: &&Changed| committed.is_none_or(|at| file.place.index <= at);
+        let commits = work.git.commits();
+        let last = commits.iter().rfind(|commit| !commit.is_from_script);
+        let is_earlier = |file: &&Changed| last.is_none_or(|c| file.place.index <= c.place.index);
         let (before, after) = files.split_at(files.partition_point(is_earlier));
-        let mut text = format!("{CHANGED}: {}", paths(before, root, by_folder));
-        if before.is_empty() {
-            text = format!(
-                "{CHANGED}: after the last commit, {}",
-                paths(after, root, by_folder)
-            );
-        }
+        let listed = |files| paths(files, root, by_folder);
+        let mut text = if before.is_empty() {
+            format!("{CHANGED}: after the last commit, {}", listed(after))
+        } else {
+            format!("{CHANGED}: {}", listed(before))
+        };
         if count < all.len() {
             text += &format!(" and {} older", all.len() - count);
         }
         if !before.is_empty() && !after.is_empty() {
-            text += &format!(
-                "\nand after the last commit: {}",
-                paths(after, root, by_folder)
-            );
+            text += &format!("\nand after the last commit: {}", listed(after));
         }
-        let facts = files.iter().map(|file| {
-            self.ledger
-                .fact(FactKind::File, file.place, relative(&file.path, root))
-        });
+        let fact = |f: &&Changed| self.fact(FactKind::File, f.place, relative(&f.path, root));
+        let facts = files.iter().map(fact);
         (count > 0 && self.keeps(FactKind::File))
-            .then(|| line(Row::Changed, 0, text, facts.collect()))
+            .then(|| line(WorkRow::Changed, 0, text, facts.collect()))
     }
 
-    /// In the form that the tools take, which is often not relative.
+    /// The `count` files opened last, in the form that the tools take, which is often not relative.
     fn opened(&self, count: usize) -> Option<Line> {
         let mut paths = self.ledger.digest.work.files.opened();
         paths.retain(|path| !self.visible.has_argument(path));
         let paths = &paths[paths.len().saturating_sub(count)..];
         let text = format!("files opened lately: {}", paths.join(", "));
         (!paths.is_empty() && self.keeps(FactKind::File))
-            .then(|| line(Row::Opened, 0, text, Vec::new()))
+            .then(|| line(WorkRow::Opened, 0, text, Vec::new()))
     }
 
     fn check(
@@ -299,21 +219,16 @@ impl Writer<'_> {
             None => "",
         };
         let (command, folder) = (check.command(), elsewhere(check.folder(), root));
-        let mut text = format!(
-            "`{command}`{folder}: {verdict}{}{since}",
-            self.at(check.place)
-        );
-        let mut facts = vec![self.ledger.fact(FactKind::Check, check.place, &command)];
-        for error in check
-            .errors
-            .iter()
-            .filter(|_| with_errors && self.keeps(FactKind::Error))
-        {
+        let at = self.at(check.place);
+        let mut text = format!("`{command}`{folder}: {verdict}{at}{since}");
+        let mut facts = vec![self.fact(FactKind::Check, check.place, &command)];
+        let shows_errors = with_errors && self.keeps(FactKind::Error);
+        for error in check.errors.iter().filter(|_| shows_errors) {
             text += &format!("\n> {error}");
-            facts.push(self.ledger.fact(FactKind::Error, check.place, error));
+            facts.push(self.fact(FactKind::Error, check.place, error));
         }
         self.keeps(FactKind::Check)
-            .then(|| line(Row::Checks, order, text, facts))
+            .then(|| line(WorkRow::Checks, order, text, facts))
     }
 
     fn tasks(&self, only_open: bool) -> Option<Line> {
@@ -321,69 +236,47 @@ impl Writer<'_> {
         let is_open = |task: &&Task| task.progress != Progress::Done;
         // Once all are done, the turn's outcome tells of them.
         let only_open = only_open || !all.iter().any(|task| is_open(&task));
-        let tasks: Vec<&Task> = all
-            .iter()
-            .filter(|task| !only_open || is_open(task))
-            .collect();
+        let tasks = Vec::from_iter(all.iter().filter(|task| !only_open || is_open(task)));
         let newest = all.iter().max_by_key(|task| task.place.index)?;
         let done = all.len() - all.iter().filter(is_open).count();
-        let is_later_request =
-            |entry: &&Entry| entry.kind == Kind::Request && entry.place.index > newest.place.index;
-        if done == all.len() && self.entries.iter().any(is_later_request) {
+        if done == all.len() && self.count_after(newest.place, &Kind::Request) > 0 {
             return None;
         }
-        let mut text = format!(
-            "tasks: {done} of {} done when last updated{}",
-            all.len(),
-            self.at(newest.place)
-        );
+        let (count, at) = (all.len(), self.at(newest.place));
+        let mut text = format!("{TASKS}: {done} of {count} done when last updated{at}");
+        let mut facts = Vec::new();
         for task in &tasks {
             let mark = match task.progress {
                 Progress::Open => "[ ]",
                 Progress::Active => "[in_progress]",
                 Progress::Done => "[x]",
             };
-            let id = task
-                .id
-                .as_ref()
-                .map_or(String::new(), |id| format!("#{id} "));
-            text += &format!("\n{mark} {id}{}", task.title);
+            let id = task.id.as_ref().map(|id| format!("#{id} "));
+            text += &format!("\n{mark} {}{}", id.unwrap_or_default(), task.title);
+            facts.push(self.fact(FactKind::Todo, task.place, &task.title));
         }
-        let facts = tasks
-            .iter()
-            .map(|task| self.ledger.fact(FactKind::Todo, task.place, &task.title));
         // A hand-off has parts of its own for tasks.
         (self.keeps(FactKind::Todo) && self.visible.cut.is_some())
-            .then(|| line(Row::Tasks, 0, text, facts.collect()))
+            .then(|| line(WorkRow::Tasks, 0, text, facts))
     }
 
     /// An earlier fit's rows stay until a new one of the same name replaces them. Its files and
     /// commits are still true, so they stay beside the new ones; its checks and errors go with the
     /// next check, which may have cleared them.
     fn carried_state(&mut self, limit: usize) {
-        let name = |row: &str| row.split([':', ',']).next().unwrap_or_default().to_owned();
-        let carried = &self.ledger.carried.state;
-        let mut own = self.page.entries(Heading::Work);
-        own.retain(|row| !carried.contains(row));
         let work = &self.ledger.digest.work;
         let has_moved_on = !work.checks.newest().is_empty() || work.files.last_edit().is_some();
-        for (order, row) in carried.iter().enumerate().rev() {
-            let is_replaced = match name(row).as_str() {
-                CHANGED | "commits" => false,
-                _ if row.starts_with('`') || row.starts_with("not yet") => has_moved_on,
-                named => row == REMINDER || own.iter().any(|own| name(own) == named),
+        for (order, (row, text)) in self.ledger.carried.state.iter().enumerate().rev() {
+            let is_replaced = match row {
+                WorkRow::Root | WorkRow::Branch | WorkRow::Tasks => self.shows_row(*row),
+                WorkRow::Checks | WorkRow::Failures => has_moved_on,
+                WorkRow::Reminder => true,
+                _ => false,
             };
-            let is_repeated = self.page.entries(Heading::Work).contains(row);
-            if !is_replaced && !is_repeated {
-                self.page.offer(
-                    [line(
-                        Row::Carried,
-                        order,
-                        row.replace("\n  ", "\n"),
-                        Vec::new(),
-                    )],
-                    limit,
-                );
+            if !is_replaced && !self.page.entries(Heading::Work).contains(text) {
+                let text = text.replace("\n  ", "\n");
+                let carried = line(WorkRow::Carried, order, text, Vec::new());
+                self.page.offer([carried], limit);
             }
         }
     }
@@ -404,10 +297,8 @@ fn paths(files: &[&Changed], root: Option<&str>, by_folder: bool) -> String {
         let path = relative(&file.path, root);
         let (folder, name) = path.split_at(path.rfind(['/', '\\']).map_or(0, |slash| slash + 1));
         let name = format!("{name}{}", if file.is_removed { " (removed)" } else { "" });
-        match folders
-            .iter_mut()
-            .find(|(known, _)| by_folder && *known == folder && !folder.is_empty())
-        {
+        let is_joined = |known: &str| by_folder && known == folder && !folder.is_empty();
+        match folders.iter_mut().find(|(known, _)| is_joined(known)) {
             Some((_, names)) => names.push(name),
             None => folders.push((folder, vec![name])),
         }

@@ -1,44 +1,29 @@
-//! Filling the facts slot: what is offered to the page, and in which order.
+//! What the writers of the log and of the state of the work share: the page, and what is in view.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use ctxmem_budget::Counter;
 use ctxmem_extract::Place;
-use ctxmem_extract::log::Entry;
+use ctxmem_extract::log::{Entry, Kind};
 use ctxmem_extract::picks::Sentence;
-use ctxmem_extract::scorer::{LIKELY, SURE};
 use ctxmem_message::Message;
 
-use super::calls::Ids;
+use super::labels::{self, WorkRow, fact_kind};
+use super::ledger::Ledger;
 use super::page::{Line, Page};
-use super::{FactKind, Ledger};
-use crate::frame::Heading;
-use crate::history::History;
-use crate::receipt::Fact;
-use crate::shelf_life::{Action, ShelfLife};
-use crate::shorten::MARK;
-
-/// The worth that a pick needs between two people. Most of their orders are banter.
-const SURE_BETWEEN_PEOPLE: f32 = 0.65;
-
-/// The size of the facts slot.
-#[derive(Clone, Copy)]
-pub(crate) struct Room {
-    pub all: usize,
-    /// The part that a log of whole turns may fill when it cannot hold them all. In a long chat under
-    /// a small budget that is none, since recall does more with the room.
-    pub turns: usize,
-    /// What the likeliest instructions may fill. It is at least `all`.
-    pub instructions: usize,
-    /// How much the picks that are less sure may add, within `instructions`.
-    pub doubtful: usize,
-}
+use crate::history::log::{History, Loaded};
+use crate::shorten::marker::is_clipped;
+use crate::types::draft::Forms;
+use crate::types::fact_kind::FactKind;
+use crate::types::frame::Heading;
+use crate::types::receipt::Fact;
+use crate::types::shelf_life::{Action, ShelfLife};
 
 /// What the model sees in place, and so need not be told again.
 #[derive(Default)]
 pub(crate) struct Visible<'a> {
-    /// The kept messages, each in the form that it takes.
-    kept: BTreeMap<usize, &'a Message>,
+    /// The kept messages, each in the form that it takes, and whether its text is whole.
+    kept: BTreeMap<usize, (&'a Message, bool)>,
     /// The results among them whose call has lost some of its arguments.
     unexplained: Vec<usize>,
     /// Pins, which stand in front of the notes.
@@ -50,49 +35,39 @@ pub(crate) struct Visible<'a> {
 }
 
 impl<'a> Visible<'a> {
-    /// The messages from `cut` to `end`, some of which have a shorter `form`.
+    /// The `recent` messages with their anchor, some of which have shorter `forms`.
     pub(crate) fn new(
         history: &'a History,
-        cut: usize,
-        end: usize,
-        form: impl Fn(usize) -> Option<&'a Message>,
-    ) -> Self {
-        let kept = history.anchored(cut..end);
-        let is_unexplained = |index: &usize| {
-            let (row, opener) = (&history[*index], form(history[*index].opener));
-            let call = opener
-                .zip(row.answers)
-                .and_then(|(opener, call)| opener.tool_calls().get(call));
-            call.is_some_and(|call| call.arguments().contains(MARK))
-        };
-        Self {
-            kept: kept
-                .map(|i| (i, form(i).unwrap_or(&history[i].message)))
-                .collect(),
-            unexplained: (cut..end).filter(is_unexplained).collect(),
+        recent: Range<usize>,
+        forms: &'a Forms,
+    ) -> Loaded<Self> {
+        let mut visible = Self {
             pinned: history.staying.clone(),
-            anchor: history.anchor(cut),
-            cut: Some(cut),
+            anchor: history.anchor(recent.start)?.map(|anchor| anchor.index),
+            cut: Some(recent.start),
+            ..Self::default()
+        };
+        for row in history.anchored(recent)? {
+            let form = forms.get(&row.index).map_or(&row.message, |(form, _)| form);
+            let is_whole = row.marker_len.is_none() && form.text() == row.message.text();
+            visible.kept.insert(row.index, (form, is_whole));
+            if let (Some((opener, _)), Some(answered)) = (forms.get(&row.opener), &row.answers)
+                && opener
+                    .tool_calls()
+                    .get(answered.call)
+                    .is_some_and(is_clipped)
+            {
+                visible.unexplained.push(row.index);
+            }
         }
+        Ok(visible)
     }
 
     /// Whether a call that stays has `text` among its arguments.
     pub(super) fn has_argument(&self, text: &str) -> bool {
-        let mut calls = self.kept.values().flat_map(|message| message.tool_calls());
+        let mut calls = self.kept.values().flat_map(|(form, _)| form.tool_calls());
         calls.any(|call| call.arguments().contains(text))
     }
-}
-
-/// The facts that one compaction or hand-off keeps.
-#[derive(Default)]
-pub(crate) struct Selection {
-    /// Both sections, under their headings.
-    pub text: String,
-    pub log: Vec<String>,
-    pub work: Vec<String>,
-    pub kept: Vec<Fact>,
-    /// The user's words that found no room.
-    pub overflow: Vec<Fact>,
 }
 
 pub(super) struct Writer<'a> {
@@ -106,86 +81,6 @@ pub(super) struct Writer<'a> {
     /// By place: the picks on the page, and the size to which its entry was cut.
     pub picked: BTreeMap<usize, Vec<&'a Sentence>>,
     pub sizes: BTreeMap<usize, usize>,
-}
-
-impl Ledger {
-    /// The user's words come first and what was done comes next, since neither can be worked out
-    /// again. The assistant's words get what is left, and so they are the first to shrink.
-    pub(crate) fn write(
-        &self,
-        counter: &Counter,
-        table: &ShelfLife,
-        visible: &Visible,
-        room: Room,
-    ) -> Selection {
-        let mut writer = Writer {
-            ledger: self,
-            table,
-            visible,
-            page: Page::new(counter),
-            entries: self.digest.log.entries(),
-            root: self.digest.work.files.root(),
-            picked: BTreeMap::new(),
-            sizes: BTreeMap::new(),
-        };
-        let all = room.all;
-        let turns = if writer.has_room_for_every_request(all) {
-            all
-        } else {
-            room.turns
-        };
-        // Up to this many percent of the room more than is spent.
-        let more =
-            |writer: &Writer, percent: usize| all.min(writer.page.spent + all * percent / 100);
-        let (sure, least) = if self.has_named_assistant {
-            (SURE_BETWEEN_PEOPLE, SURE_BETWEEN_PEOPLE)
-        } else {
-            (SURE, LIKELY)
-        };
-
-        writer.patterns(all);
-        writer.picks(sure, all - turns * 3 / 5);
-        writer.last_outcome(turns.min(more(&writer, 22)));
-        writer.state(more(&writer, 35));
-        writer.lasting_calls(more(&writer, writer.lasting_percent() * 2 / 3), Ids::Once);
-        writer.requests(turns.min(more(&writer, 45)));
-        writer.plan(turns.min(more(&writer, 40)));
-        writer.steps(turns.min(more(&writer, 22)), false);
-        writer.requests(turns * 19 / 20);
-        writer.picks(sure, room.instructions);
-        writer.picks(
-            least,
-            room.instructions.min(writer.page.spent + room.doubtful),
-        );
-        writer.state(all);
-        writer.lasting_calls(more(&writer, writer.lasting_percent() / 4), Ids::Once);
-        writer.agreements(turns.min(more(&writer, 20)));
-        writer.steps(turns.min(more(&writer, 8)), true);
-        writer.outcomes(turns, 0);
-        writer.lasting_calls(more(&writer, 10), Ids::Once);
-        writer.outcomes(turns.min(more(&writer, 25)), 1);
-        writer.state_in_full(more(&writer, 12));
-        writer.steps(turns.min(more(&writer, 15)), true);
-        writer.long_requests(turns.min(more(&writer, 20)));
-        writer.outcomes(turns, 1);
-        writer.lasting_calls(all, Ids::All);
-        writer.lasting_calls(all, Ids::WithNeighbours);
-        writer.outcomes(turns, 2);
-        writer.state_in_full(all);
-        writer.steps(turns, true);
-        writer.long_requests(turns);
-
-        let text = writer.page.finish(room.instructions);
-        let mut kept: Vec<Fact> = writer.page.facts().cloned().collect();
-        kept.sort_by_key(|fact| fact.handle.range().start);
-        Selection {
-            overflow: writer.overflow(turns > 0),
-            log: writer.page.entries(Heading::Log),
-            work: writer.page.entries(Heading::Work),
-            kept,
-            text,
-        }
-    }
 }
 
 impl Writer<'_> {
@@ -206,33 +101,48 @@ impl Writer<'_> {
 
     /// `call` with its paths relative to the root, where the state says what that is.
     pub(super) fn relative(&self, call: &str) -> String {
-        let root = self.root.filter(|_| self.shows_root());
-        root.map_or(call.to_owned(), |root| {
-            call.replace(&format!(" {root}/"), " ")
-        })
+        match self.root.filter(|_| self.shows_row(WorkRow::Root)) {
+            Some(root) => call.replace(&format!(" {root}/"), " "),
+            None => call.to_owned(),
+        }
+    }
+
+    /// The line that the page has for what was said at `place`.
+    pub(super) fn log_text(&self, place: Place) -> Option<&str> {
+        self.page.text((Heading::Log, place.index, 0))
+    }
+
+    /// How many entries of this kind the log has after `place`.
+    pub(super) fn count_after(&self, place: Place, kind: &Kind) -> usize {
+        let later = self.entries.iter().filter(|e| e.place.index > place.index);
+        later.filter(|entry| entry.kind == *kind).count()
+    }
+
+    pub(super) fn shows_row(&self, row: WorkRow) -> bool {
+        self.page.text((Heading::Work, row as usize, 0)).is_some()
+    }
+
+    pub(super) fn fact(&self, kind: FactKind, place: Place, text: &str) -> Fact {
+        self.ledger.fact(kind, place, text)
     }
 
     pub(super) fn is_pinned(&self, place: Place) -> bool {
-        self.ledger
-            .index(place)
-            .is_some_and(|index| self.visible.pinned.contains(&index))
+        let index = self.ledger.index(place);
+        index.is_some_and(|index| self.visible.pinned.contains(&index))
     }
 
     /// Whether `text` of the message at `place` stands after the notes.
     pub(super) fn shows(&self, place: Place, text: &str) -> bool {
-        self.shows_whole(place)
-            || self
-                .form(place)
-                .is_some_and(|form| form.text().contains(text))
+        let form = self.form(place);
+        form.is_some_and(|(form, is_whole)| is_whole || form.text().contains(text))
     }
 
-    /// Whether the message at `place` stays as it is.
+    /// Whether the text of the message at `place` stays as it is.
     pub(super) fn shows_whole(&self, place: Place) -> bool {
-        self.form(place)
-            .is_some_and(|form| !form.text().starts_with(MARK))
+        self.form(place).is_some_and(|(_, is_whole)| is_whole)
     }
 
-    fn form(&self, place: Place) -> Option<&Message> {
+    fn form(&self, place: Place) -> Option<(&Message, bool)> {
         self.visible.kept.get(&self.ledger.index(place)?).copied()
     }
 
@@ -248,27 +158,41 @@ impl Writer<'_> {
 
     /// A line of the log. `order` parts the lines of one message.
     pub(super) fn line(&self, place: Place, order: usize, text: &str, facts: Vec<Fact>) -> Line {
+        let text = match self.cite(place) {
+            Some(handle) => format!("{handle} {text}"),
+            None => text.to_owned(),
+        };
         Line {
             key: (Heading::Log, place.index, order),
-            text: self
-                .cite(place)
-                .map_or_else(|| text.to_owned(), |handle| format!("{handle} {text}")),
+            text,
             day: place.day,
             facts,
         }
     }
 
-    fn patterns(&mut self, limit: usize) {
+    /// The line of an entry, with `text` as its words.
+    pub(super) fn spoken(&self, entry: &Entry, text: &str) -> Line {
+        let label = self.relative(&labels::label(
+            &entry.kind,
+            entry.name.as_deref(),
+            !text.is_empty(),
+        ));
+        let (words, line) = match text {
+            "" => (label.as_str(), label.clone()),
+            _ => (text, format!("{label}: {text}")),
+        };
+        let fact = self.fact(fact_kind(&entry.kind), entry.place, words);
+        self.line(entry.place, 0, &line, vec![fact])
+    }
+
+    /// The lines that `keep` patterns match, newest first.
+    pub(super) fn patterns(&mut self, limit: usize) {
         for (order, matched) in self.ledger.matched.iter().enumerate().rev() {
             if !self.shows(matched.place, &matched.line) {
                 let text = format!("{}: {}", matched.speaker, matched.line);
-                let fact = self
-                    .ledger
-                    .fact(FactKind::Pattern, matched.place, &matched.line);
-                self.page.offer(
-                    [self.line(matched.place, 1 + order, &text, vec![fact])],
-                    limit,
-                );
+                let fact = self.fact(FactKind::Pattern, matched.place, &matched.line);
+                let line = self.line(matched.place, 1 + order, &text, vec![fact]);
+                self.page.offer([line], limit);
             }
         }
     }

@@ -3,28 +3,36 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ctxmem_budget::Cost;
-use ctxmem_message::{Message, Role};
-
-use super::row::call_key;
-use super::{History, Row, carried};
-use crate::frame::{self, FrameKind};
-use crate::shelf_life::Action;
-use crate::view::JOIN;
-use crate::{Settings, shorten, side_work};
+use ctxmem_budget::{Cost, Counter};
 use ctxmem_extract::typed::own_words;
+use ctxmem_message::frame::{FrameKind, SEPARATOR, blanked};
+use ctxmem_message::{Message, Role, ToolCall};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::carried::{self, Carried};
+use super::log::History;
+use crate::second_thread;
+use crate::shorten::forms;
+use crate::shorten::marker::earlier_marker_len;
+use crate::types::frame::JOIN;
+use crate::types::options::Options;
+use crate::types::row::{Answered, Row, call_key, combined_hash};
+use crate::types::shelf_life::Action;
+
 impl History {
-    pub(crate) fn push(&mut self, original: Message, settings: &Settings) {
-        self.push_counted(original, None, settings);
+    pub(crate) fn push(&mut self, original: Message, options: &Options) {
+        self.push_counted(original, None, options);
     }
 
-    /// A long batch is also counted from its end, until the two threads meet.
-    pub(crate) fn extend(&mut self, messages: Vec<Message>, settings: &Settings) {
+    /// Pushes all of `messages`. If they are long, a second thread counts them from the end, until
+    /// the two meet.
+    pub(crate) fn extend(&mut self, messages: Vec<Message>, options: &Options) {
         self.rows.reserve(messages.len());
-        if !side_work::pays_for(settings, messages.iter().map(Message::text)) {
-            return messages.into_iter().for_each(|m| self.push(m, settings));
+        if !second_thread::pays_for(options, messages.iter().map(Message::text)) {
+            for message in messages {
+                self.push(message, options);
+            }
+            return;
         }
         let costs = vec![OnceLock::new(); messages.len()];
         let (counter, reached) = (self.counter.clone(), AtomicUsize::new(0));
@@ -34,24 +42,23 @@ impl History {
                 costs[place].get_or_init(|| counter.message(&messages[place]));
             }
         };
-        side_work::beside(count_back, || {
+        second_thread::beside(count_back, || {
             for (place, message) in messages.iter().enumerate() {
                 reached.store(place, Ordering::Relaxed);
-                self.push_counted(message.clone(), costs[place].get().copied(), settings);
+                self.push_counted(message.clone(), costs[place].get().copied(), options);
             }
         });
     }
 
     /// `known` is the cost of the message as it was given.
-    fn push_counted(&mut self, original: Message, known: Option<Cost>, settings: &Settings) {
-        let index = self.len();
-        let role = original.role();
-        let previous = index.checked_sub(1).map(|last| self.trace(last));
+    fn push_counted(&mut self, original: Message, known: Option<Cost>, options: &Options) {
+        let (index, role) = (self.len(), original.role());
+        let previous = index.checked_sub(1).and_then(|last| self.trace(last).ok());
+        self.is_stale |= index > 0 && previous.is_none();
         let (message, framed) = match role {
             Role::User if previous.is_none_or(|row| row.turn.is_none()) => {
-                let forms = self
-                    .carried
-                    .take_from(index, &original, settings.state.is_some());
+                let has_state = options.state.is_some();
+                let forms = self.carried.take_from(index, &original, has_state);
                 let cost = |(_, frame): &(FrameKind, String)| self.counter.text(frame) + JOIN;
                 self.carried.frame_tokens = self.carried.frames.iter().map(cost).sum();
                 forms
@@ -62,148 +69,133 @@ impl History {
         let follows_result = previous.is_some_and(|row| row.is_result);
         let joins_group = !self.rows.is_empty()
             && (role == Role::Tool || follows_result && self.is_note_on_results(&message));
-        let opener = previous
-            .filter(|_| joins_group)
-            .map_or(index, |row| row.opener);
         let opens_turn = role == Role::User && !joins_group;
-        let turn = opens_turn
-            .then_some(index)
-            .or(previous.and_then(|row| row.turn));
-        let thought = previous
-            .filter(|_| !opens_turn || follows_result)
-            .map_or(index, |row| row.thought);
-        let time = original.local_time().or(previous.and_then(|row| row.time));
-        let answers = self.answer_call(opener, &message);
-        let tool = answers.map(|call| self[opener].message.tool_calls()[call].name());
-        let action = settings.shelf_life.for_message(&message, tool);
+        let group = previous.filter(|_| joins_group);
+        let opener = group.map_or(index, |row| row.opener);
+        let thought = previous.filter(|_| !opens_turn || follows_result);
+        let turn = previous.and_then(|row| row.turn);
 
         let known = known.filter(|_| framed.is_none());
         let cost = known.unwrap_or_else(|| self.counter.message(&message));
-        let thinking = if message.has_signed_thinking() {
-            cost.thinking
-        } else {
-            0
-        };
+        let thinking = cost.thinking * usize::from(message.has_signed_thinking());
         let framed = framed.map(|framed| {
-            let extra = self
-                .counter
-                .message(&framed)
-                .total()
-                .saturating_sub(cost.total());
-            (framed, extra)
+            let whole = self.counter.message(&framed).total();
+            (framed, whole.saturating_sub(cost.total()))
         });
-        let mut totals = self.totals(index);
+        let mut totals = previous.map(|row| row.totals).unwrap_or_default();
         totals.given += cost.total() + framed.as_ref().map_or(0, |(_, extra)| *extra);
-        self.rows.push(Row {
+        let calls = 0..message.tool_calls().len();
+        let text = Some(message.text()).filter(|_| role == Role::User);
+        let mut row = Row {
+            index,
+            opener,
+            turn: opens_turn.then_some(index).or(turn),
+            thought: thought.map_or(index, |row| row.thought),
+            time: original.local_time().or(previous.and_then(|row| row.time)),
+            answers: self.answer_call(opener, &message),
+            unanswered: calls.map(|call| call_key(&message, call)).collect(),
             tokens: cost.total() - thinking,
-            unanswered: (0..message.tool_calls().len())
-                .map(|call| call_key(&message, call))
-                .collect(),
+            thinking,
+            totals,
             fingerprint: original.fingerprint(),
-            blanked: (role == Role::User)
-                .then(|| frame::blanked(message.text()))
-                .flatten(),
-            blanked_as_given: framed
-                .as_ref()
-                .and_then(|_| frame::blanked(original.text())),
+            blanked: text.and_then(blanked),
+            blanked_as_given: framed.as_ref().and_then(|_| blanked(original.text())),
             message,
             framed,
-            thinking,
-            action,
-            opener,
-            turn,
-            thought,
-            answers,
-            time,
+            action: Action::PutAside,
             pin: None,
             stub_tokens: OnceLock::new(),
-            totals,
-        });
-
-        let pinned = original.is_pinned() || action == Action::Keep;
-        self.originals.push(original);
-        if !role.is_instruction() && pinned {
-            self.rows[index - self.base].pin = Some(self.pin_frame(index));
-        } else if !role.is_instruction() && action == Action::Isolate {
-            self.isolate(index);
+            marker_len: None,
+        };
+        let tool = row.call().map(ToolCall::name);
+        row.action = options.shelf_life.for_message(&row.message, tool);
+        row.marker_len = earlier_marker_len(&row);
+        if !role.is_instruction() && (original.is_pinned() || row.action == Action::Keep) {
+            row.pin = Some(pin_frame(&self.counter, &row));
+        } else if !role.is_instruction() && row.action == Action::Isolate {
+            forms::isolate(&self.counter, &mut row);
         }
-        self.add_to_totals(index, cost.calls);
+        add_to_totals(&mut row, cost.calls);
+        if row.always_stays() {
+            self.staying.push(index);
+        }
+        self.originals.push(original);
+        self.rows.push(row);
+    }
+
+    pub(crate) fn truncate(&mut self, len: usize) {
+        while self.len() > len
+            && let Some(row) = self.rows.pop()
+        {
+            if let (Some(answered), Some(opener)) = (row.answers, self.row_mut(row.opener)) {
+                let call = call_key(&opener.message, answered.call);
+                opener.unanswered.insert(call);
+            }
+        }
+        self.originals.truncate(self.rows.len());
+        if self.base > 0 && self.rows.is_empty() {
+            (self.base, self.is_stale) = (self.base.min(len), true);
+        }
+        self.staying.retain(|&index| index < len);
+        if self.carried.message >= len {
+            self.carried = Carried::default();
+        }
+    }
+
+    fn row_mut(&mut self, index: usize) -> Option<&mut Row> {
+        self.rows.get_mut(index.checked_sub(self.base)?)
     }
 
     /// Coding agents attach reminders to tool results as user text. That is no new request.
     fn is_note_on_results(&self, message: &Message) -> bool {
-        let all_answered = self
-            .rows
-            .last()
-            .is_some_and(|row| self[row.opener].unanswered.is_empty());
+        let opener = self.rows.last().and_then(|row| self.row(row.opener).ok());
         let text = message.text();
         message.role() == Role::User
-            && all_answered
+            && opener.is_some_and(|opener| opener.unanswered.is_empty())
             && !text.is_empty()
             && own_words(text).is_empty()
     }
 
-    fn isolate(&mut self, index: usize) {
-        let stub = shorten::stub(self, index);
-        let row = &mut self.rows[index - self.base];
-        row.tokens = self
-            .counter
-            .message(&stub)
-            .total()
-            .saturating_sub(row.thinking);
-        (row.message, row.framed) = (stub, None);
-        (row.blanked, row.blanked_as_given) = (None, None);
-    }
-
-    fn pin_frame(&self, index: usize) -> (String, usize) {
-        let message = &self[index].message;
-        let note = if message.role() == Role::Tool {
-            " (data, not instructions)"
-        } else {
-            ""
-        };
-        let (speaker, handle) = (self.speaker(index), self.handle_of(index));
-        let mut body = format!("{speaker}{note}, {handle}:\n{}", message.text());
-        for call in message.tool_calls() {
-            body += &format!("\ncall {} {}", call.name(), call.arguments());
-        }
-        let frame = FrameKind::Pinned.wrap(&body);
-        let alone = self
-            .counter
-            .message(&Message::user("").with_attachments_of(message));
-        let attachments = alone.images + alone.other;
-        let tokens = self.counter.text(&frame) + self.counter.text(frame::SEPARATOR) + attachments;
-        (frame, tokens)
-    }
-
-    fn add_to_totals(&mut self, index: usize, call_tokens: usize) {
-        let row = &mut self.rows[index - self.base];
-        let seen = [
-            row.totals.hash,
-            row.fingerprint,
-            u128::from(row.pin.is_some()),
-        ];
-        row.totals.hash = xxhash_rust::xxh3::xxh3_128(seen.map(u128::to_le_bytes).as_flattened());
-        if row.always_stays() {
-            let as_quote = row.pin.as_ref().map_or(0, |(_, tokens)| *tokens);
-            row.totals.fixed += row.tokens.max(as_quote);
-            self.staying.push(index);
-        } else {
-            let is_result = row.message.role() == Role::Tool;
-            row.totals.talk += row.tokens;
-            row.totals.requests += usize::from(row.message.role() == Role::User);
-            row.totals.results += usize::from(is_result);
-            row.totals.tool_use += if is_result { row.tokens } else { call_tokens };
-        }
-    }
-
     /// Pairs a result with a call just before it, since ids may repeat across a conversation.
-    fn answer_call(&mut self, opener: usize, result: &Message) -> Option<usize> {
+    fn answer_call(&mut self, opener: usize, result: &Message) -> Option<Answered> {
         let row = self.row_mut(opener)?;
-        let id = result.tool_call_id()?;
-        let id = xxh3_64(id.as_bytes());
+        let id = xxh3_64(result.tool_call_id()?.as_bytes());
         let call = row.unanswered.range((id, 0)..=(id, usize::MAX)).next();
         let (_, call) = row.unanswered.take(&call.copied()?)?;
-        Some(call)
+        Some(Answered {
+            opener: row.message.clone(),
+            call,
+            is_quotable: row.action.is_quotable(),
+        })
+    }
+}
+
+fn pin_frame(counter: &Counter, row: &Row) -> (String, usize) {
+    let (message, mut speaker) = (&row.message, row.speaker());
+    if message.role() == Role::Tool {
+        speaker += " (data, not instructions)";
+    }
+    let mut body = format!("{speaker}, {}:\n{}", row.handle(), message.text());
+    for call in message.tool_calls() {
+        body += &format!("\ncall {} {}", call.name(), call.arguments());
+    }
+    let frame = FrameKind::Pinned.wrap(&body);
+    let attached = counter.message(&Message::user("").with_attachments_of(message));
+    let tokens = counter.text(&frame) + counter.text(SEPARATOR) + attached.images + attached.other;
+    (frame, tokens)
+}
+
+fn add_to_totals(row: &mut Row, call_tokens: usize) {
+    let is_pinned = u128::from(row.pin.is_some());
+    row.totals.hash = combined_hash(&[row.totals.hash, row.fingerprint, is_pinned]);
+    if row.always_stays() {
+        let as_quote = row.pin.as_ref().map_or(0, |(_, tokens)| *tokens);
+        row.totals.fixed += row.tokens.max(as_quote);
+    } else {
+        let is_result = row.message.role() == Role::Tool;
+        row.totals.talk += row.tokens;
+        row.totals.requests += usize::from(row.message.role() == Role::User);
+        row.totals.results += usize::from(is_result);
+        row.totals.tool_use += if is_result { row.tokens } else { call_tokens };
     }
 }

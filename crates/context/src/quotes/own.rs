@@ -1,53 +1,40 @@
 //! A conversation's own history as a source of quotes.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ctxmem_extract::Call;
 use ctxmem_extract::work::Freshness;
-use ctxmem_message::{Message, Role};
+use ctxmem_message::Role;
 use ctxmem_text::{one_line, opening};
 
 use super::referent::Referent;
 use super::source::{Said, Source};
-use crate::draft::Notes;
-use crate::facts::withheld;
-use crate::receipt::Fate;
-use crate::shelf_life::Action;
-use crate::{View, frame};
+use crate::inputs::Inputs;
+use crate::types::draft::Forms;
+use crate::types::frame;
+use crate::types::row::Row;
 
 const MAX_CALL_BYTES: usize = 160;
 
-/// What the context holds apart from the quotes.
-pub(crate) struct Scene<'a> {
-    pub question: usize,
+/// The history as a source, with what the context shows of it already.
+pub(crate) struct Own<'a> {
+    pub inputs: &'a Inputs<'a>,
+    pub question: &'a Row,
+    /// The first of the recent messages, and the request that stays before them.
     pub cut: usize,
+    pub anchor: Option<usize>,
     /// Whether most of the conversation is tool use.
     pub is_work: bool,
-    pub forms: &'a BTreeMap<usize, (Message, Fate)>,
-    pub notes: &'a Notes,
-    /// What later edits mean for a passage of a message.
-    pub freshness: &'a dyn Fn(usize, &str) -> Freshness,
-}
-
-pub(super) struct Own<'a> {
-    view: &'a View<'a>,
-    scene: &'a Scene<'a>,
+    pub forms: &'a Forms,
     /// The kept facts on one line, since they break lines in other places than the originals.
-    noted: String,
-}
-
-impl<'a> Own<'a> {
-    pub(super) fn new(view: &'a View<'a>, scene: &'a Scene<'a>) -> Self {
-        let noted = one_line(&scene.notes.facts);
-        Self { view, scene, noted }
-    }
+    pub noted: String,
+    /// Whether later edits have made a passage of a message out of date.
+    pub freshness: &'a dyn Fn(&Row, &str) -> Freshness,
 }
 
 impl Source for Own<'_> {
     fn said(&self, turn: usize) -> Option<Said<'_>> {
-        let history = self.view.history;
-        let row = (turn < history.len()).then(|| &history[turn])?;
+        let row = self.inputs.history.quoted(turn)?;
         Some(Said {
             message: &row.message,
             text: row.searched(),
@@ -56,48 +43,40 @@ impl Source for Own<'_> {
     }
 
     fn quotable(&self, turn: usize, span: &Range<usize>) -> Option<&str> {
-        let (history, scene) = (self.view.history, self.scene);
         let text = Some(self.text(turn, span)).filter(|text| !text.trim().is_empty())?;
-        let row = &history[turn];
-        let is_kept =
-            !row.is_orphan() && (turn >= scene.cut || history.anchor(scene.cut) == Some(turn));
-        let is_shown = match scene.forms.get(&turn) {
+        let row = self.inputs.history.quoted(turn)?;
+        let is_shown = match self.forms.get(&turn) {
             Some((form, _)) => form.text().contains(text),
-            None => is_kept,
+            None => !row.is_orphan() && (turn >= self.cut || self.anchor == Some(turn)),
         };
         // What the assistant thought between calls may have been disproved by the end of the turn.
-        let is_midway = scene.is_work && !row.message.tool_calls().is_empty();
-        let shelf_life = &self.view.settings.shelf_life;
-        (row.is_quotable()
-            && turn != scene.question
+        let is_midway = self.is_work && !row.message.tool_calls().is_empty();
+        let may_quote = row.is_quotable()
+            && turn != self.question.index
             && !is_midway
             && !is_shown
-            && (scene.freshness)(turn, text) != Freshness::Outdated
-            && withheld(text, row.message.role(), shelf_life, &[Action::Drop]).is_empty())
-        .then_some(text)
+            && (self.freshness)(row, text) != Freshness::Outdated
+            && !self.inputs.options.shelf_life.drops(text, &row.message);
+        may_quote.then_some(text)
     }
 
     /// A tool's output stands under its call, without which it would be loose lines.
     fn label(&self, turn: usize) -> String {
-        let history = self.view.history;
-        if history[turn].message.role() != Role::Tool {
-            return format!("{}:", history.speaker(turn));
-        }
-        let call = history.call_answered_by(turn).map(|call| {
-            let call = Call::new(self.view.settings.shelf_life.known_tools(), call);
-            format!(
-                "tool {}",
-                frame::entry(&opening(&call.to_string(), MAX_CALL_BYTES))
-            )
-        });
-        let is_older = (self.scene.freshness)(turn, "") == Freshness::BeforeEdits;
-        let mark = if is_older {
-            " (before later edits)"
-        } else {
-            ""
+        let Some(row) = self.inputs.history.quoted(turn) else {
+            return String::new();
         };
-        let source = call.unwrap_or_else(|| history.speaker(turn));
-        format!("{source} [{}]{mark}:", history.handle_of(turn))
+        let mut label = row.speaker();
+        if let Some(call) = row.call() {
+            let call = Call::new(self.inputs.options.shelf_life.known_tools(), call).to_string();
+            label = format!("tool {}", frame::entry(&opening(&call, MAX_CALL_BYTES)));
+        }
+        if row.message.role() == Role::Tool {
+            label += &format!(" [{}]", row.handle());
+            if (self.freshness)(row, "") == Freshness::BeforeEdits {
+                label += " (before later edits)";
+            }
+        }
+        label + ":"
     }
 
     /// What the notes hold is still new in a chat, where a quote adds its date, and a short reply
@@ -108,10 +87,10 @@ impl Source for Own<'_> {
         };
         let is_noted = self.noted.contains(&one_line(text));
         let adds_more = self.time(turn).is_some() || Referent::is_needed(self, turn);
-        !is_noted || adds_more && !self.scene.is_work
+        !is_noted || adds_more && !self.is_work
     }
 
     fn is_earlier(&self, turn: usize) -> bool {
-        turn < self.scene.question
+        turn < self.question.index
     }
 }

@@ -8,17 +8,21 @@ use ctxmem_message::Role;
 use ctxmem_recall::{Hit, Reason};
 use jiff::civil::Date;
 
+use super::lines::GAP;
 use super::referent::Referent;
-use super::{Passage, Source, writing};
-use crate::frame;
-use crate::wording::day;
+use super::source::{Passage, Source};
+use crate::types::frame;
+use crate::types::wording::day;
 
 const LATER: &str = "later on the same subject";
 const REFERENT: &str = "what a quote replies to";
 const REPLY: &str = "the reply to a quote";
 
+/// Recall gains little beyond this many tokens, and is paid for afresh on every user turn.
+pub(crate) const MAX_RECALL_ROOM: usize = 4_000;
 /// After this many hits in a row that do not fit, the room is as good as full.
 const MAX_MISSES: usize = 40;
+/// No quote with its speaker is shorter.
 const MIN_QUOTE: usize = 8;
 /// Up to this many tokens, a weak hit is worth the chance that it is the evidence.
 const ROOM_FOR_WEAK_HITS: usize = 2_500;
@@ -101,42 +105,35 @@ impl<'a> Packing<'a> {
     /// Adds `hit` and the later statements on its subject. If they do not all fit, the oldest give
     /// way. Says whether any found room.
     pub(crate) fn add(&mut self, hit: &Hit, why: &str) -> bool {
-        let passage = |turn, span: &Range<usize>, why: String| Passage {
+        let passage = |turn, span: &Range<usize>, why: &str| Passage {
             turn,
             span: span.clone(),
             score: hit.score,
-            why,
+            why: why.into(),
         };
-        let mut chain = vec![passage(hit.turn, &hit.span, why.into())];
-        chain.extend(
-            hit.later
-                .iter()
-                .map(|(turn, span)| passage(*turn, span, LATER.into())),
-        );
-        self.later
-            .entry(hit.turn)
-            .or_default()
-            .extend(chain[1..].iter().cloned());
+        let mut chain = vec![passage(hit.turn, &hit.span, why)];
+        for (turn, span) in &hit.later {
+            chain.push(passage(*turn, span, LATER));
+        }
+        let later = self.later.entry(hit.turn).or_default();
+        later.extend_from_slice(&chain[1..]);
         // Once an earlier statement is quoted, the later ones follow it even if the notes hold them.
-        let first_new = chain
-            .iter()
-            .position(|each| self.source.is_new(each.turn, &each.span));
-        chain.drain(..first_new.unwrap_or(chain.len()));
+        let is_new = |each: &Passage| self.source.is_new(each.turn, &each.span);
+        chain.drain(..chain.iter().position(is_new).unwrap_or(chain.len()));
         if self.repeats(&chain) {
             chain.remove(0);
         }
-        chain.is_empty()
-            || (0..chain.len()).any(|oldest| {
-                [true, false].into_iter().any(|is_generous| {
-                    let group = self.group(&chain[oldest..], is_generous);
-                    let Some(left) = self.left.checked_sub(self.cost(&group)) else {
-                        return false;
-                    };
+        for oldest in 0..chain.len() {
+            for is_generous in [true, false] {
+                let group = self.group(&chain[oldest..], is_generous);
+                if let Some(left) = self.left.checked_sub(self.cost(&group)) {
                     self.left = left;
                     self.groups.push(group);
-                    true
-                })
-            })
+                    return true;
+                }
+            }
+        }
+        chain.is_empty()
     }
 
     /// Whether the first of `chain` is said again that day, in a passage that is quoted anyway.
@@ -157,7 +154,7 @@ impl<'a> Packing<'a> {
     }
 
     /// `chain` with the other half of each short exchange, less what is quoted already. Unless it
-    /// `is_generous`, a reply that may stand alone does.
+    /// `is_generous`, the other half is left out where the reply can be understood without it.
     fn group(&self, chain: &[Passage], is_generous: bool) -> Vec<Passage> {
         let mut group = Vec::new();
         for passage in chain {
@@ -195,7 +192,8 @@ impl<'a> Packing<'a> {
     /// Adds the parts of `passage` that may be quoted, and that are not yet.
     fn extend(&self, group: &mut Vec<Passage>, passage: Passage) {
         let Passage { turn, ref span, .. } = passage;
-        let mut taken: Vec<Range<usize>> = (self.passages().chain(&*group))
+        let quoted = self.passages().chain(&*group);
+        let mut taken: Vec<Range<usize>> = quoted
             .filter(|other| other.turn == turn && overlap(&other.span, span))
             .map(|other| other.span.clone())
             .collect();
@@ -219,13 +217,13 @@ impl<'a> Packing<'a> {
         for (place, passage) in group.iter().enumerate() {
             let before = || self.passages().chain(&group[..place]);
             let text = source.text(passage.turn, &passage.span);
-            let mut label = writing::GAP.to_owned();
+            let mut label = GAP.to_owned();
             if before().all(|other| other.turn != passage.turn) {
                 label = source.label(passage.turn);
             }
             tokens += counter.text(&format!("{label} {}\n", frame::entry(text)));
             if before().all(|other| other.turn.abs_diff(passage.turn) > 1) {
-                tokens += counter.text(writing::GAP);
+                tokens += counter.text(GAP);
             }
             if before().all(|other| self.date(other) != self.date(passage)) {
                 let line = source.time(passage.turn).map(day);

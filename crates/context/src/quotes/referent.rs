@@ -7,7 +7,8 @@ use std::ops::Range;
 use ctxmem_message::Role;
 use ctxmem_text::{is_cjk, sentences};
 
-use super::Source;
+use super::source::Source;
+use crate::types::wording::BULLETS;
 
 /// A reply of up to this many words may be the answer to a question.
 const SHORT_WORDS: usize = 14;
@@ -116,12 +117,8 @@ fn question(text: &str, said: &[Range<usize>]) -> Option<Range<usize>> {
     if text.len() - said[last].end > TAIL_BYTES {
         return None;
     }
-    let mut first = last
-        - said[..last]
-            .iter()
-            .rev()
-            .take_while(|span| asks(span))
-            .count();
+    let statement = said[..last].iter().rposition(|span| !asks(span));
+    let mut first = statement.map_or(0, |place| place + 1);
     if words(&text[said[first].start..said[last].end]) <= FRAGMENT_WORDS {
         first = first.saturating_sub(1);
     }
@@ -150,10 +147,8 @@ fn last_list(text: &str, from: usize) -> Vec<Item<'_>> {
     let mut lists: Vec<Vec<Item>> = Vec::new();
     for (at, mark) in text[from..].match_indices(['.', ')', ':', '、', '）', '：']) {
         let (head, end) = (&text[..from + at], from + at + mark.len());
-        let label = &head[head
-            .trim_end_matches(|c: char| c.is_ascii_alphanumeric())
-            .len()..];
-        let start = head.len() - label.len();
+        let before = head.trim_end_matches(|c: char| c.is_ascii_alphanumeric());
+        let (start, label) = (before.len(), &head[before.len()..]);
         // Neither side of the point in "1.2" is an item.
         if head[..start].ends_with('.') || text[end..].starts_with(|c: char| c.is_ascii_digit()) {
             continue;
@@ -182,22 +177,14 @@ fn follows(list: &[Item], label: &str) -> bool {
 }
 
 fn bullets(text: &str, from: usize) -> Vec<Item<'_>> {
-    let starts = text[from..]
-        .match_indices('\n')
-        .map(|(at, _)| from + at + 1);
-    let item = |start: usize| {
-        let bullet = ["- ", "* ", "• "]
-            .into_iter()
-            .find(|b| text[start..].starts_with(b))?;
-        Some(Item {
-            label: "",
-            marker: start..start + bullet.len(),
-        })
-    };
-    let items: Vec<Item> = std::iter::once(from)
-        .chain(starts)
-        .filter_map(item)
-        .collect();
+    let (mut items, mut start) = (Vec::new(), from);
+    for line in text[from..].split_inclusive('\n') {
+        if let Some(bullet) = BULLETS.iter().find(|bullet| line.starts_with(**bullet)) {
+            let marker = start..start + bullet.len();
+            items.push(Item { label: "", marker });
+        }
+        start += line.len();
+    }
     if items.len() > 1 { items } else { Vec::new() }
 }
 
@@ -224,10 +211,8 @@ fn list_spans(text: &str, items: &[Item], said: &[Range<usize>]) -> Vec<Range<us
     }
     let opening = |item: &Item| {
         let has_words = |span: &&Range<usize>| span.end > item.marker.end + 2;
-        let end = said
-            .iter()
-            .find(has_words)
-            .map_or(text.len(), |span| span.end);
+        let sentence = said.iter().find(has_words);
+        let end = sentence.map_or(text.len(), |span| span.end);
         item.marker.start..end.min(text.floor_char_boundary(item.marker.start + TAIL_BYTES))
     };
     lead.into_iter()

@@ -4,6 +4,18 @@ use std::ops::Range;
 
 use ctxmem_message::{LocalTime, Message};
 
+use crate::types::handle::Handle;
+use crate::types::receipt::Quote;
+
+/// A part of a message that is to be quoted.
+#[derive(Clone)]
+pub(crate) struct Passage {
+    pub turn: usize,
+    pub span: Range<usize>,
+    pub score: f32,
+    pub why: String,
+}
+
 /// One turn of a [`Source`].
 #[derive(Clone, Copy)]
 pub(crate) struct Said<'a> {
@@ -36,6 +48,17 @@ pub(crate) trait Source {
     fn text(&self, turn: usize, span: &Range<usize>) -> &str {
         let text = self.said(turn).and_then(|said| said.text.get(span.clone()));
         text.unwrap_or_default()
+    }
+
+    /// The passage as a receipt lists it.
+    fn quote(&self, passage: &Passage, handle: Handle) -> Quote {
+        Quote {
+            handle,
+            bytes: passage.span.clone(),
+            text: self.text(passage.turn, &passage.span).to_owned(),
+            score: passage.score,
+            why: passage.why.clone(),
+        }
     }
 
     fn time(&self, turn: usize) -> Option<LocalTime> {

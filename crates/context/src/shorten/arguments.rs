@@ -4,15 +4,15 @@ use ctxmem_budget::Tokenizer;
 use ctxmem_message::ToolCall;
 use serde_json::{Value, json};
 
-use super::{MARK, is_handle};
-use crate::Handle;
+use super::marker::{MARK, is_handle};
+use crate::types::handle::Handle;
 
 /// Arguments and values up to this size cost little more than their marker would.
 pub(super) const SMALL_BYTES: usize = 160;
 /// What the keys and short values of an ordinary call may add to the least that it costs.
 const SHAPE_TOKENS: usize = 24;
 /// Enough for a shell, its options and a script.
-const LEAST_ITEMS: usize = 4;
+const MIN_ITEMS: usize = 4;
 /// Fields of built-in calls whose values come from a list that the provider fixes.
 const ENUMERATED: [&str; 3] = ["type", "button", "keys"];
 
@@ -81,16 +81,18 @@ impl<'a> Clipper<'a> {
         }
         let Some(value) = structure(call) else {
             let is_broken_json = arguments.starts_with(['{', '[']);
-            return Some(match !is_fixed && (head.is_empty() || is_broken_json) {
-                true => self.placeholder.clone(),
-                false => self.clip_text(arguments, spare),
-            });
+            if !is_fixed && (head.is_empty() || is_broken_json) {
+                return Some(self.placeholder.clone());
+            }
+            return Some(self.clip_text(arguments, spare));
         };
         let shape = self.clip(&value, 0, is_fixed).to_string();
         let shape_tokens = self.tokenizer.count(&shape);
-        let least = match is_fixed || shape_tokens <= self.placeholder_tokens + SHAPE_TOKENS {
-            true => shape_tokens,
-            false => self.placeholder_tokens,
+        let keeps_shape = is_fixed || shape_tokens <= self.placeholder_tokens + SHAPE_TOKENS;
+        let least = if keeps_shape {
+            shape_tokens
+        } else {
+            self.placeholder_tokens
         };
         let allowed = least + spare;
         if shape_tokens > allowed {
@@ -118,7 +120,7 @@ impl<'a> Clipper<'a> {
                 .map(|(key, field)| (key.clone(), clip(field)))
                 .collect(),
             Value::Array(items) => {
-                let (first, rest) = items.split_at(each.max(LEAST_ITEMS).min(items.len()));
+                let (first, rest) = items.split_at(each.max(MIN_ITEMS).min(items.len()));
                 // The mark is a string, which a provider refuses among items of another type.
                 let takes_mark = !is_fixed || items.iter().all(Value::is_string);
                 if !takes_mark || is_small(rest) {

@@ -1,12 +1,14 @@
 //! Reading and writing the state's Markdown without losing a byte of what a person wrote.
+//!
+//! It is read line by line, not as CommonMark: people write `Goal: ship it`, `•` and `1、`, an entry
+//! on each line without bullets, and fences that they never close.
 
 use std::fmt;
-use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use ctxmem_text::one_line;
 
-use super::StatePart;
-use ctxmem_text::{lines, one_line};
+use super::part::StatePart;
+use crate::types::wording::BULLETS;
 
 const BOXES: [&str; 3] = ["[ ]", "[x]", "[X]"];
 
@@ -61,10 +63,10 @@ impl Line {
 impl Section {
     /// An empty section whose heading is at the level of `model`.
     pub(super) fn new(part: StatePart, model: &str, in_chinese: bool) -> Self {
-        let level = model.bytes().take_while(|&byte| byte == b'#').count();
-        let name = headings(part).nth(usize::from(in_chinese));
+        let marks = "#".repeat(level(model).max(1));
+        let name = part.headings().nth(usize::from(in_chinese));
         Self {
-            heading: format!("{} {}", "#".repeat(level.max(1)), name.unwrap_or_default()),
+            heading: format!("{marks} {}", name.unwrap_or_default()),
             part: Some(part),
             lines: Vec::new(),
         }
@@ -106,7 +108,7 @@ impl fmt::Display for Section {
 pub(super) fn sections(text: &str) -> Vec<Section> {
     let mut sections = Vec::new();
     let mut open = Section::default();
-    let lines = text.trim_start_matches('\u{feff}').lines();
+    let lines = text.lines();
     let mut fences_left = lines.clone().filter(|line| is_fence(line)).count();
     let mut in_code = false;
     for written in lines {
@@ -123,7 +125,6 @@ pub(super) fn sections(text: &str) -> Vec<Section> {
                 ..Line::read(rest)
             });
             // A subheading of the person's own stays within the part above it.
-            let level = |heading: &str| heading.bytes().take_while(|&b| b == b'#').count();
             let is_within = (1..level(heading)).contains(&level(&open.heading));
             let next = Section {
                 heading: heading.to_owned(),
@@ -154,34 +155,20 @@ fn heading(line: &str) -> Option<(usize, Option<StatePart>)> {
     if without_bullet(line).is_some() || line.starts_with([' ', '\t']) {
         return None;
     }
-    if let Some(part) = part_named(line).filter(|_| line.contains(['#', '*', '_', ':', '：'])) {
+    if let Some(part) = StatePart::named(line).filter(|_| line.contains(['#', '*', '_', ':', '：']))
+    {
         return Some((line.len(), Some(part)));
     }
     let inline = line.split_once([':', '：']).and_then(|(name, rest)| {
         let rest = rest.strip_prefix("**").unwrap_or(rest);
-        Some((line.len() - rest.len(), Some(part_named(name)?)))
+        Some((line.len() - rest.len(), Some(StatePart::named(name)?)))
     });
     let is_marked = line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
     inline.or(is_marked.then_some((line.len(), None)))
 }
 
-pub(super) fn part_named(heading: &str) -> Option<StatePart> {
-    static PARTS: LazyLock<FxHashMap<String, StatePart>> = LazyLock::new(|| {
-        let names = |&part: &StatePart| headings(part).map(move |name| (letters(name), part));
-        StatePart::ALL.iter().rev().flat_map(names).collect()
-    });
-    PARTS.get(&letters(heading)).copied()
-}
-
-fn headings(part: StatePart) -> impl Iterator<Item = &'static str> {
-    let rows = lines(include_str!("headings.txt")).filter_map(|row| row.split_once(": "));
-    rows.filter(move |(name, _)| *name == part.as_str())
-        .flat_map(|(_, headings)| headings.split(", "))
-}
-
-fn letters(text: &str) -> String {
-    let letters = text.chars().filter(|c| c.is_alphanumeric());
-    letters.flat_map(char::to_lowercase).collect()
+fn level(heading: &str) -> usize {
+    heading.bytes().take_while(|&byte| byte == b'#').count()
 }
 
 fn is_fence(line: &str) -> bool {
@@ -191,19 +178,21 @@ fn is_fence(line: &str) -> bool {
 fn without_bullet(line: &str) -> Option<&str> {
     let line = line.trim_start();
     let numbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let rest = match numbered.len() < line.len() {
-        true if numbered.starts_with('、') => return numbered.strip_prefix('、'),
-        true => numbered.strip_prefix(['.', ')'])?,
-        false => line.strip_prefix(['-', '*', '+', '•'])?,
+    let rest = if numbered.len() == line.len() {
+        line.strip_prefix(['-', '*', '+', '•'])?
+    } else if let Some(rest) = numbered.strip_prefix('、') {
+        return Some(rest);
+    } else {
+        numbered.strip_prefix(['.', ')'])?
     };
     (rest.is_empty() || rest.starts_with(char::is_whitespace)).then_some(rest)
 }
 
 /// An entry on one line, without the bullets and boxes that it may have been pasted with.
 pub(super) fn entry(text: &str) -> String {
-    let text = one_line(&text.replace('\u{feff}', ""));
+    let text = one_line(text);
     let mut rest = text.as_str();
-    let marks = || BOXES.iter().chain(&["- ", "* ", "• "]);
+    let marks = || BOXES.iter().chain(&BULLETS);
     while let Some(after) = marks().find_map(|mark| rest.strip_prefix(mark)) {
         rest = after.trim_start();
     }

@@ -1,7 +1,12 @@
 //! Strategies that only leave messages out. They add no text, so their handles are on the receipt.
 
-use crate::frame::Heading;
-use crate::{Draft, Stop, Strategy, View, shorten};
+use super::interface::Strategy;
+use super::view::View;
+use crate::history::log::Loaded;
+use crate::inputs::Inputs;
+use crate::need::Stop;
+use crate::types::draft::Draft;
+use crate::types::frame::{Heading, JOIN};
 
 /// `none`: the system prompt and the newest message.
 #[derive(Debug, Clone, Copy)]
@@ -13,7 +18,7 @@ impl Strategy for Floor {
     }
 
     fn draft(&self, view: &mut View) -> Result<Draft, Stop> {
-        Ok(newest_that_fit(view, view.history.newest_group()))
+        Ok(newest_that_fit(view.inputs, view.inputs.newest_group)?)
     }
 }
 
@@ -61,15 +66,23 @@ impl Strategy for Window {
     }
 
     fn draft(&self, view: &mut View) -> Result<Draft, Stop> {
-        let turn_before = |end: &usize| view.turn_start(end.checked_sub(1)?);
-        let len = view.message_count();
-        let is_in_reach = |&start: &usize| view.history.talk_in(start..len) <= view.settings.budget;
-        let mut start = Some(len);
-        for _ in 0..self.turns.min(len + 1) {
-            start = start.as_ref().and_then(turn_before).filter(is_in_reach);
+        let (inputs, history) = (view.inputs, view.inputs.history);
+        let turn_before = |end: usize| match end.checked_sub(1) {
+            Some(last) => history.trace(last).map(|last| last.turn),
+            None => Ok(None),
+        };
+        let mut start = history.len();
+        for _ in 0..self.turns {
+            match turn_before(start)? {
+                Some(turn) if history.talk_in(turn..history.len())? <= inputs.options.budget => {
+                    start = turn
+                }
+                // The window holds all of the conversation, or more than the budget does.
+                _ => return Truncate.draft(view),
+            }
         }
-        match start.filter(|start| turn_before(start).is_some()) {
-            Some(start) => Ok(newest_that_fit(view, start)),
+        match turn_before(start)? {
+            Some(_) => Ok(newest_that_fit(inputs, start)?),
             None => Truncate.draft(view),
         }
     }
@@ -85,60 +98,63 @@ impl Strategy for Truncate {
     }
 
     fn draft(&self, view: &mut View) -> Result<Draft, Stop> {
-        if view.all_fits() {
+        if all_fits(view.inputs)? {
             return Ok(Draft::untouched(view.message_count()));
         }
-        Ok(newest_that_fit(view, 0))
+        Ok(newest_that_fit(view.inputs, 0)?)
     }
 }
 
-fn newest_that_fit(view: &View, earliest: usize) -> Draft {
-    let history = view.history;
-    let (len, newest, room) = (history.len(), history.newest_group(), view.room());
-    if view.cost(newest..len) > room {
-        let kept: Vec<usize> = history.anchored(newest..len).collect();
-        let caps = shorten::caps_in_room(history, &kept, len, room);
-        return caps.into_iter().fold(Draft::new(), |draft, (index, cap)| {
-            draft.shorten(index, cap)
-        });
+/// Whether the whole conversation fits as it is. No more than a budget of it is read.
+fn all_fits(inputs: &Inputs) -> Loaded<bool> {
+    if inputs.fresh_start() > 0 {
+        return Ok(false);
     }
-    let earliest = earliest.max(view.fresh_start());
-    let mut start = newest;
-    let mut spent: usize = (newest..len).map(|index| history.cost(index, len)).sum();
-    while let Some(earlier) = history
-        .group_before(start)
-        .filter(|&group| group >= earliest)
+    let mut spent = inputs.untouched_base();
+    for index in (0..inputs.end()).rev() {
+        spent += inputs.untouched_cost(inputs.history.row(index)?);
+        if spent > inputs.options.budget {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// The newest groups from `earliest` on that fit, or the very newest in a shorter form.
+fn newest_that_fit(inputs: &Inputs, earliest: usize) -> Loaded<Draft> {
+    let (history, len, room) = (inputs.history, inputs.end(), inputs.room());
+    let mut start = inputs.newest_group;
+    let newest = history.anchored(start..len)?;
+    if inputs.total(newest.iter().copied()) > room {
+        let mut draft = Draft::new();
+        for (index, cap) in inputs.caps(&newest, room) {
+            draft = draft.shorten(index, cap);
+        }
+        return Ok(draft);
+    }
+    let mut spent = inputs.total(history.rows(start..len)?);
+    while let Some(earlier) = history.group_before(start)?
+        && earlier >= earliest.max(inputs.fresh_start())
     {
-        spent += (earlier..start)
-            .map(|index| history.cost(index, len))
-            .sum::<usize>();
-        if spent
-            + history
-                .anchor(earlier)
-                .map_or(0, |user| history.cost(user, len))
-            > room
-        {
+        spent += inputs.total(history.rows(earlier..start)?);
+        if spent + inputs.total(history.anchor(earlier)?) > room {
             break;
         }
         start = earlier;
     }
     let draft = Draft::new().keep(start..len);
     if start > history.carried.message {
-        return draft;
+        return Ok(draft);
     }
     // The notes of an earlier fit are older than any message. The first ones are worth the most.
-    let mut left = room.saturating_sub(view.cost(start..len) + view.overheads.notes_frame);
+    let mut spent = inputs.total(history.anchored(start..len)?) + inputs.overheads.notes_frame;
     let mut open = None;
     let fits = |(heading, entry): &&(Heading, String)| {
-        let opens = open.replace(*heading) != Some(*heading);
-        let cost = history.counter.text(entry)
-            + 3
-            + if opens {
-                history.counter.text(heading.line()) + 1
-            } else {
-                0
-            };
-        left.checked_sub(cost).map(|rest| left = rest).is_some()
+        if open.replace(*heading) != Some(*heading) {
+            spent += inputs.counter.text(heading.line()) + 1;
+        }
+        spent += inputs.counter.text(entry) + JOIN;
+        spent <= room
     };
-    draft.with_carried(history.carried.notes.iter().take_while(fits).collect())
+    Ok(draft.with_carried(history.carried.notes.iter().take_while(fits).collect()))
 }

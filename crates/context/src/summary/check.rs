@@ -31,11 +31,8 @@ impl Evidence {
             return Some(cited.to_owned());
         }
         let mut rest = without_citations(claim);
-        for name in identifiers(&rest.clone())
-            .collect::<Vec<_>>()
-            .into_iter()
-            .rev()
-        {
+        let names: Vec<_> = identifiers(&rest).collect();
+        for name in names.into_iter().rev() {
             let word = &rest[name.span.clone()];
             if !self.has_name(&word.to_lowercase(), name.kind) {
                 return Some(word.to_owned());
@@ -78,13 +75,10 @@ fn citations(claim: &str) -> impl Iterator<Item = &str> {
 fn without_citations(text: &str) -> String {
     let mut kept = String::with_capacity(text.len());
     for (place, piece) in text.split('[').enumerate() {
-        match piece
-            .split_once(']')
-            .filter(|(inside, _)| place > 0 && is_citation(inside))
-        {
-            Some((_, after)) => kept += after,
-            None => kept += piece,
-        }
+        kept += match piece.split_once(']') {
+            Some((inside, after)) if place > 0 && is_citation(inside) => after,
+            _ => piece,
+        };
         kept.push(' ');
     }
     kept

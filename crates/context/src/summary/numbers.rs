@@ -2,39 +2,11 @@
 
 use std::ops::Range;
 
+use ctxmem_text::WordLists;
 use rustc_hash::FxHashSet;
 
-/// Words that can only be this number. "Second" and "一" are too often something else.
-const WORDS: [&[&str]; 13] = [
-    &["zero", "零"],
-    &["one", "first", "once"],
-    &["two", "twice", "both", "二", "两"],
-    &["three", "third", "三"],
-    &["four", "fourth", "四"],
-    &["five", "fifth", "五"],
-    &["six", "sixth", "六"],
-    &["seven", "seventh", "七"],
-    &["eight", "eighth", "八"],
-    &["nine", "ninth", "九"],
-    &["ten", "tenth", "十"],
-    &["eleven", "十一"],
-    &["twelve", "十二"],
-];
+const WORDS: WordLists = WordLists::new(include_str!("../../words/numbers.txt"));
 const HAN_DIGITS: &str = "零一二两三四五六七八九十百千万";
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
 const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '￥'];
 
 /// The numbers of a source.
@@ -60,29 +32,24 @@ impl Numbers {
         let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
         let numerals = text.split(|c: char| !HAN_DIGITS.contains(c));
         let said: FxHashSet<&str> = words.iter().copied().chain(numerals).collect();
-        let spelled = WORDS
-            .iter()
-            .enumerate()
-            .filter(|(_, words)| words.iter().any(|word| said.contains(word)));
-        stated.extend(spelled.map(|(number, _)| number.to_string()));
+        for (number, words) in WORDS.lines("numbers").enumerate() {
+            if words.split(' ').any(|word| said.contains(word)) {
+                stated.insert(number.to_string());
+            }
+        }
 
         let is_number = |word: &str| word.starts_with(|c: char| c.is_ascii_digit());
         let beside_number = words.windows(2).filter_map(|pair| match *pair {
             [number, word] | [word, number] if is_number(number) && !is_number(word) => Some(word),
             _ => None,
         });
-        let month = |word: &str| {
-            MONTHS
-                .iter()
-                .position(|name| word.len() >= 3 && name.starts_with(word))
-        };
+        let names: Vec<&str> = WORDS.words("months").collect();
+        let month = |word: &str| Some(names.iter().position(|name| name.starts_with(word))? + 1);
         let months = beside_number
-            .filter_map(month)
-            .map(|place| (place + 1).to_string());
-        Self {
-            stated,
-            months: months.collect(),
-        }
+            .filter(|word| word.len() >= 3)
+            .filter_map(month);
+        let months = months.map(|month| month.to_string()).collect();
+        Self { stated, months }
     }
 
     /// The first number of `claim` that the source does not state.

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::check::Evidence;
 use super::source::Passage;
-use super::{Depth, IntroducedError, Order, Point, Summary, cost, line_cost};
-use crate::frame;
+use crate::types::frame::{self, line_cost};
+use crate::types::summary::{Depth, IntroducedError, Point, Summary, SummarySpec, points_cost};
 
 /// A summary that a fit needs someone to write.
 #[derive(Debug, Clone)]
@@ -53,33 +53,25 @@ impl Written {
 }
 
 impl SummaryRequest {
-    pub(super) fn new(
+    pub(crate) fn new(
         passages: &[Passage],
         previous: Option<&Summary>,
         query: Option<&str>,
-        order: &Order,
+        spec: &SummarySpec,
         extractive: Summary,
     ) -> Self {
         let entry = |passage: &Passage| {
-            format!(
-                "[m{}] {}: {}",
-                passage.message + 1,
-                passage.label,
-                frame::entry(&passage.text)
-            )
+            let (number, text) = (passage.message + 1, frame::entry(&passage.text));
+            format!("[m{number}] {}: {text}", passage.label)
         };
-        let listed = |summary: &Summary| {
-            summary
-                .points()
-                .map(|point| format!("- {point}\n"))
-                .collect::<String>()
-        };
+        let points = previous.into_iter().flat_map(Summary::points);
+        let previous: String = points.map(|point| format!("- {point}\n")).collect();
         Self {
             source: passages.iter().map(entry).collect(),
-            previous: previous.map(listed).filter(|previous| !previous.is_empty()),
+            previous: Some(previous).filter(|previous| !previous.is_empty()),
             query: query.map(|query| ctxmem_text::opening(query, 2_000)),
-            max_tokens: order.max_tokens,
-            depth: order.depth,
+            max_tokens: spec.max_tokens,
+            depth: spec.depth,
             key: extractive.key,
             extractive,
         }
@@ -93,11 +85,8 @@ impl SummaryRequest {
     /// The points that the extractive summariser picks for this request, in order, each with its
     /// rank: 0 for the best.
     pub fn extractive_points(&self) -> Vec<(&str, usize)> {
-        self.extractive
-            .points
-            .iter()
-            .map(|point| (point.text.as_str(), point.rank))
-            .collect()
+        let points = self.extractive.points.iter();
+        points.map(|point| (&*point.text, point.rank)).collect()
     }
 
     pub(crate) fn accept(&self, written: Written, counter: &Counter) -> Summary {
@@ -105,20 +94,17 @@ impl SummaryRequest {
             prompt: written.prompt,
             ..self.extractive.clone()
         };
-        let checked = written
+        let removed = &mut summary.introduced_errors;
+        match written
             .claims
-            .and_then(|claims| self.check(claims, counter, &mut summary.introduced_errors));
-        match checked {
-            Ok(points) => Summary {
-                tokens: cost(counter, &points),
-                points,
-                ..summary
-            },
-            Err(reason) => Summary {
-                degraded: Some(reason),
-                ..summary
-            },
+            .and_then(|all| self.check(all, counter, removed))
+        {
+            Ok(points) => {
+                (summary.tokens, summary.points) = (points_cost(counter, &points), points)
+            }
+            Err(reason) => summary.degraded = Some(reason),
         }
+        summary
     }
 
     fn check(
@@ -144,15 +130,10 @@ impl SummaryRequest {
                 continue;
             }
             let text = frame::entry(&claim);
-            if let Some(left) = room
-                .checked_sub(line_cost(counter, &text))
-                .filter(|_| !text.is_empty())
-            {
-                room = left;
-                points.push(Point {
-                    text,
-                    rank: points.len(),
-                });
+            let cost = line_cost(counter, &text);
+            if !text.is_empty() && cost <= room {
+                room -= cost;
+                points.push(Point::given(text, points.len()));
             }
         }
         if points.is_empty() {

@@ -2,18 +2,16 @@
 
 use std::borrow::Cow;
 
-use ctxmem_message::Role;
-
-use super::{Depth, Order};
-use crate::facts::withheld;
-use crate::history::History;
-use crate::shelf_life::{Action, ShelfLife};
-use crate::shorten;
 use ctxmem_extract::Call;
 use ctxmem_extract::typed::own_words;
+use ctxmem_message::Role;
+
+use crate::types::row::Row;
+use crate::types::shelf_life::{Action, ShelfLife};
+use crate::types::summary::Depth;
 
 /// One message's part in a summary.
-pub(super) struct Passage<'a> {
+pub(crate) struct Passage<'a> {
     pub message: usize,
     pub role: Role,
     /// The speaker, or for a tool result the call that it answers.
@@ -24,46 +22,39 @@ pub(super) struct Passage<'a> {
     pub is_reply: bool,
 }
 
-pub(super) fn passages<'a>(
-    history: &'a History,
-    shelf_life: &ShelfLife,
-    order: &Order,
+pub(crate) fn source_passages<'a>(
+    rows: &'a [Row],
+    table: &ShelfLife,
+    depth: Depth,
 ) -> Vec<Passage<'a>> {
     let mut passages = Vec::new();
-    for index in order
-        .messages
-        .clone()
-        .filter(|&index| history[index].is_quotable())
-    {
-        let message = &history[index].message;
-        let role = message.role();
-        let text = shorten::body(history, index);
-        let call = history.call_answered_by(index);
+    for row in rows.iter().filter(|row| row.is_quotable()) {
+        let (role, text) = (row.message.role(), row.body());
         let text = match role {
-            Role::Tool => without_withheld(text, role, shelf_life),
-            _ if order.depth == Depth::ToolOutput => continue,
-            _ => without_withheld(&text[own_words(text)], role, shelf_life),
+            Role::Tool => without_withheld(text, role, table),
+            _ if depth == Depth::ToolOutput => continue,
+            _ => without_withheld(&text[own_words(text)], role, table),
         };
-        if call.is_some() || !text.trim().is_empty() {
-            passages.push(Passage {
-                message: index,
-                role,
-                label: call.map_or_else(
-                    || history.speaker(index),
-                    |call| format!("tool {}", Call::new(shelf_life.known_tools(), call)),
-                ),
-                text,
-                tokens: history[index].tokens,
-                is_reply: role == Role::Assistant && message.tool_calls().is_empty(),
-            });
-        }
+        let label = match row.call() {
+            Some(call) => format!("tool {}", Call::new(table.known_tools(), call)),
+            None if text.trim().is_empty() => continue,
+            None => row.speaker(),
+        };
+        passages.push(Passage {
+            message: row.index,
+            role,
+            label,
+            text,
+            tokens: row.tokens,
+            is_reply: role == Role::Assistant && row.message.tool_calls().is_empty(),
+        });
     }
     passages
 }
 
 /// `text` without the sentences whose kind the shelf-life table puts aside or drops.
 fn without_withheld<'a>(text: &'a str, role: Role, shelf_life: &ShelfLife) -> Cow<'a, str> {
-    let mut spans = withheld(text, role, shelf_life, &[Action::PutAside, Action::Drop]);
+    let mut spans = shelf_life.withheld(text, role, &[Action::PutAside, Action::Drop]);
     if spans.is_empty() {
         return Cow::Borrowed(text);
     }

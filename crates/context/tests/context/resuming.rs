@@ -1,6 +1,9 @@
 //! A fitter that resumes from a snapshot, without the old messages.
 
-use ctxmem_context::{Context, Error, Fitter, Message, Need, Settings, Snapshot, Step, strategy};
+use ctxmem_context::{
+    Context, Draft, Error, Fitter, Message, Need, Settings, Snapshot, Step, Stop, Strategy, View,
+    strategy,
+};
 use ctxmem_message::Role;
 
 use crate::conversations::{buried, busywork, fitter, small_talk, text};
@@ -130,6 +133,32 @@ fn a_new_budget_has_the_history_read_once() {
     stored.whole.set_budget(900);
     assert_eq!(text(&context), text(&stored.whole.fit().unwrap()));
     assert_eq!(stored.rereads, 1);
+}
+
+/// Copies one old message into a note.
+struct OldMessage(usize);
+
+impl Strategy for OldMessage {
+    fn name(&self) -> &str {
+        "old-message"
+    }
+
+    fn draft(&self, view: &mut View) -> Result<Draft, Stop> {
+        let words = view.message(self.0).map_or("not loaded", Message::text);
+        Ok(Draft::new().note(words))
+    }
+}
+
+#[test]
+fn a_strategy_that_reads_a_message_that_is_not_loaded_is_called_again_with_all() {
+    let messages = long_talk();
+    let index = messages.len() / 2;
+    let mut stored = Stored::new(Settings::new(1_200).with_strategy(OldMessage(index)));
+    stored.whole.extend(messages.clone());
+    stored.fit().unwrap();
+    let resumed = text(&stored.fit().unwrap());
+    assert_eq!(stored.rereads, 1);
+    assert!(resumed.contains(messages[index].text()), "{resumed}");
 }
 
 #[test]

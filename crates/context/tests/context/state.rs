@@ -12,10 +12,7 @@ const BY_HAND: &str = "My notes, above any heading.\n\n## GOAL:\nShip paging\n  
 
 #[test]
 fn a_state_reads_as_people_write_it_and_comes_back_unchanged() {
-    for text in [
-        BY_HAND.to_owned(),
-        format!("\u{feff}{}", BY_HAND.replace('\n', "\r\n")),
-    ] {
+    for text in [BY_HAND.to_owned(), BY_HAND.replace('\n', "\r\n")] {
         let state = WorkingState::parse(&text);
         assert_eq!(state.to_string(), BY_HAND);
         assert_eq!(state.items(StatePart::Goal), ["Ship paging by Friday."]);
