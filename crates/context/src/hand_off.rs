@@ -36,7 +36,7 @@ impl Fitter {
             own.set(part, "");
         }
         let tokens = |state: &WorkingState| counter.text(&state.to_string());
-        // What the caller's own parts gain leaves most of the room to the log.
+        // Tasks and the next step may add a third of the room, which leaves most of it to the log.
         let limit = max_tokens.min(tokens(&own) + max_tokens / 3);
         let offer = |own: &mut WorkingState, change: &dyn Fn(&mut WorkingState)| {
             let mut fuller = own.clone();

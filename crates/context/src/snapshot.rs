@@ -113,7 +113,7 @@ impl Fitter {
     /// The work of the fits so far, for [`Snapshot::read`]. It holds pieces of the conversation's
     /// text.
     pub fn snapshot(&self) -> Vec<u8> {
-        // No bytes read as no snapshot.
+        // `Snapshot::read` refuses empty bytes, so the caller falls back to the whole history.
         let Some(mut bytes) = self.saved().and_then(|s| postcard::to_stdvec(&s).ok()) else {
             return Vec::new();
         };

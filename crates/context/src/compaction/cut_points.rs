@@ -23,13 +23,13 @@ use crate::types::row::Row;
 const REQUEST_SHARE: f64 = 0.45;
 /// The most of the room that the newest tool round or reply may take.
 const NEWEST_SHARE: f64 = 0.55;
-/// The same beside a log of turns, without which the model would not know what the round is for.
+/// The same under `managed`. It is lower to leave room for the log, which says what the round is for.
 const NEWEST_BESIDE_LOG_SHARE: f64 = 0.33;
 /// The most of the room that the exchange before a new user message may take.
 const LAST_EXCHANGE_SHARE: f64 = 0.2;
 /// The same for all recent turns, when the room is tight and the message has no need of them.
 const UNNEEDED_TURNS_SHARE: f64 = 0.08;
-/// What the front keeps for facts from the very messages that are shortened.
+/// The least that the notes keep of the room, for facts from the messages that are shortened.
 const MIN_FRONT_SHARE: f64 = 0.2;
 /// The part of the low mark that goes to rounds with their results whole.
 const UNMASKED_SHARE: f64 = 0.6;

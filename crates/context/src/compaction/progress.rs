@@ -58,7 +58,7 @@ impl Progress {
         ends.map(|block| block.end).chain(marks).collect()
     }
 
-    /// Has the newest compaction written again, since the room has changed.
+    /// Makes the next fit write the notes again, since the room has changed.
     pub(crate) fn forget_newest(&mut self) {
         self.compacted = None;
     }

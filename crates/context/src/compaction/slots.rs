@@ -27,12 +27,12 @@ const INSTRUCTIONS_ROOM: usize = 520;
 pub(super) const MIN_TIER: usize = 24;
 /// The heading and one handle.
 const BARE_HANDLE: usize = 20;
-/// For the facts and the summary of an earlier fit, under a strategy that has none of its own.
+/// The shares for an earlier fit's facts and summary, under a strategy that gives those none.
 const CARRIED_FACTS_SHARE: f64 = 0.3;
 const CARRIED_SUMMARY_SHARE: f64 = 0.1;
 
-/// Under this, what stays the same between turns is seldom over the 1,024 tokens that providers
-/// start to cache at, and every token of recall still finds evidence.
+/// A smaller room is tight. Its stable front is seldom over the 1,024 tokens that providers start to
+/// cache at, so an early compaction costs nothing, and more recall still finds more evidence.
 pub(super) const TIGHT_ROOM: usize = 2_000;
 /// Between these rooms, `managed` moves from its shares for a small room to those for a large one.
 const SMALL_ROOM: f64 = 3_000.0;

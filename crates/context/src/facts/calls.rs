@@ -11,12 +11,12 @@ use super::page::Line;
 use super::writer::Writer;
 use crate::types::fact_kind::FactKind;
 
-/// What a call keeps of its ids until every call has a line.
+/// How many of its ids a call keeps where they do not all fit.
 const FIRST_IDS: usize = 16;
 const MARKER_BYTES: usize = 60;
 /// Older steps that only read, searched or edited are left to the state.
 const ROUTINE_STEPS: usize = 16;
-/// A call's line follows what else its message says.
+/// The order of a call's line among those of its message: after all others.
 const LAST: usize = usize::MAX;
 
 /// How much a call's line says of its ids.

@@ -19,7 +19,8 @@ use crate::types::shelf_life::{Action, ShelfLife};
 
 /// Only the newest matches are held, so that the ledger's size stays bounded.
 const MAX_PATTERN_LINES: usize = 200;
-/// The log holds this much for each token of the budget, of which facts get about half at most.
+/// The log's size for each token of the budget. Facts get about half of the budget at most, so this
+/// is more than a page can show.
 const LOG_BYTES_PER_TOKEN: usize = 3;
 const MIN_LOG_BYTES: usize = 8_000;
 const MAX_LOG_BYTES: usize = 80_000;

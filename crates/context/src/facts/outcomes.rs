@@ -10,10 +10,11 @@ use crate::types::fact_kind::FactKind;
 /// The sizes that are tried in turn for a proposal as it was written, and for the gist of a text.
 const PROPOSAL_BYTES: [usize; 4] = [6_000, 4_000, 3_200, 2_000];
 const GIST_BYTES: [usize; 5] = [2_400, 1_400, 800, 400, 200];
+/// What an outcome keeps if a short reply, such as "yes", agreed to it.
 const AGREED_BYTES: usize = 400;
 /// For each of three passes, what the newest outcome may have and what the oldest keep.
 const OUTCOME_BYTES: [(usize, usize); 3] = [(160, 160), (1_400, 300), (3_000, 600)];
-/// With no task list to tell, a plan counts as under way for this many more requests.
+/// Where no task list shows its progress, a plan counts as under way for this many more requests.
 const PLAN_REQUESTS: usize = 3;
 
 impl<'a> Writer<'a> {
@@ -26,7 +27,7 @@ impl<'a> Writer<'a> {
             let is_gone = !self.stays(entry.place) && !self.is_pinned(entry.place);
             match entry.kind {
                 Kind::Request => reply = Some(entry.text.as_str()),
-                // The steps tell of a turn that is still going on.
+                // A turn that is still going on is told by its steps instead.
                 Kind::Outcome { is_final } if is_gone && (is_final || reply.is_some()) => {
                     found.push((*entry, reply));
                 }
@@ -54,8 +55,8 @@ impl<'a> Writer<'a> {
         text.is_empty() || self.page.offer_longer(line, limit)
     }
 
-    /// What the current request answers. A short reply means nothing without it, so then it stands
-    /// as it was written, where it fits.
+    /// Offers the assistant's last answer. A short reply to it, such as "do 2", means nothing
+    /// alone, so then the answer stands as it was written if that fits.
     pub(super) fn last_outcome(&mut self, limit: usize) {
         let outcomes = self.outcomes_and_replies();
         let is_final = |(entry, _): &&(&Entry, _)| entry.kind == Kind::Outcome { is_final: true };

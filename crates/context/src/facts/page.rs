@@ -11,6 +11,7 @@ use crate::types::wording::with_weekday;
 
 /// Few texts have more bytes than this for each token, so a longer line need not be counted.
 const MAX_BYTES_PER_TOKEN: usize = 8;
+/// About what a line with a date and its weekday costs.
 const DATE_TOKENS: usize = 10;
 
 /// Where a line stands: its section, then its message or its row, then its order within that.

@@ -15,7 +15,7 @@ use crate::types::receipt::Fact;
 
 /// A message of up to this size is seldom a paste.
 const TYPED_BYTES: usize = 800;
-/// What the pastes in a longer one start with.
+/// What the pasted parts of a longer message get in the first pass.
 const PASTE_BYTES: usize = 160;
 /// What a request is cut to where that does not fit.
 const MIN_REQUEST_BYTES: usize = 240;
@@ -71,7 +71,8 @@ impl<'a> Writer<'a> {
         self.shows(place, text) || self.is_pinned(place)
     }
 
-    /// The best sentences of at least this `worth`, each only together with its later ones.
+    /// Offers the sentences that score at least `worth`, each together with the later ones on its
+    /// subject, so that an old rule never stands without its change.
     pub(super) fn picks(&mut self, worth: f32, limit: usize) {
         let (picks, is_kept) = (&self.ledger.digest.picks, self.keeps(FactKind::Said));
         let ranked = picks.ranked().into_iter();
@@ -82,7 +83,7 @@ impl<'a> Writer<'a> {
                 continue;
             }
             let mut group = picks.with_later(pick);
-            // A pin stands before the notes, so it cannot serve as their later word.
+            // A pinned sentence is repeated here: pins stand before the notes, so it would read as older.
             group.retain(|sentence| !self.shows(sentence.place, &sentence.text));
             let (mut lines, mut picked) = (Vec::new(), Vec::new());
             for new in group.chunk_by(|a, b| a.place == b.place) {

@@ -13,7 +13,7 @@ use crate::types::frame::Heading;
 use crate::types::receipt::Fact;
 use crate::types::shelf_life::ShelfLife;
 
-/// The worth that a pick needs between two people. Most of their orders are banter.
+/// The score that a sentence needs in a talk between two people, where most commands are banter.
 const SURE_BETWEEN_PEOPLE: f32 = 0.65;
 
 /// The size of the facts slot.

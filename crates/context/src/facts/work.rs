@@ -12,6 +12,7 @@ use crate::types::frame::Heading;
 use crate::types::receipt::Fact;
 use crate::types::wording::shrinking;
 
+/// The newest commits and checks get room in the first pass, and older ones only from what is left.
 const FIRST_COMMITS: usize = 8;
 const FIRST_CHECKS: usize = 3;
 const MAX_OPENED: usize = 16;
@@ -234,7 +235,7 @@ impl Writer<'_> {
     fn tasks(&self, only_open: bool) -> Option<Line> {
         let all = self.ledger.digest.work.tasks.all();
         let is_open = |task: &&Task| task.progress != Progress::Done;
-        // Once all are done, the turn's outcome tells of them.
+        // A list that is all done shows only its count, since the turn's outcome names the work.
         let only_open = only_open || !all.iter().any(|task| is_open(&task));
         let tasks = Vec::from_iter(all.iter().filter(|task| !only_open || is_open(task)));
         let newest = all.iter().max_by_key(|task| task.place.index)?;

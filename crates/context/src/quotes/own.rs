@@ -79,8 +79,8 @@ impl Source for Own<'_> {
         label + ":"
     }
 
-    /// What the notes hold is still new in a chat, where a quote adds its date, and a short reply
-    /// adds what it replies to.
+    /// In a chat, a passage that the notes hold is still worth quoting if the quote adds its date, or
+    /// the question that it answers.
     fn is_new(&self, turn: usize, span: &Range<usize>) -> bool {
         let Some(text) = self.quotable(turn, span) else {
             return false;

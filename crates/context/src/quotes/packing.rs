@@ -92,7 +92,7 @@ impl<'a> Packing<'a> {
             self.best.get_or_insert(hit.score);
         }
         let is_strong = is_matched && self.best.is_none_or(|best| hit.score >= best * STRONG);
-        // Tool output that merely stands near a match is bulk.
+        // Tool output is quoted only if it matches, never for standing near a match.
         let said = self.source.said(hit.turn);
         let is_bulk = !is_matched && is_new && said.is_some_and(|s| s.message.role() == Role::Tool);
         if is_bulk || !is_strong && (is_work || self.spent() > ROOM_FOR_WEAK_HITS) {

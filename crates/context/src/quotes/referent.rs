@@ -75,7 +75,7 @@ impl Referent {
         let is_short_list = items
             .first()
             .is_some_and(|item| before.len() - item.marker.start <= WHOLE_LIST_BYTES);
-        // A long list is more often an answer than a choice, and takes more signs.
+        // A long list is more often an answer than a choice, so it needs more evidence of a pick.
         let chooses = if is_short_list {
             picks || is_bare && !asks
         } else {

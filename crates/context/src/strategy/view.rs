@@ -19,7 +19,7 @@ use crate::types::frame::{self, Heading};
 use crate::types::row::Row;
 use crate::types::summary::{Depth, Summary, SummarySpec};
 
-/// What a fitter has worked out so far. A strategy of your own cannot reach it.
+/// A fitter's caches and working state. A strategy of your own cannot reach it.
 #[derive(Default)]
 pub(crate) struct Memo {
     pub cache: Cache,

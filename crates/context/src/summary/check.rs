@@ -42,7 +42,8 @@ impl Evidence {
         self.numbers.lacks(&rest).map(String::from)
     }
 
-    /// `ord-77` is not borne out by `ord-771`, but a path is by a longer one that ends with it.
+    /// Whether the source has `name` whole. `ord-771` does not support `ord-77`, but `/srv/app/pay.py`
+    /// supports `app/pay.py`.
     fn has_name(&self, name: &str, kind: IdentifierKind) -> bool {
         let continues = |c: Option<char>| c.is_some_and(|c| c.is_ascii_alphanumeric());
         self.text.match_indices(name).any(|(at, _)| {

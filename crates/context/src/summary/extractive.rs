@@ -32,8 +32,8 @@ pub(crate) fn summarise(
     let Some(previous) = previous else {
         return pick(spec.max_tokens);
     };
-    // The earlier summary keeps a share in line with what it covers, so the start never washes out
-    // and the newest part is never shut out.
+    // The earlier summary keeps a share in line with what it covers. The share is bounded, so that
+    // both the start and the newest part always have room.
     let new_tokens: usize = passages.iter().map(|passage| passage.tokens).sum();
     let share = previous.source_tokens as f64 / (previous.source_tokens + new_tokens).max(1) as f64;
     let for_previous = previous

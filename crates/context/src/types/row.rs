@@ -34,6 +34,7 @@ pub(crate) struct Row {
     pub framed: Option<(Message, usize)>,
     /// The cost without signed thinking, which only the current turn keeps.
     pub tokens: usize,
+    /// The cost of that thinking.
     pub thinking: usize,
     pub action: Action,
     /// The message that opens this one's group: itself, unless it is a tool result or a client's
@@ -166,7 +167,7 @@ pub(crate) struct Totals {
     pub hash: u128,
     /// Instructions and pins.
     pub fixed: usize,
-    /// All other messages.
+    /// All other messages: the talk, which compaction may cut.
     pub talk: usize,
     /// The part of `talk` that is tool calls and results.
     pub tool_use: usize,

@@ -19,6 +19,7 @@ use super::fact_kind::FactKind;
 const MAX_PATTERNS: usize = 500;
 const MAX_COMPILED_BYTES: usize = 4 << 20;
 
+/// What happens to content once it is old. `shelf_life.toml` describes each.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Action {
