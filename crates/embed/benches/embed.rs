@@ -10,10 +10,16 @@ const SENTENCE: &str = "The night ferry left late, so we ate soup on the quay. "
 fn models(criterion: &mut Criterion) {
     let runtime = Builder::new_current_thread().enable_all().build().unwrap();
     let hub = Hub::from_env();
-    let load = || (runtime.block_on(Embedder::local(&ModelSource::english(), &hub))).unwrap();
+    let load = || {
+        runtime
+            .block_on(Embedder::local(&ModelSource::english(), &hub))
+            .unwrap()
+    };
     let embedder = load();
     let embed = |texts| runtime.block_on(embedder.embed_passages(texts)).unwrap();
-    let reranker = (runtime.block_on(Reranker::local(&ModelSource::reranker(), &hub))).unwrap();
+    let reranker = runtime
+        .block_on(Reranker::local(&ModelSource::reranker(), &hub))
+        .unwrap();
     let passages: Vec<_> = (0..64).map(|n| SENTENCE.repeat(1 + n % 4)).collect();
 
     let mut group = criterion.benchmark_group("english");
@@ -35,7 +41,11 @@ fn models(criterion: &mut Criterion) {
         });
     }
     group.bench_function("64 passages, reranked", |bench| {
-        bench.iter(|| (runtime.block_on(reranker.score("Why soup?", passages.clone()))).unwrap());
+        bench.iter(|| {
+            runtime
+                .block_on(reranker.score("Why soup?", passages.clone()))
+                .unwrap()
+        });
     });
     group.finish();
 }

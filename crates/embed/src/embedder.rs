@@ -1,18 +1,14 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::local::SentenceModel;
 use crate::remote::Remote;
-use crate::{Error, Result};
-#[cfg(feature = "local")]
-use crate::{
-    Hub, ModelSource,
-    local::{Role, SentenceModel},
-};
+use crate::{Error, Hub, ModelSource, Result};
 
 /// Turns texts into vectors of unit length. Clones share one model.
 ///
-/// Text past the model's limit is ignored. Dropping a call's future ends its work after the texts
-/// in hand.
+/// Text past the model's limit is ignored. Dropping a call's future stops its work after the
+/// current batch.
 #[derive(Clone)]
 pub struct Embedder {
     backend: Backend,
@@ -20,16 +16,14 @@ pub struct Embedder {
 
 #[derive(Clone)]
 enum Backend {
-    #[cfg(feature = "local")]
     Local(Arc<SentenceModel>),
     Remote(Arc<Remote>),
 }
 
 impl Embedder {
     /// Loads a model to run on the CPU, after downloading it if `hub` does not have it yet.
-    #[cfg(feature = "local")]
     pub async fn local(model: &ModelSource, hub: &Hub) -> Result<Self> {
-        let model = model.load(hub, SentenceModel::load).await?;
+        let model = SentenceModel::load(model, hub).await?;
         Ok(Self {
             backend: Backend::Local(Arc::new(model)),
         })
@@ -47,7 +41,6 @@ impl Embedder {
     /// It is the same in every run, and holds no key or path.
     pub fn name(&self) -> &str {
         match &self.backend {
-            #[cfg(feature = "local")]
             Backend::Local(model) => model.name(),
             Backend::Remote(model) => model.name(),
         }
@@ -56,24 +49,25 @@ impl Embedder {
     /// The vectors of texts that are to be searched, in the same order.
     pub async fn embed_passages(&self, texts: Vec<String>) -> Result<Vec<Vec<f32>>> {
         let vectors = match &self.backend {
-            #[cfg(feature = "local")]
-            Backend::Local(model) => model.embed(Role::Passage, texts).await?,
+            Backend::Local(model) => model.embed_passages(texts).await?,
             Backend::Remote(model) => model.embed(texts).await?,
         };
-        vectors.into_iter().map(|each| self.unit(each)).collect()
+        vectors
+            .into_iter()
+            .map(|each| self.normalise(each))
+            .collect()
     }
 
     /// The vector of a text to search with.
     pub async fn embed_query(&self, text: &str) -> Result<Vec<f32>> {
         let mut vectors = match &self.backend {
-            #[cfg(feature = "local")]
-            Backend::Local(model) => model.embed(Role::Query, vec![text.to_owned()]).await?,
+            Backend::Local(model) => model.embed_queries(vec![text.to_owned()]).await?,
             Backend::Remote(model) => model.embed(vec![text.to_owned()]).await?,
         };
-        self.unit(vectors.pop().unwrap_or_default())
+        self.normalise(vectors.pop().unwrap_or_default())
     }
 
-    fn unit(&self, mut vector: Vec<f32>) -> Result<Vec<f32>> {
+    fn normalise(&self, mut vector: Vec<f32>) -> Result<Vec<f32>> {
         let squares = vector.iter().map(|&n| f64::from(n) * f64::from(n));
         let length = squares.sum::<f64>().sqrt();
         if !length.is_normal() {

@@ -11,6 +11,12 @@ pub enum Error {
          on the Hugging Face hub"
     )]
     UnknownModel(String),
+    /// This model would run on the CPU, and the crate was built without its feature `local`.
+    #[error(
+        "cannot run {0}: this build has no local models; build with the default features, or \
+         embed at an endpoint"
+    )]
+    NoLocalModels(String),
     /// A file of a model could not be fetched or kept.
     #[error("cannot download {file} of {model}: {cause}; {remedy}")]
     #[non_exhaustive]
@@ -50,6 +56,21 @@ pub enum Error {
 }
 
 impl Error {
+    #[cfg(feature = "local")]
+    pub(crate) fn download(
+        model: &str,
+        file: &str,
+        cause: impl ToString,
+        remedy: &'static str,
+    ) -> Self {
+        Self::Download {
+            model: model.to_owned(),
+            file: file.to_owned(),
+            cause: cause.to_string(),
+            remedy,
+        }
+    }
+
     pub(crate) fn run(model: &str, cause: impl ToString) -> Self {
         Self::Run {
             model: model.to_owned(),

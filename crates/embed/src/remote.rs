@@ -56,20 +56,20 @@ impl Remote {
             }
         }
         let mut vectors = Vec::with_capacity(texts.len());
-        let mut most = MAX_BATCH_TEXTS;
+        let mut batch_size = MAX_BATCH_TEXTS;
         while vectors.len() < texts.len() {
-            let batch = next_batch(&mut texts[vectors.len()..], most);
+            let batch = next_batch(&mut texts[vectors.len()..], batch_size);
             match self.client.embed(&self.model, batch).await {
                 Ok(more) => {
                     self.check_dimensions(&more)?;
                     vectors.extend(more);
-                    most = (most + most.div_ceil(4)).min(MAX_BATCH_TEXTS);
+                    batch_size = (batch_size + batch_size.div_ceil(4)).min(MAX_BATCH_TEXTS);
                 }
-                // Only a text that is refused alone is cut, so no vector depends on its company.
+                // Only a text that is refused alone is cut, so no vector depends on its batch.
                 Err(error) if is_too_large(&error) => match batch {
                     [text] if text.len() <= MIN_TEXT_BYTES => return Err(error.into()),
                     [text] => text.truncate(text.floor_char_boundary(text.len() * 2 / 3)),
-                    several => most = several.len() / 2,
+                    several => batch_size = several.len() / 2,
                 },
                 Err(error) => return Err(error.into()),
             }
@@ -88,9 +88,9 @@ impl Remote {
     }
 }
 
-fn next_batch(texts: &mut [String], most: usize) -> &mut [String] {
+fn next_batch(texts: &mut [String], batch_size: usize) -> &mut [String] {
     let mut bytes = 0;
-    let fitting = texts.iter().take(most).take_while(|text| {
+    let fitting = texts.iter().take(batch_size).take_while(|text| {
         bytes += text.len();
         bytes <= MAX_BATCH_BYTES
     });

@@ -2,19 +2,6 @@
 //!
 //! They know nothing of meaning. Their tokens are single ASCII characters, of which they read 62;
 //! any other word is unknown. Equal texts get equal vectors, of 32 numbers.
-//!
-//! ```
-//! use ctxmem_embed::{Embedder, Hub, ModelSource, testing};
-//!
-//! # #[tokio::main(flavor = "current_thread")]
-//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let folder = tempfile::tempdir()?;
-//! testing::write_tiny_embedder(folder.path(), 7)?;
-//! let embedder = Embedder::local(&ModelSource::folder(folder.path()), &Hub::from_env()).await?;
-//! assert_eq!(embedder.embed_query("bees").await?.len(), 32);
-//! # Ok(())
-//! # }
-//! ```
 
 use std::path::Path;
 use std::{fs, io};
@@ -56,10 +43,13 @@ fn write(dir: &Path, seed: u64, architecture: &str, shapes: Shapes) -> io::Resul
         "vocab_size": vocabulary().len(),
         "id2label": {"0": "score"},
     });
-    let data: Vec<_> = (shapes.iter())
+    let data: Vec<_> = shapes
+        .iter()
         .map(|(name, shape)| random_tensor(name, shape.iter().product(), seed))
         .collect();
-    let weights = (shapes.into_iter().zip(&data))
+    let weights = shapes
+        .into_iter()
+        .zip(&data)
         .map(|((name, shape), data)| Ok((name, TensorView::new(Dtype::F32, shape, data)?)))
         .collect::<Result<Vec<_>, _>>()
         .and_then(|tensors| safetensors::serialize(tensors, None))
@@ -121,11 +111,17 @@ fn random_tensor(name: &str, count: usize, seed: u64) -> Vec<u8> {
 fn vocabulary() -> Vec<String> {
     let characters = ('!'..='~').filter(|c| !c.is_ascii_uppercase());
     let pieces = characters.flat_map(|c| [c.to_string(), format!("##{c}")]);
-    (SPECIAL_TOKENS.map(String::from).into_iter().chain(pieces)).collect()
+    SPECIAL_TOKENS
+        .map(String::from)
+        .into_iter()
+        .chain(pieces)
+        .collect()
 }
 
 fn tokenizer() -> Value {
-    let ids: serde_json::Map<_, _> = (vocabulary().into_iter().zip(0..))
+    let ids: serde_json::Map<_, _> = vocabulary()
+        .into_iter()
+        .zip(0..)
         .map(|(token, id)| (token, Value::from(id)))
         .collect();
     let special = SPECIAL_TOKENS.map(|token| {

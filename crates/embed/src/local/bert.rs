@@ -1,4 +1,5 @@
 //! The BERT encoder. Texts lie end to end in one matrix, a row to a token, so nothing is padded.
+//! A general runtime would pad them, and would load the whole table of the vocabulary.
 
 use std::io;
 use std::ops::Range;
@@ -72,7 +73,8 @@ impl Bert {
         finish: impl Fn(ArrayView2<'_, f32>) -> T,
     ) -> io::Result<Vec<T>> {
         let mut end = 0;
-        let spans: Vec<_> = (texts.iter())
+        let spans: Vec<_> = texts
+            .iter()
             .map(|text| {
                 end += text.len();
                 end - text.len()..end
@@ -94,7 +96,9 @@ impl Bert {
         }
         let mut states =
             Array2::from_shape_vec((tokens, width), words).map_err(io::Error::other)?;
-        let places = (texts.iter()).flat_map(|text| text.get_type_ids().iter().enumerate());
+        let places = texts
+            .iter()
+            .flat_map(|text| text.get_type_ids().iter().enumerate());
         for (mut state, (place, &side)) in states.rows_mut().into_iter().zip(places) {
             // RoBERTa has one type for both sides of a pair.
             let side = (side as usize).min(self.token_types.nrows() - 1);

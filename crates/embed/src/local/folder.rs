@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::PathBuf;
 
+use ctxmem_message::decode_text;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -42,7 +43,7 @@ pub(super) fn max_bytes(file: &str) -> u64 {
     }
 }
 
-pub(crate) struct Folder {
+pub(super) struct Folder {
     path: PathBuf,
     /// What errors call the model.
     shown: String,
@@ -104,12 +105,11 @@ impl Folder {
     }
 
     pub(super) fn text(&self, file: &str) -> Result<String> {
-        let mut text = String::new();
-        (self.open(file)?.read_to_string(&mut text)).map_err(|error| self.error(file, error))?;
-        if text.starts_with('\u{feff}') {
-            text.remove(0);
-        }
-        Ok(text)
+        let mut bytes = Vec::new();
+        let read = self.open(file)?.read_to_end(&mut bytes);
+        read.map_err(|error| self.error(file, error))?;
+        let text = decode_text(&bytes).map_err(|error| self.error(file, error))?;
+        Ok(text.into_owned())
     }
 
     pub(super) fn json<T: DeserializeOwned>(&self, file: &str) -> Result<T> {

@@ -69,7 +69,9 @@ fn exp_of_negative(x: f32) -> f32 {
 /// The coefficients start with the highest power.
 #[inline(always)]
 fn polynomial<const N: usize>(coefficients: [f32; N], x: f32) -> f32 {
-    (coefficients[1..].iter()).fold(coefficients[0], |total, next| total * x + next)
+    coefficients[1..]
+        .iter()
+        .fold(coefficients[0], |total, next| total * x + next)
 }
 
 #[inline(always)]

@@ -7,16 +7,16 @@ use rayon::prelude::*;
 use tokenizers::Encoding;
 
 use super::bert::Bert;
-use super::blocking;
+use super::blocking::blocking;
 use super::folder::Folder;
 use super::settings::Settings;
-use super::tokens::Tokenizer;
+use super::tokenizer::Tokenizer;
 use super::weights::Weights;
 use crate::{Error, Result};
 
 /// Bounds the memory for tokens, and the work that goes on after a caller has left.
 const TEXTS_PER_ROUND: usize = 256;
-/// Enough rows to repay a pass over the weights, and few enough to stay in the cache.
+/// Large enough to amortise reading the weights, and small enough for the CPU's cache.
 const TOKENS_PER_BATCH: usize = 512;
 
 /// A tokenizer and an encoder: what an embedder and a reranker have in common.
@@ -50,10 +50,13 @@ impl Runner {
         encode: impl Fn(&str) -> tokenizers::Result<Encoding> + Sync,
         finish: impl Fn(ArrayView2<'_, f32>) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let encoded: Vec<_> = (texts.par_iter().map(|text| encode(text)))
+        let encoded: Vec<_> = texts
+            .par_iter()
+            .map(|text| encode(text))
             .collect::<Result<_, _>>()
             .map_err(|error| Error::run(&self.name, error))?;
-        let results: Vec<_> = (batches(&encoded, rayon::current_num_threads()).into_par_iter())
+        let results: Vec<_> = batches(&encoded, rayon::current_num_threads())
+            .into_par_iter()
             .with_max_len(1)
             .map(|batch| self.bert.run(batch, &finish))
             .collect::<Result<_, _>>()
@@ -79,7 +82,7 @@ pub(super) async fn in_rounds<T: Send + 'static>(
     Ok(results)
 }
 
-/// Runs of texts of about one size in tokens, as many for each thread.
+/// Splits the texts into batches with about equal tokens, and the same number for each thread.
 fn batches(texts: &[Encoding], threads: usize) -> Vec<&[Encoding]> {
     let total: usize = texts.iter().map(Encoding::len).sum();
     let count = total.div_ceil(TOKENS_PER_BATCH).next_multiple_of(threads);

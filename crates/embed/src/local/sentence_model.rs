@@ -4,25 +4,25 @@ use std::sync::Arc;
 
 use ndarray::{ArrayView2, Axis};
 
+use super::fetch;
 use super::folder::{Folder, WEIGHTS};
 use super::runner::{Runner, in_rounds};
 use super::settings::{Pooling, Settings};
 use super::weights::Weights;
-use crate::Result;
+use crate::{Hub, ModelSource, Result};
 
-#[derive(Clone, Copy)]
-pub(crate) enum Role {
-    Query,
-    Passage,
-}
-
+/// Its vectors are not yet of unit length.
 pub(crate) struct SentenceModel {
     runner: Runner,
     settings: Settings,
 }
 
 impl SentenceModel {
-    pub(crate) fn load(folder: &Folder) -> Result<Self> {
+    pub(crate) async fn load(source: &ModelSource, hub: &Hub) -> Result<Self> {
+        fetch::load(source, hub, Self::read).await
+    }
+
+    fn read(folder: &Folder) -> Result<Self> {
         let settings = Settings::read(folder)?;
         let weights = Weights::open(folder)?;
         if weights.has("classifier.weight") || weights.has("classifier.out_proj.weight") {
@@ -37,21 +37,26 @@ impl SentenceModel {
         &self.runner.name
     }
 
-    /// The vectors are not yet of unit length.
-    pub(crate) async fn embed(
+    pub(crate) async fn embed_passages(
         self: &Arc<Self>,
-        role: Role,
         texts: Vec<String>,
     ) -> Result<Vec<Vec<f32>>> {
-        let model = Arc::clone(self);
-        in_rounds(self.name(), texts, move |texts| model.run(role, texts)).await
+        self.embed(&self.settings.passage_prompt, texts).await
     }
 
-    fn run(&self, role: Role, texts: &[String]) -> Result<Vec<Vec<f32>>> {
-        let prompt = match role {
-            Role::Query => &self.settings.query_prompt,
-            Role::Passage => &self.settings.passage_prompt,
-        };
+    pub(crate) async fn embed_queries(
+        self: &Arc<Self>,
+        texts: Vec<String>,
+    ) -> Result<Vec<Vec<f32>>> {
+        self.embed(&self.settings.query_prompt, texts).await
+    }
+
+    async fn embed(self: &Arc<Self>, prompt: &str, texts: Vec<String>) -> Result<Vec<Vec<f32>>> {
+        let (model, prompt) = (Arc::clone(self), prompt.to_owned());
+        in_rounds(self.name(), texts, move |round| model.run(&prompt, round)).await
+    }
+
+    fn run(&self, prompt: &str, texts: &[String]) -> Result<Vec<Vec<f32>>> {
         let tokenizer = &self.runner.tokenizer;
         let encode = |text: &str| tokenizer.frame(tokenizer.start_of(prompt, text)?, None);
         let pool = |states: ArrayView2<'_, f32>| match self.settings.pooling {

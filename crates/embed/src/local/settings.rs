@@ -67,7 +67,8 @@ impl Settings {
 
         let sentence: Value = folder.json_or_default(SENTENCE_CONFIG)?;
         let tokenizer: Value = folder.json_or_default(TOKENIZER_CONFIG)?;
-        let stated = (sentence["max_seq_length"].as_u64())
+        let stated = sentence["max_seq_length"]
+            .as_u64()
             .or(tokenizer["model_max_length"].as_u64())
             .and_then(|limit| usize::try_from(limit).ok());
         let positions = shape.max_position_embeddings.saturating_sub(first_position);
@@ -96,7 +97,9 @@ impl Settings {
 
 impl Prompts {
     fn first_of(&self, names: &[&str]) -> String {
-        (names.iter().copied())
+        names
+            .iter()
+            .copied()
             .chain(self.default_prompt_name.as_deref())
             .find_map(|name| {
                 self.prompts
@@ -169,7 +172,9 @@ fn pooling(config: &BTreeMap<String, Value>, has_prompts: bool) -> Result<Poolin
     let modes: Vec<&str> = match config.get("pooling_mode") {
         Some(Value::String(mode)) => vec![mode],
         Some(Value::Array(modes)) => modes.iter().filter_map(Value::as_str).collect(),
-        _ => (config.iter().filter(|(_, on)| **on == true))
+        _ => config
+            .iter()
+            .filter(|(_, on)| **on == true)
             .filter_map(|(key, _)| key.strip_prefix("pooling_mode_"))
             .collect(),
     };

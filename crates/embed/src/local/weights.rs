@@ -28,16 +28,16 @@ pub(super) struct Weights<'a> {
 pub(super) struct Table {
     file: Arc<Mutex<File>>,
     start: u64,
-    encoding: Encoding,
+    precision: Precision,
     rows: usize,
     columns: usize,
 }
 
 #[derive(Clone, Copy)]
-enum Encoding {
-    Single,
-    Half,
-    Brain,
+enum Precision {
+    F32,
+    F16,
+    Bf16,
 }
 
 impl<'a> Weights<'a> {
@@ -80,32 +80,39 @@ impl<'a> Weights<'a> {
 
     fn read(&self, table: &Table) -> Result<Array2<f32>> {
         let mut numbers = Vec::with_capacity(table.rows * table.columns);
-        (table.append(0, table.rows, &mut numbers))
+        table
+            .append(0, table.rows, &mut numbers)
             .map_err(|error| self.folder.error(WEIGHTS, error))?;
         Array2::from_shape_vec((table.rows, table.columns), numbers)
             .map_err(|error| self.folder.error(WEIGHTS, error))
     }
 
     fn find(&self, name: &str, shape: &[Option<usize>]) -> Result<Table> {
-        let fault =
-            |cause: &str| (self.folder).error(WEIGHTS, format!("the tensor {name} {cause}"));
-        let info = (PREFIXES.iter())
+        let fault = |cause: &str| {
+            self.folder
+                .error(WEIGHTS, format!("the tensor {name} {cause}"))
+        };
+        let info = PREFIXES
+            .iter()
             .find_map(|prefix| self.index.info(&format!("{prefix}{name}")))
             .ok_or_else(|| fault("is missing"))?;
-        let encoding = match info.dtype {
-            Dtype::F32 => Encoding::Single,
-            Dtype::F16 => Encoding::Half,
-            Dtype::BF16 => Encoding::Brain,
+        let precision = match info.dtype {
+            Dtype::F32 => Precision::F32,
+            Dtype::F16 => Precision::F16,
+            Dtype::BF16 => Precision::Bf16,
             other => return Err(fault(&format!("is {other}, not F32, F16 or BF16"))),
         };
         let fits = info.shape.len() == shape.len()
-            && (info.shape.iter().zip(shape))
+            && info
+                .shape
+                .iter()
+                .zip(shape)
                 .all(|(&size, wanted)| size > 0 && wanted.is_none_or(|wanted| wanted == size));
         match info.shape.split_last() {
             Some((&columns, rows)) if fits => Ok(Table {
                 file: Arc::clone(&self.file),
                 start: self.data_start + info.data_offsets.0 as u64,
-                encoding,
+                precision,
                 rows: rows.iter().product(),
                 columns,
             }),
@@ -131,9 +138,9 @@ impl Table {
                 self.rows
             )));
         }
-        let row_bytes = match self.encoding {
-            Encoding::Single => 4 * self.columns,
-            Encoding::Half | Encoding::Brain => 2 * self.columns,
+        let row_bytes = match self.precision {
+            Precision::F32 => 4 * self.columns,
+            Precision::F16 | Precision::Bf16 => 2 * self.columns,
         };
         let mut bytes = vec![0; count * row_bytes];
         {
@@ -142,12 +149,12 @@ impl Table {
             file.read_exact(&mut bytes)?;
         }
         let halves = bytes.as_chunks().0.iter();
-        match self.encoding {
-            Encoding::Single => {
+        match self.precision {
+            Precision::F32 => {
                 numbers.extend(bytes.as_chunks().0.iter().map(|&n| f32::from_le_bytes(n)));
             }
-            Encoding::Half => numbers.extend(halves.map(|&n| f16::from_le_bytes(n).to_f32())),
-            Encoding::Brain => numbers.extend(halves.map(|&n| bf16::from_le_bytes(n).to_f32())),
+            Precision::F16 => numbers.extend(halves.map(|&n| f16::from_le_bytes(n).to_f32())),
+            Precision::Bf16 => numbers.extend(halves.map(|&n| bf16::from_le_bytes(n).to_f32())),
         }
         Ok(())
     }

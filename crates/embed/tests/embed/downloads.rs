@@ -71,7 +71,9 @@ async fn the_first_use_reports_progress_and_the_second_needs_no_network() {
     let mirror = Mirror::of(tiny_embedder(1));
     let reports = Arc::new(Mutex::new(Vec::new()));
     let record = Arc::clone(&reports);
-    let hub = (mirror.hub()).with_progress(move |now| record.lock().unwrap().push(now));
+    let hub = mirror
+        .hub()
+        .with_progress(move |now| record.lock().unwrap().push(now));
     let first = load(&hub).await.unwrap();
     let requests = mirror.server.requests().len();
     let mut of_weights = std::mem::take(&mut *reports.lock().unwrap());
@@ -100,7 +102,7 @@ async fn another_revision_has_another_name() {
 }
 
 #[tokio::test]
-async fn a_passing_failure_is_tried_again() {
+async fn a_transient_failure_is_tried_again() {
     let mirror = Mirror::with_weights(tiny_embedder(1), |asked, bytes| match asked {
         0 => MockResponse::new(503),
         1 => half(bytes).close_early(),
@@ -108,6 +110,26 @@ async fn a_passing_failure_is_tried_again() {
     });
     load(&mirror.hub()).await.unwrap();
     assert_eq!(mirror.weight_requests(), 3);
+}
+
+#[tokio::test]
+async fn retry_after_is_waited_for_or_reported() {
+    let busy_at_first = |wait: &'static str| {
+        Mirror::with_weights(tiny_embedder(1), move |asked, bytes| match asked {
+            0 => MockResponse::new(429).header("retry-after", wait),
+            _ => whole(bytes),
+        })
+    };
+    let (mirror, started) = (busy_at_first("2"), std::time::Instant::now());
+    load(&mirror.hub()).await.unwrap();
+    assert!(started.elapsed() >= Duration::from_secs(2));
+
+    for wait in ["300", "Fri, 01 Jan 2100 00:00:00 GMT"] {
+        let mirror = busy_at_first(wait);
+        let error = load(&mirror.hub()).await.unwrap_err();
+        assert_says(error, &[MODEL, "429", "asks to wait"]);
+        assert_eq!(mirror.weight_requests(), 1);
+    }
 }
 
 #[tokio::test]

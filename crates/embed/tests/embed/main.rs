@@ -57,7 +57,9 @@ fn edit(folder: &TempDir, file: &str, change: &Value) {
 fn rewrite_weights(folder: &Path, change: impl Fn(&str, Vec<f32>) -> (String, Dtype, Vec<u8>)) {
     let path = folder.join("model.safetensors");
     let bytes = fs::read(&path).unwrap();
-    let changed: Vec<_> = (SafeTensors::deserialize(&bytes).unwrap().iter())
+    let changed: Vec<_> = SafeTensors::deserialize(&bytes)
+        .unwrap()
+        .iter()
         .map(|(name, tensor)| {
             let numbers = tensor.data().as_chunks().0.iter().copied();
             let numbers = numbers.map(f32::from_le_bytes).collect();

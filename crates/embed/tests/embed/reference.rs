@@ -17,7 +17,10 @@ static CASES: LazyLock<Value> =
 
 fn texts(key: &str) -> Vec<String> {
     let texts: Vec<(String, usize)> = serde_json::from_value(CASES[key].clone()).unwrap();
-    (texts.iter().map(|(text, times)| text.repeat(*times))).collect()
+    texts
+        .iter()
+        .map(|(text, times)| text.repeat(*times))
+        .collect()
 }
 
 fn compare(kind: &str, name: &str, rows: Vec<Vec<f32>>, tolerance: f32) {
@@ -71,7 +74,11 @@ fn changed(folder: TempDir, case: &Value) -> TempDir {
 }
 
 fn tiny_cases(kind: &str) -> impl Iterator<Item = (&String, &Value)> {
-    (CASES[kind].as_object().unwrap().iter()).filter(|(_, case)| case["hub"].is_null())
+    CASES[kind]
+        .as_object()
+        .unwrap()
+        .iter()
+        .filter(|(_, case)| case["hub"].is_null())
 }
 
 #[tokio::test]

@@ -2,16 +2,16 @@
 
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use reqwest::header::LOCATION;
+use reqwest::header::{LOCATION, RETRY_AFTER};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Response, Url};
 use rustls_platform_verifier::BuilderVerifierExt;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A mirror may fetch the whole file before it sends the first byte.
-const SILENCE_TIMEOUT: Duration = Duration::from_secs(120);
+const READ_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_REDIRECTS: usize = 5;
 
 pub(super) fn client(endpoint: &Url) -> Result<Client, String> {
@@ -19,7 +19,7 @@ pub(super) fn client(endpoint: &Url) -> Result<Client, String> {
     let mut builder = Client::builder()
         .user_agent(concat!("ctxmem/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(CONNECT_TIMEOUT)
-        .read_timeout(SILENCE_TIMEOUT)
+        .read_timeout(READ_TIMEOUT)
         .redirect(Policy::none())
         .tls_backend_preconfigured(tls);
     if is_loopback(endpoint) {
@@ -40,22 +40,36 @@ pub(super) async fn get(
         if let Some(token) = token.filter(|_| url.origin() == first.origin()) {
             request = request.bearer_auth(token);
         }
-        let response = (request.send().await)
-            .map_err(|error| format!("{} was not reached: {}", shown(&url), root_cause(error)))?;
+        let response = request
+            .send()
+            .await
+            .map_err(|error| format!("{} was not reached: {}", origin(&url), root_cause(error)))?;
         if !response.status().is_redirection() {
             return Ok(response);
         }
-        url = (response.headers().get(LOCATION))
+        url = response
+            .headers()
+            .get(LOCATION)
             .and_then(|location| url.join(location.to_str().ok()?).ok())
             .filter(|next| next.scheme() == "https" || next.scheme() == url.scheme())
-            .ok_or_else(|| format!("{} redirects to nowhere, or away from TLS", shown(&url)))?;
+            .ok_or_else(|| format!("{} redirects to nowhere, or away from TLS", origin(&url)))?;
     }
     Err(format!("there were more than {MAX_REDIRECTS} redirects"))
 }
 
 /// The part of a URL that cannot hold a password or a signature.
-pub(super) fn shown(url: &Url) -> String {
+pub(super) fn origin(url: &Url) -> String {
     url.origin().ascii_serialization()
+}
+
+/// The `Retry-After` header, which gives seconds or a date.
+pub(super) fn retry_after(response: &Response) -> Option<Duration> {
+    let value = response.headers().get(RETRY_AFTER)?.to_str().ok()?;
+    if let Ok(seconds) = value.parse() {
+        return Some(Duration::from_secs(seconds));
+    }
+    let date = httpdate::parse_http_date(value).ok()?;
+    date.duration_since(SystemTime::now()).ok()
 }
 
 pub(super) fn root_cause(error: reqwest::Error) -> String {

@@ -1,4 +1,4 @@
-//! One model's folder in the cache. It counts as whole only by its manifest, which is written
+//! One model's folder in the cache. It is complete when it has a manifest, which is written
 //! last, once every file is on the disk and has been read back.
 
 use std::collections::BTreeMap;
@@ -10,13 +10,13 @@ use std::time::Duration;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use super::download::CHECK_NETWORK;
-use super::failure;
 use crate::local::folder::{CONFIG, FILES, Folder, TOKENIZER, WEIGHTS, is_required};
 use crate::local::weights::Weights;
 use crate::{Error, Result};
 
 pub(super) const REMEDY: &str = "set CTXMEM_MODELS to a folder that can be written and has room";
+pub(super) const CHECK_NETWORK: &str =
+    "try again, set HF_ENDPOINT to a mirror, or name a folder that holds the model";
 const MANIFEST: &str = "manifest.json";
 const LOCK: &str = ".lock";
 const LOCK_POLL: Duration = Duration::from_millis(50);
@@ -26,7 +26,7 @@ pub(super) struct Entry {
     path: PathBuf,
 }
 
-/// The right to write an entry. The system takes it back from a process that dies.
+/// A file lock for writing an entry. The system releases it if the process dies.
 pub(super) struct Lock {
     _file: File,
 }
@@ -46,7 +46,7 @@ impl Entry {
     }
 
     /// The folder, if its download ended well and its files still have their sizes.
-    pub(super) fn whole(&self) -> Option<Folder> {
+    pub(super) fn complete(&self) -> Option<Folder> {
         let manifest: Manifest = self.unchecked().json(MANIFEST).ok()?;
         (manifest.sizes == self.sizes()).then(|| self.named(&manifest))
     }
@@ -93,13 +93,13 @@ impl Entry {
         File::create(path)
     }
 
-    /// Checks the files, and marks the entry whole.
+    /// Checks the files, and marks the entry complete.
     pub(super) fn seal(&self, _lock: Lock) -> Result<Folder> {
         // A body that is ended by closing the connection can be short without any sign of it.
         let folder = self.unchecked();
         let checked = (folder.json::<IgnoredAny>(TOKENIZER)).and_then(|_| Weights::open(&folder));
         if let Err(Error::Load { file, cause, .. }) = checked {
-            return Err(failure(&self.model, &file, cause, CHECK_NETWORK));
+            return Err(Error::download(&self.model, &file, cause, CHECK_NETWORK));
         }
         let manifest = Manifest {
             fingerprint: folder.fingerprint()?,
@@ -119,16 +119,18 @@ impl Entry {
 
     pub(super) fn disk_error(&self, file: &str, error: io::Error) -> Error {
         let cause = format!("{} cannot be written: {error}", self.path.display());
-        failure(&self.model, file, cause, REMEDY)
+        Error::download(&self.model, file, cause, REMEDY)
     }
 
     fn named(&self, manifest: &Manifest) -> Folder {
-        (self.unchecked()).named(format!("{}@{}", self.model, manifest.fingerprint))
+        self.unchecked()
+            .named(format!("{}@{}", self.model, manifest.fingerprint))
     }
 
     fn sizes(&self) -> BTreeMap<String, u64> {
         let size = |file| Some(fs::metadata(self.path.join(file)).ok()?.len());
-        (FILES.into_iter())
+        FILES
+            .into_iter()
             .filter_map(|file| Some((file.to_owned(), size(file)?)))
             .collect()
     }

@@ -29,7 +29,9 @@ impl Tokenizer {
         let mut inner = std::panic::catch_unwind(|| parse(&json))
             .unwrap_or_else(|_| Err("the tokenizer cannot be built".into()))
             .map_err(|error| folder.error(TOKENIZER, format!("it is malformed: {error}")))?;
-        (inner.with_padding(None).with_truncation(None))
+        inner
+            .with_padding(None)
+            .with_truncation(None)
             .map_err(|error| folder.error(TOKENIZER, error))?;
         // A user who writes `[SEP]` has written text.
         inner.set_encode_special_tokens(true);
@@ -61,12 +63,15 @@ impl Tokenizer {
     }
 
     /// Cuts a text, or a pair from its longer side, to the limit, and adds the special tokens.
+    /// If both sides are over it, the passage gets the odd token, unlike in sentence-transformers.
     pub(super) fn frame(
         &self,
         first: Encoding,
         second: Option<Encoding>,
     ) -> tokenizers::Result<Encoding> {
-        let framing = (self.inner.get_post_processor())
+        let framing = self
+            .inner
+            .get_post_processor()
             .map_or(0, |processor| processor.added_tokens(second.is_some()));
         let truncation = TruncationParams {
             max_length: self.limit.saturating_sub(framing),

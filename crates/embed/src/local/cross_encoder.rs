@@ -1,9 +1,11 @@
-use std::fmt;
+//! An encoder with a head that scores a query and a passage together.
+
 use std::sync::Arc;
 
 use ndarray::{ArrayView2, s};
 
 use super::bert::Linear;
+use super::fetch;
 use super::folder::{Folder, WEIGHTS};
 use super::runner::{Runner, in_rounds};
 use super::settings::Settings;
@@ -16,51 +18,35 @@ const HEADS: [(&str, &str); 2] = [
     ("classifier.dense", "classifier.out_proj"),
 ];
 
-/// A cross-encoder, which reads a query and a passage together. Clones share one model.
-#[derive(Clone)]
-pub struct Reranker {
-    model: Arc<CrossEncoder>,
-}
-
-struct CrossEncoder {
+pub(crate) struct CrossEncoder {
     runner: Runner,
     pooler: Linear,
     classifier: Linear,
 }
 
-impl Reranker {
-    /// Loads a model to run on the CPU, after downloading it if `hub` does not have it yet.
-    pub async fn local(model: &ModelSource, hub: &Hub) -> Result<Self> {
-        let model = Arc::new(model.load(hub, CrossEncoder::load).await?);
-        Ok(Self { model })
-    }
-
-    /// The model's identity, which is the same in every run and holds no path.
-    pub fn name(&self) -> &str {
-        &self.model.runner.name
-    }
-
-    /// How well each passage answers `query`, as raw logits in the same order. Higher is better.
-    ///
-    /// A pair over the model's limit is cut, starting with its longer side.
-    pub async fn score(&self, query: &str, passages: Vec<String>) -> Result<Vec<f32>> {
-        let (model, query) = (Arc::clone(&self.model), query.to_owned());
-        let score = move |passages: &[String]| model.score(&query, passages);
-        in_rounds(self.name(), passages, score).await
-    }
-}
-
-impl fmt::Debug for Reranker {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Reranker").field(&self.name()).finish()
-    }
-}
-
 impl CrossEncoder {
-    fn load(folder: &Folder) -> Result<Self> {
+    pub(crate) async fn load(source: &ModelSource, hub: &Hub) -> Result<Self> {
+        fetch::load(source, hub, Self::read).await
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.runner.name
+    }
+
+    pub(crate) async fn score(
+        self: &Arc<Self>,
+        query: &str,
+        passages: Vec<String>,
+    ) -> Result<Vec<f32>> {
+        let (model, query) = (Arc::clone(self), query.to_owned());
+        in_rounds(self.name(), passages, move |round| model.run(&query, round)).await
+    }
+
+    fn read(folder: &Folder) -> Result<Self> {
         let settings = Settings::read(folder)?;
         let weights = Weights::open(folder)?;
-        let (pooler, classifier) = (HEADS.into_iter())
+        let (pooler, classifier) = HEADS
+            .into_iter()
             .find(|(_, classifier)| weights.has(&format!("{classifier}.weight")))
             .ok_or_else(|| {
                 let cause = "it has no classifier, and a reranker must be a cross-encoder";
@@ -74,11 +60,13 @@ impl CrossEncoder {
         })
     }
 
-    fn score(&self, query: &str, passages: &[String]) -> Result<Vec<f32>> {
+    fn run(&self, query: &str, passages: &[String]) -> Result<Vec<f32>> {
         let Runner {
             name, tokenizer, ..
         } = &self.runner;
-        let query = (tokenizer.start_of("", query)).map_err(|error| Error::run(name, error))?;
+        let query = tokenizer
+            .start_of("", query)
+            .map_err(|error| Error::run(name, error))?;
         let encode =
             |passage: &str| tokenizer.frame(query.clone(), Some(tokenizer.start_of("", passage)?));
         let logit = |states: ArrayView2<'_, f32>| {

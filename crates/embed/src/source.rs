@@ -2,8 +2,6 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use super::folder::Folder;
-use super::{Hub, blocking};
 use crate::{Error, Result};
 
 /// The hub's own limit on an owner or a name.
@@ -14,10 +12,10 @@ const MAX_NAME_BYTES: usize = 96;
 /// It parses from `english`, `multilingual`, the path of a folder that exists, or `owner/name`,
 /// tried in that order.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct ModelSource(Place);
+pub struct ModelSource(pub(crate) Place);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-enum Place {
+pub(crate) enum Place {
     Hub(String),
     Folder(PathBuf),
 }
@@ -45,18 +43,6 @@ impl ModelSource {
 
     fn on_hub(name: &str) -> Self {
         Self(Place::Hub(name.to_owned()))
-    }
-
-    pub(crate) async fn load<T: Send + 'static>(
-        &self,
-        hub: &Hub,
-        load: fn(&Folder) -> Result<T>,
-    ) -> Result<T> {
-        let folder = match &self.0 {
-            Place::Hub(name) => hub.fetch(name).await?,
-            Place::Folder(path) => Folder::new(path.clone(), self.to_string()),
-        };
-        blocking(&self.to_string(), move || load(&folder)).await
     }
 }
 

@@ -1,21 +1,10 @@
 //! Where models come from, and where they are kept.
 
-mod cache;
-mod download;
-mod http;
-
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use etcetera::BaseStrategy;
-
-use self::cache::Entry;
-use self::download::Download;
-use super::blocking;
-use super::folder::{CONFIG, FILES, Folder, TOKENIZER};
-use super::settings::Settings;
-use crate::{Error, Result};
 
 const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
 
@@ -25,11 +14,11 @@ const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
 #[derive(Clone)]
 #[must_use]
 pub struct Hub {
-    cache: Option<PathBuf>,
-    endpoint: String,
-    token: Option<String>,
-    offline: bool,
-    on_progress: Arc<dyn Fn(Progress) + Send + Sync>,
+    pub(crate) cache: Option<PathBuf>,
+    pub(crate) endpoint: String,
+    pub(crate) token: Option<String>,
+    pub(crate) offline: bool,
+    pub(crate) on_progress: Arc<dyn Fn(Progress) + Send + Sync>,
 }
 
 /// How far the download of one file has come.
@@ -111,57 +100,19 @@ impl Hub {
         self.on_progress = Arc::new(on_progress);
         self
     }
-
-    /// The folder of `model`, which is downloaded first unless it is there and whole.
-    pub(super) async fn fetch(&self, model: &str) -> Result<Folder> {
-        let Some(cache) = &self.cache else {
-            let cause = "this user has no cache folder";
-            return Err(failure(model, CONFIG, cause, cache::REMEDY));
-        };
-        let entry = Entry::new(cache, model);
-        if let Some(folder) = entry.whole() {
-            return Ok(folder);
-        }
-        if self.offline {
-            let cause = format!("downloads are off, and it is not in {}", cache.display());
-            let remedy = "unset HF_HUB_OFFLINE, or name a folder that holds the model";
-            return Err(failure(model, entry.first_missing(), cause, remedy));
-        }
-        let download = Download::new(self, model)?;
-        let lock = entry.lock().await?;
-        if let Some(folder) = entry.whole() {
-            return Ok(folder);
-        }
-        entry.clear()?;
-        for file in FILES {
-            // The small files come first, so a model that cannot run costs no large download.
-            if file == TOKENIZER {
-                Settings::read(&entry.unchecked())?;
-            }
-            download.save(file, &entry).await?;
-        }
-        blocking(model, move || entry.seal(lock)).await
-    }
 }
 
 impl fmt::Debug for Hub {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let origin = reqwest::Url::parse(&self.endpoint).map(|url| http::shown(&url));
+        // The rest of the URL may hold a password.
+        let origin =
+            reqwest::Url::parse(&self.endpoint).map(|url| url.origin().ascii_serialization());
         f.debug_struct("Hub")
             .field("cache", &self.cache)
             .field("endpoint", &origin.as_deref().unwrap_or("[invalid]"))
             .field("token", &self.token.as_ref().map(|_| "[hidden]"))
             .field("offline", &self.offline)
             .finish_non_exhaustive()
-    }
-}
-
-fn failure(model: &str, file: &str, cause: impl ToString, remedy: &'static str) -> Error {
-    Error::Download {
-        model: model.to_owned(),
-        file: file.to_owned(),
-        cause: cause.to_string(),
-        remedy,
     }
 }
 
