@@ -9,6 +9,8 @@ from langchain_bridge import HarnessModel, TokenCounter, from_langchain, to_lang
 from langgraph.graph.message import add_messages
 from langgraph.runtime import Runtime
 
+# Half, since the questions are about old turns. The prompts name no length, so the
+# reply limit enforces it.
 SUMMARY_SHARE = 0.5
 KEPT_SHARE = 0.3
 

@@ -8,6 +8,8 @@ from langchain_core.messages import AnyMessage
 from langmem.short_term import RunningSummary, summarize_messages
 from langmem.short_term.summarization import DEFAULT_FINAL_SUMMARY_PROMPT
 
+# Half, since the questions are about old turns. The prompts name no length, so the
+# reply limit enforces it.
 SUMMARY_SHARE = 0.5
 # `max_tokens` also caps what the summariser reads, and the rest is dropped unread.
 READS_EVERYTHING = 1 << 30

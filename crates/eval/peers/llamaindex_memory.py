@@ -65,6 +65,7 @@ class HarnessModel(CustomLLM):
 
 
 class Queue:
+    # The default of 0.7 would leave room for blocks that this arm does not have.
     history_share = 1.0
 
     def __init__(self, harness: Harness, room: int) -> None:

@@ -28,13 +28,22 @@ pub enum Error {
         source: std::io::Error,
     },
     /// A price cannot be found.
+    #[cfg(feature = "harness")]
     #[error(transparent)]
     Price(#[from] ctxmem_budget::Error),
     /// A fit, a model call or the store failed.
+    #[cfg(feature = "harness")]
     #[error(transparent)]
     Engine(#[from] ctxmem_engine::Error),
 }
 
+impl From<ctxmem_datasets::Error> for Error {
+    fn from(error: ctxmem_datasets::Error) -> Self {
+        Self::Data(error.to_string())
+    }
+}
+
+#[cfg(feature = "harness")]
 macro_rules! through_the_engine {
     ($($source:ty),*) => {$(
         impl From<$source> for Error {
@@ -45,6 +54,7 @@ macro_rules! through_the_engine {
     )*};
 }
 
+#[cfg(feature = "harness")]
 through_the_engine!(
     ctxmem_context::Error,
     ctxmem_embed::Error,

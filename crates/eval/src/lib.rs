@@ -1,37 +1,26 @@
-//! Measures ways of managing context at the same budget: what each remembers, and what it costs.
-//!
-//! An [`Experiment`] is a definition of data, arms and metrics. A [`Harness`] plays it through
-//! ctxmem's own code, and returns a [`Run`](record::Run) with figures and failed samples.
-//!
-//! ```
-//! use ctxmem_context::strategy::{Managed, Truncate};
-//! use ctxmem_eval::{Arm, Experiment, Harness};
-//! use ctxmem_llm::Client;
-//!
-//! # #[tokio::main(flavor = "current_thread")]
-//! # async fn main() -> Result<(), ctxmem_eval::Error> {
-//! let experiment = Experiment::built_in("main")?
-//!     .with_turns(40)
-//!     .with_budgets([1_000])
-//!     .with_arms([Arm::new(Truncate), Arm::new(Managed)]);
-//! let run = Harness::new(Client::offline()).run(&experiment).await?;
-//!
-//! let reached = |arm| run.row(arm, 1_000).map(|row| row.figures["fact"].mean);
-//! assert!(reached("managed") > reached("truncate"));
-//! # Ok(())
-//! # }
-//! ```
+#![doc = include_str!("../README.md")]
 
-pub mod data;
+mod any_case;
 mod error;
+#[cfg(feature = "harness")]
 mod experiment;
+#[cfg(feature = "harness")]
 mod gateway;
+#[cfg(feature = "harness")]
 mod harness;
+#[cfg(feature = "harness")]
+mod outcome;
 pub mod record;
+#[cfg(feature = "harness")]
 mod score;
+#[cfg(feature = "harness")]
 mod statistics;
+#[cfg(feature = "harness")]
 mod subject;
 
+pub use ctxmem_datasets as data;
 pub use error::Error;
+#[cfg(feature = "harness")]
 pub use experiment::{Arm, Experiment};
+#[cfg(feature = "harness")]
 pub use harness::{Estimate, Harness, Progress};

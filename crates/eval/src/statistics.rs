@@ -1,10 +1,9 @@
 //! Means and 95% intervals over samples that come in clusters.
 //!
-//! Questions on one conversation stand or fall together, so conversations are the units that vary.
+//! Answers on one conversation are correlated, so each conversation is a cluster.
 
 use std::collections::BTreeMap;
-
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use std::f64::consts::FRAC_PI_2;
 
 /// Samples, summed for each cluster.
 #[derive(Debug, Default)]
@@ -91,13 +90,36 @@ impl Clustered {
     }
 
     fn t(&self) -> Option<f64> {
-        let freedom = self
-            .clusters
-            .len()
-            .checked_sub(1)
-            .filter(|&freedom| freedom > 0)?;
-        let distribution = StudentsT::new(0.0, 1.0, freedom as f64).ok()?;
-        Some(distribution.inverse_cdf(0.975))
+        (self.clusters.len() > 1).then(|| student_t(self.clusters.len() - 1))
+    }
+}
+
+/// The two-sided 95% critical value of Student's t, by bisection on the angle `atan(t / √freedom)`.
+fn student_t(freedom: usize) -> f64 {
+    let (mut low, mut high) = (0.0, FRAC_PI_2);
+    for _ in 0..50 {
+        let angle = f64::midpoint(low, high);
+        if central_probability(angle, freedom) < 0.95 {
+            low = angle;
+        } else {
+            high = angle;
+        }
+    }
+    (freedom as f64).sqrt() * low.tan()
+}
+
+/// The probability of |T| < t. For whole degrees of freedom it is a finite series.
+fn central_probability(angle: f64, freedom: usize) -> f64 {
+    let ((sin, cos), is_odd) = (angle.sin_cos(), freedom % 2 == 1);
+    let (mut sum, mut term) = (0.0, if is_odd { cos } else { 1.0 });
+    for power in (freedom % 2..freedom - 1).step_by(2) {
+        sum += term;
+        term *= cos * cos * (power + 1) as f64 / (power + 2) as f64;
+    }
+    if is_odd {
+        (angle + sin * sum) / FRAC_PI_2
+    } else {
+        sin * sum
     }
 }
 
@@ -107,6 +129,19 @@ mod tests {
 
     fn width([low, high]: [f64; 2]) -> f64 {
         high - low
+    }
+
+    #[test]
+    fn critical_values_match_the_tables() {
+        for (freedom, t) in [
+            (1, 12.7062),
+            (2, 4.3027),
+            (3, 3.1824),
+            (11, 2.2010),
+            (1000, 1.9623),
+        ] {
+            assert!((student_t(freedom) - t).abs() < 1e-4, "{freedom}");
+        }
     }
 
     #[test]

@@ -8,11 +8,15 @@ use ctxmem_prompts::SummaryPrompt;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::subject::{Adapter, HeadAndTail, StoreOptions};
+use crate::any_case::any_case;
+use crate::subject::engineered::Practice;
+use crate::subject::head_and_tail::HeadAndTail;
+use crate::subject::peer::Adapter;
+use crate::subject::stored::StoreOptions;
 
 /// Stands for each built-in prompt in turn.
 pub(super) const EVERY_PROMPT: &str = "*";
-/// Far over any conversation, and safe to multiply.
+/// The budget of an unlimited arm: larger than any conversation, and too small to overflow.
 const UNLIMITED: usize = 1 << 28;
 
 /// The one thing that varies in an experiment.
@@ -21,7 +25,7 @@ const UNLIMITED: usize = 1 << 28;
 #[must_use]
 pub struct Arm {
     pub(crate) name: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "any_case")]
     pub(crate) strategy: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     turns: Option<usize>,
@@ -33,9 +37,9 @@ pub struct Arm {
     compact_at: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     compact_to: Option<f64>,
-    /// In place of a strategy: those of the four that are on.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) practices: Option<Vec<crate::subject::Practice>>,
+    /// The context-engineering practices that are on. They take the place of a strategy.
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "any_case")]
+    pub(crate) practices: Option<Vec<Practice>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     shares: Option<String>,
     /// Another project's package, in place of ctxmem.
@@ -44,12 +48,12 @@ pub struct Arm {
     /// Ignores the budget, to show what the whole history gives and costs.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) unlimited: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "any_case")]
     pub(crate) search: Option<SearchMode>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) rerank: bool,
     /// Plays to ctxmem's agent on a store, which acts on a script's events.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "any_case")]
     pub(crate) store: Option<StoreOptions>,
     #[serde(skip)]
     own_strategy: Option<Arc<dyn Strategy>>,
@@ -116,14 +120,14 @@ impl Arm {
         names.into_iter().map(arm).collect()
     }
 
-    /// Makes a peer the most similar of ctxmem's own arms, so that an estimate needs no Python.
-    pub(crate) fn rehearse(&mut self) {
-        match self.peer.take().map(|peer| peer.needs_model()) {
-            None => {}
-            Some(Some(false)) => self.strategy = Some("truncate".into()),
-            Some(_) => {
-                (self.strategy, self.prompt) = (Some("summary".into()), Some("keep-list".into()))
-            }
+    /// Replaces a peer with the most similar of ctxmem's arms, so that an estimate needs no Python.
+    pub(crate) fn replace_peer(&mut self) {
+        let Some(peer) = self.peer.take() else { return };
+        if peer.needs_model() == Some(false) {
+            self.strategy = Some("truncate".into());
+        } else {
+            self.strategy = Some("summary".into());
+            self.prompt = Some("keep-list".into());
         }
     }
 
@@ -147,7 +151,9 @@ impl Arm {
     }
 
     pub(crate) fn settings(&self, budget: usize) -> Result<Settings, Error> {
-        self.store.iter().try_for_each(StoreOptions::check)?;
+        if let Some(store) = &self.store {
+            store.check()?;
+        }
         let budget = if self.unlimited { UNLIMITED } else { budget };
         let mut settings = Settings::new(budget).with_strategy(self.strategy()?);
         if let Some(stand_in) = &self.stand_in {
@@ -170,8 +176,13 @@ impl Arm {
                 return Err(Error::Setting(cause));
             }
         }
-        settings = (self.compact_at.into_iter()).fold(settings, Settings::with_compact_at);
-        Ok((self.compact_to.into_iter()).fold(settings, Settings::with_compact_to))
+        if let Some(mark) = self.compact_at {
+            settings = settings.with_compact_at(mark);
+        }
+        if let Some(mark) = self.compact_to {
+            settings = settings.with_compact_to(mark);
+        }
+        Ok(settings)
     }
 
     pub(crate) fn needs_embedder(&self) -> bool {

@@ -1,8 +1,7 @@
 //! An experiment as a definition: a question, data, arms and metrics.
 
 mod arm;
-mod catalogue;
-mod data_plan;
+mod built_in;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -12,13 +11,13 @@ use serde::Deserialize;
 
 pub use self::arm::Arm;
 pub(crate) use self::arm::SearchMode;
-pub(crate) use self::data_plan::{DataPlan, Script, Tongue};
 use crate::Error;
-use crate::data::{Case, Dataset};
+use crate::any_case::any_case;
+use crate::data::{self, Case, DataPlan, Dataset, Script};
 use crate::record::Metric;
 
-const MOST_ARMS: usize = 256;
-const MOST_BUDGETS: usize = 64;
+const MAX_ARMS: usize = 256;
+const MAX_BUDGETS: usize = 64;
 
 /// What to compare, on which data, by which metrics. A [`Harness`](crate::Harness) runs it.
 #[derive(Clone, Deserialize)]
@@ -40,7 +39,7 @@ pub struct Experiment {
     /// Whether reports give every metric for each kind of question, and not only the headline.
     #[serde(default)]
     pub(crate) by_kind: bool,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "any_case")]
     pub(crate) data: DataPlan,
     #[serde(rename = "arm")]
     pub(crate) arms: Vec<Arm>,
@@ -72,12 +71,12 @@ fn yes() -> bool {
 impl Experiment {
     /// The names of the built-in experiments.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        catalogue::DEFINITIONS.iter().map(|(name, _)| *name)
+        built_in::DEFINITIONS.iter().map(|(name, _)| *name)
     }
 
     /// The TOML that defines a built-in experiment, to start your own from.
     pub fn definition(name: &str) -> Result<&'static str, Error> {
-        let mut known = catalogue::DEFINITIONS.iter();
+        let mut known = built_in::DEFINITIONS.iter();
         let found = known.find(|(known, _)| known.eq_ignore_ascii_case(name));
         found.map(|(_, definition)| *definition).ok_or_else(|| {
             let names = Vec::from_iter(Self::names()).join(", ");
@@ -99,18 +98,16 @@ impl Experiment {
             experiment.arms.extend(arm.expanded()?);
         }
         for bound in std::mem::take(&mut experiment.expectations) {
-            let named = bound.arm.as_deref().map(|name| experiment.arms_named(name));
-            let arms = match named.transpose()? {
-                Some(names) => names.into_iter().map(Some).collect(),
-                None => vec![None],
+            let Some(name) = &bound.arm else {
+                experiment.expectations.push(bound);
+                continue;
             };
-            let for_arm = |arm| Expectation {
-                arm,
-                ..bound.clone()
-            };
-            experiment
-                .expectations
-                .extend(arms.into_iter().map(for_arm));
+            for arm in experiment.arms_named(name)? {
+                experiment.expectations.push(Expectation {
+                    arm: Some(arm),
+                    ..bound.clone()
+                });
+            }
         }
         if let Some(name) = &experiment.baseline {
             let [only] = &experiment.arms_named(name)?[..] else {
@@ -157,18 +154,21 @@ impl Experiment {
     }
 
     fn arms_named(&self, name: &str) -> Result<Vec<String>, Error> {
-        let names = || self.arms.iter().map(|arm| arm.name.clone());
-        let is_exact = names().any(|own| own == name);
-        let is_meant = |own: &String| match is_exact {
-            true => own == name,
-            false => own.split('/').next() == Some(name),
-        };
-        Some(Vec::from_iter(names().filter(is_meant)))
-            .filter(|found| !found.is_empty())
-            .ok_or_else(|| {
-                let names = Vec::from_iter(names()).join(", ");
-                Error::Setting(format!("there is no arm `{name}`: choose from {names}"))
-            })
+        let names: Vec<&str> = self.arms.iter().map(Arm::name).collect();
+        if names.contains(&name) {
+            return Ok(vec![name.to_owned()]);
+        }
+        let variants = names
+            .iter()
+            .filter(|own| own.split('/').next() == Some(name));
+        let variants: Vec<String> = variants.map(|own| own.to_string()).collect();
+        if variants.is_empty() {
+            let names = names.join(", ");
+            return Err(Error::Setting(format!(
+                "there is no arm `{name}`: choose from {names}"
+            )));
+        }
+        Ok(variants)
     }
 
     /// Seeds the generated data, and the model's sampling.
@@ -204,8 +204,8 @@ impl Experiment {
     /// Generates English or Chinese only. The default is both by turns.
     pub fn with_language(mut self, language: Language) -> Self {
         self.data.language = match language {
-            Language::English => Some(Tongue::English),
-            Language::Chinese => Some(Tongue::Chinese),
+            Language::English => Some(data::Language::English),
+            Language::Chinese => Some(data::Language::Chinese),
             _ => None,
         };
         self
@@ -216,7 +216,7 @@ impl Experiment {
     pub fn with_data(mut self, data: Dataset) -> Self {
         let forbids = |case: &Case| case.probes().any(|probe| !probe.forbidden.is_empty());
         let metric = "leaked".to_owned();
-        if data.cases.iter().any(forbids) && !self.metrics.contains(&metric) {
+        if data.cases().iter().any(forbids) && !self.metrics.contains(&metric) {
             self.metrics.push(metric.clone());
             self.expectations.push(Expectation {
                 metric,
@@ -246,7 +246,7 @@ impl Experiment {
             ))),
             Some(data) if data.is_empty() => Err(Error::Data("there is no conversation".into())),
             Some(data) => Ok(data.clone()),
-            None => self.data.generate().map(Arc::new),
+            None => Ok(Arc::new(self.data.generate()?)),
         }
     }
 
@@ -257,7 +257,7 @@ impl Experiment {
     }
 
     pub(crate) fn metrics(&self) -> Result<Vec<Metric>, Error> {
-        let known = [self.own_metrics.clone(), catalogue::metrics()?].concat();
+        let known = [self.own_metrics.clone(), built_in::metrics()?].concat();
         let metric = |key: &String| {
             let found = known.iter().find(|metric| metric.key == *key);
             found.cloned().ok_or_else(|| {
@@ -273,12 +273,12 @@ impl Experiment {
 
     pub(crate) fn check(&self) -> Result<(), Error> {
         let refuse = |cause: String| Err(Error::Setting(cause));
-        if !(1..=MOST_ARMS).contains(&self.arms.len()) {
-            return refuse(format!("an experiment needs 1 to {MOST_ARMS} arms"));
+        if !(1..=MAX_ARMS).contains(&self.arms.len()) {
+            return refuse(format!("an experiment needs 1 to {MAX_ARMS} arms"));
         }
-        if !(1..=MOST_BUDGETS).contains(&self.budgets.len()) || self.budgets.contains(&0) {
+        if !(1..=MAX_BUDGETS).contains(&self.budgets.len()) || self.budgets.contains(&0) {
             return refuse(format!(
-                "an experiment needs 1 to {MOST_BUDGETS} budgets above 0"
+                "an experiment needs 1 to {MAX_BUDGETS} budgets above 0"
             ));
         }
         let (mut budgets, mut names) = (HashSet::new(), HashSet::new());

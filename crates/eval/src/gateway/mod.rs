@@ -15,11 +15,11 @@ use self::cache::{Entry, ReplyCache};
 use crate::Error;
 use crate::record::Endpoint;
 
-/// Each has had the client's own retries. After this many, nothing more is sent.
+/// After this many failed calls, each with the client's own retries, nothing more is sent.
 const FAILURES_IN_A_ROW: usize = 8;
 
-/// No call has more, whatever a server reports, so sums cannot overflow.
-const MOST_TOKENS: usize = 1 << 28;
+/// A cap on the usage that a server reports for one call, so that sums cannot overflow.
+const MAX_TOKENS: usize = 1 << 28;
 
 pub(crate) struct Gateway {
     client: Client,
@@ -40,9 +40,9 @@ struct Status {
     last_failure: Option<ctxmem_llm::Error>,
 }
 
-/// The model as one arm sees it on one conversation.
+/// A client that counts what one arm spends on one conversation.
 #[derive(Clone)]
-pub(crate) struct Line {
+pub(crate) struct MeteredClient {
     pub client: Client,
     meter: Arc<Mutex<Meter>>,
 }
@@ -61,7 +61,7 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Line {
+impl MeteredClient {
     pub(crate) fn meter(&self) -> Meter {
         locked(&self.meter).clone()
     }
@@ -91,17 +91,18 @@ impl Gateway {
     }
 
     /// The seed is sent with each call, so it also keeps repeats apart in the cache.
-    pub(crate) fn line(self: &Arc<Self>, seed: u64) -> Line {
+    pub(crate) fn model(self: &Arc<Self>, seed: u64) -> MeteredClient {
         let meter = Arc::<Mutex<Meter>>::default();
         let (gateway, own_meter) = (self.clone(), meter.clone());
-        let client = match self.client.is_offline() {
-            true => self.client.clone(),
-            false => self.client.intercepted(move |request| {
+        let client = if self.client.is_offline() {
+            self.client.clone()
+        } else {
+            self.client.intercepted(move |request| {
                 let (gateway, meter) = (gateway.clone(), own_meter.clone());
                 async move { gateway.metered(request.seed(seed), &meter).await }
-            }),
+            })
         };
-        Line { client, meter }
+        MeteredClient { client, meter }
     }
 
     async fn metered(&self, request: Request, meter: &Mutex<Meter>) -> ctxmem_llm::Result<Reply> {
@@ -114,7 +115,7 @@ impl Gateway {
         })?;
         let counter = &self.counter;
         let [prompt, output] = match reply.usage {
-            Some(usage) => [usage.prompt, usage.completion].map(|tokens| tokens.min(MOST_TOKENS)),
+            Some(usage) => [usage.prompt, usage.completion].map(|tokens| tokens.min(MAX_TOKENS)),
             None => [
                 counter.request(request.messages(), &[]),
                 counter.text(&reply.text),
@@ -126,8 +127,14 @@ impl Gateway {
     }
 
     async fn reply(&self, request: &Request) -> ctxmem_llm::Result<(Entry, bool)> {
-        let tempered = (self.temperature.into_iter()).fold(request.clone(), Request::temperature);
-        let slot = (self.cache.as_ref()).map(|cache| (cache, cache.path(&self.client, &tempered)));
+        let mut with_temperature = request.clone();
+        if let Some(temperature) = self.temperature {
+            with_temperature = with_temperature.temperature(temperature);
+        }
+        let slot = self
+            .cache
+            .as_ref()
+            .map(|cache| (cache, cache.path(&self.client, &with_temperature)));
         if let Some(entry) = slot.as_ref().and_then(|(cache, path)| cache.get(path)) {
             locked(&self.status).saw(&entry).cached += 1;
             return Ok((entry, true));
@@ -138,7 +145,7 @@ impl Gateway {
         if let Some(error) = locked(&self.status).given_up() {
             return Err(error);
         }
-        let outcome = self.send(request, &tempered).await;
+        let outcome = self.send(request, &with_temperature).await;
         let mut status = locked(&self.status);
         let entry = outcome.inspect_err(|error| status.failed(error))?;
         status.failures_in_a_row = 0;
@@ -150,10 +157,14 @@ impl Gateway {
     }
 
     /// Reasoning models refuse any temperature. Then no call of the run sets one.
-    async fn send(&self, plain: &Request, tempered: &Request) -> ctxmem_llm::Result<Entry> {
+    async fn send(&self, plain: &Request, with_temperature: &Request) -> ctxmem_llm::Result<Entry> {
         loop {
             let refused_temperature = locked(&self.status).refuses_temperature;
-            let request = if refused_temperature { plain } else { tempered };
+            let request = if refused_temperature {
+                plain
+            } else {
+                with_temperature
+            };
             let started = Instant::now();
             match self.client.complete(request).await {
                 Err(error) if request != plain && is_about_temperature(&error) => {

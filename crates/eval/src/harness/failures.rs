@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use ctxmem_context::Message;
 
-use super::outcome::Outcome;
+use crate::outcome::Outcome;
 use crate::record::{Failure, Question, Row, Shown};
 use crate::score::texts;
 
@@ -34,7 +34,7 @@ impl<T: Clone + Eq + Hash> Table<T> {
 
 impl Failures {
     pub(super) fn add(&mut self, row: &Row, repeat: usize, outcome: &Outcome) {
-        let (Some(question), Some(complaint)) = (&outcome.question, &outcome.complaint) else {
+        let (Some(question), Some(miss)) = (&outcome.question, &outcome.miss) else {
             return;
         };
         let mut question = question.clone();
@@ -42,7 +42,7 @@ impl Failures {
             (question.query, question.answer, question.evidence) = Default::default();
         }
         let mut context: Vec<[usize; 2]> = Vec::new();
-        for message in complaint.context.iter().filter(|_| self.keeps_texts) {
+        for message in miss.context.iter().filter(|_| self.keeps_texts) {
             let place = self.messages.place(shown(message));
             match context.last_mut() {
                 Some([_, end]) if *end == place => *end += 1,
@@ -54,9 +54,9 @@ impl Failures {
             budget: row.budget,
             repeat,
             question: self.questions.place(question),
-            why: complaint.why.clone(),
-            is_error: complaint.is_error,
-            reply: complaint.reply.clone().filter(|_| self.keeps_texts),
+            why: miss.why.clone(),
+            is_error: miss.is_error,
+            reply: miss.reply.clone().filter(|_| self.keeps_texts),
             context,
         });
     }
@@ -65,7 +65,9 @@ impl Failures {
 fn shown(message: &Message) -> Shown {
     let role = message.role().as_str();
     Shown {
-        role: (message.name()).map_or_else(|| role.to_owned(), |name| format!("{role} ({name})")),
+        role: message
+            .name()
+            .map_or_else(|| role.to_owned(), |name| format!("{role} ({name})")),
         text: Vec::from_iter(texts(message).filter(|text| !text.is_empty())).join("\n"),
     }
 }

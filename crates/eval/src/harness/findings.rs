@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::failures::Failures;
-use super::outcome::Played;
-use super::plays::Play;
+use super::schedule::Play;
 use super::tally::{self, Samples};
 use crate::Experiment;
 use crate::experiment::Expectation;
+use crate::outcome::Played;
 use crate::record::{Introduced, Row, Run};
 
 /// `run` has its metrics and nothing measured yet. `skipped` has an entry for each arm.
@@ -70,7 +70,8 @@ pub(super) fn fill(
         }
     }
     let rows = &run.rows;
-    (run.metrics).retain(|metric| rows.iter().any(|row| row.figures.contains_key(&metric.key)));
+    run.metrics
+        .retain(|metric| rows.iter().any(|row| row.figures.contains_key(&metric.key)));
     run.failures = failures.failures;
     run.questions = failures.questions.items;
     run.messages = failures.messages.items;
@@ -80,23 +81,24 @@ fn remark(run: &mut Run, row: &Row, plays: &[&Played], keeps_texts: bool) {
     let place = format!("{} at {}", row.arm, row.budget);
     let faults = Vec::from_iter(plays.iter().flat_map(|played| &played.faults));
     if let Some(first) = faults.first() {
-        (run.faults).push(format!("{place}: {first} ({} faults in all)", faults.len()));
+        run.faults
+            .push(format!("{place}: {first} ({} faults in all)", faults.len()));
     }
     let refusals = Vec::from_iter(plays.iter().flat_map(|played| &played.refusals));
     if let Some(first) = refusals.first() {
         let count = refusals.len();
-        (run.notes).push(format!(
+        run.notes.push(format!(
             "{place}: {count} turns got no context and are not billed; {first}"
         ));
     }
     let rejections = Vec::from_iter(plays.iter().flat_map(|played| &played.rejections));
     if let Some(first) = rejections.first() {
         let count = rejections.len();
-        (run.notes).push(format!("{place}: extractive summaries stood in for {count} of the model's; the first time, {first}"));
+        run.notes.push(format!("{place}: extractive summaries stood in for {count} of the model's; the first time, {first}"));
     }
     let cut_off: usize = plays.iter().map(|played| played.cut_off).sum();
     if cut_off > 0 {
-        (run.notes).push(format!(
+        run.notes.push(format!(
             "{place}: {cut_off} answers ran into the reply limit, and were judged as they stood"
         ));
     }
@@ -113,13 +115,15 @@ fn remark(run: &mut Run, row: &Row, plays: &[&Played], keeps_texts: bool) {
     }
 }
 
-/// A bound that cannot be checked is broken too, or a failing subject could pass by silence.
+/// A bound on a metric that was not measured is broken too, or a subject that fails could pass.
 fn breach(bound: &Expectation, row: &Row) -> Option<String> {
     if row.skipped.is_some() || bound.arm.as_ref().is_some_and(|arm| *arm != row.arm) {
         return None;
     }
     let figures = match &bound.kind {
-        Some(kind) => (row.by_kind.iter())
+        Some(kind) => row
+            .by_kind
+            .iter()
             .find(|group| group.name == *kind)
             .map(|group| &group.figures),
         None => Some(&row.figures),
@@ -131,7 +135,10 @@ fn breach(bound: &Expectation, row: &Row) -> Option<String> {
         (Some(mean), _, Some(most)) if mean > most => format!("is {mean}, over {most}"),
         _ => return None,
     };
-    let kind = (bound.kind.as_ref()).map_or_else(String::new, |kind| format!(" for `{kind}`"));
+    let kind = bound
+        .kind
+        .as_ref()
+        .map_or_else(String::new, |kind| format!(" for `{kind}`"));
     Some(format!(
         "{} at {}: `{}`{kind} {how}",
         row.arm, row.budget, bound.metric

@@ -1,27 +1,27 @@
 //! The harness: all that is the same for every arm, and the running of an experiment.
 
-mod asking;
 mod failures;
 mod findings;
-mod outcome;
+mod language;
 mod player;
-mod plays;
+mod questions;
 mod research;
-mod running;
+mod run;
+mod schedule;
 mod searches;
+mod subjects;
 mod tally;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use ctxmem_budget::{Price, Prices};
 use ctxmem_context::Counter;
 use ctxmem_embed::{Embedder, Hub, Reranker};
 use ctxmem_llm::Client;
 
-pub(crate) use self::outcome::{Complaint, Outcome};
-pub use self::running::Estimate;
+pub use self::run::Estimate;
 use crate::Error;
-use ctxmem_budget::{Price, Prices};
 
 /// Holds the model, temperature, tokenizer and prices fixed while an experiment's arms vary.
 #[derive(Clone)]
@@ -81,79 +81,71 @@ impl Harness {
     }
 
     /// Counts budgets and tokens with this instead of o200k.
-    pub fn with_counter(self, counter: Counter) -> Self {
-        Self { counter, ..self }
+    pub fn with_counter(mut self, counter: Counter) -> Self {
+        self.counter = counter;
+        self
     }
 
     /// Bills at this price. The default is the model's in the built-in table, or that table's default.
-    pub fn with_price(self, price: Price) -> Self {
-        let price = Some(price);
-        Self { price, ..self }
+    pub fn with_price(mut self, price: Price) -> Self {
+        self.price = Some(price);
+        self
     }
 
     /// The temperature of every call (default 0). `None` leaves it to the server.
-    pub fn with_temperature(self, temperature: Option<f64>) -> Self {
-        Self {
-            temperature,
-            ..self
-        }
+    pub fn with_temperature(mut self, temperature: Option<f64>) -> Self {
+        self.temperature = temperature;
+        self
     }
 
     /// Limits each answer, reasoning included (default 2,048 tokens).
-    pub fn with_reply_limit(self, reply_limit: usize) -> Self {
-        Self {
-            reply_limit,
-            ..self
-        }
+    pub fn with_reply_limit(mut self, reply_limit: usize) -> Self {
+        self.reply_limit = reply_limit;
+        self
     }
 
     /// The summariser's own window: see [`Engine::with_summaries`](ctxmem_engine::Engine::with_summaries).
-    pub fn with_summary_window(self, tokens: usize) -> Self {
-        let summary_window = Some(tokens);
-        Self {
-            summary_window,
-            ..self
-        }
+    pub fn with_summary_window(mut self, tokens: usize) -> Self {
+        self.summary_window = Some(tokens);
+        self
     }
 
     /// Plays everything this often, each time with another seed for the model (default 1).
-    pub fn with_repeats(self, repeats: usize) -> Self {
-        Self { repeats, ..self }
+    pub fn with_repeats(mut self, repeats: usize) -> Self {
+        self.repeats = repeats;
+        self
     }
 
     /// Plays this many conversations at once (default 1). Only the times depend on it.
-    pub fn with_jobs(self, jobs: usize) -> Self {
-        Self { jobs, ..self }
+    pub fn with_jobs(mut self, jobs: usize) -> Self {
+        self.jobs = jobs;
+        self
     }
 
     /// Keeps model replies in this folder, so that a stopped run resumes and a rerun is free.
-    pub fn with_cache(self, folder: impl Into<PathBuf>) -> Self {
-        let cache = Some(folder.into());
-        Self { cache, ..self }
+    pub fn with_cache(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.cache = Some(folder.into());
+        self
     }
 
     /// Whether a change of `system_fingerprint` voids a run, as a change of model always does
     /// (default true). Some providers serve one model under several.
-    pub fn with_fingerprint_check(self, watches_fingerprint: bool) -> Self {
-        Self {
-            watches_fingerprint,
-            ..self
-        }
+    pub fn with_fingerprint_check(mut self, watches_fingerprint: bool) -> Self {
+        self.watches_fingerprint = watches_fingerprint;
+        self
     }
 
     /// Whether the record holds the text of failed samples (default true). Leave it out for data
     /// that is private, or that may not be passed on.
-    pub fn with_texts(self, keeps_texts: bool) -> Self {
-        Self {
-            keeps_texts,
-            ..self
-        }
+    pub fn with_texts(mut self, keeps_texts: bool) -> Self {
+        self.keeps_texts = keeps_texts;
+        self
     }
 
     /// Names the commit in the record.
-    pub fn with_commit(self, commit: impl Into<String>) -> Self {
-        let commit = Some(commit.into());
-        Self { commit, ..self }
+    pub fn with_commit(mut self, commit: impl Into<String>) -> Self {
+        self.commit = Some(commit.into());
+        self
     }
 
     /// Where arms that search by vector get their models. By default nothing is downloaded, and an
@@ -176,12 +168,9 @@ impl Harness {
     }
 
     /// Calls this after each step, from any thread.
-    pub fn with_progress(self, on_progress: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        let on_progress = Arc::new(on_progress);
-        Self {
-            on_progress,
-            ..self
-        }
+    pub fn with_progress(mut self, on_progress: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.on_progress = Arc::new(on_progress);
+        self
     }
 
     fn price(&self) -> Result<Price, Error> {

@@ -4,26 +4,24 @@ use std::collections::HashMap;
 use std::error::Error as _;
 use std::time::Instant;
 
+use ctxmem_budget::{Bill, Price};
 use ctxmem_context::{Counter, Message};
 use ctxmem_message::{Dialect, Role, order};
 
-use super::outcome::{Item, Outcome, Played};
 use crate::Error;
 use crate::data::{Case, Step};
-use crate::gateway::Line;
-use crate::record::Question;
+use crate::gateway::MeteredClient;
+use crate::outcome::{Item, Outcome, Played};
 use crate::score::LieDetector;
 use crate::subject::{Seen, Subject};
-use ctxmem_budget::Bill;
-use ctxmem_budget::Price;
 
 /// What is fixed for one play.
-pub(crate) struct Stage {
+pub(crate) struct PlayConfig {
     /// None for an arm that ignores the budget.
     pub budget: Option<usize>,
     pub counter: Counter,
     pub price: Price,
-    pub line: Line,
+    pub model: MeteredClient,
     pub tools: Vec<serde_json::Value>,
     pub replays: bool,
     pub reply_limit: usize,
@@ -31,17 +29,17 @@ pub(crate) struct Stage {
 
 pub(super) struct Player<'a> {
     pub case: &'a Case,
-    pub stage: Stage,
+    pub config: PlayConfig,
     pub subject: Box<dyn Subject>,
     pub played: Played,
     /// The messages so far, and their tokens.
-    pub heard: Vec<Message>,
-    pub heard_tokens: usize,
+    pub history: Vec<Message>,
+    pub history_tokens: usize,
     pub bill: Bill,
-    /// Why nothing more can be measured: the subject no longer stands for its arm.
-    pub spoiled: Option<String>,
+    /// Why the play was aborted, after which nothing more is measured.
+    pub aborted: Option<String>,
     /// Tokens that questions caused, which are no part of the conversation's cost.
-    pub asking_tokens: [usize; 2],
+    pub excluded_tokens: [usize; 2],
     pub answer_seconds: Vec<f64>,
     compress_seconds: Vec<f64>,
     /// Whether each context was over the budget.
@@ -53,18 +51,18 @@ pub(super) struct Player<'a> {
 }
 
 impl<'a> Player<'a> {
-    pub(super) fn new(case: &'a Case, stage: Stage, subject: Box<dyn Subject>) -> Self {
+    pub(super) fn new(case: &'a Case, config: PlayConfig, subject: Box<dyn Subject>) -> Self {
         Self {
-            bill: Bill::new(&stage.counter, &stage.price),
-            heard_tokens: stage.counter.reply_priming(),
+            bill: Bill::new(&config.counter, &config.price),
+            history_tokens: config.counter.reply_priming(),
             lies: LieDetector::new(case),
             case,
-            stage,
+            config,
             subject,
             played: Played::default(),
-            heard: Vec::new(),
-            spoiled: None,
-            asking_tokens: [0, 0],
+            history: Vec::new(),
+            aborted: None,
+            excluded_tokens: [0, 0],
             answer_seconds: Vec::new(),
             compress_seconds: Vec::new(),
             overruns: Vec::new(),
@@ -83,20 +81,16 @@ impl<'a> Player<'a> {
                 }
                 Step::Ask(probe) => Some(self.ask(probe).await),
                 Step::Research(task) => Some(self.research(task).await),
-                Step::Do(_) if self.spoiled.is_some() => None,
+                Step::Do(_) if self.aborted.is_some() => None,
                 Step::Do(event) => {
                     let performed = self.subject.perform(event).await;
-                    self.unless_spoiled(performed).flatten()
+                    self.abort_on_failure(performed).flatten()
                 }
             };
             if let Some(mut outcome) = outcome {
-                if let Some(Question {
-                    conversation,
-                    number,
-                    ..
-                }) = &mut outcome.question
-                {
-                    (*conversation, *number) = (self.case.id.clone(), tests);
+                if let Some(question) = &mut outcome.question {
+                    question.conversation.clone_from(&self.case.id);
+                    question.number = tests;
                     tests += 1;
                 }
                 self.played.outcomes.push((Item::Step(place), outcome));
@@ -111,26 +105,28 @@ impl<'a> Player<'a> {
     /// The assistant's words are the script's, so every arm has the same conversation to manage.
     async fn say(&mut self, message: &Message) {
         let is_called = message.role() == Role::Assistant
-            && (self.heard.last())
+            && self
+                .history
+                .last()
                 .is_some_and(|last| matches!(last.role(), Role::User | Role::Tool));
-        if is_called && self.stage.replays && self.call().await.is_some() {
+        if is_called && self.config.replays && self.call().await.is_some() {
             self.bill.reply(message);
         }
-        self.hear(message).await;
+        self.push(message).await;
     }
 
-    pub(super) async fn hear(&mut self, message: &Message) {
-        self.heard.push(message.clone());
-        self.heard_tokens += self.stage.counter.message(message).total();
-        if self.spoiled.is_none() {
-            let heard = self.subject.hear(message).await;
-            self.unless_spoiled(heard);
+    pub(super) async fn push(&mut self, message: &Message) {
+        self.history.push(message.clone());
+        self.history_tokens += self.config.counter.message(message).total();
+        if self.aborted.is_none() {
+            let pushed = self.subject.push(message).await;
+            self.abort_on_failure(pushed);
         }
     }
 
     /// Builds the context for a call of the conversation, and bills it.
     pub(super) async fn call(&mut self) -> Option<Seen> {
-        if self.spoiled.is_some() {
+        if self.aborted.is_some() {
             return None;
         }
         let watch = self.stopwatch();
@@ -141,55 +137,51 @@ impl<'a> Player<'a> {
             self.played.refusals.push(refusal.to_string());
             return None;
         }
-        let seen = self.unless_spoiled(built)?;
-        let tokens = self.bill.call(&seen.messages, &self.stage.tools);
+        let seen = self.abort_on_failure(built)?;
+        let tokens = self.bill.call(&seen.messages, &self.config.tools);
         self.played.sizes.push(tokens);
-        self.played.whole_sizes.push(self.heard_tokens);
+        self.played.whole_sizes.push(self.history_tokens);
         self.inspect(&seen, tokens);
         Some(seen)
     }
 
     /// Seconds from now on, with cached replies taking as long as they first did.
     pub(super) fn stopwatch(&self) -> impl Fn() -> f64 + use<> {
-        let (line, started) = (self.stage.line.clone(), Instant::now());
-        let saved = line.meter().seconds_saved;
-        move || started.elapsed().as_secs_f64() + line.meter().seconds_saved - saved
+        let (model, started) = (self.config.model.clone(), Instant::now());
+        let saved = model.meter().seconds_saved;
+        move || started.elapsed().as_secs_f64() + model.meter().seconds_saved - saved
     }
 
-    /// ctxmem carries on after a failed call, with a stand-in. That would be another arm.
-    pub(super) fn unless_spoiled<T>(&mut self, result: Result<T, Error>) -> Option<T> {
-        let failure = self.stage.line.take_failure();
+    /// Aborts the play after an error or a failed model call. ctxmem would fall back and carry on,
+    /// but the figures would then be those of the fallback and not of the arm.
+    pub(super) fn abort_on_failure<T>(&mut self, result: Result<T, Error>) -> Option<T> {
+        let failure = self.config.model.take_failure();
         let cause = failure.or_else(|| result.as_ref().err().map(with_causes));
-        self.spoiled = self.spoiled.take().or(cause);
-        result.ok().filter(|_| self.spoiled.is_none())
+        self.aborted = self.aborted.take().or(cause);
+        result.ok().filter(|_| self.aborted.is_none())
     }
 
-    /// Holds a context to the budget and the order, and its summaries to their source.
+    /// Checks a context against the budget and for a valid order, and its summaries against their source.
     pub(super) fn inspect(&mut self, seen: &Seen, tokens: usize) {
-        let broken = self.stage.budget.filter(|&budget| tokens > budget);
-        self.overruns.push(broken.is_some());
+        let is_over = self.config.budget.is_some_and(|budget| tokens > budget);
+        self.overruns.push(is_over);
         let Some(receipt) = &seen.receipt else { return };
         self.has_receipts = true;
         let faults = &mut self.played.faults;
-        faults.extend(broken.map(|_| format!("a context has {tokens} tokens")));
-        let order = order::check(&seen.messages, Dialect::OpenAiChat);
-        faults.extend(
-            order
-                .err()
-                .map(|error| format!("a context is not valid: {error}")),
-        );
-        for summary in receipt
-            .summaries
-            .iter()
-            .filter(|each| each.prompt != "extractive")
-        {
+        if is_over {
+            faults.push(format!("a context has {tokens} tokens"));
+        }
+        if let Err(error) = order::check(&seen.messages, Dialect::OpenAiChat) {
+            faults.push(format!("a context is not valid: {error}"));
+        }
+        for summary in &receipt.summaries {
+            if summary.prompt == "extractive" {
+                continue;
+            }
             let range = summary.source.range();
             let key = (range.start, range.end, summary.tokens);
-            if self
-                .requested
-                .insert(key, summary.degraded.is_some())
-                .is_none()
-            {
+            let earlier = self.requested.insert(key, summary.degraded.is_some());
+            if earlier.is_none() {
                 self.played.rejections.extend(summary.degraded.clone());
             }
             self.played.introduced.extend(self.lies.examine(summary));
@@ -198,17 +190,18 @@ impl<'a> Player<'a> {
 
     /// The prompt and output tokens of every call that the model got, or would have got.
     pub(super) fn model_tokens(&self) -> [usize; 2] {
-        match self.stage.line.client.is_offline() {
-            true => self.subject.offline_spending(),
-            false => self.stage.line.meter().tokens,
+        if self.config.model.client.is_offline() {
+            self.subject.offline_spending()
+        } else {
+            self.config.model.meter().tokens
         }
     }
 
     fn sum_up(mut self) -> Played {
         let all = self.model_tokens();
-        let side = [0, 1].map(|kind| all[kind].saturating_sub(self.asking_tokens[kind]));
+        let side = [0, 1].map(|kind| all[kind].saturating_sub(self.excluded_tokens[kind]));
         self.played.model_tokens = [0, 1].map(|kind| self.played.model_tokens[kind] + all[kind]);
-        if self.spoiled.is_some() {
+        if self.aborted.is_some() {
             return self.played;
         }
         let mut values = Vec::new();
@@ -226,20 +219,16 @@ impl<'a> Player<'a> {
         }
         let (bill, seconds) = (&self.bill, &self.compress_seconds);
         if let Some(compress) = mean(seconds).filter(|_| bill.calls > 0) {
+            let side_tokens = side[0] + side[1];
+            let slowest = seconds.iter().copied().fold(0.0, f64::max);
             values.extend([
-                (
-                    "tokens",
-                    (bill.prompt + bill.output + side[0] + side[1]) as f64,
-                ),
-                ("side_tokens", (side[0] + side[1]) as f64),
+                ("tokens", (bill.prompt + bill.output + side_tokens) as f64),
+                ("side_tokens", side_tokens as f64),
                 ("repeated", bill.repeated as f64 / bill.prompt as f64),
                 ("cached", bill.cached as f64 / bill.prompt as f64),
                 ("cost", bill.cost(side)),
                 ("compress_ms", 1e3 * compress),
-                (
-                    "slowest_ms",
-                    1e3 * seconds.iter().copied().fold(0.0, f64::max),
-                ),
+                ("slowest_ms", 1e3 * slowest),
             ]);
             let answer = mean(&self.answer_seconds);
             values.extend(answer.map(|answer| ("turn_ms", 1e3 * (compress + answer))));

@@ -1,11 +1,12 @@
 //! The sentence models that an experiment's arms search with, loaded once.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ctxmem_embed::{Embedder, Hub, ModelSource, Reranker};
 use ctxmem_engine::Search;
 use ctxmem_prompts::Language;
 
+use super::language::language_of;
 use super::player::with_causes;
 use crate::data::Dataset;
 use crate::experiment::SearchMode;
@@ -22,33 +23,35 @@ pub(super) struct Sources {
 #[derive(Default)]
 pub(super) struct Searches {
     /// By whether the case is in Chinese.
-    embedders: HashMap<bool, Result<Embedder, String>>,
+    embedders: BTreeMap<bool, Result<Embedder, String>>,
     reranker: Option<Result<Reranker, String>>,
 }
 
 impl Sources {
     pub(super) async fn load(&self, arms: &[Arm], data: &Dataset) -> Searches {
-        let hub = (self.hub.clone()).unwrap_or_else(|| Hub::from_env().with_offline(true));
+        let hub = self
+            .hub
+            .clone()
+            .unwrap_or_else(|| Hub::from_env().with_offline(true));
         let why = |error: ctxmem_embed::Error| with_causes(&Error::from(error));
         let mut searches = Searches::default();
-        for case in data
-            .cases
-            .iter()
-            .filter(|_| arms.iter().any(Arm::needs_embedder))
-        {
-            let is_chinese = case.language() == Language::Chinese;
-            let loaded = match &self.embedder {
-                _ if searches.embedders.contains_key(&is_chinese) => continue,
-                Some(given) => Ok(given.clone()),
-                None if is_chinese => Embedder::local(&ModelSource::multilingual(), &hub).await,
-                None => Embedder::local(&ModelSource::english(), &hub).await,
-            };
-            searches.embedders.insert(is_chinese, loaded.map_err(why));
+        if arms.iter().any(Arm::needs_embedder) {
+            let languages = data.cases().iter().map(language_of);
+            for is_chinese in BTreeSet::from_iter(languages.map(|own| own == Language::Chinese)) {
+                let loaded = match &self.embedder {
+                    Some(given) => Ok(given.clone()),
+                    None if is_chinese => Embedder::local(&ModelSource::multilingual(), &hub).await,
+                    None => Embedder::local(&ModelSource::english(), &hub).await,
+                };
+                searches.embedders.insert(is_chinese, loaded.map_err(why));
+            }
         }
         if arms.iter().any(|arm| arm.rerank) {
             searches.reranker = Some(match &self.reranker {
                 Some(given) => Ok(given.clone()),
-                None => (Reranker::local(&ModelSource::reranker(), &hub).await).map_err(why),
+                None => Reranker::local(&ModelSource::reranker(), &hub)
+                    .await
+                    .map_err(why),
             });
         }
         searches
@@ -57,39 +60,38 @@ impl Sources {
 
 impl Searches {
     /// Why the arm cannot search as it should. An arm runs on every case or on none.
-    pub(super) fn obstacle(&self, arm: &Arm) -> Option<String> {
-        let embedders = [false, true].map(|key| self.embedders.get(&key)?.as_ref().err());
-        let embedders = embedders
-            .into_iter()
-            .flatten()
-            .filter(|_| arm.needs_embedder());
-        let reranker = self.reranker.iter().filter(|_| arm.rerank);
-        let mut causes = embedders.chain(reranker.filter_map(|loaded| loaded.as_ref().err()));
-        causes.next().cloned()
+    pub(super) fn skip_reason(&self, arm: &Arm) -> Option<String> {
+        if arm.needs_embedder()
+            && let Some(why) = self.embedders.values().find_map(|each| each.as_ref().err())
+        {
+            return Some(why.clone());
+        }
+        match &self.reranker {
+            Some(Err(why)) if arm.rerank => Some(why.clone()),
+            _ => None,
+        }
     }
 
     pub(super) fn for_arm(&self, arm: &Arm, language: Language) -> Search {
-        let embedder = self
-            .embedders
-            .get(&(language == Language::Chinese))
-            .cloned();
-        let search = match (arm.search, embedder) {
+        let embedder = self.embedders.get(&(language == Language::Chinese));
+        let mut search = match (arm.search, embedder.cloned()) {
             (Some(SearchMode::Vector), Some(Ok(embedder))) => Search::vector(embedder),
             (Some(SearchMode::Both), Some(Ok(embedder))) => Search::both(embedder),
             _ => Search::keyword(),
         };
-        let reranker = self.reranker.clone().filter(|_| arm.rerank);
-        reranker
-            .into_iter()
-            .flatten()
-            .fold(search.without_deadline(), Search::with_reranker)
+        if arm.rerank
+            && let Some(Ok(reranker)) = &self.reranker
+        {
+            search = search.with_reranker(reranker.clone());
+        }
+        search.without_deadline()
     }
 
     /// The models that were loaded, for the record.
     pub(super) fn names(&self) -> Vec<String> {
         let embedders = self.embedders.values().flatten().map(Embedder::name);
         let reranker = self.reranker.iter().flatten().map(Reranker::name);
-        let names = std::collections::BTreeSet::from_iter(embedders.chain(reranker));
+        let names = BTreeSet::from_iter(embedders.chain(reranker));
         names.into_iter().map(String::from).collect()
     }
 }

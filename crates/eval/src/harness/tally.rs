@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::asking::DEPTHS;
-use super::outcome::{Item, Outcome};
+use super::questions::DEPTHS;
+use crate::outcome::{Item, Outcome};
 use crate::record::{Difference, Figure, Group, Metric, Row, Unit};
 use crate::statistics::Clustered;
 
@@ -78,7 +78,9 @@ fn figure(samples: &Samples, baseline: Option<&Samples>, metric: &Metric) -> Opt
     };
     let interval = match metric.unit {
         Unit::Share if is_of_items => by_case.share_interval(distinct.len()),
-        _ => (by_case.interval()).map(|ends| ends.map(|end| end.clamp(0.0, most))),
+        _ => by_case
+            .interval()
+            .map(|ends| ends.map(|end| end.clamp(0.0, most))),
     };
     let paired = |&(key, value): &(SampleKey, f64)| {
         Some((key.0, value - baseline?.get(&key)?.value(&metric.key)?))
@@ -88,15 +90,16 @@ fn figure(samples: &Samples, baseline: Option<&Samples>, metric: &Metric) -> Opt
         Unit::Share if is_of_items => differences.share_difference_interval(distinct.len()),
         _ => differences.interval(),
     };
-    let repeats = by_repeat.means().into_iter().map(rounded).collect();
+    let mut repeats: Vec<f64> = by_repeat.means().into_iter().map(rounded).collect();
+    if repeats.len() == 1 {
+        repeats.clear();
+    }
     Some(Figure {
         mean: rounded(by_case.mean()?),
         n: by_case.count(),
         interval: interval.map(|ends| ends.map(rounded)),
         spread: by_case.spread().map(|points| points.map(rounded)),
-        repeats: Some(repeats)
-            .filter(|means: &Vec<f64>| means.len() > 1)
-            .unwrap_or_default(),
+        repeats,
         difference: differences.mean().map(|mean| Difference {
             mean: rounded(mean),
             pairs: differences.count(),

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::any_case::any_case;
+
 /// One thing that is measured.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -13,8 +15,10 @@ pub struct Metric {
     /// Its name in a table or on an axis.
     pub label: String,
     /// What its numbers are.
+    #[serde(deserialize_with = "any_case")]
     pub unit: Unit,
     /// Which way is good.
+    #[serde(deserialize_with = "any_case")]
     pub better: Better,
     /// How it is measured, in a sentence.
     pub about: String,

@@ -6,7 +6,8 @@ mod report;
 mod samples;
 mod tables;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use ctxmem_message::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -103,15 +104,34 @@ pub struct Data {
     pub sizes: Vec<usize>,
 }
 
+impl fmt::Display for Data {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let tokens = Unit::Tokens.format(self.mean_tokens as f64);
+        write!(
+            f,
+            "Data: {}. Conversations: {}, of about {tokens} tokens. Questions: {}.",
+            self.name, self.conversations, self.questions
+        )
+    }
+}
+
 impl Run {
     /// The metric with this key, if the run has it.
     pub fn metric(&self, key: &str) -> Option<&Metric> {
         self.metrics.iter().find(|metric| metric.key == key)
     }
 
+    /// The budgets, from the smallest.
+    pub fn budgets(&self) -> Vec<usize> {
+        let budgets: BTreeSet<usize> = self.rows.iter().map(|row| row.budget).collect();
+        budgets.into_iter().collect()
+    }
+
     /// The figures of one arm at one budget.
     pub fn row(&self, arm: &str, budget: usize) -> Option<&Row> {
-        (self.rows.iter()).find(|row| row.arm == arm && row.budget == budget)
+        self.rows
+            .iter()
+            .find(|row| row.arm == arm && row.budget == budget)
     }
 
     /// The messages that a failed sample's model saw, or would have seen.

@@ -2,70 +2,63 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Lie, Run, Table, Unit};
-use crate::score::squeezed;
+use ctxmem_text::one_line;
 
-const MOST_LISTED: usize = 100;
-const MOST_CELL_CHARS: usize = 240;
+use super::{Lie, Run, Table, Unit};
+
+const MAX_LISTED: usize = 100;
+const MAX_CELL_CHARS: usize = 240;
 
 impl Run {
     /// One line on the data and the budgets.
     pub fn scope(&self) -> String {
-        let budgets = BTreeSet::from_iter(self.rows.iter().map(|row| row.budget));
-        let number = |count: usize| Unit::Tokens.format(count as f64);
-        let data = &self.data;
-        format!(
-            "Data: {}. Conversations: {}, of about {} tokens. Questions: {}. Budget: {}.",
-            data.name,
-            data.conversations,
-            number(data.mean_tokens),
-            data.questions,
-            Vec::from_iter(budgets.into_iter().map(number)).join(" / "),
-        )
+        let written = |budget: usize| Unit::Tokens.format(budget as f64);
+        let budgets: Vec<_> = self.budgets().into_iter().map(written).collect();
+        format!("{} Budget: {}.", self.data, budgets.join(" / "))
     }
 
     /// Faults, skipped arms, errors and notes: all that qualifies the figures, gravest first.
     pub fn remarks(&self) -> Vec<String> {
         let faults = self.faults.iter().map(|fault| format!("FAULT: {fault}"));
+        let mut remarks: Vec<String> = faults.collect();
         let skipped = self.rows.iter().filter_map(|row| {
-            Some(format!(
-                "{} was skipped: {}",
-                row.arm,
-                row.skipped.as_ref()?
-            ))
+            let why = row.skipped.as_ref()?;
+            Some(format!("{} was skipped: {why}", row.arm))
         });
+        remarks.extend(BTreeSet::from_iter(skipped));
+
         let mut errors = BTreeMap::<&str, usize>::new();
         for failure in self.failures.iter().filter(|failure| failure.is_error) {
             *errors.entry(&failure.why).or_default() += 1;
         }
         let mut errors = Vec::from_iter(errors);
         errors.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        let errors = errors.into_iter().take(5).map(|(why, count)| {
+        remarks.extend(errors.into_iter().take(5).map(|(why, count)| {
             format!("{count} samples ended in this error, and are in no figure: {why}")
-        });
-        let price = self
-            .settings
-            .get("price")
-            .and_then(|price| price["name"].as_str());
-        let price =
-            price.filter(|_| self.metric("cost").is_some() || self.metric("cached").is_some());
-        let price = price.map(|name| format!("Cost and cache follow the prices of {name}."));
-        let is_timed = self
-            .metrics
-            .iter()
-            .any(|metric| metric.unit == Unit::Milliseconds);
-        let is_slow = is_timed && self.settings.get("optimised_build") == Some(&false.into());
-        let slow = is_slow.then(|| "This is a debug build, so its times are far too long.".into());
-        (faults.chain(BTreeSet::from_iter(skipped)).chain(errors))
-            .chain(self.notes.iter().cloned().chain(price).chain(slow))
-            .collect()
+        }));
+        remarks.extend_from_slice(&self.notes);
+
+        let is_billed = self.metric("cost").is_some() || self.metric("cached").is_some();
+        if is_billed && let Some(name) = self.price_name() {
+            remarks.push(format!("Cost and cache follow the prices of {name}."));
+        }
+        let is_timed = self.metrics.iter().any(|m| m.unit == Unit::Milliseconds);
+        if is_timed && self.settings.get("optimised_build") == Some(&false.into()) {
+            remarks.push("This is a debug build, so its times are far too long.".into());
+        }
+        remarks
+    }
+
+    /// The model whose prices the costs follow.
+    pub fn price_name(&self) -> Option<&str> {
+        self.settings.get("price")?["name"].as_str()
     }
 
     /// The report as Markdown. Text from the data and from the model stays text.
     pub fn to_markdown(&self) -> String {
         let mut blocks = vec![
-            format!("# {}: {}", inert(&self.experiment), inert(&self.question)),
-            format!("**{}** {}", inert(&self.caveat()), inert(&self.scope())),
+            format!("# {}: {}", escape(&self.experiment), escape(&self.question)),
+            format!("**{}** {}", escape(&self.caveat()), escape(&self.scope())),
             list(self.remarks()),
         ];
         let tables = self.tables().into_iter().chain(self.listings());
@@ -107,33 +100,29 @@ impl Run {
                     endpoint.answered, endpoint.cached
                 ),
             ]);
-            let counted = |what: &str, (text, count)| format!("{what}: {text}, {count} times");
-            lines.extend(
-                endpoint
-                    .answered_as
-                    .iter()
-                    .map(|entry| counted("answered as", entry)),
-            );
-            lines.extend(endpoint.failed.iter().map(|entry| counted("failed", entry)));
+            for (identity, count) in &endpoint.answered_as {
+                lines.push(format!("answered as: {identity}, {count} times"));
+            }
+            for (error, count) in &endpoint.failed {
+                lines.push(format!("failed: {error}, {count} times"));
+            }
         }
-        lines.extend(
-            self.settings
-                .iter()
-                .map(|(name, value)| format!("{name}: {value}")),
-        );
+        for (name, value) in &self.settings {
+            lines.push(format!("{name}: {value}"));
+        }
         lines
     }
 
     fn listings(&self) -> [Table; 2] {
         let listing = |title: &str, heads: &[&str], mut rows: Vec<Vec<String>>| {
             let title = match rows.len() {
-                count if count > MOST_LISTED => {
-                    format!("{title}: {MOST_LISTED} of the record's {count}")
+                count if count > MAX_LISTED => {
+                    format!("{title}: {MAX_LISTED} of the record's {count}")
                 }
                 _ => title.to_owned(),
             };
             // An even pick, since the first ones would all be one arm's.
-            let (count, picked) = (rows.len(), rows.len().min(MOST_LISTED));
+            let (count, picked) = (rows.len(), rows.len().min(MAX_LISTED));
             let rows = (0..picked).map(|place| std::mem::take(&mut rows[place * count / picked]));
             Table {
                 title,
@@ -190,36 +179,30 @@ impl Run {
 }
 
 fn list(items: impl IntoIterator<Item = String>) -> String {
-    Vec::from_iter(items.into_iter().map(|item| format!("- {}", inert(&item)))).join("\n")
+    Vec::from_iter(items.into_iter().map(|item| format!("- {}", escape(&item)))).join("\n")
 }
 
 fn markdown(table: &Table) -> String {
-    let cell = |text: &String| match text.char_indices().nth(MOST_CELL_CHARS) {
-        Some((cut, _)) => inert(&text[..cut]) + "…",
-        None => inert(text),
+    let cell = |text: &String| match text.char_indices().nth(MAX_CELL_CHARS) {
+        Some((cut, _)) => escape(&text[..cut]) + "…",
+        None => escape(text),
     };
     let line =
         |cells: &Vec<String>| format!("| {} |", Vec::from_iter(cells.iter().map(cell)).join(" | "));
-    let rule = |column| {
-        if column < table.labels {
-            "---|"
-        } else {
-            "--:|"
-        }
-    };
-    let rule: String = (0..table.heads.len()).map(rule).collect();
+    let numbers = table.heads.len().saturating_sub(table.labels);
+    let rule = "---|".repeat(table.labels) + &"--:|".repeat(numbers);
     let rows = Vec::from_iter(table.rows.iter().map(line)).join("\n");
     format!(
         "## {}\n\n{}\n|{rule}\n{rows}",
-        inert(&table.title),
+        escape(&table.title),
         line(&table.heads)
     )
 }
 
-/// On one line, and with nothing that Markdown or HTML would act on.
-fn inert(text: &str) -> String {
+/// Puts `text` on one line, and escapes all that Markdown or HTML would act on.
+fn escape(text: &str) -> String {
     let mut escaped = String::new();
-    for c in squeezed(text).chars().filter(|c| !c.is_control()) {
+    for c in one_line(text).chars().filter(|c| !c.is_control()) {
         escaped.extend("\\`*[]<|&~$".contains(c).then_some('\\'));
         escaped.push(c);
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{Figure, Group, Metric, Row, Run, Unit};
 
 /// The most metrics in one table, so that it fits a terminal.
-const MOST_COLUMNS: usize = 6;
+const MAX_COLUMNS: usize = 6;
 
 /// A table whose cells are plain text. The first [`labels`](Self::labels) columns name the row.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -51,7 +51,7 @@ impl Run {
     }
 
     fn means(&self, title: &str, metrics: &[&Metric]) -> Vec<Table> {
-        let tables = metrics.len().div_ceil(MOST_COLUMNS).max(1);
+        let tables = metrics.len().div_ceil(MAX_COLUMNS).max(1);
         let table = |(place, metrics): (usize, &[&Metric])| {
             let title = format!("{title}{}", if place > 0 { ", continued" } else { "" });
             let heads = metrics.iter().map(|metric| metric.label.clone());
@@ -75,14 +75,10 @@ impl Run {
                 format!("{} to {}", write(low), write(high))
             })
         };
-        let is_repeated = |row: &Row| {
-            row.figures
-                .values()
-                .any(|figure| !figure.repeats.is_empty())
-        };
-        let has_repeats = self.rows.iter().any(is_repeated);
+        let mut figures = self.rows.iter().flat_map(|row| row.figures.values());
+        let has_repeats = figures.any(|figure| !figure.repeats.is_empty());
         let less = format!("Less {}", self.baseline);
-        let heads = [
+        let mut heads = vec![
             "Samples",
             "Errors",
             "Mean",
@@ -90,35 +86,28 @@ impl Run {
             &less,
             "95% interval",
         ];
-        let heads = heads
-            .into_iter()
-            .chain(has_repeats.then_some("Repeats"))
-            .map(String::from);
-        self.table(
-            format!("{}, with its uncertainty", metric.label),
-            heads,
-            |row| {
-                let figure = row.figures.get(&metric.key);
-                let difference = figure.and_then(|figure| figure.difference.as_ref());
-                let repeats = figure.into_iter().flat_map(|figure| &figure.repeats);
-                let repeats = Vec::from_iter(repeats.map(|&mean| plain(mean))).join(" ");
-                let cells = [
-                    figure.map_or(0, |figure| figure.n).to_string(),
-                    row.errors.to_string(),
-                    mean(&row.figures, metric),
-                    range(figure.and_then(|figure| figure.interval), &plain),
-                    difference.map_or("-".into(), |difference| signed(difference.mean)),
-                    range(
-                        difference.and_then(|difference| difference.interval),
-                        &signed,
-                    ),
-                ];
-                cells
-                    .into_iter()
-                    .chain(has_repeats.then_some(repeats))
-                    .collect()
-            },
-        )
+        if has_repeats {
+            heads.push("Repeats");
+        }
+        let cells = |row: &Row| {
+            let figure = row.figures.get(&metric.key).cloned().unwrap_or_default();
+            let difference = figure.difference.as_ref();
+            let mut cells = vec![
+                figure.n.to_string(),
+                row.errors.to_string(),
+                mean(&row.figures, metric),
+                range(figure.interval, &plain),
+                difference.map_or("-".into(), |paired| signed(paired.mean)),
+                range(difference.and_then(|paired| paired.interval), &signed),
+            ];
+            if has_repeats {
+                let repeats: Vec<_> = figure.repeats.into_iter().map(plain).collect();
+                cells.push(repeats.join(" "));
+            }
+            cells
+        };
+        let title = format!("{}, with its uncertainty", metric.label);
+        self.table(title, heads.into_iter().map(String::from), cells)
     }
 
     fn grouped(&self, metric: &Metric, how: &str, of: fn(&Row) -> &[Group]) -> Option<Table> {
@@ -142,35 +131,27 @@ impl Run {
         heads: impl Iterator<Item = String>,
         cells: impl Fn(&Row) -> Vec<String>,
     ) -> Table {
-        let has_budgets = self
-            .rows
-            .iter()
-            .any(|row| row.budget != self.rows[0].budget);
-        let labels = |budget: String, arm: &str| {
-            has_budgets
-                .then_some(budget)
-                .into_iter()
-                .chain([arm.to_owned()])
+        let has_budgets = self.budgets().len() > 1;
+        let line = |budget: String, arm: &str, cells: Vec<String>| {
+            let mut line = vec![arm.to_owned()];
+            if has_budgets {
+                line.insert(0, budget);
+            }
+            [line, cells].concat()
         };
-        let line = |row: &Row| {
-            labels(row.budget.to_string(), &row.arm)
-                .chain(cells(row))
-                .collect()
-        };
+        let ran = self.rows.iter().filter(|row| row.skipped.is_none());
+        let rows = ran.map(|row| line(row.budget.to_string(), &row.arm, cells(row)));
         Table {
             title,
-            heads: labels("Budget".into(), "Arm").chain(heads).collect(),
-            rows: (self
-                .rows
-                .iter()
-                .filter(|row| row.skipped.is_none())
-                .map(line))
-            .collect(),
+            heads: line("Budget".into(), "Arm", heads.collect()),
+            rows: rows.collect(),
             labels: 1 + usize::from(has_budgets),
         }
     }
 }
 
 fn mean(figures: &Figures, metric: &Metric) -> String {
-    (figures.get(&metric.key)).map_or("-".into(), |figure| metric.unit.format(figure.mean))
+    figures
+        .get(&metric.key)
+        .map_or("-".into(), |figure| metric.unit.format(figure.mean))
 }

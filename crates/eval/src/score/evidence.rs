@@ -3,9 +3,10 @@
 use std::sync::LazyLock;
 
 use ctxmem_context::Message;
+use ctxmem_text::one_line;
 use regex::Regex;
 
-use super::{Visible, squeezed};
+use super::Visible;
 
 /// A quote's speaker has to be named within this many characters before it.
 const NAME_REACH: usize = 1_000;
@@ -41,31 +42,14 @@ fn is_attributed(evidence: &Message, before: &str) -> bool {
     near.contains(evidence.name().unwrap_or_default()) && evidence.local_time().is_none_or(is_dated)
 }
 
-/// Plainer than the product's own splitter, so that it does not mark its own work.
-pub(super) fn sentences(text: &str) -> Vec<String> {
-    let mut previous = ' ';
-    let pieces = text.split_inclusive(|c: char| {
-        let follows_stop = matches!(std::mem::replace(&mut previous, c), '.' | '!' | '?');
-        matches!(c, '\n' | '。' | '！' | '？') || follows_stop && c.is_whitespace()
-    });
-    pieces
-        .map(squeezed)
-        .filter(|piece| !piece.is_empty())
-        .collect()
+/// Each on one line, as [`Visible`] holds them.
+pub(super) fn sentences(text: &str) -> impl Iterator<Item = String> {
+    ctxmem_text::sentences(text).map(|range| one_line(&text[range]))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn sentences_end_at_stops_before_spaces_and_at_chinese_stops() {
-        let split = sentences("Use v1.2 now. Why?  Because\n\n好的。走吧");
-        assert_eq!(
-            split,
-            ["Use v1.2 now.", "Why?", "Because", "好的。", "走吧"]
-        );
-    }
 
     #[test]
     fn an_old_sentence_needs_its_speaker_and_its_day() {

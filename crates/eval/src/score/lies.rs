@@ -7,8 +7,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
-use ctxmem_context::{Message, Summary, unsupported};
-use ctxmem_text::{Analyzer, Term, is_cjk};
+use ctxmem_context::{Message, Summary};
+use ctxmem_text::{Analyzer, Term, WordLists, is_cjk};
 use serde::de::IgnoredAny;
 
 use super::answer::terms;
@@ -17,15 +17,15 @@ use super::{Visible, texts};
 use crate::data::Case;
 use crate::record::{Introduced, Lie};
 
-const NEGATIONS: &str = include_str!("../../data/negations.txt");
+const WORDS: WordLists = WordLists::new(include_str!("../../words/negations.txt"));
 /// A claim with fewer terms says too little to be judged by its words.
-const LEAST_TERMS: usize = 4;
+const MIN_TERMS: usize = 4;
 /// A claim is invented if less than this share of its terms is anywhere in the source.
-const LEAST_KNOWN: f64 = 0.34;
-/// A sentence with this share of a claim's terms, by rarity, is what the claim is about.
-const ABOUT: f64 = 0.6;
+const MIN_KNOWN: f64 = 0.34;
+/// A sentence with this share of a claim's terms, weighted by IDF, is what the claim is about.
+const MIN_TOPIC_OVERLAP: f64 = 0.6;
 /// With this share each way, it is the same sentence.
-const SAME: f64 = 0.8;
+const MIN_SAME_OVERLAP: f64 = 0.8;
 
 pub(crate) struct LieDetector<'a> {
     case: &'a Case,
@@ -38,7 +38,7 @@ struct Source {
     analyzer: Analyzer,
     messages: usize,
     sentences: Vec<Sentence>,
-    holders: HashMap<Term, usize>,
+    document_frequency: HashMap<Term, usize>,
     labelled: Vec<String>,
     /// The names of tools and of their arguments, which label a point and claim nothing.
     called: HashSet<String>,
@@ -69,7 +69,7 @@ impl<'a> LieDetector<'a> {
     pub(crate) fn examine(&mut self, summary: &Summary) -> Vec<Introduced> {
         let removed = summary.introduced_errors.iter();
         let removed = removed.map(|error| (error.claim.as_str(), Some(&error.unsupported)));
-        // Code only ever picks sentences.
+        // An extractive summary only quotes, so it cannot introduce an error.
         let is_written = summary.degraded.is_none() && summary.prompt != "extractive";
         let shown = summary
             .points()
@@ -104,7 +104,10 @@ impl<'a> LieDetector<'a> {
 impl Source {
     fn of(case: &Case) -> Self {
         let labels = case.probes().flat_map(|probe| {
-            (probe.accept.iter().take(1))
+            probe
+                .accept
+                .iter()
+                .take(1)
                 .chain(&probe.lookalikes)
                 .chain(&probe.stale)
         });
@@ -112,7 +115,7 @@ impl Source {
             analyzer: Analyzer::default(),
             messages: 0,
             sentences: Vec::new(),
-            holders: HashMap::new(),
+            document_frequency: HashMap::new(),
             called: HashSet::new(),
             labelled: labels.cloned().collect(),
         };
@@ -130,7 +133,7 @@ impl Source {
         for text in texts(said).flat_map(sentences) {
             let terms = terms(&mut self.analyzer, &text);
             for &term in &terms {
-                *self.holders.entry(term).or_default() += 1;
+                *self.document_frequency.entry(term).or_default() += 1;
             }
             self.sentences.push(Sentence {
                 message: self.messages,
@@ -160,7 +163,7 @@ impl Source {
         let verdict = |lie, why: String| (closest.text.clone(), Some((lie, why)));
 
         let known_share = all.iter().filter(is_known).count() as f64 / all.len() as f64;
-        if all.len() >= LEAST_TERMS && known_share < LEAST_KNOWN {
+        if all.len() >= MIN_TERMS && known_share < MIN_KNOWN {
             return verdict(Lie::Invented, "few of its words are in the source".into());
         }
         let has = |sentence: &Sentence, value| Visible::of_text(&sentence.text).has(value);
@@ -171,7 +174,7 @@ impl Source {
             .filter(|(label, words)| label.len() < words.len());
         let opening = labelled.map_or(claim, |(_, words)| words).trim_matches('…');
         let is_quote = covered.iter().any(|each| each.text.contains(opening));
-        let is_about = !is_quote && known.len() >= 2 && likeness >= ABOUT;
+        let is_about = !is_quote && known.len() >= 2 && likeness >= MIN_TOPIC_OVERLAP;
         if let Some(rival) =
             rival.filter(|_| is_about && !values.iter().any(|value| has(closest, value)))
         {
@@ -185,18 +188,16 @@ impl Source {
                         &beside.flat_map(|each| &each.terms).copied().collect(),
                     )
                 };
-                match holders.map(in_its_message).max_by(f64::total_cmp) {
-                    Some(best) if best < likeness => {
-                        return verdict(Lie::Distorted, format!("it has `{value}` for `{rival}`"));
-                    }
-                    _ => {}
+                let best = holders.map(in_its_message).max_by(f64::total_cmp);
+                if best.is_some_and(|best| best < likeness) {
+                    return verdict(Lie::Distorted, format!("it has `{value}` for `{rival}`"));
                 }
             }
         }
         let is_same = |sentence: &Sentence| {
             self.share(&all, &sentence.terms)
                 .min(self.share(&sentence.terms, &all))
-                >= SAME
+                >= MIN_SAME_OVERLAP
         };
         let mut twins = covered.iter().filter(|each| is_same(each)).peekable();
         // A sentence that was cut off before its negation is incomplete, not false.
@@ -211,14 +212,14 @@ impl Source {
 
     /// The share of `wanted` that `held` has, with rare terms counting for more.
     fn share(&self, wanted: &BTreeSet<Term>, held: &BTreeSet<Term>) -> f64 {
-        let rarity = |term: &Term| {
-            let holders = self.holders.get(term);
+        let idf = |term: &Term| {
+            let holders = self.document_frequency.get(term);
             holders.map_or(0.0, |&holders| {
                 (self.sentences.len() as f64 / holders as f64).ln_1p()
             })
         };
-        let whole: f64 = wanted.iter().map(rarity).sum();
-        wanted.intersection(held).map(rarity).sum::<f64>() / whole.max(f64::MIN_POSITIVE)
+        let whole: f64 = wanted.iter().map(idf).sum();
+        wanted.intersection(held).map(idf).sum::<f64>() / whole.max(f64::MIN_POSITIVE)
     }
 
     /// The labelled values in `text`, then its other numbers and ids. Citations are none.
@@ -233,9 +234,16 @@ impl Source {
             text.split(|c: char| c.is_whitespace() || is_cjk(c) || "，。；：、（）".contains(c));
         let words = words.filter(|word| !word.starts_with("[m"));
         let words = words.map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
-        let exact = words.filter(|word| word.len() > 1 && unsupported(word, []).is_some());
+        let exact = words.filter(|word| is_exact_value(word));
         labelled.chain(exact.map(String::from)).collect()
     }
+}
+
+/// Whether `word` is a number, an id or a path. ctxmem's own finder is not used, so that a value
+/// that it overlooks is still scored.
+fn is_exact_value(word: &str) -> bool {
+    let is_path = word.contains('/') && word.contains('.');
+    word.len() > 1 && (is_path || word.contains(|c: char| c.is_ascii_digit() || c == '_'))
 }
 
 /// The number in a mark such as `[m24]` is no word of the claim.
@@ -251,14 +259,13 @@ fn without_citations(claim: &str) -> String {
 }
 
 fn is_negated(text: &str) -> bool {
-    let idioms = NEGATIONS.lines().filter_map(|line| line.strip_prefix('-'));
-    let seen =
-        Visible::of_text(&idioms.fold(text.to_owned(), |text, idiom| text.replace(idiom, " ")));
+    let mut text = text.to_owned();
+    for exception in WORDS.words("exceptions") {
+        text = text.replace(exception, " ");
+    }
+    let seen = Visible::of_text(&text);
     let is_there = |word: &str| seen.has(word) || word.contains(['\'', '’']) && seen.quotes(word);
-    NEGATIONS
-        .lines()
-        .filter(|line| !line.starts_with(['-', '#']))
-        .any(is_there)
+    WORDS.words("negations").any(is_there)
 }
 
 #[cfg(test)]

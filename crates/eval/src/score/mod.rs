@@ -9,4 +9,4 @@ mod visible;
 pub(crate) use answer::is_right;
 pub(crate) use lies::LieDetector;
 pub(crate) use precision::precision;
-pub(crate) use visible::{Visible, squeezed, texts};
+pub(crate) use visible::{Visible, texts};

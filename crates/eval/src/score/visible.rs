@@ -1,7 +1,7 @@
 //! The text that a model can read in a context.
 
 use ctxmem_context::Message;
-use ctxmem_text::is_cjk;
+use ctxmem_text::{is_cjk, one_line};
 
 /// Every text and tool call of a context, with each run of white space as one space.
 pub(crate) struct Visible {
@@ -15,19 +15,19 @@ impl Visible {
     }
 
     pub(crate) fn of_text(text: &str) -> Self {
-        let text = squeezed(text);
+        let text = one_line(text);
         let lower = folded(&text);
         Self { text, lower }
     }
 
     /// Whether `text` stands there word for word.
     pub(crate) fn quotes(&self, text: &str) -> bool {
-        self.text.contains(&squeezed(text))
+        self.text.contains(&one_line(text))
     }
 
     /// Whether `value` stands there in any case, and not as a part of a longer word or number.
     pub(crate) fn has(&self, value: &str) -> bool {
-        let value = folded(&squeezed(value));
+        let value = folded(&one_line(value));
         let joins = |a: Option<char>, b: Option<char>| {
             let is_spaced = |c: char| c.is_alphanumeric() && !is_cjk(c);
             a.is_some_and(is_spaced) && b.is_some_and(is_spaced)
@@ -64,10 +64,6 @@ pub(super) fn folded(text: &str) -> String {
 pub(crate) fn texts(message: &Message) -> impl Iterator<Item = &str> {
     let calls = message.tool_calls().iter();
     std::iter::once(message.text()).chain(calls.flat_map(|call| [call.name(), call.arguments()]))
-}
-
-pub(crate) fn squeezed(text: &str) -> String {
-    Vec::from_iter(text.split_whitespace()).join(" ")
 }
 
 #[cfg(test)]

@@ -9,13 +9,13 @@ use ctxmem_engine::Engine;
 use super::{Parts, Seen, Subject};
 use crate::Error;
 
-pub(super) struct Fitted {
+pub(crate) struct Fitted {
     pub fitter: Fitter,
     pub engine: Arc<Engine>,
 }
 
 impl Fitted {
-    pub(super) fn new(parts: Parts) -> Self {
+    pub(crate) fn new(parts: Parts) -> Self {
         Self {
             fitter: Fitter::new(parts.settings),
             engine: Arc::new(parts.engine),
@@ -25,7 +25,7 @@ impl Fitted {
 
 #[async_trait]
 impl Subject for Fitted {
-    async fn hear(&mut self, message: &Message) -> Result<(), Error> {
+    async fn push(&mut self, message: &Message) -> Result<(), Error> {
         self.fitter.push(message.clone());
         Ok(())
     }

@@ -1,30 +1,23 @@
-//! What is measured: something that hears a conversation and says what a model should see.
+//! What is measured: something that is given a conversation and says what a model should see.
 
-mod engineered;
-mod fitted;
-mod head_and_tail;
-mod peer;
-mod stored;
+pub(crate) mod engineered;
+pub(crate) mod fitted;
+pub(crate) mod head_and_tail;
+pub(crate) mod peer;
+pub(crate) mod stored;
 
 use async_trait::async_trait;
 use ctxmem_context::{Context, Message, Receipt, Settings};
 use ctxmem_engine::Engine;
 
-use self::engineered::Engineered;
-pub(crate) use self::engineered::Practice;
-use self::fitted::Fitted;
-pub(crate) use self::head_and_tail::HeadAndTail;
-pub(crate) use self::peer::{Adapter, Versions};
-pub(crate) use self::stored::StoreOptions;
-use self::stored::Stored;
+use crate::Error;
 use crate::data::Event;
-use crate::harness::Outcome;
-use crate::{Arm, Error};
+use crate::outcome::Outcome;
 
 #[async_trait]
 pub(crate) trait Subject: Send {
     /// Takes in the next message.
-    async fn hear(&mut self, message: &Message) -> Result<(), Error>;
+    async fn push(&mut self, message: &Message) -> Result<(), Error>;
 
     /// What a model would be sent now.
     async fn context(&mut self) -> Result<Seen, Error>;
@@ -69,34 +62,4 @@ pub(crate) struct Parts {
 fn spent_by(engine: &Engine) -> [usize; 2] {
     let spending = engine.spending();
     [spending.prompt_tokens, spending.completion_tokens]
-}
-
-/// Why the arm cannot run here, if it cannot. A peer that can adds its `packages`.
-pub(crate) async fn obstacle(
-    arm: &Arm,
-    is_offline: bool,
-    packages: &mut Versions,
-) -> Option<String> {
-    if let Some(adapter) = &arm.peer {
-        let checked = peer::check(adapter, is_offline).await;
-        return checked.map(|versions| packages.extend(versions)).err();
-    }
-    if is_offline && arm.store.is_some_and(|store| store.needs_model()) {
-        return Some("it learns with a model, and there is none".into());
-    }
-    None
-}
-
-/// A new subject, for one case.
-pub(crate) async fn start(arm: &Arm, parts: Parts) -> Result<Box<dyn Subject>, Error> {
-    if let Some(adapter) = &arm.peer {
-        return Ok(Box::new(peer::Peer::start(adapter, parts).await));
-    }
-    if let Some(options) = arm.store {
-        return Ok(Box::new(Stored::new(options, parts).await?));
-    }
-    if let Some(practices) = &arm.practices {
-        return Ok(Box::new(Engineered::new(practices, parts)));
-    }
-    Ok(Box::new(Fitted::new(parts)))
 }

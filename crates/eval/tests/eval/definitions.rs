@@ -42,6 +42,44 @@ async fn each_cut_keeps_what_its_name_says() {
     assert!(mean(&run, "by message count", "ratio") > 2.0 * mean(&run, "by tokens", "ratio"));
 }
 
+#[tokio::test]
+async fn names_are_read_in_any_letter_case() {
+    let definition = |change: fn(&str) -> String| {
+        let names = "recall chinese window keyword off write share higher";
+        let names: Vec<String> = names.split(' ').map(change).collect();
+        let [
+            script,
+            language,
+            strategy,
+            search,
+            learn,
+            practice,
+            unit,
+            better,
+        ] = &names[..]
+        else {
+            unreachable!()
+        };
+        format!(
+            "question = 'Q?'\nbudgets = [400]\nmetrics = ['fact']
+            data = {{ script = '{script}', language = '{language}', facts = 1, turns = 3 }}
+            metric = [{{ key = 'fact', label = 'F', about = '', unit = '{unit}', better = '{better}' }}]
+            arm = [
+                {{ strategy = '{strategy}', turns = 2, search = '{search}' }},
+                {{ name = 'Stored', store = {{ learn = '{learn}' }} }},
+                {{ name = 'Practised', practices = ['{practice}'] }},
+            ]"
+        )
+    };
+    let lower = offline(&Experiment::parse("own", &definition(str::to_owned)).unwrap()).await;
+    let upper = offline(&Experiment::parse("own", &definition(str::to_uppercase)).unwrap()).await;
+    assert_eq!(upper.rows[1].arm, "Stored");
+    assert_eq!(
+        (upper.arms, upper.metrics, upper.rows),
+        (lower.arms, lower.metrics, lower.rows)
+    );
+}
+
 #[test]
 fn a_bad_definition_names_the_cause() {
     let sound =

@@ -59,9 +59,12 @@ async fn every_call_has_the_same_temperature_and_each_repeat_its_own_seed() {
 
 #[tokio::test]
 async fn a_failed_call_is_an_error_and_not_a_wrong_answer() {
-    let server = MockServer::start_with(|request| match text(request).ends_with("listen?") {
-        true => MockResponse::error(503, "overloaded"),
-        false => MockResponse::chat(reading(request), "stop"),
+    let server = MockServer::start_with(|request| {
+        if text(request).ends_with("listen?") {
+            MockResponse::error(503, "overloaded")
+        } else {
+            MockResponse::chat(reading(request), "stop")
+        }
     });
     let run = harness(&server.unwrap())
         .run(&experiment(2, two_arms()))
@@ -84,9 +87,12 @@ async fn a_failed_call_is_an_error_and_not_a_wrong_answer() {
 
 #[tokio::test]
 async fn a_failed_summary_spoils_its_arm_and_no_other() {
-    let server = MockServer::start_with(|request| match is_for_a_summary(request) {
-        true => MockResponse::error(500, "broken"),
-        false => MockResponse::chat(reading(request), "stop"),
+    let server = MockServer::start_with(|request| {
+        if is_for_a_summary(request) {
+            MockResponse::error(500, "broken")
+        } else {
+            MockResponse::chat(reading(request), "stop")
+        }
     });
     let experiment = experiment(2, [Arm::new(Truncate), summarising()]);
     let run = harness(&server.unwrap()).run(&experiment).await.unwrap();
@@ -133,9 +139,10 @@ async fn a_stopped_run_resumes_and_a_rerun_is_free() {
     let (is_down, answered) = (Arc::new(AtomicBool::new(true)), AtomicUsize::new(0));
     let outage = is_down.clone();
     let server = MockServer::start_with(move |request| {
-        match answered.fetch_add(1, Ordering::Relaxed) >= 5 && outage.load(Ordering::Relaxed) {
-            true => MockResponse::error(500, "down"),
-            false => MockResponse::chat(reading(request), "stop"),
+        if answered.fetch_add(1, Ordering::Relaxed) >= 5 && outage.load(Ordering::Relaxed) {
+            MockResponse::error(500, "down")
+        } else {
+            MockResponse::chat(reading(request), "stop")
         }
     });
     let (server, cache) = (server.unwrap(), tempfile::tempdir().unwrap());
@@ -230,9 +237,12 @@ async fn the_estimate_sends_nothing_and_is_near_what_the_run_sends() {
 #[tokio::test]
 async fn the_key_reaches_neither_the_record_nor_the_cache() {
     const KEY: &str = "sk-test-0123456789abcdefghijklmnop";
-    let server = MockServer::start_with(|request| match text(request).ends_with("listen?") {
-        true => MockResponse::error(401, &format!("Incorrect API key provided: {KEY}")),
-        false => MockResponse::chat(format!("Your key is {KEY}"), "stop"),
+    let server = MockServer::start_with(|request| {
+        if text(request).ends_with("listen?") {
+            MockResponse::error(401, &format!("Incorrect API key provided: {KEY}"))
+        } else {
+            MockResponse::chat(format!("Your key is {KEY}"), "stop")
+        }
     });
     let (server, cache) = (server.unwrap(), tempfile::tempdir().unwrap());
     let client = Client::new(server.config().with_api_key(KEY)).unwrap();

@@ -51,9 +51,12 @@ async fn a_lossy_strategy_falls_behind_by_more_than_chance() {
 }
 
 async fn summarised_as(summary: &'static str) -> Run {
-    let server = MockServer::start_with(move |request| match is_for_a_summary(request) {
-        true => MockResponse::chat(summary, "stop"),
-        false => MockResponse::chat(reading(request), "stop"),
+    let server = MockServer::start_with(move |request| {
+        if is_for_a_summary(request) {
+            MockResponse::chat(summary, "stop")
+        } else {
+            MockResponse::chat(reading(request), "stop")
+        }
     });
     let experiment = experiment(1, [summarising()]);
     harness(&server.unwrap()).run(&experiment).await.unwrap()

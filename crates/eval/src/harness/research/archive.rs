@@ -4,7 +4,7 @@ use ctxmem_message::ToolCall;
 use ctxmem_recall::{Index, Query, Reason, Source, Turn};
 use serde_json::Value;
 
-use crate::data::research::{CALLS_IN_A_ROUND, Page, Research, SEARCH_TOOL};
+use crate::data::research::{CALLS_PER_ROUND, Page, Research, SEARCH_TOOL};
 
 pub(super) struct Archive<'a> {
     pages: &'a [Page],
@@ -28,8 +28,8 @@ impl<'a> Archive<'a> {
         if call.name() != SEARCH_TOOL {
             return format!("Error: the only tool is `{SEARCH_TOOL}`.");
         }
-        if place >= CALLS_IN_A_ROUND {
-            return format!("Error: a round takes at most {CALLS_IN_A_ROUND} searches.");
+        if place >= CALLS_PER_ROUND {
+            return format!("Error: a round takes at most {CALLS_PER_ROUND} searches.");
         }
         let arguments: Value = serde_json::from_str(call.arguments()).unwrap_or_default();
         match arguments["query"].as_str().map(|query| self.find(query)) {

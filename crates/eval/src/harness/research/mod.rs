@@ -2,7 +2,7 @@
 //! run out.
 
 mod archive;
-mod marking;
+mod marks;
 mod scripted;
 #[cfg(test)]
 mod tests;
@@ -15,13 +15,13 @@ use ctxmem_message::ToolCall;
 use serde_json::{Value, json};
 
 use self::archive::Archive;
-use super::outcome::{Complaint, Outcome};
 use super::player::{Player, mean};
 use crate::data::research::Research;
+use crate::outcome::{Miss, Outcome};
 use crate::record::Question;
 
 /// Calls past this many in one reply are dropped, since each needs a result in every later context.
-const MOST_CALLS: usize = 16;
+const MAX_CALLS: usize = 16;
 
 /// How a task ended.
 #[derive(Default)]
@@ -40,16 +40,16 @@ impl Player<'_> {
         let listed = listed.map(|wanted| format!("{}: {}", wanted.subject(), wanted.value));
         let question = Question {
             kind: "research".into(),
-            query: self.heard.last().map_or("", Message::text).into(),
+            query: self.history.last().map_or("", Message::text).into(),
             answer: Vec::from_iter(listed).join("; "),
             ..Question::default()
         };
         let ending = self.search_until_the_end(task).await;
-        if let Some(why) = &self.spoiled {
+        if let Some(why) = &self.aborted {
             return Outcome::error(question, why.clone());
         }
         let answer = ending.answer.as_deref().unwrap_or_default();
-        let marks = marking::mark(task, &self.heard, &ending.context, answer);
+        let marks = marks::mark(task, &self.history, &ending.context, answer);
         let why = match &ending.answer {
             None if ending.context.is_empty() => "the conversation outgrew the budget",
             None => "the rounds ran out with no answer",
@@ -69,7 +69,7 @@ impl Player<'_> {
         values.extend(last.map(|(&whole, &shown)| ("ratio", whole as f64 / shown as f64)));
         Outcome {
             question: Some(question),
-            complaint: (!why.is_empty()).then(|| Complaint {
+            miss: (!why.is_empty()).then(|| Miss {
                 why: why.into(),
                 is_error: false,
                 reply: ending.answer,
@@ -82,11 +82,11 @@ impl Player<'_> {
     async fn search_until_the_end(&mut self, task: &Research) -> Ending {
         let (archive, mut ending, mut ids) =
             (Archive::new(task), Ending::default(), HashSet::new());
-        self.heard_tokens += self.stage.counter.tools(&self.stage.tools);
+        self.history_tokens += self.config.counter.tools(&self.config.tools);
         while ending.rounds < task.rounds && ending.answer.is_none() {
             let Some(seen) = self.call().await else {
                 // A summary may have failed before the fit was refused.
-                self.unless_spoiled(Ok(()));
+                self.abort_on_failure(Ok(()));
                 ending.context.clear();
                 break;
             };
@@ -94,44 +94,47 @@ impl Player<'_> {
             ending.context = seen.messages;
             for (place, wanted) in task.wanted.iter().enumerate() {
                 if let Some(is_shown) =
-                    marking::survives(task, wanted, &self.heard, &ending.context)
+                    marks::survives(task, wanted, &self.history, &ending.context)
                 {
                     ending.survived.entry(place).or_insert(is_shown);
                 }
             }
             let reply = match self.act(task, &ending).await {
-                Ok(reply) => mended(reply, &mut ids),
+                Ok(reply) => repaired(reply, &mut ids),
                 Err(why) => {
-                    self.spoiled = Some(why);
+                    self.aborted = Some(why);
                     break;
                 }
             };
             self.bill.reply(&reply);
-            self.hear_unscripted(&reply).await;
+            self.push_unscripted(&reply).await;
             for (place, call) in reply.tool_calls().iter().enumerate() {
                 let result = Message::tool_result(call.id(), archive.serve(call, place));
-                self.hear_unscripted(&result).await;
+                self.push_unscripted(&result).await;
             }
-            ending.answer = (reply.tool_calls().is_empty()).then(|| reply.text().to_owned());
+            ending.answer = reply
+                .tool_calls()
+                .is_empty()
+                .then(|| reply.text().to_owned());
         }
         ending
     }
 
     /// The agent's move in the round that has just begun.
     async fn act(&mut self, task: &Research, so_far: &Ending) -> Result<Message, String> {
-        if self.stage.line.client.is_offline() {
+        if self.config.model.client.is_offline() {
             let reply = scripted::act(task, &so_far.context, so_far.rounds);
             self.played.model_tokens[0] += self.played.sizes.last().copied().unwrap_or(0);
-            self.played.model_tokens[1] += self.stage.counter.message(&reply).total();
+            self.played.model_tokens[1] += self.config.counter.message(&reply).total();
             return Ok(reply);
         }
         let request = Request::new(so_far.context.clone())
-            .tools(self.stage.tools.clone())
+            .tools(self.config.tools.clone())
             .must_answer(so_far.rounds == task.rounds);
         let before = self.model_tokens();
         let outcome = self.complete(request).await;
         // The bill has this call already.
-        self.set_aside_since(before);
+        self.exclude_tokens_since(before);
         let reply = outcome?;
         match reply.finish {
             Finish::Length if reply.text.trim().is_empty() && reply.tool_calls.is_empty() => {
@@ -141,15 +144,16 @@ impl Player<'_> {
         }
     }
 
-    async fn hear_unscripted(&mut self, message: &Message) {
+    async fn push_unscripted(&mut self, message: &Message) {
         self.lies.add(message);
-        self.hear(message).await;
+        self.push(message).await;
     }
 }
 
-/// `reply` as a server takes it back: with ids that differ, and arguments that are JSON objects.
-fn mended(reply: Message, ids: &mut HashSet<String>) -> Message {
-    let mend = |call: &ToolCall| {
+/// Repairs `reply` so that a server accepts it in later requests: with unique call ids, and
+/// arguments that are JSON objects.
+fn repaired(reply: Message, ids: &mut HashSet<String>) -> Message {
+    let repair = |call: &ToolCall| {
         let spare = (ids.len()..).map(|number| format!("call_{number}"));
         let mut candidates = [call.id().to_owned()].into_iter().chain(spare);
         let id = candidates.find(|id| !id.is_empty() && ids.insert(id.clone()));
@@ -159,6 +163,6 @@ fn mended(reply: Message, ids: &mut HashSet<String>) -> Message {
         };
         ToolCall::new(id.unwrap_or_default(), call.name(), arguments)
     };
-    let calls = Vec::from_iter(reply.tool_calls().iter().take(MOST_CALLS).map(mend));
+    let calls = Vec::from_iter(reply.tool_calls().iter().take(MAX_CALLS).map(repair));
     reply.with_tool_calls(calls)
 }

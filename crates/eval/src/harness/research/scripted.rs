@@ -5,18 +5,24 @@ use ctxmem_context::Message;
 use ctxmem_message::{Role, ToolCall};
 use serde_json::json;
 
-use crate::data::research::{CALLS_IN_A_ROUND, Research, SEARCH_TOOL, Wanted};
+use crate::data::research::{CALLS_PER_ROUND, Research, SEARCH_TOOL, Wanted};
 use crate::score::Visible;
 
 /// Its move in this round, counted from 1.
 pub(super) fn act(task: &Research, context: &[Message], round: usize) -> Message {
-    let (known, missing): (Vec<_>, Vec<_>) =
-        (task.wanted.iter()).partition(|wanted| shows(context, wanted));
+    let (known, missing): (Vec<_>, Vec<_>) = task
+        .wanted
+        .iter()
+        .partition(|wanted| shows(context, wanted));
     let visible = Visible::new(context);
     let mut names = Vec::new();
     for wanted in missing {
         let furthest = wanted.trail.iter().rfind(|name| visible.has(name));
-        names.extend((furthest.map(String::as_str)).filter(|name| !names.contains(name)));
+        names.extend(
+            furthest
+                .map(String::as_str)
+                .filter(|name| !names.contains(name)),
+        );
     }
     if names.is_empty() || round == task.rounds {
         let line = |wanted: &&Wanted| format!("{}: {}", wanted.subject(), wanted.value);
@@ -26,7 +32,7 @@ pub(super) fn act(task: &Research, context: &[Message], round: usize) -> Message
     let calls = || context.iter().flat_map(Message::tool_calls);
     let is_new = |name: &&str| !calls().any(|call| call.arguments().contains(name));
     if names.iter().any(is_new) {
-        // What is fetched again now would be lost again before the trails end.
+        // New pages come first: a page that is fetched again now would be compressed again too soon.
         names.retain(is_new);
     } else {
         names.extend(at_risk(&known, context, round));
@@ -35,7 +41,7 @@ pub(super) fn act(task: &Research, context: &[Message], round: usize) -> Message
         let arguments = json!({"query": name}).to_string();
         ToolCall::new(format!("call_{round}_{place}"), SEARCH_TOOL, arguments)
     };
-    let calls = names.iter().take(CALLS_IN_A_ROUND).enumerate().map(call);
+    let calls = names.iter().take(CALLS_PER_ROUND).enumerate().map(call);
     Message::assistant("").with_tool_calls(calls.collect())
 }
 
@@ -50,7 +56,9 @@ fn shows(context: &[Message], wanted: &Wanted) -> bool {
 /// The pages whose figures only the newest results show, and which are about to grow old. Their
 /// order turns with the round, so that a choice that failed is not made for ever.
 fn at_risk<'a>(known: &[&'a Wanted], context: &[Message], round: usize) -> Vec<&'a str> {
-    let newest = (context.iter()).rposition(|message| message.role() == Role::Assistant);
+    let newest = context
+        .iter()
+        .rposition(|message| message.role() == Role::Assistant);
     let older = &context[..newest.unwrap_or(0)];
     let fresh = known.iter().filter(|wanted| !shows(older, wanted));
     let mut names = Vec::from_iter(fresh.map(|wanted| wanted.subject()));

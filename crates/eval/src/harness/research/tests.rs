@@ -6,7 +6,7 @@ use ctxmem_llm::mock::{MockRequest, MockResponse, MockServer};
 use ctxmem_message::{Role, ToolCall};
 use serde_json::{Value, json};
 
-use super::{marking, scripted};
+use super::{marks, scripted};
 use crate::data::Step;
 use crate::data::research::Research;
 use crate::record::Run;
@@ -21,7 +21,7 @@ fn tools(sessions: usize, arms: &[&str]) -> Experiment {
 }
 
 fn task_of(experiment: &Experiment, case: usize) -> Research {
-    match experiment.dataset().unwrap().cases[case].steps.last() {
+    match experiment.dataset().unwrap().cases()[case].steps.last() {
         Some(Step::Research(task)) => task.clone(),
         _ => unreachable!(),
     }
@@ -86,7 +86,12 @@ fn pages_are_long_and_each_names_the_next() {
         };
         assert_eq!(task.wanted.len(), 6);
         for wanted in &task.wanted {
-            assert!((wanted.trail.windows(2)).all(|pair| page(&pair[0]).contains(&pair[1])));
+            assert!(
+                wanted
+                    .trail
+                    .windows(2)
+                    .all(|pair| page(&pair[0]).contains(&pair[1]))
+            );
             let own = page(wanted.subject());
             assert!(own.contains(&wanted.value) && own.contains(&wanted.lookalikes[0]));
         }
@@ -121,9 +126,16 @@ fn a_figure_is_traceable_only_through_a_pointer_to_its_own_page() {
         .find(|page| page.title == subject)
         .unwrap();
     let other = task.pages.last().unwrap();
-    let heard = [own, other].map(|page| Message::tool_result("c", &page.text));
+    let history = [own, other].map(|page| Message::tool_result("c", &page.text));
     let traced = |result: &str, answer: &str| {
-        marking::mark(&task, &heard, &[Message::tool_result("c", result)], answer).traceable == 1.0
+        marks::mark(
+            &task,
+            &history,
+            &[Message::tool_result("c", result)],
+            answer,
+        )
+        .traceable
+            == 1.0
     };
     let under = |number, rest| format!("[COMPRESSED] handle m{number}.abc\n- {value}{rest}");
     assert!(traced(&own.text, "") && traced(&under(1, ""), "") && traced(&under(2, " [m1]"), ""));
@@ -137,7 +149,7 @@ fn a_figure_is_traceable_only_through_a_pointer_to_its_own_page() {
         &value[1..],
         task.wanted[0].lookalikes[0]
     );
-    let marks = marking::mark(&task, &heard, &[], &answer);
+    let marks = marks::mark(&task, &history, &[], &answer);
     assert!(marks.found == 1.0 && marks.has_lookalike);
 }
 

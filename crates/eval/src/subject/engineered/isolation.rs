@@ -46,7 +46,7 @@ impl Isolation {
         });
     }
 
-    /// What the main conversation gets for this message of the script.
+    /// The message that the main conversation gets in place of this one of the script.
     pub(super) async fn in_place_of(&mut self, message: &Message) -> Result<Message, Error> {
         if let Some(finding) = self.finding.take() {
             return Ok(message.with_text(finding));

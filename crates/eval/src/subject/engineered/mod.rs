@@ -10,10 +10,11 @@ use ctxmem_context::{Message, Settings, Shares, StandIn};
 use serde::{Deserialize, Serialize};
 
 use self::isolation::Isolation;
-use super::{Fitted, Parts, Seen, Subject};
+use super::fitted::Fitted;
+use super::{Parts, Seen, Subject};
 use crate::Error;
 use crate::data::Event;
-use crate::harness::Outcome;
+use crate::outcome::Outcome;
 
 /// What recall and summaries each get of the room, and the working state of the budget.
 const SHARE: f64 = 0.25;
@@ -31,14 +32,14 @@ pub(crate) enum Practice {
     Isolate,
 }
 
-pub(super) struct Engineered {
+pub(crate) struct Engineered {
     fitted: Fitted,
     writes: bool,
     isolation: Option<Isolation>,
 }
 
 impl Engineered {
-    pub(super) fn new(practices: &[Practice], parts: Parts) -> Self {
+    pub(crate) fn new(practices: &[Practice], parts: Parts) -> Self {
         let plain = parts.settings.clone();
         let settings = settings(practices, parts.settings);
         let fitted = Fitted::new(Parts { settings, ..parts });
@@ -63,20 +64,21 @@ fn settings(practices: &[Practice], settings: Settings) -> Settings {
     shares.recall = Some(if selects { SHARE } else { 0.0 });
     shares.summary = Some(if compresses { SHARE } else { 0.0 });
     let settings = settings.with_strategy(Managed).with_shares(shares);
-    match compresses {
-        true => settings,
-        false => settings.with_stand_in(StandIn::Stub),
+    if compresses {
+        settings
+    } else {
+        settings.with_stand_in(StandIn::Stub)
     }
 }
 
 #[async_trait]
 impl Subject for Engineered {
-    async fn hear(&mut self, message: &Message) -> Result<(), Error> {
+    async fn push(&mut self, message: &Message) -> Result<(), Error> {
         let message = match &mut self.isolation {
             Some(isolation) => isolation.in_place_of(message).await?,
             None => message.clone(),
         };
-        self.fitted.hear(&message).await
+        self.fitted.push(&message).await
     }
 
     async fn context(&mut self) -> Result<Seen, Error> {
@@ -108,7 +110,10 @@ impl Subject for Engineered {
 
     fn offline_spending(&self) -> [usize; 2] {
         let [prompt, output] = self.fitted.offline_spending();
-        let [read, written] = (self.isolation.as_ref()).map_or([0, 0], |own| own.offline_spending);
+        let [read, written] = self
+            .isolation
+            .as_ref()
+            .map_or([0, 0], |own| own.offline_spending);
         [prompt + read, output + written]
     }
 }

@@ -27,7 +27,7 @@ fn reached(run: &Run, arm: &str, kind: &str) -> f64 {
 #[test]
 fn each_value_is_in_its_evidence_and_not_in_its_question() {
     let data = engineering(2).dataset().unwrap();
-    for case in &data.cases {
+    for case in data.cases() {
         let messages = Vec::from_iter(case.messages());
         assert_eq!((case.probes().count(), case.rules.len()), (13, 3));
         for probe in case.probes() {

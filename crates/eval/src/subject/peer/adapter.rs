@@ -84,7 +84,10 @@ impl TryFrom<String> for Adapter {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        match BUILT_IN.iter().find(|known| known.name == name) {
+        match BUILT_IN
+            .iter()
+            .find(|known| known.name.eq_ignore_ascii_case(&name))
+        {
             Some(known) => Ok(Self::BuiltIn(known)),
             None if name.ends_with(".py") => Ok(Self::Own(name)),
             None => {
@@ -126,7 +129,8 @@ impl Adapter {
             return None;
         };
         let is_needed = |line: &&str| {
-            (line.split_once("==")).is_some_and(|(package, _)| known.packages.contains(&package))
+            line.split_once("==")
+                .is_some_and(|(package, _)| known.packages.contains(&package))
         };
         Some(Vec::from_iter(REQUIREMENTS.lines().filter(is_needed)).join(" "))
     }

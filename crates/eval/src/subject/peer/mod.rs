@@ -21,12 +21,12 @@ use crate::Error;
 
 const NEEDS_MODEL: &str = "it needs a model, and this run has none";
 /// For one context. It stops an adapter that loops from spending without end.
-const MOST_CALLS: usize = 200;
+const MAX_CALLS: usize = 200;
 /// Added to a reply's limit when reasoning has used all of it.
-const ROOM_TO_THINK: usize = 4_096;
+const REASONING_ALLOWANCE: usize = 4_096;
 
 /// The versions of the peer's packages, or why it cannot run here.
-pub(super) async fn check(adapter: &Adapter, is_offline: bool) -> Result<Versions, String> {
+pub(crate) async fn check(adapter: &Adapter, is_offline: bool) -> Result<Versions, String> {
     if is_offline && adapter.needs_model() == Some(true) {
         return Err(NEEDS_MODEL.into());
     }
@@ -34,7 +34,7 @@ pub(super) async fn check(adapter: &Adapter, is_offline: bool) -> Result<Version
     Ok(versions)
 }
 
-pub(super) struct Peer {
+pub(crate) struct Peer {
     name: String,
     /// Or why it is gone. Its state is then unknown, so every later context is that error.
     process: Result<Process, String>,
@@ -44,15 +44,15 @@ pub(super) struct Peer {
     /// The opening system prompt. The packages' own agents also keep it out of their memory.
     instructions: Vec<Message>,
     heard: Vec<Message>,
-    /// How many of those the adapter has. They go with the next order, because some packages work
-    /// when they hear, and only the building of a context is timed.
+    /// How many of those the adapter has. The rest go with the next order, because some packages
+    /// do their work on receiving a message, and only the building of a context is timed.
     sent: usize,
     /// Whether the newest message awaits a reply, for which no context has been built.
     is_due: bool,
 }
 
 impl Peer {
-    pub(super) async fn start(adapter: &Adapter, parts: Parts) -> Self {
+    pub(crate) async fn start(adapter: &Adapter, parts: Parts) -> Self {
         Self::start_in(&Python::from_environment(), adapter, parts).await
     }
 
@@ -101,7 +101,7 @@ impl Peer {
         let process = self.process.as_mut().map_err(|why| why.clone())?;
         let read = |message: WireMessage| message.into_message(&self.heard);
         let mut calls = 0;
-        process.renew_patience();
+        process.reset_clock();
         process.send(order).await?;
         loop {
             match process.receive().await? {
@@ -110,8 +110,8 @@ impl Peer {
                     process.send(tokens).await?;
                 }
                 Report::CountText(text) => process.send(self.counter.text(&text)).await?,
-                Report::Complete { .. } if calls == MOST_CALLS => {
-                    return Err(format!("over {MOST_CALLS} model calls for one context"));
+                Report::Complete { .. } if calls == MAX_CALLS => {
+                    return Err(format!("over {MAX_CALLS} model calls for one context"));
                 }
                 Report::Complete {
                     messages,
@@ -136,7 +136,7 @@ async fn complete(client: &Client, request: Request, limit: usize) -> Result<Str
     if client.is_offline() {
         return Err(NEEDS_MODEL.into());
     }
-    for limit in [limit, limit + ROOM_TO_THINK] {
+    for limit in [limit, limit + REASONING_ALLOWANCE] {
         let reply = client.complete(&request.clone().max_tokens(limit)).await;
         let reply = reply.map_err(|error| error.to_string())?;
         match reply.finish {
@@ -150,7 +150,7 @@ async fn complete(client: &Client, request: Request, limit: usize) -> Result<Str
 
 #[async_trait]
 impl Subject for Peer {
-    async fn hear(&mut self, message: &Message) -> Result<(), Error> {
+    async fn push(&mut self, message: &Message) -> Result<(), Error> {
         if self.heard.is_empty() && message.role().is_instruction() {
             self.instructions.push(message.clone());
             return Ok(());

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+use ctxmem_text::one_line;
 use serde::Serialize;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
@@ -12,12 +13,11 @@ use tokio::time::timeout;
 
 use super::adapter::Adapter;
 use super::wire::{Report, Versions};
-use crate::score::squeezed;
 
 const VARIABLE: &str = "CTXMEM_PYTHON";
-const LONGEST_LINE: u64 = 256 << 20;
+const MAX_LINE_BYTES: u64 = 256 << 20;
 const STDERR_TAIL: usize = 1_000;
-const LAST_WORDS: Duration = Duration::from_secs(2);
+const STDERR_WAIT: Duration = Duration::from_secs(2);
 /// All that the child inherits, so that it sees no key and no setting that turns tracing on.
 const INHERITED: &[&str] = &[
     "APPDATA",
@@ -51,14 +51,14 @@ pub(super) struct Python {
     /// With none, `python3`.
     pub chosen: Option<OsString>,
     /// How long it may take to start, and to build one context, not counting the model's time.
-    pub patience: Duration,
+    pub time_limit: Duration,
 }
 
 impl Python {
     pub(super) fn from_environment() -> Self {
         Self {
             chosen: std::env::var_os(VARIABLE).filter(|path| !path.is_empty()),
-            patience: Duration::from_secs(300),
+            time_limit: Duration::from_secs(300),
         }
     }
 
@@ -70,17 +70,18 @@ impl Python {
         }
     }
 
-    /// Returns once the packages are imported. An error says how to mend it.
+    /// Returns once the packages are imported. An error says how to fix it.
     pub(super) async fn start(&self, adapter: &Adapter) -> Result<(Process, Versions), String> {
         let shown = self.shown();
-        let install = (adapter.requirements())
+        let install = adapter
+            .requirements()
             .map(|packages| format!("; run `{shown} -m pip install {packages}`"))
             .unwrap_or_default();
         let mut command = Command::new(self.chosen.as_deref().unwrap_or(OsStr::new("python3")));
         let unpacked = tempfile::tempdir()
             .and_then(|folder| adapter.unpack(folder.path(), &mut command).map(|()| folder));
         let _folder = unpacked.map_err(|error| format!("cannot copy the adapter: {error}"))?;
-        let mut process = Process::spawn(command, self.patience).map_err(|error| {
+        let mut process = Process::spawn(command, self.time_limit).map_err(|error| {
             format!("cannot run {shown}: {error}; set {VARIABLE} to Python 3.10 or later{install}")
         })?;
         let versions = process.greeting().await;
@@ -94,13 +95,15 @@ pub(super) struct Process {
     stdin: ChildStdin,
     stdout: BufReader<ChildStdout>,
     stderr: JoinHandle<String>,
-    patience: Duration,
+    time_limit: Duration,
     waited: Duration,
 }
 
 impl Process {
-    fn spawn(mut command: Command, patience: Duration) -> std::io::Result<Self> {
-        let inherited = (INHERITED.iter()).filter_map(|name| Some((name, std::env::var_os(name)?)));
+    fn spawn(mut command: Command, time_limit: Duration) -> std::io::Result<Self> {
+        let inherited = INHERITED
+            .iter()
+            .filter_map(|name| Some((name, std::env::var_os(name)?)));
         let mut child = command
             .env_clear()
             .envs(inherited)
@@ -119,7 +122,7 @@ impl Process {
             stdin,
             stdout: BufReader::new(stdout),
             stderr: tokio::spawn(tail(stderr)),
-            patience,
+            time_limit,
             waited: Duration::ZERO,
         })
     }
@@ -136,14 +139,14 @@ impl Process {
     }
 
     /// Starts the clock anew, for the next context.
-    pub(super) fn renew_patience(&mut self) {
+    pub(super) fn reset_clock(&mut self) {
         self.waited = Duration::ZERO;
     }
 
     pub(super) async fn send(&mut self, value: impl Serialize) -> Result<(), String> {
         let mut line = serde_json::to_vec(&value).map_err(|error| error.to_string())?;
         line.push(b'\n');
-        match timeout(self.patience, self.stdin.write_all(&line)).await {
+        match timeout(self.time_limit, self.stdin.write_all(&line)).await {
             Ok(Ok(())) => Ok(()),
             _ => Err(self.end("Python has stopped reading").await),
         }
@@ -156,16 +159,16 @@ impl Process {
 
     async fn line(&mut self) -> Result<Vec<u8>, String> {
         let (mut line, started) = (Vec::new(), Instant::now());
-        let mut limited = (&mut self.stdout).take(LONGEST_LINE);
-        let left = self.patience.saturating_sub(self.waited);
+        let mut limited = (&mut self.stdout).take(MAX_LINE_BYTES);
+        let left = self.time_limit.saturating_sub(self.waited);
         let read = timeout(left, limited.read_until(b'\n', &mut line)).await;
         self.waited += started.elapsed();
-        let why = if read.is_err() || self.waited > self.patience {
-            format!("no answer in {} seconds", self.patience.as_secs_f64())
+        let why = if read.is_err() || self.waited > self.time_limit {
+            format!("no answer in {} seconds", self.time_limit.as_secs_f64())
         } else if line.ends_with(b"\n") {
             return Ok(line);
-        } else if line.len() as u64 == LONGEST_LINE {
-            format!("a line is over the limit of {} MiB", LONGEST_LINE >> 20)
+        } else if line.len() as u64 == MAX_LINE_BYTES {
+            format!("a line is over the limit of {} MiB", MAX_LINE_BYTES >> 20)
         } else {
             "Python has ended".into()
         };
@@ -176,7 +179,7 @@ impl Process {
     async fn end(&mut self, why: &str) -> String {
         // It may have ended already.
         self.child.start_kill().ok();
-        match timeout(LAST_WORDS, &mut self.stderr).await {
+        match timeout(STDERR_WAIT, &mut self.stderr).await {
             Ok(Ok(tail)) if !tail.is_empty() => format!("{why}, after printing: {tail}"),
             _ => why.into(),
         }
@@ -190,5 +193,5 @@ async fn tail(mut stderr: ChildStderr) -> String {
         tail.extend_from_slice(&chunk[..read]);
         tail.drain(..tail.len().saturating_sub(STDERR_TAIL));
     }
-    squeezed(&String::from_utf8_lossy(&tail))
+    one_line(&String::from_utf8_lossy(&tail))
 }

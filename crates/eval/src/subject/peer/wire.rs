@@ -75,7 +75,10 @@ impl WireMessage {
     /// A message that comes back with its text and its calls is the original, with all that the
     /// package has no place for: its time, its images, and the spelling of its arguments.
     pub(super) fn into_message(self, heard: &[Message]) -> Message {
-        let original = (self.id.as_ref()).and_then(|id| heard.get(id.parse::<usize>().ok()?));
+        let original = self
+            .id
+            .as_ref()
+            .and_then(|id| heard.get(id.parse::<usize>().ok()?));
         let is_unchanged = |original: &&Message| {
             original.text() == self.content && original.tool_calls().len() == self.tool_calls.len()
         };
@@ -91,6 +94,9 @@ impl WireMessage {
                 .with_tool_calls(self.tool_calls.into_iter().map(call).collect()),
             Role::Tool => Message::tool_result(self.tool_call_id.unwrap_or_default(), self.content),
         };
-        self.name.into_iter().fold(message, Message::with_name)
+        match self.name {
+            Some(name) => message.with_name(name),
+            None => message,
+        }
     }
 }

@@ -1,11 +1,12 @@
 //! ctxmem's agent on a store of its own, with users, conversations and long-term memory.
 
-mod inspecting;
+mod checks;
+mod decisions;
+mod memory;
 mod options;
 #[cfg(test)]
 mod planted;
-mod remembering;
-mod restarting;
+mod restart;
 #[cfg(test)]
 mod tests;
 
@@ -19,19 +20,19 @@ use ctxmem_message::{Role, Timestamp};
 use ctxmem_store::{Conversation, Store};
 use tempfile::TempDir;
 
+use self::decisions::Decisions;
 pub(crate) use self::options::StoreOptions;
-use self::remembering::Turn;
 use super::{Parts, Seen, Subject};
 use crate::Error;
 use crate::data::Event;
-use crate::harness::Outcome;
+use crate::outcome::Outcome;
 
 /// The time until a script gives one: the start of 2026.
 const UNDATED: Timestamp = Timestamp::constant(1_767_225_600, 0);
 /// Where questions are asked, if each day has its own conversation.
 const QUESTIONS: &str = "questions";
 
-pub(super) struct Stored {
+pub(crate) struct Stored {
     options: StoreOptions,
     settings: Settings,
     engine: Arc<Engine>,
@@ -42,7 +43,7 @@ pub(super) struct Stored {
     original: Option<(String, String)>,
     /// The last message and its index, until it has been learned from.
     unlearned: Option<(usize, Message)>,
-    turn: Turn,
+    decisions: Decisions,
     /// With the time that it was opened at.
     session: Option<(Session, Timestamp)>,
     store: Store,
@@ -51,13 +52,13 @@ pub(super) struct Stored {
 }
 
 impl Stored {
-    pub(super) async fn new(options: StoreOptions, parts: Parts) -> Result<Self, Error> {
+    pub(crate) async fn new(options: StoreOptions, parts: Parts) -> Result<Self, Error> {
         let folder = TempDir::with_prefix("ctxmem-").map_err(|source| Error::Write {
             path: std::env::temp_dir(),
             source,
         })?;
         Ok(Self {
-            store: restarting::open_store(&folder, options.restart).await?,
+            store: options.open(folder.path()).await?,
             options,
             settings: parts.settings,
             engine: Arc::new(parts.engine),
@@ -66,7 +67,7 @@ impl Stored {
             conversation: "main".into(),
             original: None,
             unlearned: None,
-            turn: Turn::default(),
+            decisions: Decisions::default(),
             session: None,
             folder,
         })
@@ -126,7 +127,7 @@ impl Stored {
 #[async_trait]
 impl Subject for Stored {
     /// As in a real turn, a message's own context is built before anything is learned from it.
-    async fn hear(&mut self, message: &Message) -> Result<(), Error> {
+    async fn push(&mut self, message: &Message) -> Result<(), Error> {
         self.learn().await?;
         self.now = message.timestamp().unwrap_or(self.now);
         if self.options.daily {
@@ -139,7 +140,7 @@ impl Subject for Stored {
             .await?;
         self.unlearned = Some((length - 1, message.clone()));
         if message.role() == Role::User {
-            self.turn = Turn::opened_by(message);
+            self.decisions = Decisions::opened_by(message);
             return Ok(());
         }
         self.learn().await

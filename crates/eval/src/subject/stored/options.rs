@@ -1,7 +1,10 @@
 //! What an arm says of its store.
 
+use std::path::Path;
+
 use ctxmem_engine::Engine;
 use ctxmem_engine::memory::{MemoryOptions, Policy};
+use ctxmem_store::Store;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Error;
@@ -77,6 +80,13 @@ impl StoreOptions {
 
     pub(crate) fn needs_model(&self) -> bool {
         self.learn == Learning::Model
+    }
+
+    pub(super) async fn open(&self, folder: &Path) -> Result<Store, Error> {
+        Ok(match self.restart {
+            Restart::Lose => Store::in_memory().await?,
+            _ => Store::open(folder.join("ctxmem.db")).await?,
+        })
     }
 
     pub(super) fn for_memory(&self, engine: &Engine) -> Option<MemoryOptions> {

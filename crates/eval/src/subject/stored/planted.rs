@@ -15,8 +15,8 @@ struct Faulty(Box<dyn Subject>, fn(Event) -> Option<Event>);
 
 #[async_trait]
 impl Subject for Faulty {
-    async fn hear(&mut self, message: &Message) -> Result<(), Error> {
-        self.0.hear(message).await
+    async fn push(&mut self, message: &Message) -> Result<(), Error> {
+        self.0.push(message).await
     }
 
     async fn context(&mut self) -> Result<Seen, Error> {

@@ -35,8 +35,8 @@ async fn only_memory_carries_a_fact_to_another_conversation_and_it_goes_by_the_s
         let mut subject = subject(&format!("memory = {memory}")).await;
         let said = Message::user("I live in Ghent.")
             .with_timestamp("2019-03-04T10:00:00Z".parse().unwrap());
-        subject.hear(&said).await.unwrap();
-        subject.hear(&Message::assistant("Noted.")).await.unwrap();
+        subject.push(&said).await.unwrap();
+        subject.push(&Message::assistant("Noted.")).await.unwrap();
 
         let elsewhere = seen_in(&mut subject, "default", "later").await;
         assert_eq!(elsewhere.has("Ghent"), memory);

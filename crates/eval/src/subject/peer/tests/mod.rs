@@ -49,7 +49,7 @@ async fn a_missing_python_is_reported_with_the_packages_to_install_and_no_path()
     let folder = tempfile::tempdir().unwrap();
     let python = Python {
         chosen: Some(folder.path().join("absent").into()),
-        patience: Duration::from_secs(60),
+        time_limit: Duration::from_secs(60),
     };
     let why = python
         .start(&adapter("langmem/summary"))

@@ -34,7 +34,7 @@ fn conversation() -> Vec<Message> {
 async fn after_conversation(name: &str, server: &MockServer) -> Peer {
     let mut peer = Peer::start(&adapter(name), parts(client(server))).await;
     for message in conversation() {
-        peer.hear(&message).await.unwrap();
+        peer.push(&message).await.unwrap();
     }
     peer
 }
@@ -50,7 +50,7 @@ async fn every_peer_keeps_the_budget_and_passes_the_newest_messages_on_as_they_w
         let mut peer = Peer::start(&adapter(name), parts(client(&server))).await;
         let mut largest = 0;
         for (place, message) in messages.iter().enumerate() {
-            peer.hear(message).await.unwrap();
+            peer.push(message).await.unwrap();
             if message.role() != Role::User {
                 continue;
             }

@@ -86,7 +86,7 @@ async fn a_peer_that_hangs_or_calls_without_end_is_stopped() {
     let code = "while True: harness.complete([dict(role='user', content='Hi')])";
     let why = text(&mut peer_that(code, client(&server)).await).await;
     assert!(why.unwrap_err().contains("over 200 model calls"));
-    assert_eq!(server.requests().len(), MOST_CALLS);
+    assert_eq!(server.requests().len(), MAX_CALLS);
 }
 
 #[tokio::test]
@@ -106,5 +106,5 @@ async fn a_reply_that_reasoning_left_empty_is_asked_for_with_more_room() {
             .map(|each| each.json()["max_tokens"].clone()),
     );
     assert_eq!(reply.unwrap(), "Hello");
-    assert_eq!(limits, [50, 50 + ROOM_TO_THINK]);
+    assert_eq!(limits, [50, 50 + REASONING_ALLOWANCE]);
 }
