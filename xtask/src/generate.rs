@@ -4,8 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use ctxmem_eval::data::Recipe;
-use ctxmem_prompts::Language;
+use ctxmem_datasets::{Language, Recipe};
 
 const SEED: u64 = 1;
 const COMMITTED: &str = "data/generated";

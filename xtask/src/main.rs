@@ -1,9 +1,7 @@
 //! Project chores.
 
-mod bench;
 mod charts;
 mod generate;
-mod report;
 mod sweep;
 
 use std::path::Path;
@@ -22,7 +20,12 @@ enum Chore {
     /// Run budgets × strategies × prompts in parallel, and draw the result
     Sweep(sweep::Sweep),
     /// Time counting, fitting and turns beside Python's tiktoken and LangChain, and print the ratios
-    Bench(bench::Bench),
+    Bench {
+        /// --history FILE fits your own chat; --embeddings also compares local embeddings with
+        /// onnxruntime, which downloads a model
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        flags: Vec<String>,
+    },
     /// Check formatting, lints, documentation, generated data and charts, as CI does
     Lint,
     /// Retrain the sentence scorer from data/sentences, and rewrite its weights
@@ -36,7 +39,7 @@ fn main() -> Result<()> {
         Chore::Gen(options) => generate::run(&options, root),
         Chore::Charts(charts) => charts.run(root),
         Chore::Sweep(sweep) => sweep.run(root),
-        Chore::Bench(bench) => bench.run(root),
+        Chore::Bench { flags } => bench(root, &flags),
         Chore::Lint => {
             generate::check_committed(root)?;
             charts::Charts::lint(root)?;
@@ -59,6 +62,21 @@ fn main() -> Result<()> {
         }
         Chore::Train => cargo(root, "run --release -p ctxmem-extract --example train"),
     }
+}
+
+fn bench(root: &Path, flags: &[String]) -> Result<()> {
+    let build = "build --release --locked --workspace --features xtask/bench";
+    cargo(root, &format!("{build} --bins --example embed_lines"))?;
+    let own = std::env::current_exe()?;
+    let target = own.ancestors().nth(2).context("no target folder")?;
+    let status = Command::new(target.join("release/bench"))
+        .args(flags)
+        .status();
+    ensure!(
+        status.context("cannot run the benchmarks")?.success(),
+        "the benchmarks failed"
+    );
+    Ok(())
 }
 
 fn cargo(root: &Path, arguments: &str) -> Result<()> {

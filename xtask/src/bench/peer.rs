@@ -4,13 +4,21 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{BUDGET, succeed};
+use super::texts::BUDGET;
 
 const FOLDER: &str = "xtask/peers";
+
+pub(super) fn succeed(command: &mut Command) -> Result<()> {
+    let name = command.get_program().display().to_string();
+    let status = command.status();
+    let status = status.with_context(|| format!("cannot run {name}"))?;
+    ensure!(status.success(), "{name} failed");
+    Ok(())
+}
 
 /// `CTXMEM_PYTHON`, or an environment under `target` that gets the peers installed.
 pub(super) fn python(root: &Path, target: &Path) -> Result<PathBuf> {

@@ -1,15 +1,15 @@
 //! The whole `ctxmem fit` process: its start, and its time and memory on very long histories.
 
-use std::fmt::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
+use comfy_table::Table;
 use ctxmem_context::Message;
 
-use super::peer::{self, Peer, Timed};
-use super::table::{Table, medians};
-use super::{BUDGET, ROUNDS, succeed, texts, timed};
+use super::peer::{self, Peer, Timed, succeed};
+use super::texts::{self, BUDGET};
+use super::timing::{self, ROUNDS, medians, ratio, timed};
 
 const SIZES: [usize; 3] = [100_000, 1_000_000, 10_000_000];
 
@@ -34,12 +34,12 @@ pub(super) fn short_chat(
         ran.and(Ok([seconds, peer.time("load")?.seconds]))
     })?;
     let rival = "tiktoken loads its vocabulary";
-    table.add(
+    table.add_row(ratio(
         "the `ctxmem fit` process, on a short chat",
         ours,
         rival,
         theirs,
-    );
+    ));
     Ok(())
 }
 
@@ -49,11 +49,15 @@ pub(super) fn growth(
     ctxmem: &Path,
     python: &Path,
     history: &[Message],
-) -> Result<String> {
-    let mut table = String::from(
-        "| Tokens | Input | Time | For a million tokens | Peak memory | Times the input |\n\
-         |--:|--:|--:|--:|--:|--:|\n",
-    );
+) -> Result<Table> {
+    let mut table = timing::table(&[
+        "Tokens",
+        "Input",
+        "Time",
+        "For a million tokens",
+        "Peak memory",
+        "Times the input",
+    ]);
     let folder = tempfile::tempdir()?;
     let file = folder.path().join("history.json");
     for size in SIZES {
@@ -72,11 +76,14 @@ pub(super) fn growth(
         })?;
         let millions = texts::tokens(&messages) as f64 / 1e6;
         let input = std::fs::metadata(&file)?.len() as f64 / 1e6;
-        let (pace, ratio) = (seconds / millions, peak / input);
-        writeln!(
-            table,
-            "| {millions:.2}M | {input:.1} MB | {seconds:.2} s | {pace:.2} s | {peak:.0} MB | {ratio:.1} |"
-        )?;
+        table.add_row([
+            format!("{millions:.2}M"),
+            format!("{input:.1} MB"),
+            format!("{seconds:.2} s"),
+            format!("{:.2} s", seconds / millions),
+            format!("{peak:.0} MB"),
+            format!("{:.1}", peak / input),
+        ]);
     }
     Ok(table)
 }

@@ -6,11 +6,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use ctxmem_context::{Counter, Message};
-use ctxmem_eval::data::Recipe;
+use ctxmem_datasets::{Language, Recipe};
 use ctxmem_message::{Rendered, Role, Transcript};
-use ctxmem_prompts::Language;
 use serde_json::Value;
 
+pub(super) const BUDGET: usize = 3_000;
 const HISTORY_TOKENS: usize = 110_000;
 
 pub(super) fn to_count(root: &Path) -> Result<[(&'static str, String); 3]> {
@@ -26,13 +26,20 @@ pub(super) fn to_count(root: &Path) -> Result<[(&'static str, String); 3]> {
     ])
 }
 
+/// The text of the files with this ending, in the folder and below it.
 fn files(folder: &Path, ending: &str) -> Result<String> {
     let paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
     let mut paths: Vec<_> = paths.collect::<Result<_>>()?;
-    paths.retain(|path| path.extension().is_some_and(|own| own == ending));
     paths.sort();
-    let texts = paths.iter().map(|path| Ok(fs::read_to_string(path)?));
-    texts.collect()
+    let mut text = String::new();
+    for path in paths {
+        if path.is_dir() {
+            text += &files(&path, ending)?;
+        } else if path.extension().is_some_and(|own| own == ending) {
+            text += &fs::read_to_string(path)?;
+        }
+    }
+    Ok(text)
 }
 
 /// A chat that ends with a user's message.
@@ -48,7 +55,7 @@ pub(super) fn history(file: Option<&Path>) -> Result<Vec<Message>> {
     let asked = messages.iter().rposition(|m| m.role() == Role::User);
     messages.truncate(asked.map_or(0, |last| last + 1));
     ensure!(
-        messages.iter().all(|m| m.tool_calls().is_empty()) && tokens(&messages) > super::BUDGET,
+        messages.iter().all(|m| m.tool_calls().is_empty()) && tokens(&messages) > BUDGET,
         "the history must be a chat over the budget, with no tool calls"
     );
     Ok(messages)
@@ -58,15 +65,15 @@ fn generated() -> Result<Vec<Message>> {
     let recipe = Recipe::new(1).with_sessions(1).with_turns(3_000);
     let recipe = recipe.with_tool_share(0.0);
     let data = recipe.with_language(Some(Language::English)).generate()?;
-    let case: Value = serde_json::from_str(&data.to_probe_lines()?)?;
     let mut spent = 0;
-    let fits = |message: &Message| {
+    let fits = |message: &&Message| {
         spent += Counter::default().message(message).total();
         spent <= HISTORY_TOKENS
     };
-    Ok(read(&case["messages"])?
-        .into_iter()
+    Ok(data.cases()[0]
+        .messages()
         .take_while(fits)
+        .cloned()
         .collect())
 }
 

@@ -1,7 +1,8 @@
 //! The next turn on a history that has been fitted, beside the first.
 
 use anyhow::{Context, Result};
-use ctxmem_context::{Message, Settings};
+use comfy_table::Table;
+use ctxmem_context::{Fitter, Message, Settings};
 use ctxmem_engine::{Agent, Caller, Engine, Relay};
 use ctxmem_llm::Client;
 use ctxmem_message::{Dialect, Role};
@@ -9,8 +10,8 @@ use ctxmem_store::Store;
 use serde_json::json;
 use tokio::runtime::{Builder, Runtime};
 
-use super::table::{Table, medians};
-use super::{BUDGET, fit_cold, texts, timed};
+use super::texts::{self, BUDGET};
+use super::timing::{medians, ratio, timed};
 
 const ROUNDS: usize = 7;
 /// Enough turns that compactions and snapshots are in the mean.
@@ -27,7 +28,12 @@ pub(super) fn measure(history: &[Message], table: &mut Table) -> Result<()> {
     })?;
     let ways = ["in memory", "stored", "in the proxy"];
     for (way, [first, next]) in ways.into_iter().zip(times.as_chunks().0) {
-        table.add(&format!("the next turn, {way}"), *next, "its first", *first);
+        table.add_row(ratio(
+            &format!("the next turn, {way}"),
+            *next,
+            "its first",
+            *first,
+        ));
     }
     Ok(())
 }
@@ -42,6 +48,17 @@ fn later_turns(history: &[Message]) -> Vec<[Message; 2]> {
     let pairs = said(Role::Assistant).zip(said(Role::User));
     let turn = |(reply, question)| [Message::assistant(reply), Message::user(question)];
     pairs.map(turn).collect()
+}
+
+pub(super) fn fit_cold(settings: &Settings, history: &[Message]) -> Result<(Fitter, f64)> {
+    // A message may remember its hash, so each round reads them anew.
+    let messages = texts::read(&texts::as_json(history))?;
+    let (fitter, seconds) = timed(|| {
+        let mut fitter = Fitter::new(settings.clone());
+        fitter.extend(messages);
+        fitter.fit().map(|_| fitter)
+    });
+    Ok((fitter?, seconds))
 }
 
 fn in_memory(history: &[Message], turns: &[[Message; 2]]) -> Result<[f64; 2]> {

@@ -10,7 +10,7 @@ const LEAD: Pen = Pen::new(RGBColor(0x00, 0x55, 0xb8), 3.5);
 const UNLIMITED: Pen = Pen::new(RGBColor(0x77, 0x7d, 0x85), 1.2).dashed();
 const NO_MEMORY: Pen = Pen::new(RGBColor(0x8c, 0x92, 0x99), 1.2);
 const LINE_WIDTH: f64 = 1.8;
-const MOST_TEXT_LUMA: f64 = 112.0;
+const MAX_TEXT_LUMA: f64 = 112.0;
 
 /// From Okabe and Ito's and Paul Tol's palettes for colour-blind readers. The usual arms have a
 /// colour of their own, so that they also look the same from record to record.
@@ -48,11 +48,19 @@ impl Arm<'_> {
         matches!(self.part, Part::Ceiling | Part::Floor)
     }
 
+    pub(super) fn title(&self) -> String {
+        match self.part {
+            Part::Ceiling => format!("{} (no budget)", self.name),
+            Part::Floor => format!("{} (no memory)", self.name),
+            Part::Lead | Part::Rival => self.name.to_owned(),
+        }
+    }
+
     pub(super) fn font(&self) -> Font {
-        // A colour that does for a line is too pale for letters.
+        // A colour that suits a line can be too pale for text.
         let RGBColor(red, green, blue) = self.pen.colour;
         let luma = 0.3 * f64::from(red) + 0.59 * f64::from(green) + 0.11 * f64::from(blue);
-        let darker = |channel: u8| (f64::from(channel) * (MOST_TEXT_LUMA / luma).min(1.0)) as u8;
+        let darker = |channel: u8| (f64::from(channel) * (MAX_TEXT_LUMA / luma).min(1.0)) as u8;
         match self.part {
             Part::Lead => Font::new(15.0, self.pen.colour).bold(),
             _ => Font::new(13.5, RGBColor(darker(red), darker(green), darker(blue))),

@@ -5,6 +5,7 @@ mod drawing;
 mod kinds;
 mod numbers;
 mod record;
+mod report;
 mod series;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -17,8 +18,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 
-pub(crate) use self::record::Record;
-use crate::report;
+use self::record::Record;
 
 pub(crate) const RECORDS: &str = "runs";
 /// The name of the record that the documentation shows.
@@ -47,22 +47,23 @@ pub(crate) struct Charts {
 impl Charts {
     /// Checks the committed charts, if there is a record for them.
     pub(crate) fn lint(root: &Path) -> Result<()> {
-        match published(root).exists() {
-            true => Self {
-                check: true,
-                ..Self::default()
-            }
-            .run(root),
-            false => Ok(()),
+        if !published(root).exists() {
+            return Ok(());
         }
+        Self {
+            check: true,
+            ..Self::default()
+        }
+        .run(root)
     }
 
     /// Default paths start at `root`.
     pub(crate) fn run(&self, root: &Path) -> Result<()> {
         let out = self.out.clone().unwrap_or_else(|| root.join("docs/charts"));
-        let (drawn, others) = match self.records.is_empty() {
-            true => found(root, &out)?,
-            false => (self.records.clone(), Vec::new()),
+        let (drawn, others) = if self.records.is_empty() {
+            found(root, &out)?
+        } else {
+            (self.records.clone(), Vec::new())
         };
         let mut names = BTreeSet::new();
         if let Some(twin) = drawn
@@ -162,7 +163,8 @@ fn check(records: &[Record], out: &Path) -> Result<()> {
 }
 
 fn write(path: &Path, text: &str) -> Result<()> {
-    (path.parent().map_or(Ok(()), fs::create_dir_all))
+    path.parent()
+        .map_or(Ok(()), fs::create_dir_all)
         .and_then(|()| fs::write(path, text))
         .with_context(|| format!("cannot write {}", path.display()))?;
     say(format!("Wrote {}", path.display()));

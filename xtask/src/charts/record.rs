@@ -9,7 +9,7 @@ use ctxmem_eval::record::Run;
 
 use super::kinds::{self, Chart};
 
-const MOST_BYTES: u64 = 256 << 20;
+const MAX_BYTES: u64 = 256 << 20;
 
 pub(crate) struct Record {
     /// Its file's name, less `.json`.
@@ -24,12 +24,12 @@ impl Record {
         let read = || {
             let mut bytes = Vec::new();
             fs::File::open(path)?
-                .take(MOST_BYTES + 1)
+                .take(MAX_BYTES + 1)
                 .read_to_end(&mut bytes)?;
             ensure!(
-                bytes.len() as u64 <= MOST_BYTES,
+                bytes.len() as u64 <= MAX_BYTES,
                 "it is over the limit of {} MiB",
-                MOST_BYTES >> 20
+                MAX_BYTES >> 20
             );
             Self::new(name_of(path), Run::parse(&bytes)?, budget)
         };

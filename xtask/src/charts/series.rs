@@ -1,9 +1,7 @@
 //! The figures of one line in a chart.
 
-use ctxmem_eval::record::Figure;
-
-use super::arms::{Arm, Part};
-use super::drawing::{Label, Plot, Sheet, Spot};
+use super::arms::Arm;
+use super::drawing::Label;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Point {
@@ -21,12 +19,8 @@ impl Point {
         }
     }
 
-    pub(super) fn of(x: f64, figure: &Figure) -> Self {
-        Self {
-            x,
-            y: figure.mean,
-            interval: figure.interval,
-        }
+    pub(super) fn xy(&self) -> (f64, f64) {
+        (self.x, self.y)
     }
 }
 
@@ -71,60 +65,14 @@ impl<'a> Series<'a> {
 
     /// The arm's name after `value`, and each twin's on a line below.
     pub(super) fn label(&self, value: &str) -> Label {
-        let name = |arm: &Arm| match arm.part {
-            Part::Ceiling => format!("{} (no budget)", arm.name),
-            Part::Floor => format!("{} (no memory)", arm.name),
-            Part::Lead | Part::Rival => arm.name.to_owned(),
-        };
-        let first = (format!("{value} {}", name(self.arm)), self.arm.font());
-        let twins = self
-            .twins
-            .iter()
-            .map(|twin| (format!("= {}", name(twin)), twin.font()));
-        Label::new(std::iter::once(first).chain(twins), self.arm.pen.colour)
-    }
-
-    pub(super) fn spots(&self, plot: &Plot) -> Vec<Spot> {
-        self.points
-            .iter()
-            .map(|point| plot.spot(point.x, point.y))
-            .collect()
-    }
-
-    /// Draws the line and its dots `aside` pixels to the right, and returns where it ends.
-    pub(super) fn draw(&self, sheet: &mut Sheet, plot: &Plot, aside: f64) -> Spot {
-        let shifted = |(x, y): Spot| (x + aside, y);
-        let (spots, pen) = (
-            Vec::from_iter(self.spots(plot).into_iter().map(shifted)),
-            self.arm.pen,
-        );
-        sheet.line(spots.clone(), pen);
-        if !self.arm.is_reference() || spots.len() == 1 {
-            spots
-                .into_iter()
-                .for_each(|spot| sheet.dot(spot, pen.width + 1.0, pen.colour));
+        let mut lines = vec![(format!("{value} {}", self.arm.title()), self.arm.font())];
+        for twin in &self.twins {
+            lines.push((format!("= {}", twin.title()), twin.font()));
         }
-        shifted(plot.spot(self.last.x, self.last.y))
+        Label::new(self.last.xy(), self.arm.pen.colour, lines)
     }
 
-    /// A band for the lead and bars for its rivals, since bands that overlap turn to mud.
-    pub(super) fn draw_intervals(&self, sheet: &mut Sheet, plot: &Plot, aside: f64) {
-        let ends = |point: &Point| Some(point.interval?.map(|end| plot.spot(point.x, end)));
-        let intervals = Vec::from_iter(self.points.iter().filter_map(ends));
-        let colour = self.arm.pen.colour;
-        if self.arm.part == Part::Lead && intervals.len() > 1 {
-            let lows = intervals.iter().map(|&[low, _]| low);
-            let highs = intervals.iter().rev().map(|&[_, high]| high);
-            sheet.area(Vec::from_iter(lows.chain(highs)), colour, 0.11);
-        } else if !self.arm.is_reference() {
-            for [(x, low), (_, high)] in intervals {
-                let (left, right) = (x + aside - 0.8, x + aside + 0.8);
-                sheet.area(
-                    [(left, low), (right, low), (right, high), (left, high)],
-                    colour,
-                    0.35,
-                );
-            }
-        }
+    pub(super) fn path(&self) -> Vec<(f64, f64)> {
+        self.points.iter().map(Point::xy).collect()
     }
 }

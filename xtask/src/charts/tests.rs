@@ -14,7 +14,8 @@ const BUDGETS: [usize; 3] = [200, 400, 800];
 static SWEEP: LazyLock<Run> = LazyLock::new(|| play(2, true));
 
 pub(crate) fn play(sessions: usize, keeps_texts: bool) -> Run {
-    let experiment = (Experiment::built_in("sweep").unwrap())
+    let experiment = Experiment::built_in("sweep")
+        .unwrap()
         .only_arms(&["none", "truncate", "managed", "whole history"])
         .unwrap()
         .with_sessions(sessions)
@@ -81,9 +82,9 @@ fn a_line_passes_through_its_figures_and_ends_in_its_name() {
     let height = |wanted: &str| texts.iter().find(|(text, _)| text == wanted).unwrap().1;
 
     let document = Document::parse(&svg).unwrap();
-    let line = document
-        .descendants()
-        .find(|node| node.attribute("stroke") == Some("#0055B8"));
+    let line = document.descendants().find(|node| {
+        node.attribute("stroke") == Some("#0055B8") && node.attribute("opacity") == Some("1")
+    });
     let points = line
         .unwrap()
         .attribute("points")

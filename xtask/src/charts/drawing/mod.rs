@@ -1,15 +1,13 @@
-//! The parts of a chart. Nothing here knows of run records.
+//! What the charts add to plotters: a page layout, and labels at the ends of lines.
 
 mod axis;
 mod labels;
 mod plot;
-mod scatter;
 mod sheet;
-mod text;
+mod style;
 
-pub(super) use axis::{Axis, Tick};
+pub(super) use axis::Axis;
 pub(super) use labels::Label;
 pub(super) use plot::Plot;
-pub(super) use scatter::Scatter;
-pub(super) use sheet::{FAINT, INK, MARGIN, MUTED, Pen, Sheet, Spot, WARNING, WIDTH};
-pub(super) use text::Font;
+pub(super) use sheet::Sheet;
+pub(super) use style::{Font, INK, MUTED, Pen, WARNING};

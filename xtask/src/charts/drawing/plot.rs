@@ -1,105 +1,84 @@
-//! Two axes on a part of a sheet.
+//! Lines, areas and dots inside a plot.
 
+use anyhow::Result;
+use plotters::coord::{CoordTranslate, Shift};
+use plotters::element::DashedPathElement;
+use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::{Axis, FAINT, Font, INK, MARGIN, MUTED, Pen, Sheet, Spot, WIDTH};
+use super::axis::Axis;
+use super::style::{Font, Pen, px};
 
-const TICK: Font = Font::new(13.0, MUTED);
-const AXIS_NAME: Font = Font::new(14.0, INK);
-const GRID: Pen = Pen::new(FAINT, 1.0);
-const BASE: Pen = Pen::new(MUTED, 1.0);
-const TICK_GAP: f64 = 8.0;
-const MOST_TICK_WIDTH: f64 = 130.0;
-/// Keeps the first and the last dots off the plot's edges.
-const INSET: f64 = 14.0;
-
-pub(crate) struct Plot {
-    pub x: Axis,
-    pub y: Axis,
-    pub left: f64,
-    pub right: f64,
-    pub top: f64,
-    pub bottom: f64,
+/// Points are in the units of its axes.
+#[derive(Clone)]
+pub(crate) struct Plot<'a> {
+    area: DrawingArea<SVGBackend<'a>, Shift>,
+    pub(super) axes: Cartesian2d<Axis, Axis>,
+    shift: i32,
 }
 
-impl Plot {
-    /// Adds a plot with named axes to the sheet, and leaves `beside` pixels free to its right.
-    pub(crate) fn add(sheet: &mut Sheet, x: Axis, y: Axis, height: f64, beside: f64) -> Self {
-        sheet.paragraph(&y.name, AXIS_NAME);
-        let top = sheet.bottom + 16.0;
-        let plot = Self {
-            left: MARGIN + Self::room_for_ticks(&y),
-            right: WIDTH - MARGIN - beside,
-            top,
-            bottom: top + height,
-            x,
-            y,
-        };
-        plot.rule_across(sheet, true);
-        plot.mark_below(sheet);
-        plot.name_below(sheet);
-        plot
-    }
-
-    pub(crate) fn room_for_ticks(axis: &Axis) -> f64 {
-        let widths = axis.ticks.iter().map(|tick| TICK.width(&tick.text));
-        widths.fold(0.0, f64::max).min(MOST_TICK_WIDTH) + TICK_GAP
-    }
-
-    pub(crate) fn across(&self, x: f64) -> f64 {
-        self.left + INSET + self.x.share(x) * (self.right - self.left - 2.0 * INSET)
-    }
-
-    pub(crate) fn spot(&self, x: f64, y: f64) -> Spot {
-        (
-            self.across(x),
-            self.bottom - self.y.share(y) * (self.bottom - self.top),
-        )
-    }
-
-    /// A rule at each tick of the y axis.
-    pub(crate) fn rule_across(&self, sheet: &mut Sheet, has_numbers: bool) {
-        for tick in &self.y.ticks {
-            let (_, y) = self.spot(0.0, tick.value);
-            sheet.line([(self.left, y), (self.right, y)], GRID);
-            if has_numbers {
-                let text = TICK.shortened(&tick.text, MOST_TICK_WIDTH);
-                sheet.text(&text, (self.left - TICK_GAP, y), HPos::Right, TICK);
-            }
+impl<'a> Plot<'a> {
+    pub(super) fn new(
+        area: DrawingArea<SVGBackend<'a>, Shift>,
+        axes: Cartesian2d<Axis, Axis>,
+    ) -> Self {
+        Self {
+            area,
+            axes,
+            shift: 0,
         }
     }
 
-    /// A rule at each tick of the x axis.
-    pub(crate) fn rule_down(&self, sheet: &mut Sheet) {
-        for x in self.x.ticks.iter().map(|tick| self.across(tick.value)) {
-            sheet.line([(x, self.top), (x, self.bottom)], GRID);
+    /// The same plot, with all that is drawn on it moved to the right.
+    pub(crate) fn shifted(&self, pixels: f64) -> Self {
+        Self {
+            shift: px(pixels),
+            ..self.clone()
         }
     }
 
-    /// The ticks of the x axis, with as many of their texts as fit.
-    pub(crate) fn mark_below(&self, sheet: &mut Sheet) {
-        let mut free_up_to = f64::MAX;
-        for tick in self.x.ticks.iter().rev() {
-            let text = TICK.shortened(&tick.text, MOST_TICK_WIDTH);
-            let (x, half) = (self.across(tick.value), TICK.width(&text) / 2.0);
-            if x + half <= free_up_to {
-                sheet.line([(x, self.bottom), (x, self.bottom + 5.0)], BASE);
-                sheet.text(&text, (x, self.bottom + 17.0), HPos::Center, TICK);
-                free_up_to = x - half - TICK_GAP;
-            }
-        }
-        sheet.bottom = sheet.bottom.max(self.bottom + 28.0);
+    pub(super) fn place(&self, point: (f64, f64)) -> (i32, i32) {
+        let (x, y) = self.axes.translate(&point);
+        (x + self.shift, y)
     }
 
-    pub(crate) fn name_below(&self, sheet: &mut Sheet) {
-        let name = AXIS_NAME.shortened(&self.x.name, self.right - self.left);
-        let middle = (self.left + self.right) / 2.0;
-        sheet.text(
-            &name,
-            (middle, sheet.bottom + 12.0),
-            HPos::Center,
-            AXIS_NAME,
-        );
-        sheet.bottom += 24.0;
+    pub(crate) fn line(
+        &self,
+        points: impl IntoIterator<Item = (f64, f64)>,
+        pen: Pen,
+    ) -> Result<()> {
+        let path: Vec<_> = points.into_iter().map(|at| self.place(at)).collect();
+        if pen.is_dashed {
+            let dashed = DashedPathElement::new(path, px(6.0), px(4.0), pen.style());
+            return Ok(self.area.draw(&dashed)?);
+        }
+        Ok(self.area.draw(&PathElement::new(path, pen.style()))?)
+    }
+
+    pub(crate) fn fill(
+        &self,
+        outline: impl IntoIterator<Item = (f64, f64)>,
+        colour: RGBAColor,
+    ) -> Result<()> {
+        let outline: Vec<_> = outline.into_iter().map(|at| self.place(at)).collect();
+        Ok(self.area.draw(&Polygon::new(outline, colour))?)
+    }
+
+    /// A thin upright bar over an interval.
+    pub(crate) fn bar(&self, x: f64, [low, high]: [f64; 2], colour: RGBAColor) -> Result<()> {
+        let ((x, bottom), (_, top)) = (self.place((x, low)), self.place((x, high)));
+        let corners = [(x - px(0.8), top), (x + px(0.8), bottom)];
+        Ok(self.area.draw(&Rectangle::new(corners, colour.filled()))?)
+    }
+
+    pub(crate) fn dot(&self, point: (f64, f64), radius: f64, colour: RGBColor) -> Result<()> {
+        let dot = Circle::new(self.place(point), px(radius), colour.filled());
+        Ok(self.area.draw(&dot)?)
+    }
+
+    /// Writes `text` just left of `point`.
+    pub(crate) fn caption(&self, point: (f64, f64), text: &str, font: Font) -> Result<()> {
+        let ((x, y), style) = (self.place(point), font.style(HPos::Right));
+        Ok(self.area.draw_text(text, &style, (x - px(9.0), y))?)
     }
 }

@@ -1,128 +1,83 @@
 //! The measure against the cost: a dot for each arm and budget.
 
-use ctxmem_eval::record::{Metric, Row, Unit};
+use anyhow::{Result, ensure};
+use ctxmem_eval::record::{Row, Unit};
 
-use super::Drafted;
-use super::subject::{PLOT_HEIGHT, Subject, measure_axis};
+use super::page::{Captions, PLOT_HEIGHT, Page, measure_axis};
 use crate::charts::arms::Part;
-use crate::charts::drawing::{Axis, Font, Label, Pen, Plot, Scatter, Sheet};
+use crate::charts::drawing::{Axis, Font, Pen, Sheet};
 use crate::charts::numbers::{self, count};
 use crate::charts::series::{Point, Series};
 
-const COST: &str = "cost";
 const AXIS_NAME: &str = "Cost of one conversation, in US dollars";
-/// Costs that differ by this factor would crowd the start of an even scale.
-const LOG_FROM: f64 = 12.0;
-const RADII: [f64; 2] = [2.5, 6.0];
+/// Costs that differ by this factor would crowd the start of a linear scale.
+const LOG_FROM: f64 = 5.0;
+const MAX_RADIUS: f64 = 6.0;
 
-pub(super) fn draft(subject: &Subject) -> Drafted {
-    let metric = subject.measure()?;
-    let all = Series::all(&subject.arms, |arm| {
-        let mut points = Vec::from_iter(subject.rows(arm).filter_map(|row| point(row, metric)));
+pub(super) fn draw(page: &Page, sheet: &mut Sheet) -> Result<Captions> {
+    let metric = page.measure()?;
+    let point = |row: &Row| {
+        let mean = |key: &str| Some(row.figures.get(key)?.mean);
+        Some(Point::new(mean("cost")?, mean(&metric.key)?))
+    };
+    let all = Series::all(&page.arms, |arm| {
+        let mut points: Vec<_> = page.rows(arm).filter_map(point).collect();
         points.dedup();
         points
     });
-    if all.is_empty() {
-        return Err("the run did not measure cost".into());
-    }
+    ensure!(!all.is_empty(), "the run did not measure cost");
     let mut title = format!("{} against cost", metric.label);
-    if let [budget] = subject.budgets[..] {
+    if let [budget] = page.budgets[..] {
         title += &format!(", at a budget of {} tokens", count(budget));
     }
-    let mut draft = subject.begin(title, &metric.about);
-    if let [least, .., most] = subject.budgets[..] {
-        trails(&mut draft.sheet, subject, &all, metric);
-        let range = format!("from {} to {} tokens", count(least), count(most));
-        draft
-            .notes
-            .push(format!("Dots grow with the budget, {range}."));
-    } else {
-        single_dots(&mut draft.sheet, &all, metric);
-    }
-    let price = subject.run.settings.get("price");
-    if let Some(name) = price.and_then(|price| price["name"].as_str()) {
-        let note = format!("Cost is worked out from the prices of {name}, with its prompt cache.");
-        draft.notes.push(note);
-    }
-    draft.describe(&all, metric.unit, |cost| Unit::Dollars.format(cost));
-    Ok(draft)
-}
+    let mut captions = page.header(sheet, title, &metric.about)?;
 
-fn point(row: &Row, metric: &Metric) -> Option<Point> {
-    let mean = |key: &str| Some(row.figures.get(key)?.mean);
-    Some(Point::new(mean(COST)?, mean(&metric.key)?))
-}
-
-/// At one budget, arms often crowd together, so their names go in a column with their costs.
-fn single_dots(sheet: &mut Sheet, all: &[Series], metric: &Metric) {
     let label = |series: &Series| series.label(&Unit::Dollars.format(series.last.x));
-    let labels = Vec::from_iter(all.iter().map(label));
-    let (width, height) = Label::column_size(&labels);
-    let (x, y) = (axis(all), measure_axis(metric, all));
-    let plot = Plot::add(sheet, x, y, PLOT_HEIGHT.max(height), width);
-    let spot = |series: &Series| plot.spot(series.last.x, series.last.y);
-    Label::column(sheet, &plot, all.iter().map(spot).zip(labels).collect());
+    let labels = all.iter().map(label).collect();
+    let plot = sheet.plot(axis(&all), measure_axis(metric, &all), PLOT_HEIGHT, labels)?;
     for series in all.iter().rev() {
-        sheet.dot(spot(series), RADII[1], series.arm.pen.colour);
+        let (pen, width) = (series.arm.pen, series.arm.pen.width * 0.7);
+        plot.line(series.path(), Pen { width, ..pen })?;
+        for row in page.rows(series.arm) {
+            let Some(point) = point(row) else { continue };
+            let larger = page.budgets.iter().filter(|&&other| other > row.budget);
+            let shrink = 0.65 * larger.count() as f64 / page.budgets.len() as f64;
+            plot.dot(point.xy(), MAX_RADIUS * (1.0 - shrink), pen.colour)?;
+            if series.arm.part == Part::Lead && series.points.len() > 1 {
+                plot.caption(point.xy(), &count(row.budget), Font::new(11.5, pen.colour))?;
+            }
+        }
     }
-}
 
-/// A line through each arm's budgets, named where it ends.
-fn trails(sheet: &mut Sheet, subject: &Subject, all: &[Series], metric: &Metric) {
-    let labels = Vec::from_iter(all.iter().map(|series| series.label("")));
-    let height = (PLOT_HEIGHT + 30.0).max(Label::column_size(&labels).1 * 1.3);
-    let plot = Plot::add(sheet, axis(all), measure_axis(metric, all), height, 20.0);
-    let dots = |series: &Series| {
-        let dot = |row: &Row| point(row, metric).map(|at| (row.budget, plot.spot(at.x, at.y)));
-        Vec::from_iter(subject.rows(series.arm).filter_map(dot))
-    };
-    let mut scatter = Scatter::new(&plot);
-    for series in all {
-        scatter.avoid(&series.spots(&plot));
+    if let [min, .., max] = page.budgets[..] {
+        let (min, max) = (count(min), count(max));
+        captions.notes.push(format!(
+            "Dots grow with the budget, from {min} to {max} tokens. A name has the cost at the last."
+        ));
     }
-    for (series, label) in all.iter().zip(&labels) {
-        scatter.name(sheet, plot.spot(series.last.x, series.last.y), label);
+    if let Some(name) = page.run.price_name() {
+        let note = format!("Cost is worked out from the prices of {name}, with its prompt cache.");
+        captions.notes.push(note);
     }
-    for lead in all.iter().filter(|series| series.arm.part == Part::Lead) {
-        let font = Font::new(11.5, lead.arm.pen.colour);
-        for (budget, spot) in dots(lead) {
-            let label = Label::new([(count(budget), font)], font.colour);
-            scatter.annotate(sheet, spot, &label);
-        }
-    }
-    for series in all.iter().rev() {
-        let pen = series.arm.pen;
-        let width = pen.width * 0.7;
-        sheet.line(series.spots(&plot), Pen { width, ..pen });
-        for (budget, spot) in dots(series) {
-            sheet.dot(spot, radius(subject, budget), pen.colour);
-        }
-    }
+    captions.describe(&all, metric.unit, |cost| Unit::Dollars.format(cost));
+    Ok(captions)
 }
 
 fn axis(all: &[Series]) -> Axis {
-    let costs = || {
-        all.iter()
-            .flat_map(|series| &series.points)
-            .map(|point| point.x)
-    };
-    let (least, most) = (
-        costs().fold(f64::MAX, f64::min),
-        costs().fold(0.0, f64::max),
+    let costs = all.iter().flat_map(|series| &series.points).map(|at| at.x);
+    let (min, max) = (
+        costs.clone().fold(f64::MAX, f64::min),
+        costs.fold(0.0, f64::max),
     );
     let write = |cost| numbers::tick(Unit::Dollars, cost);
-    match least > 0.0 && most / least >= LOG_FROM {
-        true => Axis::around(AXIS_NAME, least, most, write),
-        false => Axis::from_zero(AXIS_NAME, most, write),
+    if min <= 0.0 || max / min < LOG_FROM {
+        return Axis::from_zero(AXIS_NAME, max, write);
     }
-}
-
-fn radius(subject: &Subject, budget: usize) -> f64 {
-    let larger = subject
-        .budgets
-        .iter()
-        .filter(|&&other| other > budget)
-        .count();
-    let [least, most] = RADII;
-    most - (most - least) * larger as f64 / (subject.budgets.len() - 1) as f64
+    let range = min * 0.9..max * 1.1;
+    let round =
+        (-6..6).flat_map(|power| [1.0, 2.0, 3.0, 5.0].map(|digit| digit * 10f64.powi(power)));
+    let ticks = round
+        .filter(|at| range.contains(at))
+        .map(|at| (at, write(at)));
+    Axis::new(AXIS_NAME, range.clone(), ticks).logarithmic()
 }

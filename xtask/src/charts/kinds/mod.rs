@@ -3,27 +3,27 @@
 mod budget;
 mod cost;
 mod depth;
+mod page;
 mod size;
-mod subject;
 
 use anyhow::{Result, ensure};
 use ctxmem_eval::record::Run;
 
-use self::subject::{Draft, Subject};
+use self::page::{Captions, Page};
+use super::drawing::Sheet;
 
-/// More lines than any chart can show, and a bound on the time to place their labels.
-const MOST_ARMS: usize = 100;
-const MOST_BUDGETS: usize = 200;
+/// More lines than any chart can show.
+const MAX_ARMS: usize = 100;
+const MAX_BUDGETS: usize = 200;
 
-/// A chart, or why the record cannot give it.
-type Drafted = Result<Draft, String>;
-type Drafter = fn(&Subject) -> Drafted;
+/// Draws a chart down to its footnotes. An error says why the record cannot give it.
+type Draw = fn(&Page, &mut Sheet) -> Result<Captions>;
 
-const KINDS: [(&str, Drafter); 4] = [
-    ("budget", budget::draft),
-    ("cost", cost::draft),
-    ("depth", depth::draft),
-    ("size", size::draft),
+const KINDS: [(&str, Draw); 4] = [
+    ("budget", budget::draw),
+    ("cost", cost::draw),
+    ("depth", depth::draw),
+    ("size", size::draw),
 ];
 
 pub(crate) struct Chart {
@@ -39,18 +39,20 @@ pub(super) fn names() -> [&'static str; 4] {
 
 /// `budget` is for the charts that show only one.
 pub(super) fn draw(run: &Run, budget: Option<usize>) -> Result<Vec<Chart>> {
-    let subject = Subject::new(run, budget)?;
-    let (arms, budgets) = (subject.arms.len(), subject.budgets.len());
+    let page = Page::new(run, budget)?;
+    let (arms, budgets) = (page.arms.len(), page.budgets.len());
     ensure!(
-        arms <= MOST_ARMS && budgets <= MOST_BUDGETS,
-        "it has {arms} arms and {budgets} budgets, and charts take at most {MOST_ARMS} and {MOST_BUDGETS}"
+        arms <= MAX_ARMS && budgets <= MAX_BUDGETS,
+        "it has {arms} arms and {budgets} budgets, and charts take at most {MAX_ARMS} and {MAX_BUDGETS}"
     );
-    let chart = |(kind, draft): (&'static str, Drafter)| {
-        let svg = match draft(&subject) {
-            Ok(draft) => Ok(subject.finish(draft)?),
-            Err(why) => Err(why),
-        };
-        Ok(Chart { kind, svg })
+    let stamp = run.void.as_ref().map(|_| "VOID");
+    let chart = |(kind, draw): (&'static str, Draw)| {
+        let svg = Sheet::render(stamp, |sheet| {
+            let captions = draw(&page, sheet)?;
+            page.footer(sheet, captions)
+        });
+        let svg = svg.map_err(|why| why.to_string());
+        Chart { kind, svg }
     };
-    KINDS.into_iter().map(chart).collect()
+    Ok(KINDS.map(chart).into())
 }

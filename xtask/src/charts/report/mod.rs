@@ -10,18 +10,18 @@ use minijinja::{Environment, UndefinedBehavior, Value, context};
 use ring::digest::{SHA256, digest};
 use serde_json::json;
 
-use crate::charts::Record;
+use super::record::Record;
 
-const TEMPLATE: &str = include_str!("../../templates/report.html");
-const STYLE: &str = include_str!("../../templates/report.css");
+const TEMPLATE: &str = include_str!("../../../templates/report.html");
+const STYLE: &str = include_str!("../../../templates/report.css");
 const SCRIPTS: [&str; 4] = [
-    include_str!("../../templates/elements.js"),
-    include_str!("../../templates/highlight.js"),
-    include_str!("../../templates/sample.js"),
-    include_str!("../../templates/browser.js"),
+    include_str!("../../../templates/elements.js"),
+    include_str!("../../../templates/highlight.js"),
+    include_str!("../../../templates/sample.js"),
+    include_str!("../../../templates/browser.js"),
 ];
 
-pub(crate) fn page(records: &[Record]) -> Result<String> {
+pub(super) fn page(records: &[Record]) -> Result<String> {
     // A browser hashes these after it has made their line ends alike.
     let [style, script] = [STYLE, &SCRIPTS.join("\n")].map(|code| code.replace("\r\n", "\n"));
     let policy = format!(
