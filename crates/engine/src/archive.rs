@@ -55,9 +55,10 @@ impl Archive {
     pub async fn of(conversation: &Conversation, with_forgotten: bool) -> Result<Self, Error> {
         let checkpoints = conversation.checkpoints().await?;
         let info = conversation.info().await?;
-        let messages = match with_forgotten {
-            true => conversation.originals(0..info.messages).await?,
-            false => conversation.messages(0..info.messages).await?,
+        let messages = if with_forgotten {
+            conversation.originals(0..info.messages).await?
+        } else {
+            conversation.messages(0..info.messages).await?
         };
         let artifacts = every_version(conversation).await?;
         let artifact = |stored: ctxmem_store::Artifact| Artifact {

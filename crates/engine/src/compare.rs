@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::Error;
 
 /// Each call means a fit for each strategy.
-const MOST_CALLS: usize = 1_000;
+const MAX_CALLS: usize = 1_000;
 
 /// The facts that code finds in a conversation, which of them each strategy keeps, and its cost.
 #[derive(Debug, Clone, Serialize)]
@@ -97,7 +97,7 @@ impl Comparison {
         let calls = Vec::from_iter((1..=messages.len()).filter(is_call));
         let replay = Replay {
             messages,
-            ends: &calls[calls.len().saturating_sub(MOST_CALLS)..],
+            ends: &calls[calls.len().saturating_sub(MAX_CALLS)..],
             settings,
             price,
         };

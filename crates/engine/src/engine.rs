@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
-use ctxmem_context::{Context, Fitter};
+use ctxmem_context::{Context, Fitter, Message};
 use ctxmem_llm::{Client, Reply, Request, Spending};
 use ctxmem_prompts::SummaryPrompt;
 
-use crate::mending::mended;
-use crate::needs::Log;
+use crate::log::Log;
+use crate::repair::repair_tool_calls;
 use crate::search::Vectors;
 use crate::summariser::Summariser;
-use crate::{Agent, Error, Search};
+use crate::{Error, Search};
 
+/// Stands in for a reply that was empty or never came.
+pub(crate) const NO_REPLY: &str = "[no reply was recorded]";
 /// A refit aims this far under what the provider's figures allow, in percent.
 const REFIT_SLACK: usize = 10;
 /// With no figures to go by, a refit keeps this much, in percent.
@@ -37,21 +39,34 @@ pub struct Answer {
     pub reply: Reply,
 }
 
+impl Answer {
+    /// The reply as the next message. An empty one gets a stand-in, since providers refuse it.
+    pub(crate) fn message(&self) -> Message {
+        let said = self.reply.to_message();
+        if said.text().trim().is_empty() && said.tool_calls().is_empty() {
+            return Message::assistant(NO_REPLY);
+        }
+        said
+    }
+}
+
 /// What goes with one call, beside the context.
-#[derive(Default)]
-pub(crate) struct Sending<'a> {
-    pub stored: Option<(&'a Agent, &'a Log)>,
+pub(crate) struct CallOptions<'a> {
+    pub log: Option<&'a Log>,
+    /// Gives the fitter another budget, with whatever else has to change with it.
+    pub set_budget: &'a (dyn Fn(&mut Fitter, usize) + Sync),
     /// What the offline model should quote first.
     pub evidence: &'a [String],
     pub must_answer: bool,
 }
 
-impl Sending<'_> {
-    /// An agent's tools and memories take parts of the budget, so they change with it.
-    fn resize(&self, fitter: &mut Fitter, budget: usize) {
-        fitter.set_budget(budget);
-        if let Some((agent, _)) = self.stored {
-            fitter.set_overheads(agent.tools_for(budget), agent.memory_room_for(budget));
+impl Default for CallOptions<'_> {
+    fn default() -> Self {
+        Self {
+            log: None,
+            set_budget: &Fitter::set_budget,
+            evidence: &[],
+            must_answer: false,
         }
     }
 }
@@ -71,20 +86,16 @@ impl Engine {
 
     /// Has the model write the summaries with this prompt. A source that does not fit in `window`
     /// tokens is summarised in pieces; with `None`, 16,000 is tried and the model's errors correct it.
-    pub fn with_summaries(self, prompt: SummaryPrompt, window: Option<usize>) -> Self {
-        Self {
-            summariser: Some(Summariser::new(prompt, window)),
-            ..self
-        }
+    pub fn with_summaries(mut self, prompt: SummaryPrompt, window: Option<usize>) -> Self {
+        self.summariser = Some(Summariser::new(prompt, window));
+        self
     }
 
     /// Whether a summariser that keeps failing is left alone for a while, as it is by default.
     /// That goes by the clock, so a run that has to be repeatable turns it off.
-    pub fn with_breaker(self, has_breaker: bool) -> Self {
-        Self {
-            has_breaker,
-            ..self
-        }
+    pub fn with_breaker(mut self, has_breaker: bool) -> Self {
+        self.has_breaker = has_breaker;
+        self
     }
 
     /// Chooses how old turns are found. The default is by keyword.
@@ -97,11 +108,9 @@ impl Engine {
     }
 
     /// Limits each answer to this many tokens.
-    pub fn with_reply_limit(self, tokens: usize) -> Self {
-        Self {
-            reply_limit: Some(tokens),
-            ..self
-        }
+    pub fn with_reply_limit(mut self, tokens: usize) -> Self {
+        self.reply_limit = Some(tokens);
+        self
     }
 
     /// Limits the vectors that are kept of conversations with no store. The default is 1 GiB.
@@ -147,9 +156,9 @@ impl Engine {
         mut on_text: impl FnMut(&str),
     ) -> Result<Answer, Error> {
         let context = self.fit(conversation).await?;
-        let sending = Sending::default();
+        let options = CallOptions::default();
         let answer = self
-            .send_fitted(conversation, context, &sending, &mut on_text)
+            .send_fitted(conversation, context, &options, &mut on_text)
             .await?;
         conversation.push(answer.reply.to_message());
         Ok(answer)
@@ -160,26 +169,23 @@ impl Engine {
         &self,
         fitter: &mut Fitter,
         context: Context,
-        sending: &Sending<'_>,
+        options: &CallOptions<'_>,
         on_text: &mut impl FnMut(&str),
     ) -> Result<Answer, Error> {
         let (budget, first) = (fitter.budget(), context.receipt.tokens);
-        let answer = match self.send(fitter, context, sending, on_text).await {
+        let answer = match self.send(fitter, context, options, on_text).await {
             Err(Error::Model(ctxmem_llm::Error::ContextTooLong { limit, used, .. })) => {
-                let second = smaller_budget(first, limit, used);
+                let second = refit_budget(first, limit, used);
                 tracing::warn!(
                     "the provider found {first} tokens too long, so the budget is now {second}; set a smaller one to save the refused call"
                 );
-                sending.resize(fitter, second);
-                let outcome = match self
-                    .fit_from(fitter, sending.stored.map(|(_, log)| log))
-                    .await
-                {
-                    Ok(context) => self.send(fitter, context, sending, on_text).await,
+                (options.set_budget)(fitter, second);
+                let outcome = match self.fit_from(fitter, options.log).await {
+                    Ok(context) => self.send(fitter, context, options, on_text).await,
                     Err(error) => Err(error),
                 };
                 outcome.map_err(|error| {
-                    sending.resize(fitter, budget);
+                    (options.set_budget)(fitter, budget);
                     after_refit(error, first, second)
                 })?
             }
@@ -195,30 +201,27 @@ impl Engine {
         &self,
         fitter: &mut Fitter,
         context: Context,
-        sending: &Sending<'_>,
+        options: &CallOptions<'_>,
         on_text: &mut impl FnMut(&str),
     ) -> Result<Answer, Error> {
         let mut request = Request::new(context.messages.clone())
             .tools(fitter.tools().to_vec())
-            .must_answer(sending.must_answer);
-        request = self
-            .reply_limit
-            .into_iter()
-            .fold(request, Request::max_tokens);
+            .must_answer(options.must_answer);
+        if let Some(limit) = self.reply_limit {
+            request = request.max_tokens(limit);
+        }
         if self.client.is_offline() {
-            // Words cannot tell the offline model that such a quote is the best.
+            // A quote found by embedding may share no word with the question, so it is named.
             let best = context
                 .receipt
                 .quotes
                 .first()
                 .filter(|_| self.search.embedder().is_some());
             let best = best.map(|quote| quote.text.clone());
-            request = request.evidence(sending.evidence.iter().cloned().chain(best).collect());
+            request = request.evidence(options.evidence.iter().cloned().chain(best).collect());
         }
-        let reply = mended(
-            self.client.stream(&request, on_text).await?,
-            fitter.budget(),
-        );
+        let reply = self.client.stream(&request, on_text).await?;
+        let reply = repair_tool_calls(reply, fitter.budget());
         Ok(Answer { context, reply })
     }
 }
@@ -236,7 +239,9 @@ fn after_refit(error: Error, first: usize, second: usize) -> Error {
     }
 }
 
-pub(crate) fn smaller_budget(counted: usize, limit: Option<usize>, used: Option<usize>) -> usize {
+/// The budget to try after the provider refused a context of `counted` tokens, given the figures of
+/// its [error](ctxmem_llm::Error::ContextTooLong).
+pub fn refit_budget(counted: usize, limit: Option<usize>, used: Option<usize>) -> usize {
     let allowed = match (limit, used) {
         (Some(limit), Some(used)) if used > limit => counted.saturating_mul(limit) / used,
         (Some(limit), _) if limit < counted => limit,

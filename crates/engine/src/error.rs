@@ -35,6 +35,20 @@ pub enum Error {
     /// A message, handle, range, state or archive cannot be used. The text says why.
     #[error("{0}")]
     Input(String),
+    /// A handle or a pin names a message past the end of the conversation.
+    #[error("there is no message {number}: the conversation has {len}")]
+    #[non_exhaustive]
+    NoSuchMessage {
+        /// The message's number, counted from 1.
+        number: usize,
+        /// How many messages there are.
+        len: usize,
+    },
+
+    /// Others held the conversation's lease for this long.
+    #[error("other turns have kept the conversation busy for {0:?}: try again")]
+    Busy(std::time::Duration),
+
     /// A sub-task's brief is incomplete or cannot be read. No model was called.
     #[error("the brief is refused: {0}")]
     Brief(String),
@@ -63,11 +77,12 @@ pub enum Error {
 
 impl Error {
     /// Whether asking in another way could succeed, so that a model should be told.
-    pub(crate) fn is_callers_fault(&self) -> bool {
+    pub fn is_callers_fault(&self) -> bool {
         use ctxmem_store::Error::{Invalid, NoSuchArtifact, NoSuchConversation, TooLarge};
         matches!(
             self,
             Self::Input(_)
+                | Self::NoSuchMessage { .. }
                 | Self::Brief(_)
                 | Self::Subtask(_)
                 | Self::Context(_)

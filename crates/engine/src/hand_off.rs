@@ -7,7 +7,7 @@ use ctxmem_store::{Artifact, Conversation, User};
 use serde::Serialize;
 
 use crate::agent::{aside, goal};
-use crate::needs::report_reading;
+use crate::log::report_reading;
 use crate::{Engine, Error};
 
 /// A model's summary gets this part of the size.
@@ -15,7 +15,7 @@ const SUMMARY_PART: usize = 3;
 const MIN_SUMMARY: usize = 60;
 const SUMMARY_MARK: &str = "(summary) ";
 const HEADING_TOKENS: usize = 16;
-const MOST_INSTRUCTIONS: usize = 16;
+const MAX_INSTRUCTIONS: usize = 16;
 
 /// A working state made from a conversation.
 #[derive(Debug, Clone, Serialize)]
@@ -62,7 +62,7 @@ pub(crate) struct Opening {
 
 impl Opening {
     pub(crate) async fn of(old: &Conversation) -> Result<Self, Error> {
-        let mut instructions = old.messages(0..MOST_INSTRUCTIONS).await?;
+        let mut instructions = old.messages(0..MAX_INSTRUCTIONS).await?;
         instructions.truncate(ctxmem_message::order::opening(&instructions));
         Ok(Self {
             instructions,
@@ -70,7 +70,7 @@ impl Opening {
         })
     }
 
-    /// Stores a conversation that opens so: all of it or nothing.
+    /// Stores a new conversation with this opening, in one transaction.
     pub(crate) async fn start(
         self,
         user: &User,
@@ -127,16 +127,12 @@ impl Engine {
         counter: &Counter,
         max_tokens: usize,
     ) -> Result<HandOff, Error> {
-        self.newest_task(
-            Phase {
-                messages,
-                start: 0,
-                state,
-            },
-            counter,
-            max_tokens,
-        )
-        .await
+        let phase = Phase {
+            messages,
+            start: 0,
+            state,
+        };
+        self.newest_task(phase, counter, max_tokens).await
     }
 
     /// The same for a stored conversation and its own state. A line of the result says how its
@@ -208,7 +204,7 @@ impl Engine {
         let mut state = fitter.hand_off(max_tokens - if has_summary { for_summary } else { 0 });
         if has_summary {
             let summaries = self.fit(&mut fitter).await?.receipt.summaries;
-            // Sentences that code picks say less than the log does.
+            // A degraded summary is extractive, and would only repeat the state's log of turns.
             let written = summaries
                 .iter()
                 .filter(|summary| summary.degraded.is_none());
@@ -235,7 +231,7 @@ impl Engine {
 /// Whether a summary's point is more than a line of the state or an offline answer.
 fn adds_to(point: &str, state: &WorkingState) -> bool {
     let words = point.split_once(": ").map_or(point, |(_, words)| words);
-    !point.contains("offline]")
+    !ctxmem_llm::quotes_offline_answer(point)
         && !state
             .to_string()
             .contains(words.trim_matches(['…', '>', ' ']))

@@ -2,30 +2,12 @@
 
 use ctxmem_context::{Context, Fitter, Need, Step, Summaries, SummaryRequest};
 use ctxmem_recall::pages::READ_WHOLE;
-use ctxmem_store::Conversation;
+
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::log::{Log, report_reading};
 use crate::search::{in_fitter, in_store};
 use crate::{Engine, Error};
-
-/// A stored conversation, at the revision that a fitter has read.
-#[derive(Clone)]
-pub(crate) struct Log {
-    pub conversation: Conversation,
-    pub revision: u64,
-    /// The fitter has every message, so its own keyword index saves reading the store's.
-    pub is_held: bool,
-    /// The store has the fitter's messages at the same places, and no others that a search could find.
-    pub is_searchable: bool,
-}
-
-/// Says why the user is kept waiting.
-pub(crate) fn report_reading(messages: usize) {
-    const FELT: usize = 5_000;
-    if messages >= FELT {
-        tracing::info!("reading {messages} stored messages, once");
-    }
-}
 
 impl Engine {
     /// Fits a conversation whose old messages, index and summaries are in `log`, if there is one.
@@ -55,7 +37,7 @@ impl Engine {
                     let is_held = (is_short || log.is_some_and(|log| log.is_held))
                         && self.search.embedder().is_none();
                     let is_searchable = log.is_some_and(|log| log.is_searchable);
-                    // With no log this is no turn of a chat, and nobody waits for a reply.
+                    // Without a log this is a one-off fit, not a chat turn, so the search may take its time.
                     let search = match log {
                         Some(_) => self.search.clone(),
                         None => self.search.clone().without_deadline(),

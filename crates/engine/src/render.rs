@@ -30,9 +30,10 @@ pub fn render(transcript: &Transcript, context: &Context) -> Output {
     let request = request.drop_stale_thinking();
     let header = format!("send the header `anthropic-beta: {THINKING_BINDING_BETA}`");
     let setting = "`thinking.block_binding.prefix_mismatch_behavior`";
-    let remedy = match request.drops_stale_thinking() {
-        true => format!("{setting} is set, so {header}"),
-        false => format!("with thinking on, set {setting} to \"drop_block\" and {header}"),
+    let remedy = if request.drops_stale_thinking() {
+        format!("{setting} is set, so {header}")
+    } else {
+        format!("with thinking on, set {setting} to \"drop_block\" and {header}")
     };
     Output {
         request,
@@ -40,13 +41,11 @@ pub fn render(transcript: &Transcript, context: &Context) -> Output {
     }
 }
 
-pub(crate) fn render_messages(
-    transcript: &Transcript,
-    messages: &[Message],
-    stable: usize,
-) -> Rendered {
-    match stable < messages.len() {
-        true => transcript.render(&transcript.with_cache_mark_before(messages, stable)),
-        false => transcript.render(messages),
+/// Writes `messages` as `transcript` was written, with any cache mark after the first `stable`.
+pub fn render_messages(transcript: &Transcript, messages: &[Message], stable: usize) -> Rendered {
+    if stable < messages.len() {
+        transcript.render(&transcript.with_cache_mark_before(messages, stable))
+    } else {
+        transcript.render(messages)
     }
 }

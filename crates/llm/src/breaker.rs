@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 const FAILURES_IN_A_ROW: u32 = 3;
-const MOST_DOUBLINGS: u32 = 8;
+const MAX_DOUBLINGS: u32 = 8;
 
 /// Refuses calls for a while after three failures in a row.
 #[derive(Debug)]
@@ -27,7 +27,7 @@ impl Breaker {
     pub fn refusal(&self, now: Instant) -> Option<String> {
         let doublings = self.failures.checked_sub(FAILURES_IN_A_ROW)?;
         let (at, reason) = self.last.as_ref()?;
-        let pause = self.first_pause * 2u32.pow(doublings.min(MOST_DOUBLINGS));
+        let pause = self.first_pause * 2u32.pow(doublings.min(MAX_DOUBLINGS));
         (now < *at + pause).then(|| {
             format!(
                 "not tried, after {} failures in a row; the last: {reason}",

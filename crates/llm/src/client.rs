@@ -67,7 +67,7 @@ impl Client {
             .map_or(offline::NAME, Remote::endpoint)
     }
 
-    /// Waits for the whole reply, and retries failures that may pass.
+    /// Waits for the whole reply, and retries transient failures.
     pub async fn complete(&self, request: &Request) -> Result<Reply> {
         if let Some(around) = &self.around {
             return around(request.clone()).await;

@@ -41,7 +41,7 @@ pub(crate) fn answer(request: &Request) -> Reply {
     let context = messages
         .iter()
         .enumerate()
-        .filter(|(_, message)| !is_own(message));
+        .filter(|(_, message)| !is_offline_answer(message));
     let texts = context.map(|(at, message)| {
         if Some(at) == newest {
             added
@@ -105,13 +105,18 @@ fn split_question(text: &str) -> (&str, &str) {
 }
 
 /// Earlier offline answers are only copies, and would keep evidence alive that has left the context.
-fn is_own(message: &Message) -> bool {
+fn is_offline_answer(message: &Message) -> bool {
     message.role() == Role::Assistant && is_marked(message.text())
 }
 
 /// Whether `line` is a part of an earlier offline answer that recall or a summary has brought back.
-fn is_own_quote(line: &str) -> bool {
-    line.starts_with("  > ") || line.contains(ENGLISH.mark) || line.contains(CHINESE.mark)
+fn is_recalled_answer(line: &str) -> bool {
+    line.starts_with("  > ") || quotes_offline_answer(line)
+}
+
+/// Whether `text` holds the mark that the offline model opens its answers with.
+pub fn quotes_offline_answer(text: &str) -> bool {
+    text.contains(ENGLISH.mark) || text.contains(CHINESE.mark)
 }
 
 fn is_marked(text: &str) -> bool {
@@ -121,7 +126,7 @@ fn is_marked(text: &str) -> bool {
 fn passages(text: &str) -> impl Iterator<Item = &str> {
     text.split(FRAME_END)
         .flat_map(str::lines)
-        .filter(|line| !is_own_quote(line))
+        .filter(|line| !is_recalled_answer(line))
         .map(without_frame_start)
         .flat_map(|line| {
             if line.len() <= MAX_QUOTE_BYTES {
@@ -163,22 +168,23 @@ fn best_matches<'a>(question: &str, passages: impl Iterator<Item = &'a str>) -> 
 
     let passages: Vec<_> = passages.collect();
     let mut seen = HashSet::from([question]);
-    let mut holders = vec![0_usize; wanted.len()];
+    let mut frequencies = vec![0_usize; wanted.len()];
     let mut matches = Vec::new();
     for &passage in passages.iter().rev().filter(|passage| seen.insert(passage)) {
         let mut shared = Vec::new();
         analyzer.terms(passage, |term| shared.extend(wanted.binary_search(&term)));
         shared.sort_unstable();
         shared.dedup();
-        shared.iter().for_each(|&term| holders[term] += 1);
+        shared.iter().for_each(|&term| frequencies[term] += 1);
         if !shared.is_empty() {
             matches.push((passage, shared));
         }
     }
 
     // Whole numbers, so that the order is the same on every platform.
-    let rarity = |term: &usize| u64::from((passages.len() * 4 / holders[*term]).ilog2());
-    let mut scored: Vec<_> = (matches.iter())
+    let idf = |term: &usize| u64::from((passages.len() * 4 / frequencies[*term]).ilog2());
+    let mut scored: Vec<_> = matches
+        .iter()
         .map(|(passage, shared)| {
             // An earlier question shares many words with this one, and answers nothing.
             let weight = if passage.ends_with(['?', '？']) {
@@ -186,7 +192,7 @@ fn best_matches<'a>(question: &str, passages: impl Iterator<Item = &'a str>) -> 
             } else {
                 3
             };
-            (weight * shared.iter().map(rarity).sum::<u64>(), *passage)
+            (weight * shared.iter().map(idf).sum::<u64>(), *passage)
         })
         .collect();
     scored.sort_by_key(|&(score, _)| std::cmp::Reverse(score));

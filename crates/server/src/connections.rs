@@ -1,11 +1,11 @@
 //! Accepting connections, and letting them finish.
 
-use std::net::IpAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use axum::extract::ConnectInfo;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -16,20 +16,16 @@ use tower::ServiceExt;
 
 use crate::bodies::STALL;
 
-const MOST_CONNECTIONS: usize = 4_096;
+const MAX_CONNECTIONS: usize = 4_096;
 /// Each connection may fill a buffer of this size, outside the memory setting. Headers must fit in it.
 const BUFFER_BYTES: usize = 64 << 10;
 /// Accepting fails when the process is out of file descriptors, which takes a moment to pass.
 const PAUSE: Duration = Duration::from_millis(100);
 
-/// The address that a request came from.
-#[derive(Clone, Copy)]
-pub(crate) struct Peer(pub IpAddr);
-
 pub(crate) async fn serve(listener: TcpListener, router: Router, stop: impl Future<Output = ()>) {
     let (graceful, places) = (
         GracefulShutdown::new(),
-        Arc::new(Semaphore::new(MOST_CONNECTIONS)),
+        Arc::new(Semaphore::new(MAX_CONNECTIONS)),
     );
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(STALL);
@@ -58,7 +54,7 @@ pub(crate) async fn serve(listener: TcpListener, router: Router, stop: impl Futu
         _ = socket.set_nodelay(true);
         let router = router.clone();
         let service = hyper::service::service_fn(move |mut request: http::Request<Incoming>| {
-            request.extensions_mut().insert(Peer(peer.ip()));
+            request.extensions_mut().insert(ConnectInfo(peer));
             router.clone().oneshot(request)
         });
         let connection = graceful.watch(http.serve_connection(TokioIo::new(socket), service));

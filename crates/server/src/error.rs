@@ -1,8 +1,8 @@
-//! Why a server cannot start, or a hook cannot run.
+//! Why a server cannot start.
 
 use std::net::SocketAddr;
 
-/// Why a server cannot start, or a hook cannot run. No variant holds a key.
+/// Why a server cannot start. No variant holds a key.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -24,25 +24,7 @@ pub enum Error {
         /// Why not.
         source: std::io::Error,
     },
-    /// A setting, a key file or a hook's input is malformed.
+    /// A setting or a key file is malformed.
     #[error("{0}")]
     Input(String),
-    /// The MCP session broke off.
-    #[error("the MCP session failed: {0}")]
-    Mcp(String),
-    /// The store or the engine failed.
-    #[error(transparent)]
-    Engine(#[from] ctxmem_engine::Error),
-}
-
-impl From<ctxmem_engine::memory::Error> for Error {
-    fn from(error: ctxmem_engine::memory::Error) -> Self {
-        Self::Engine(error.into())
-    }
-}
-
-impl From<ctxmem_store::Error> for Error {
-    fn from(error: ctxmem_store::Error) -> Self {
-        Self::Engine(error.into())
-    }
 }

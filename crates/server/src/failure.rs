@@ -141,6 +141,8 @@ impl From<ctxmem_engine::Error> for Failure {
             Model(error) => error.into(),
             Store(error) => error.into(),
             MessageTooLarge { .. } => Code::BudgetTooSmall.because(error),
+            NoSuchMessage { .. } => Code::NotFound.because(error),
+            Busy(_) => Code::Conflict.because(error),
             Memory(_) | Input(_) | Brief(_) => Self::invalid(error),
             StillTooLong { .. } | Subtask(_) => Code::UpstreamFailed.because(error),
             _ => match error.source() {
@@ -154,6 +156,19 @@ impl From<ctxmem_engine::Error> for Failure {
 impl From<ctxmem_engine::memory::Error> for Failure {
     fn from(error: ctxmem_engine::memory::Error) -> Self {
         ctxmem_engine::Error::from(error).into()
+    }
+}
+
+impl From<ctxmem_proxy::Error> for Failure {
+    fn from(error: ctxmem_proxy::Error) -> Self {
+        use ctxmem_proxy::Error::*;
+        match error {
+            Connection(error) => error.into(),
+            Input(_) => Self::invalid(error),
+            Loop => Code::ProxyLoop.because(error),
+            WebSocket => Code::NotImplemented.because(error),
+            _ => Code::UpstreamFailed.because(error),
+        }
     }
 }
 

@@ -7,15 +7,14 @@ use std::time::Instant;
 use axum::extract::{MatchedPath, Request, State};
 use axum::middleware::Next;
 use axum::response::Response;
-use ctxmem_engine::Spending;
+use ctxmem_engine::{SentContext, Spending};
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
-use prometheus_client::registry::{Metric, Registry};
+use prometheus_client::registry::Registry;
 
-use crate::app::App;
 use crate::failure::{Code, Outcome};
 
 pub(crate) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -34,88 +33,31 @@ pub(crate) struct Metrics {
     pub fit_seconds: Histogram,
     pub refits: Counter,
     pub lookups: Counter,
-    registry: Registry,
 }
 
 impl Default for Metrics {
     fn default() -> Self {
-        fn added<M: Metric + Clone>(to: &mut Registry, name: &str, help: &str, metric: M) -> M {
-            to.register(name, help, metric.clone());
-            metric
-        }
         let seconds: fn() -> Histogram = || Histogram::new(exponential_buckets(0.001, 3.0, 12));
-        let mut registry = Registry::with_prefix("ctxmem");
-        let all = &mut registry;
         Self {
-            requests: added(all, "requests", "Requests answered", Family::default()),
-            response_seconds: added(
-                all,
-                "response_seconds",
-                "Time until a response's headers",
-                Family::new_with_constructor(seconds),
-            ),
-            tokens_before: added(
-                all,
-                "tokens_before",
-                "Prompt tokens before fitting",
-                Family::default(),
-            ),
-            tokens_after: added(
-                all,
-                "tokens_after",
-                "Prompt tokens after fitting",
-                Family::default(),
-            ),
-            memory_bytes: added(
-                all,
-                "memory_bytes",
-                "Memory that requests have reserved and caches hold",
-                Family::default(),
-            ),
-            learning_calls: added(
-                all,
-                "learning_calls",
-                "Calls to the model that learns",
-                Counter::default(),
-            ),
-            learning_tokens: added(
-                all,
-                "learning_tokens",
-                "Tokens of those calls",
-                Family::default(),
-            ),
-            learning_waiting: added(
-                all,
-                "learning_waiting",
-                "Messages that wait for the model to learn from them",
-                Gauge::default(),
-            ),
-            fit_seconds: added(
-                all,
-                "fit_seconds",
-                "Time to store and fit a proxied request",
-                seconds(),
-            ),
-            refits: added(
-                all,
-                "refits",
-                "Requests fitted again after the provider found them too long",
-                Counter::default(),
-            ),
-            lookups: added(
-                all,
-                "lookups",
-                "Rounds of search and expand calls that the proxy answered",
-                Counter::default(),
-            ),
-            registry,
+            requests: Family::default(),
+            response_seconds: Family::new_with_constructor(seconds),
+            tokens_before: Family::default(),
+            tokens_after: Family::default(),
+            memory_bytes: Family::default(),
+            learning_calls: Counter::default(),
+            learning_tokens: Family::default(),
+            learning_waiting: Gauge::default(),
+            fit_seconds: seconds(),
+            refits: Counter::default(),
+            lookups: Counter::default(),
         }
     }
 }
 
 impl Metrics {
-    pub(crate) fn count_tokens(&self, source: &str, before: usize, after: usize) {
-        let labels = vec![("source", source.to_owned())];
+    pub(crate) fn count_tokens(&self, sent: &SentContext) {
+        let (before, after) = (sent.receipt.original_tokens, sent.receipt.tokens);
+        let labels = vec![("source", sent.source.to_owned())];
         self.tokens_before
             .get_or_create(&labels)
             .inc_by(before as u64);
@@ -151,14 +93,38 @@ impl Metrics {
     }
 
     pub(crate) fn text(&self) -> Outcome<String> {
+        let mut registry = Registry::with_prefix("ctxmem");
+        // A metric is named after its field.
+        macro_rules! register {
+            ($($field:ident: $help:literal,)*) => {
+                $(registry.register(stringify!($field), $help, self.$field.clone());)*
+            };
+        }
+        register! {
+            requests: "Requests answered",
+            response_seconds: "Time until a response's headers",
+            tokens_before: "Prompt tokens before fitting",
+            tokens_after: "Prompt tokens after fitting",
+            memory_bytes: "Memory that requests have reserved and caches hold",
+            learning_calls: "Calls to the model that learns",
+            learning_tokens: "Tokens of those calls",
+            learning_waiting: "Messages that wait for the model to learn from them",
+            fit_seconds: "Time to store and fit a proxied request",
+            refits: "Requests fitted again after the provider found them too long",
+            lookups: "Rounds of search and expand calls that the proxy answered",
+        }
         let mut text = String::new();
-        encode(&mut text, &self.registry).map_err(|cause| Code::Internal.because(cause))?;
+        encode(&mut text, &registry).map_err(|cause| Code::Internal.because(cause))?;
         Ok(text)
     }
 }
 
 /// Counts a request under its route's pattern, since its path may hold a name.
-pub(crate) async fn measure(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
+pub(crate) async fn measure(
+    State(metrics): State<Arc<Metrics>>,
+    request: Request,
+    next: Next,
+) -> Response {
     let route = request
         .extensions()
         .get()
@@ -169,11 +135,11 @@ pub(crate) async fn measure(State(app): State<Arc<App>>, request: Request, next:
     let (status, time) = (response.status().as_u16(), start.elapsed());
     tracing::debug!("{method} {route}: {status} after {time:.0?}");
     let mut labels = vec![("route", route)];
-    app.metrics
+    metrics
         .response_seconds
         .get_or_create(&labels)
         .observe(time.as_secs_f64());
     labels.push(("status", status.to_string()));
-    app.metrics.requests.get_or_create(&labels).inc();
+    metrics.requests.get_or_create(&labels).inc();
     response
 }

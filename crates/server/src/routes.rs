@@ -22,16 +22,16 @@ pub(crate) fn all(app: &Arc<App>) -> Router {
         .route("/v1/{*rest}", any(proxy::forward))
         .route("/metrics", get(prometheus))
         .route_layer(from_fn(admission::hold))
-        .route_layer(from_fn_with_state(app.clone(), access::require_key));
-    needing_a_key
+        .route_layer(from_fn_with_state(app.gate.clone(), access::require_key));
+    let routes = needing_a_key
         .route("/", get(page::file))
         .route("/web/{*file}", get(page::file))
         .route("/api/openapi.json", get(Json(document)))
         .route("/healthz", get(health))
         .fallback(unknown)
-        .method_not_allowed_fallback(wrong_method)
-        .layer(from_fn_with_state(app.clone(), access::admit))
-        .layer(from_fn_with_state(app.clone(), metrics::measure))
+        .method_not_allowed_fallback(wrong_method);
+    access::guard(routes, &app.gate)
+        .layer(from_fn_with_state(app.metrics.clone(), metrics::measure))
         .with_state(app.clone())
 }
 

@@ -6,22 +6,27 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ctxmem_context::Tokenizer;
-use ctxmem_engine::{Agent, Relay};
-use ctxmem_llm::relay::Upstream;
+use ctxmem_engine::Agent;
+use ctxmem_proxy::{Relay, Upstream};
 use http::Uri;
 use tokio::net::{TcpListener, TcpSocket};
 
 use crate::access::{Gate, Sites};
-use crate::app::{App, Limits};
+use crate::admission::{Admission, Shares};
+use crate::api::Sessions;
+use crate::app::App;
 use crate::expiry::Lifetimes;
+use crate::workers::Workers;
 use crate::{Error, Keys, connections, routes};
 
-const REQUESTS_A_MINUTE: u32 = 30_000;
+const REQUESTS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(30_000).unwrap();
 const BODY_BYTES: usize = 32 << 20;
 const MEMORY_BYTES: usize = 2 << 30;
 /// The default memory has room to work on the largest body, if that is ordinary text.
 const MEMORY_PER_BODY_BYTE: usize = 64;
 const MAX_WAIT: Duration = Duration::from_secs(30);
+/// A request is better refused, or forwarded unstored, than kept waiting for a slow writer.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(5);
 const BACKLOG: u32 = 1_024;
 
 /// The proxy, the API and the web page of one agent.
@@ -35,7 +40,7 @@ pub struct Server {
     keys: Option<Keys>,
     hosts: Vec<String>,
     origins: Vec<String>,
-    requests_a_minute: Option<NonZeroU32>,
+    requests_per_minute: NonZeroU32,
     body_bytes: usize,
     memory_bytes: Option<usize>,
     max_wait: Duration,
@@ -62,7 +67,7 @@ impl Server {
             keys: None,
             hosts: Vec::new(),
             origins: Vec::new(),
-            requests_a_minute: None,
+            requests_per_minute: REQUESTS_PER_MINUTE,
             body_bytes: BODY_BYTES,
             memory_bytes: None,
             max_wait: MAX_WAIT,
@@ -120,8 +125,8 @@ impl Server {
     }
 
     /// Limits each key, or each address that has none. The default is 30,000.
-    pub fn with_rate_limit(mut self, requests_a_minute: NonZeroU32) -> Self {
-        self.requests_a_minute = Some(requests_a_minute);
+    pub fn with_rate_limit(mut self, requests_per_minute: NonZeroU32) -> Self {
+        self.requests_per_minute = requests_per_minute;
         self
     }
 
@@ -151,7 +156,7 @@ impl Server {
         let Ok(url) = url.trim().parse::<Uri>() else {
             return false;
         };
-        let usual_port = if url.scheme_str() == Some("https") {
+        let default_port = if url.scheme_str() == Some("https") {
             443
         } else {
             80
@@ -162,7 +167,7 @@ impl Server {
             Err(_) if !host.eq_ignore_ascii_case("localhost") => false,
             _ => own.is_loopback() || own.is_unspecified(),
         };
-        is_own_host && url.port_u16().unwrap_or(usual_port) == address.port()
+        is_own_host && url.port_u16().unwrap_or(default_port) == address.port()
     }
 
     /// Takes the port. Any address but loopback needs [keys](Self::with_keys).
@@ -176,24 +181,26 @@ impl Server {
         if let Some(own) = endpoint.filter(|endpoint| Self::is_at(endpoint, address)) {
             return Err(Error::OwnUpstream(own.to_owned()));
         }
-        let rate = self
-            .requests_a_minute
-            .or(NonZeroU32::new(REQUESTS_A_MINUTE));
         let sites = Sites::new(&self.hosts, &self.origins)?;
-        let gate = Gate::new(self.keys, sites, rate.unwrap_or(NonZeroU32::MAX));
-        let relay = Relay::new(self.agent.clone()).with_lookups(self.offers_lookups);
-        let relay = self
-            .tokenizer
-            .iter()
-            .cloned()
-            .fold(relay, Relay::with_tokenizer);
-        let usual_memory = MEMORY_BYTES.max(self.body_bytes.saturating_mul(MEMORY_PER_BODY_BYTE));
-        let limits = Limits {
+        let default_memory = MEMORY_BYTES.max(self.body_bytes.saturating_mul(MEMORY_PER_BODY_BYTE));
+        let shares = Shares::of(self.memory_bytes.unwrap_or(default_memory));
+        let (engine, store) = (self.agent.engine(), self.agent.store());
+        engine.set_cache_limit(shares.vectors);
+        store.set_write_timeout(WRITE_TIMEOUT.min(self.max_wait));
+        let app = App {
+            relay: Relay::new(self.agent.clone())
+                .with_lookups(self.offers_lookups)
+                .with_tokenizer(self.tokenizer)
+                .with_cache_limit(shares.relay),
+            agent: self.agent,
+            upstream,
+            gate: Arc::new(Gate::new(self.keys, sites, self.requests_per_minute)),
             body_bytes: self.body_bytes,
-            memory_bytes: self.memory_bytes.unwrap_or(usual_memory),
-            wait: self.max_wait,
+            sessions: Sessions::new(shares.sessions),
+            admission: Admission::new(&shares, self.max_wait),
+            workers: Workers::default(),
+            metrics: Arc::default(),
         };
-        let app = App::new(self.agent, relay, upstream, gate, self.tokenizer, limits);
         let (listener, address) =
             bind(address).map_err(|source| Error::Listen { address, source })?;
         Ok(Listening {

@@ -12,8 +12,8 @@ use crate::admission::Held;
 use crate::failure::{Code, Outcome};
 
 /// Together these leave the store a quarter of the runtime's 512 blocking threads.
-const MOST_FITS: usize = 128;
-const MOST_TURNS: usize = 256;
+const MAX_FITS: usize = 128;
+const MAX_TURNS: usize = 256;
 
 pub(crate) struct Workers {
     tasks: TaskTracker,
@@ -25,8 +25,8 @@ impl Default for Workers {
     fn default() -> Self {
         Self {
             tasks: TaskTracker::new(),
-            fits: Arc::new(Semaphore::new(MOST_FITS)),
-            turns: Arc::new(Semaphore::new(MOST_TURNS)),
+            fits: Arc::new(Semaphore::new(MAX_FITS)),
+            turns: Arc::new(Semaphore::new(MAX_TURNS)),
         }
     }
 }

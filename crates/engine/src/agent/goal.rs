@@ -5,13 +5,13 @@ use std::collections::HashSet;
 use ctxmem_context::{Message, StatePart, WorkingState};
 use ctxmem_extract::typed;
 use ctxmem_message::Role;
-use ctxmem_text::{Analyzer, Term};
+use ctxmem_text::{Analyzer, Term, WordLists};
 
-const CUES: &str = include_str!("../../words/new_goal.txt");
-const MOST_LEAD_INS: usize = 8;
-const LONGEST_GOAL: usize = 300;
+const CUES: WordLists = WordLists::new(include_str!("../../words/new_goal.txt"));
+const MAX_LEAD_INS: usize = 8;
+const MAX_GOAL_BYTES: usize = 300;
 const RECENT_MESSAGES: usize = 12;
-const LEAST_TERMS: usize = 3;
+const MIN_TERMS: usize = 3;
 /// A goal is another one when no more than this part of its terms came up before.
 const SHARED_PART: usize = 6;
 
@@ -29,14 +29,14 @@ pub(super) fn turned_to(text: &str, state: &str, earlier: &[Message]) -> Option<
         .take(RECENT_MESSAGES)
         .map(Message::text);
     let goal = sentences.join(" ");
-    let turns = (has_goal || has_talk) && (has_cue("[replaces]") || has_cue("[leaves]"))
-        || has_goal && has_cue("[asks]") && is_unrelated(&goal, recent.chain([state]));
-    turns.then(|| goal[..goal.floor_char_boundary(LONGEST_GOAL)].to_owned())
+    let turns = (has_goal || has_talk) && (has_cue("replaces") || has_cue("leaves"))
+        || has_goal && has_cue("asks") && is_unrelated(&goal, recent.chain([state]));
+    turns.then(|| goal[..goal.floor_char_boundary(MAX_GOAL_BYTES)].to_owned())
 }
 
 /// Whether the user opens `message` by putting another task in place of the one at hand.
 pub(crate) fn replaces_the_task(message: &Message) -> bool {
-    message.role() == Role::User && opens_with(message.text(), "[replaces]")
+    message.role() == Role::User && opens_with(message.text(), "replaces")
 }
 
 /// The goal of `new`, if it has nothing in common with all that `old` says.
@@ -48,12 +48,12 @@ pub(super) fn replaced(old: &WorkingState, new: &WorkingState) -> Option<String>
 
 /// Whether `sentence` starts with a cue of `list`, after any lead-ins.
 fn opens_with(sentence: &str, list: &str) -> bool {
-    let lower = sentence[..sentence.floor_char_boundary(LONGEST_GOAL)]
+    let lower = sentence[..sentence.floor_char_boundary(MAX_GOAL_BYTES)]
         .to_lowercase()
         .replace('’', "'");
-    let starts = std::iter::successors(Some(lower.as_str()), |rest| after(rest, "[lead-ins]"));
+    let starts = std::iter::successors(Some(lower.as_str()), |rest| after(rest, "lead-ins"));
     starts
-        .take(MOST_LEAD_INS)
+        .take(MAX_LEAD_INS)
         .any(|rest| after(rest, list).is_some())
 }
 
@@ -64,12 +64,9 @@ fn after<'a>(text: &'a str, list: &str) -> Option<&'a str> {
         let rest = text.strip_prefix(cue)?;
         (!cue.is_ascii() || !rest.starts_with(|c: char| c.is_ascii_alphabetic())).then_some(rest)
     };
-    cues(list).filter_map(rest).min_by_key(|rest| rest.len())
-}
-
-fn cues(list: &str) -> impl Iterator<Item = &'static str> {
-    let lines = CUES.lines().skip_while(move |line| *line != list).skip(1);
-    lines.take_while(|line| !line.is_empty())
+    CUES.lines(list)
+        .filter_map(rest)
+        .min_by_key(|rest| rest.len())
 }
 
 fn is_unrelated<'a>(goal: &str, earlier: impl Iterator<Item = &'a str>) -> bool {
@@ -77,12 +74,12 @@ fn is_unrelated<'a>(goal: &str, earlier: impl Iterator<Item = &'a str>) -> bool 
     let mut unseen: HashSet<Term> = HashSet::new();
     analyzer.terms(goal, |term| _ = unseen.insert(term));
     // The words that ask are no part of what is asked for.
-    for cue in cues("[asks]") {
+    for cue in CUES.lines("asks") {
         analyzer.terms(cue, |term| _ = unseen.remove(&term));
     }
     let all = unseen.len();
     for text in earlier {
         analyzer.terms(text, |term| _ = unseen.remove(&term));
     }
-    all >= LEAST_TERMS && (all - unseen.len()) * SHARED_PART <= all
+    all >= MIN_TERMS && (all - unseen.len()) * SHARED_PART <= all
 }

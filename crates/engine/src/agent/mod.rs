@@ -1,52 +1,34 @@
 //! The agent: stored conversations that retrieve, answer within the budget, and learn.
 
 pub(crate) mod aside;
+mod external;
 pub(crate) mod goal;
-mod relay;
-mod remembering;
+mod recall;
 mod session;
 mod state;
-pub(crate) mod tools;
+mod tools;
 mod turn;
 
 use std::sync::Arc;
 
-use ctxmem_context::{Message, Settings, Strategy};
+use ctxmem_context::{Settings, Strategy};
 use ctxmem_message::Timestamp;
-use ctxmem_store::{Conversation, Store, User};
+use ctxmem_store::{Store, User};
 use jiff::tz::TimeZone;
 
 pub use self::aside::put_aside;
-pub use self::relay::{Caller, Outgoing, Relay, Relayed};
+pub use self::external::ExternalSession;
 pub use self::session::Session;
 pub use self::turn::{Event, Turn};
+use crate::Engine;
 use crate::memory::{LongTermMemory, MemoryOptions};
-use crate::{Engine, Error};
+use crate::tools::definitions;
 
 /// This part of the budget is held back for memory, up to a limit, unless its room is given.
 const MEMORY_PART: usize = 8;
-const MOST_MEMORY_ROOM: usize = 800;
+const MAX_MEMORY_ROOM: usize = 800;
 
 /// An engine, a store and the settings of every context. Clones share all three.
-///
-/// ```
-/// use ctxmem_context::Settings;
-/// use ctxmem_engine::{Agent, Engine};
-/// use ctxmem_llm::Client;
-/// use ctxmem_store::Store;
-///
-/// # #[tokio::main(flavor = "current_thread")]
-/// # async fn main() -> Result<(), ctxmem_engine::Error> {
-/// let store = Store::in_memory().await?;
-/// let agent = Agent::new(Engine::new(Client::offline()), store, Settings::new(2_000));
-/// agent.start("ana", None).await?.say("I live in Porto.", |_| {}).await?;
-///
-/// let mut next_week = agent.start("ana", None).await?;
-/// let turn = next_week.say("Where do I live?", |_| {}).await?;
-/// assert!(turn.reply.text.contains("Porto"));
-/// # Ok(())
-/// # }
-/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Agent {
@@ -85,45 +67,43 @@ impl Agent {
     }
 
     /// Opens each new conversation with this system message. There is none by default.
-    pub fn with_system_prompt(self, text: impl Into<String>) -> Self {
-        let system_prompt = Some(text.into());
-        Self {
-            system_prompt,
-            ..self
-        }
+    pub fn with_system_prompt(mut self, text: impl Into<String>) -> Self {
+        self.system_prompt = Some(text.into());
+        self
     }
 
     /// Chooses how memories are learned, found and limited. `None` neither recalls nor learns.
-    pub fn with_memory(self, memory: Option<MemoryOptions>) -> Self {
-        Self { memory, ..self }
+    pub fn with_memory(mut self, memory: Option<MemoryOptions>) -> Self {
+        self.memory = memory;
+        self
     }
 
     /// Holds back this many tokens of each context for memory, which also uses what is free. The
     /// default is an eighth of the budget, and at most 800.
-    pub fn with_memory_room(self, memory_room: usize) -> Self {
-        Self {
-            memory_room: Some(memory_room),
-            ..self
-        }
+    pub fn with_memory_room(mut self, memory_room: usize) -> Self {
+        self.memory_room = Some(memory_room);
+        self
     }
 
     /// Whether to learn from what the user says. Memories are recalled either way.
-    pub fn with_learning(self, learns: bool) -> Self {
-        Self { learns, ..self }
+    pub fn with_learning(mut self, learns: bool) -> Self {
+        self.learns = learns;
+        self
     }
 
     /// Whether contexts get memories, and quotes from the user's other conversations.
-    pub fn with_recall(self, recalls: bool) -> Self {
-        Self { recalls, ..self }
+    pub fn with_recall(mut self, recalls: bool) -> Self {
+        self.recalls = recalls;
+        self
     }
 
     /// The user's time zone. The default is the offset of the conversation's newest timestamp.
-    pub fn with_time_zone(self, time_zone: TimeZone) -> Self {
-        let time_zone = Some(time_zone);
-        Self { time_zone, ..self }
+    pub fn with_time_zone(mut self, time_zone: TimeZone) -> Self {
+        self.time_zone = Some(time_zone);
+        self
     }
 
-    /// What a model has cost that learns for this agent and its clones, if one does.
+    /// What learning has cost this agent and its clones, if a model does the learning.
     pub fn learning_spending(&self) -> Option<crate::Spending> {
         self.memory.as_ref()?.spending()
     }
@@ -133,6 +113,11 @@ impl Agent {
         self.offers_tools
     }
 
+    /// Whether it has long-term memory.
+    pub fn has_memory(&self) -> bool {
+        self.memory.is_some()
+    }
+
     /// Whether it learns from what the user says.
     pub fn learns(&self) -> bool {
         self.learns && self.memory.is_some()
@@ -140,22 +125,26 @@ impl Agent {
 
     /// Whether to offer the model tools. They never take more than a quarter of the budget, so a
     /// small one gets fewer or none.
-    pub fn with_tools(self, offers_tools: bool) -> Self {
-        Self {
-            offers_tools,
-            ..self
-        }
+    pub fn with_tools(mut self, offers_tools: bool) -> Self {
+        self.offers_tools = offers_tools;
+        self
     }
 
     /// Stamps messages and dates memories with this time instead of the clock's.
-    pub fn with_now(self, now: Timestamp) -> Self {
-        let now = Some(now);
-        Self { now, ..self }
+    pub fn with_now(mut self, now: Timestamp) -> Self {
+        self.now = Some(now);
+        self
     }
 
     /// The same agent under another budget.
     pub fn with_budget(mut self, budget: usize) -> Self {
         self.settings = self.settings.with_budget(budget);
+        self
+    }
+
+    /// The same agent with other settings.
+    pub fn with_settings(mut self, settings: Settings) -> Self {
+        self.settings = settings;
         self
     }
 
@@ -177,44 +166,16 @@ impl Agent {
 
     /// A user's long-term memory, unless the agent has none.
     pub fn memory_of(&self, user: &User) -> Option<LongTermMemory> {
-        let options = self
-            .now
-            .into_iter()
-            .fold(self.memory.clone()?, MemoryOptions::with_now);
+        let mut options = self.memory.clone()?;
+        if let Some(now) = self.now {
+            options = options.with_now(now);
+        }
         Some(LongTermMemory::new(user.clone(), options))
     }
 
     /// The engine that answers.
     pub fn engine(&self) -> &Engine {
         &self.engine
-    }
-
-    /// Starts a conversation under this name, which must be free, or under a new one.
-    pub async fn start(&self, user: &str, name: Option<&str>) -> Result<Session, Error> {
-        let user = self.store.user(user)?;
-        let opening = Vec::from_iter(self.system_prompt.as_ref().map(Message::system));
-        let conversation = user.import(name, opening).await?;
-        Ok(self.session(user, conversation).started_here())
-    }
-
-    /// Carries on a stored conversation, which must exist.
-    pub async fn resume(&self, user: &str, name: &str) -> Result<Session, Error> {
-        let user = self.store.user(user)?;
-        let conversation = user.open(name).await?;
-        Ok(self.session(user, conversation))
-    }
-
-    /// Carries on the conversation with this name, or starts it.
-    pub async fn open(&self, user: &str, name: &str) -> Result<Session, Error> {
-        match self.resume(user, name).await {
-            Err(Error::Store(ctxmem_store::Error::NoSuchConversation { .. })) => {}
-            found => return found,
-        }
-        match self.start(user, Some(name)).await {
-            // Another process may have been quicker.
-            Err(error) => self.resume(user, name).await.or(Err(error)),
-            started => started,
-        }
     }
 
     /// Empties the caches that may hold something of a deleted user. They do not say whose an entry
@@ -227,16 +188,17 @@ impl Agent {
     }
 
     pub(crate) fn tools_for(&self, budget: usize) -> Vec<serde_json::Value> {
-        match self.offers_tools && !self.engine.client.is_offline() {
-            true => tools::for_budget(budget, self.settings.counter(), self.memory.is_some()),
-            false => Vec::new(),
+        if self.offers_tools && !self.engine.client.is_offline() {
+            definitions::for_budget(budget, self.settings.counter(), self.memory.is_some())
+        } else {
+            Vec::new()
         }
     }
 
-    /// The room shrinks in step with a budget that a refit has made smaller.
-    pub(crate) fn memory_room_for(&self, budget: usize) -> usize {
+    /// The tokens held back for memory, which shrink in step with a budget that a refit has cut.
+    pub fn memory_room_for(&self, budget: usize) -> usize {
         let part = budget as f64 / self.settings.budget() as f64;
-        let usual = (self.settings.budget() / MEMORY_PART).min(MOST_MEMORY_ROOM);
+        let usual = (self.settings.budget() / MEMORY_PART).min(MAX_MEMORY_ROOM);
         let room = self.memory_room.unwrap_or(usual);
         self.memory
             .as_ref()
@@ -244,18 +206,15 @@ impl Agent {
     }
 
     fn settings_for(&self, budget: usize) -> Settings {
-        (self.settings.clone())
+        self.settings
+            .clone()
             .with_budget(budget)
             .with_tools(self.tools_for(budget))
             .with_memory_room(self.memory_room_for(budget))
     }
 
-    fn session(&self, user: User, conversation: Conversation) -> Session {
-        let memory = self.memory_of(&user);
-        Session::new(self.clone(), user, conversation, memory)
-    }
-
-    pub(crate) fn now(&self) -> Timestamp {
+    /// The clock's time, or the one that was set.
+    pub fn now(&self) -> Timestamp {
         self.now.unwrap_or_else(Timestamp::now)
     }
 }

@@ -6,14 +6,14 @@ use ctxmem_store::Error::NoSuchConversation;
 use ctxmem_store::{Conversation, ConversationInfo, User};
 
 use super::Agent;
+use crate::log::{Log, report_reading};
 use crate::memory::{Decision, LongTermMemory, Place};
-use crate::needs::{Log, report_reading};
 use crate::{Error, Portion, Reading, Reference};
 
 /// A restart replays at most this many messages.
 const SAVE_EVERY: usize = 32;
 /// After this many new messages the fitter resumes from its snapshot, which lets old ones go.
-const HOLD_AT_MOST: usize = 1_024;
+const MAX_HELD: usize = 1_024;
 
 /// A stored conversation in use.
 ///
@@ -30,12 +30,12 @@ pub struct Session {
     pub(super) learning: Vec<tokio::task::JoinHandle<Vec<Decision>>>,
     /// Whether this session made the conversation.
     is_new: bool,
-    /// What the fitter had of the store's messages when it was last in step, if it ever was.
-    marks: Option<Marks>,
+    /// How far the fitter was in the log when it last caught up, if it ever has.
+    positions: Option<Positions>,
 }
 
 #[derive(Clone, Copy)]
-struct Marks {
+struct Positions {
     stored: usize,
     /// Where the snapshot that the fitter resumed from ends.
     resumed: usize,
@@ -43,15 +43,38 @@ struct Marks {
     saved: usize,
 }
 
-impl Session {
-    pub(super) fn new(
-        agent: Agent,
-        user: User,
-        conversation: Conversation,
-        memory: Option<LongTermMemory>,
-    ) -> Self {
-        Self {
-            fitter: Fitter::new(agent.settings_for(agent.settings.budget())),
+impl Agent {
+    /// Starts a conversation under this name, which must be free, or under a new one.
+    pub async fn start(&self, user: &str, name: Option<&str>) -> Result<Session, Error> {
+        let user = self.store.user(user)?;
+        let opening = Vec::from_iter(self.system_prompt.as_ref().map(Message::system));
+        let conversation = user.import(name, opening).await?;
+        Ok(self.session(user, conversation).started_here())
+    }
+
+    /// Carries on a stored conversation, which must exist.
+    pub async fn resume(&self, user: &str, name: &str) -> Result<Session, Error> {
+        let user = self.store.user(user)?;
+        let conversation = user.open(name).await?;
+        Ok(self.session(user, conversation))
+    }
+
+    /// Carries on the conversation with this name, or starts it.
+    pub async fn open(&self, user: &str, name: &str) -> Result<Session, Error> {
+        match self.resume(user, name).await {
+            Err(Error::Store(ctxmem_store::Error::NoSuchConversation { .. })) => {}
+            found => return found,
+        }
+        match self.start(user, Some(name)).await {
+            // Another process may have been quicker.
+            Err(error) => self.resume(user, name).await.or(Err(error)),
+            started => started,
+        }
+    }
+
+    pub(super) fn session(&self, user: User, conversation: Conversation) -> Session {
+        Session {
+            fitter: Fitter::new(self.settings_for(self.settings.budget())),
             log: Log {
                 conversation,
                 revision: 0,
@@ -60,14 +83,16 @@ impl Session {
             },
             place: Place::default(),
             learning: Vec::new(),
-            marks: None,
-            agent,
+            positions: None,
+            agent: self.clone(),
+            memory: self.memory_of(&user),
             user,
-            memory,
             is_new: false,
         }
     }
+}
 
+impl Session {
     pub(super) fn started_here(self) -> Self {
         Self {
             is_new: true,
@@ -137,9 +162,7 @@ impl Session {
         let len = conversation.info().await?.messages;
         if index >= len {
             let number = index + 1;
-            return Err(Error::Input(format!(
-                "there is no message {number}: the conversation has {len}"
-            )));
+            return Err(Error::NoSuchMessage { number, len });
         }
         let mut pins = conversation.pins().await?;
         pins.retain(|&other| other != index);
@@ -188,7 +211,7 @@ impl Session {
     }
 
     /// The agent's budget, or less after a refit.
-    pub(crate) fn budget(&self) -> usize {
+    pub fn budget(&self) -> usize {
         self.fitter.budget()
     }
 
@@ -201,31 +224,31 @@ impl Session {
     pub(crate) async fn catch_up(&mut self) -> Result<ConversationInfo, Error> {
         let info = self.follow_name().await?;
         let state = self.pinned_text(&info).await?;
-        let is_current = |marks: &Marks| {
-            info.revision == self.log.revision && marks.saved < marks.resumed + HOLD_AT_MOST
+        let is_current = |positions: &Positions| {
+            info.revision == self.log.revision && positions.saved < positions.resumed + MAX_HELD
         };
-        let mut marks = match self.marks.take().filter(is_current) {
-            Some(marks) => marks,
+        let mut positions = match self.positions.take().filter(is_current) {
+            Some(positions) => positions,
             None => self.resume(&info, &state).await?,
         };
-        self.fitter.truncate(marks.stored);
+        self.fitter.truncate(positions.stored);
         self.fitter.set_state(&state);
         self.fitter.start_afresh(info.fresh_start);
-        if marks.stored < info.messages {
-            report_reading(info.messages - marks.stored);
+        if positions.stored < info.messages {
+            report_reading(info.messages - positions.stored);
             let newer = self
                 .conversation()
-                .messages(marks.stored..info.messages)
+                .messages(positions.stored..info.messages)
                 .await?;
             self.fitter.extend(newer);
         }
-        marks.stored = self.fitter.len();
-        self.marks = Some(marks);
+        positions.stored = self.fitter.len();
+        self.positions = Some(positions);
         self.place = Place::of_conversation(&info);
         Ok(info)
     }
 
-    /// Going back puts another conversation under this one's name, and the name is what was opened.
+    /// Follows the name that was opened: going back to a checkpoint gives it to another conversation.
     pub(super) async fn follow_name(&mut self) -> Result<ConversationInfo, Error> {
         let name = self.conversation().name().to_owned();
         let own = match self.conversation().info().await {
@@ -237,13 +260,13 @@ impl Session {
             Err(NoSuchConversation(_)) => Ok(own?),
             successor => {
                 tracing::warn!("{name} was replaced from elsewhere; carrying on in the new one");
-                (self.log.conversation, self.marks, self.is_new) = (successor?, None, false);
+                (self.log.conversation, self.positions, self.is_new) = (successor?, None, false);
                 Ok(self.conversation().info().await?)
             }
         }
     }
 
-    async fn resume(&mut self, info: &ConversationInfo, state: &str) -> Result<Marks, Error> {
+    async fn resume(&mut self, info: &ConversationInfo, state: &str) -> Result<Positions, Error> {
         // After a refit, the fitter's budget is what the model really takes.
         let settings = self
             .agent
@@ -265,7 +288,7 @@ impl Session {
         self.fitter = resumed.unwrap_or_else(|| Fitter::new(settings));
         self.log.revision = info.revision;
         let len = self.fitter.len();
-        Ok(Marks {
+        Ok(Positions {
             stored: len,
             resumed: len,
             saved: len,
@@ -274,8 +297,8 @@ impl Session {
 
     /// Notes that all that the fitter holds has been stored.
     pub(super) fn mark_stored(&mut self) {
-        if let Some(marks) = &mut self.marks {
-            marks.stored = self.fitter.len();
+        if let Some(positions) = &mut self.positions {
+            positions.stored = self.fitter.len();
         }
     }
 
@@ -283,15 +306,15 @@ impl Session {
         self.save(SAVE_EVERY).await
     }
 
-    fn is_due(&self, least_new: usize) -> bool {
-        self.marks.is_some_and(|marks| {
-            marks.stored == self.fitter.len() && marks.stored >= marks.saved + least_new
+    fn is_due(&self, min_new: usize) -> bool {
+        self.positions.is_some_and(|positions| {
+            positions.stored == self.fitter.len() && positions.stored >= positions.saved + min_new
         })
     }
 
-    async fn save(&mut self, least_new: usize) -> Result<(), Error> {
-        if self.is_due(least_new)
-            && let Some(marks) = &mut self.marks
+    async fn save(&mut self, min_new: usize) -> Result<(), Error> {
+        if self.is_due(min_new)
+            && let Some(positions) = &mut self.positions
         {
             let (key, bytes) = (
                 Snapshot::key(self.fitter.settings()),
@@ -301,7 +324,7 @@ impl Session {
                 .conversation
                 .put_snapshot(self.log.revision, key, bytes)
                 .await?;
-            marks.saved = marks.stored;
+            positions.saved = positions.stored;
         }
         Ok(())
     }

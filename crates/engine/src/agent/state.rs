@@ -5,8 +5,8 @@ use ctxmem_store::{ConversationInfo, Kind};
 
 use super::{Session, aside, goal};
 use crate::hand_off::{Opening, Phase, remove_summaries};
+use crate::log::report_reading;
 use crate::memory::Recalled;
-use crate::needs::report_reading;
 use crate::{Error, HandOff};
 
 /// The state may take this part of the budget, since no compaction touches it.

@@ -2,22 +2,22 @@
 
 use std::time::Duration;
 
-use ctxmem_context::{Context, Message};
+use ctxmem_context::{Context, Fitter, Message};
 use ctxmem_llm::Reply;
 use ctxmem_message::{Role, ToolCall};
 use ctxmem_store::ConversationInfo;
 
-use super::{Session, goal, remembering};
-use crate::engine::Sending;
+use super::{Session, goal};
+use crate::engine::{CallOptions, NO_REPLY};
 use crate::memory::{Decision, LongTermMemory, Recalled};
 use crate::{Answer, Error};
 
 /// A model that still calls tools after this many rounds is told to answer.
-const MOST_ROUNDS: usize = 8;
+const MAX_ROUNDS: usize = 8;
 /// How often a turn starts again because another writer got in first. Then it goes in regardless.
-const MOST_CONFLICTS: u32 = 6;
+const MAX_CONFLICTS: u32 = 6;
 const FIRST_WAIT: Duration = Duration::from_millis(10);
-const NO_REPLY: &str = "[no reply was recorded]";
+
 const NO_MORE_TOOLS: &str = "error: no more tool calls in this turn";
 
 /// Something that happens while a turn is under way.
@@ -69,7 +69,7 @@ impl Session {
             index,
             mut new_goal,
         } = loop {
-            match self.ask(&message, conflicts < MOST_CONFLICTS).await {
+            match self.ask(&message, conflicts < MAX_CONFLICTS).await {
                 Err(Error::Store(ctxmem_store::Error::Conflict { .. })) => {
                     tokio::time::sleep(FIRST_WAIT * 2u32.pow(conflicts)).await;
                     conflicts += 1;
@@ -77,14 +77,14 @@ impl Session {
                 asked => break asked?,
             }
         };
-        // This takes no time, and so goes first, where cancelling the reply cannot skip it.
+        // Learning by code is quick, so it comes before the reply, where cancelling cannot skip it.
         let mut learned = self.learned().await;
         let memory = self.memory.clone().filter(|_| self.agent.learns);
         let _claim = memory.as_ref().map(LongTermMemory::claim);
         if let Some(memory) = &memory {
             let time = self.local(self.agent.now());
             let said = [message.with_local_time(time)];
-            learned.extend(memory.hear(&self.here(), index, &said).await?);
+            learned.extend(memory.hear(&self.local_place(), index, &said).await?);
         }
         let (Answer { context, reply }, rounds) = self
             .answer(context, &recalled, &mut new_goal, &mut on_event)
@@ -107,10 +107,8 @@ impl Session {
     /// message in between is a conflict.
     async fn ask(&mut self, message: &Message, yields: bool) -> Result<Asked, Error> {
         let info = self.catch_up().await?;
-        let time = message.timestamp().map(|time| self.local(time));
-        let message = &time
-            .into_iter()
-            .fold(message.clone(), Message::with_local_time);
+        let time = self.local(message.timestamp().unwrap_or_else(|| self.agent.now()));
+        let message = &message.clone().with_local_time(time);
         let new_goal = goal::turned_to(message.text(), &info.state, self.fitter.messages());
         let new = self.opening_with(message, &info);
         let stored = self.fitter.len();
@@ -119,7 +117,7 @@ impl Session {
         let context = self
             .fit()
             .await
-            .map_err(|error| self.blame(error, message))?;
+            .map_err(|error| self.explain_overflow(error, message))?;
         let len = self
             .conversation()
             .append(yields.then_some(stored), &new)
@@ -151,7 +149,7 @@ impl Session {
     }
 
     /// Tells a message that is too large from a state, pins or a system prompt that are.
-    fn blame(&self, error: Error, message: &Message) -> Error {
+    fn explain_overflow(&self, error: Error, message: &Message) -> Error {
         let tokens = self.fitter.settings().counter().text(message.text());
         match error {
             Error::Context(ctxmem_context::Error::BudgetTooSmall { budget, needed, .. })
@@ -175,41 +173,46 @@ impl Session {
         new_goal: &mut Option<String>,
         on_event: &mut impl FnMut(Event<'_>),
     ) -> Result<(Answer, usize), Error> {
-        let matches = Vec::from_iter(remembering::used(recalled, &context.receipt));
+        let shown = &context.receipt.memories;
+        let matches = recalled.iter().filter(|each| each.is_used(shown));
+        let matches = Vec::from_iter(matches.map(|each| &each.memory));
         if let Some(memory) = &self.memory {
             let ids: Vec<_> = matches.iter().map(|memory| memory.id).collect();
             memory.mark_used(&ids).await?;
         }
         let evidence: Vec<String> = matches.iter().map(|memory| memory.text.clone()).collect();
-        let engine = self.agent.engine.clone();
+
         let mut round = 1;
         loop {
             let mut on_text = |text: &str| on_event(Event::Text(text));
-            let must_answer = round > MOST_ROUNDS;
-            let sending = Sending {
-                stored: Some((&self.agent, &self.log)),
+            let must_answer = round > MAX_ROUNDS;
+            // An agent's tools and memories take parts of the budget, so they change with it.
+            let agent = &self.agent;
+            let set_budget = |fitter: &mut Fitter, budget| {
+                fitter.set_budget(budget);
+                fitter.set_overheads(agent.tools_for(budget), agent.memory_room_for(budget));
+            };
+            let options = CallOptions {
+                log: Some(&self.log),
+                set_budget: &set_budget,
                 evidence: &evidence,
                 must_answer,
             };
-            let answer = engine
-                .send_fitted(&mut self.fitter, context, &sending, &mut on_text)
+            let answer = agent
+                .engine
+                .send_fitted(&mut self.fitter, context, &options, &mut on_text)
                 .await?;
-            let said = match answer.reply.to_message() {
-                empty if empty.text().trim().is_empty() && empty.tool_calls().is_empty() => {
-                    Message::assistant(NO_REPLY)
-                }
-                said => said,
-            };
-            let said = said.with_local_time(self.local(self.agent.now()));
+            let said = answer
+                .message()
+                .with_local_time(self.local(self.agent.now()));
             let mut group = vec![said.clone()];
             for (place, call) in said.tool_calls().iter().enumerate() {
                 on_event(Event::Tool(call));
-                let result = match must_answer {
-                    true => NO_MORE_TOOLS.into(),
-                    false => {
-                        self.run_tool(call, said.tool_calls().len(), new_goal)
-                            .await?
-                    }
+                let result = if must_answer {
+                    NO_MORE_TOOLS.into()
+                } else {
+                    self.run_tool(call, said.tool_calls().len(), new_goal)
+                        .await?
                 };
                 group.push(said.result_for(place, &result));
             }
@@ -219,7 +222,7 @@ impl Session {
             if group.len() == 1 || must_answer {
                 return Ok((answer, round));
             }
-            // The fitter may have resumed since, without them.
+            // Catching up may have replaced the fitter, which drops the memories.
             self.offer_memories().await?;
             context = self.fit().await?;
             round += 1;

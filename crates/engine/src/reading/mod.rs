@@ -3,7 +3,7 @@
 mod portion;
 mod reference;
 
-use ctxmem_context::{Counter, Message};
+use ctxmem_context::{Handle, Message};
 use ctxmem_store::{ArtifactInfo, Conversation, User};
 use serde::Serialize;
 
@@ -12,7 +12,6 @@ pub(crate) use self::portion::matching_lines;
 pub use self::reference::Reference;
 use self::reference::Target;
 use crate::Error;
-use crate::agent::tools;
 
 /// The original behind a [`Reference`].
 #[derive(Debug, Clone, Serialize)]
@@ -29,28 +28,18 @@ pub struct Reading {
     pub artifact: Option<ArtifactInfo>,
 }
 
-impl Reading {
-    /// The notice and as many lines as fit in `tokens`, with a note of how to get the rest.
-    pub fn for_model(&self, tokens: usize, counter: &Counter) -> String {
-        tools::within(&self.with_notice(), tokens, counter)
-    }
-
-    pub(crate) fn with_notice(&self) -> String {
-        let notice = self.notice.as_ref().map(|notice| format!("[{notice}]\n"));
-        notice.unwrap_or_default() + &self.text
-    }
-}
-
 impl Reference {
-    /// Refuses a reference into a conversation that is not the user's own, but a
-    /// [private](Conversation::is_private) one. Call it before reading for a model.
-    pub async fn check_is_users(&self, user: &User) -> Result<(), Error> {
-        match &self.conversation {
-            Some(name) if user.open(name).await?.is_private().await? => {
-                Err(ctxmem_store::Error::NoSuchConversation(name.clone()).into())
+    /// The reference with the version or the check letters of what it was read as.
+    pub(crate) fn pinned_to(self, reading: &Reading) -> Self {
+        let (first, last) = (reading.messages.first(), reading.messages.last());
+        let target = match (self.target, &reading.artifact, first.zip(last)) {
+            (_, Some(info), _) => Self::of_artifact(info).target,
+            (Target::Messages(handle), _, Some((first, last))) => {
+                Target::Messages(Handle::of(handle.range(), first, last))
             }
-            _ => Ok(()),
-        }
+            (target, ..) => target,
+        };
+        Self { target, ..self }
     }
 
     /// Reads from the user's conversation that the reference names, or else from `current`.
@@ -74,10 +63,8 @@ impl Reference {
                 }
                 if messages.is_empty() {
                     let len = conversation.info().await?.messages;
-                    return Err(Error::Input(format!(
-                        "there is no message {}: the conversation has {len}",
-                        handle.range().start + 1
-                    )));
+                    let number = handle.range().start + 1;
+                    return Err(Error::NoSuchMessage { number, len });
                 }
                 handle.check(&messages)?;
                 (handle.to_text(&messages), messages, None)

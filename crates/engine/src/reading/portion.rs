@@ -7,9 +7,9 @@ use ctxmem_text::{Analyzer, Term};
 
 use crate::Error;
 
-const MOST_MATCHES: usize = 40;
+const MAX_MATCHES: usize = 40;
 /// Of a longer line, a search shows this much around the match.
-const LONGEST_LINE: usize = 400;
+const MAX_LINE_BYTES: usize = 400;
 
 /// How much of a text to read.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -78,8 +78,8 @@ impl Portion {
                 Ok(lines.map(|(number, line)| numbered(number, line)).collect())
             }
             Self::Matching(query) => {
-                let matches = matching_lines(&text, query, MOST_MATCHES + 1);
-                let shown = matches.iter().take(MOST_MATCHES);
+                let matches = matching_lines(&text, query, MAX_MATCHES + 1);
+                let shown = matches.iter().take(MAX_MATCHES);
                 let near: BTreeSet<usize> = shown.flat_map(|(n, _)| n - 1..=n + 1).collect();
                 let lines = (1..)
                     .zip(text.lines())
@@ -87,8 +87,8 @@ impl Portion {
                 let mut found: String = lines
                     .map(|(n, line)| numbered(n, &around(line, query)))
                     .collect();
-                if matches.len() > MOST_MATCHES {
-                    found += &format!("[only the first {MOST_MATCHES} matches are shown]\n");
+                if matches.len() > MAX_MATCHES {
+                    found += &format!("[only the first {MAX_MATCHES} matches are shown]\n");
                 }
                 Ok(found)
             }
@@ -124,14 +124,14 @@ pub(crate) fn matching_lines(text: &str, query: &str, limit: usize) -> Vec<(usiz
 }
 
 fn around(line: &str, query: &str) -> String {
-    if line.len() <= LONGEST_LINE {
+    if line.len() <= MAX_LINE_BYTES {
         return line.to_owned();
     }
     let lower = line.to_ascii_lowercase();
     let mut pieces = [query.trim()].into_iter().chain(query.split_whitespace());
     let at = pieces.find_map(|piece| lower.find(&piece.to_ascii_lowercase()));
-    let start = line.floor_char_boundary(at.unwrap_or(0).saturating_sub(LONGEST_LINE / 3));
-    let end = line.floor_char_boundary(start + LONGEST_LINE);
+    let start = line.floor_char_boundary(at.unwrap_or(0).saturating_sub(MAX_LINE_BYTES / 3));
+    let end = line.floor_char_boundary(start + MAX_LINE_BYTES);
     let mark = |is_cut: bool| if is_cut { "…" } else { "" };
     format!(
         "{}{}{}",

@@ -7,8 +7,8 @@ use ctxmem_context::Handle;
 use ctxmem_store::{ArtifactInfo, Found};
 use serde::{Serialize, Serializer};
 
+use crate::Error;
 use crate::memory::{Forgotten, LongTermMemory};
-use crate::{Error, Reading};
 
 /// Names messages (`m12.kqa`, `m3-40`) or content that was put aside (`a2` for its latest version,
 /// `a2.v1`). With a name and `/` in front, it names those of another conversation.
@@ -89,19 +89,6 @@ impl Reference {
                 ) => number == its && version.zip(its_version).is_none_or(|(a, b)| a == b),
                 _ => false,
             }
-    }
-
-    /// The reference with the version or the check letters of what it was read as.
-    pub(crate) fn pinned_to(self, reading: &Reading) -> Self {
-        let (first, last) = (reading.messages.first(), reading.messages.last());
-        let target = match (self.target, &reading.artifact, first.zip(last)) {
-            (_, Some(info), _) => Self::of_artifact(info).target,
-            (Target::Messages(handle), _, Some((first, last))) => {
-                Target::Messages(Handle::of(handle.range(), first, last))
-            }
-            (target, ..) => target,
-        };
-        Self { target, ..self }
     }
 
     /// The reference as it is written within `conversation`.

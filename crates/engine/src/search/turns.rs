@@ -18,7 +18,7 @@ const NEAREST: usize = 400;
 const EMBEDDED_WHOLE: usize = 120_000;
 /// Past that, this many messages of them.
 const SHORTLIST: usize = 16;
-/// A query shorter than this leans on what was said before it.
+/// A query shorter than this is embedded with what was said before it.
 const THIN_QUERY_BYTES: usize = 24;
 
 /// Hits in a conversation that the fitter holds whole.
@@ -110,13 +110,14 @@ async fn rerank_turns<'a>(
 }
 
 fn to_embed(request: &SearchRequest) -> String {
-    match request.query.len() < THIN_QUERY_BYTES && !request.query.ends_with(['?', '？']) {
-        true => format!("{}\n{}", request.query, request.context),
-        false => without_names(&request.query, &request.speakers),
+    if request.query.len() < THIN_QUERY_BYTES && !request.query.ends_with(['?', '？']) {
+        format!("{}\n{}", request.query, request.context)
+    } else {
+        without_names(&request.query, &request.speakers)
     }
 }
 
-/// A name would pull in every greeting, and the priors see to who spoke.
+/// `query` without speakers' names, which would match every greeting. Priors rank by speaker.
 fn without_names(query: &str, names: &[String]) -> String {
     let is_name = |word: &&str| {
         let bare = word.trim_end_matches(|c: char| c.is_ascii_punctuation());
@@ -124,13 +125,14 @@ fn without_names(query: &str, names: &[String]) -> String {
         names.iter().any(|name| name == bare)
     };
     let rest = Vec::from_iter(query.split(' ').filter(|word| !is_name(word)));
-    match rest.is_empty() {
-        true => query.to_owned(),
-        false => rest.join(" "),
+    if rest.is_empty() {
+        query.to_owned()
+    } else {
+        rest.join(" ")
     }
 }
 
-/// For a reranker: a question names people, and what they said does not.
+/// A passage after its speaker's name, so that a reranker can match a question that names them.
 fn labelled(message: &Message, span: &Range<usize>) -> String {
     let words = message.text().get(span.clone()).unwrap_or_default();
     match message.name() {

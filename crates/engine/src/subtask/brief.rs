@@ -9,7 +9,7 @@ use crate::Error;
 
 const MAX_BYTES: usize = 64 << 10;
 const DEFAULT_ROUNDS: usize = 6;
-const MOST_ROUNDS: usize = 50;
+const MAX_ROUNDS: usize = 50;
 const FIELDS: [&str; 6] = [
     "goal",
     "scope",
@@ -48,34 +48,33 @@ impl Brief {
     }
 
     /// What to look at. If it names handles, such as `a2` or `m10-40`, sources must lie in them.
-    pub fn scope(self, scope: impl Into<String>) -> Self {
-        let scope = scope.into();
-        Self { scope, ..self }
+    pub fn scope(mut self, scope: impl Into<String>) -> Self {
+        self.scope = scope.into();
+        self
     }
 
     /// The JSON Schema that the conclusion must satisfy.
-    pub fn output_schema(self, output_schema: Value) -> Self {
-        Self {
-            output_schema,
-            ..self
-        }
+    pub fn output_schema(mut self, output_schema: Value) -> Self {
+        self.output_schema = output_schema;
+        self
     }
 
     /// What has to be quoted as proof.
-    pub fn evidence(self, evidence: impl Into<String>) -> Self {
-        let evidence = evidence.into();
-        Self { evidence, ..self }
+    pub fn evidence(mut self, evidence: impl Into<String>) -> Self {
+        self.evidence = evidence.into();
+        self
     }
 
     /// When to stop.
-    pub fn stop(self, stop: impl Into<String>) -> Self {
-        let stop = stop.into();
-        Self { stop, ..self }
+    pub fn stop(mut self, stop: impl Into<String>) -> Self {
+        self.stop = stop.into();
+        self
     }
 
     /// The most model calls, whatever the stop condition says: 6 by default, and at most 50.
-    pub fn max_rounds(self, max_rounds: usize) -> Self {
-        Self { max_rounds, ..self }
+    pub fn max_rounds(mut self, max_rounds: usize) -> Self {
+        self.max_rounds = max_rounds;
+        self
     }
 
     /// The compiled schema of a complete brief.
@@ -92,14 +91,15 @@ impl Brief {
         let missing = FIELDS.into_iter().zip(lacking).filter(|(_, lacks)| *lacks);
         let missing: Vec<&str> = missing.map(|(name, _)| name).collect();
         if !missing.is_empty() {
-            return Err(refused(format!("it has no {}", missing.join(", no "))));
+            return Err(Error::Brief(format!("it has no {}", missing.join(", no "))));
         }
-        if !(1..=MOST_ROUNDS).contains(&self.max_rounds) {
-            return Err(refused(format!(
-                "max_rounds must be from 1 to {MOST_ROUNDS}"
+        if !(1..=MAX_ROUNDS).contains(&self.max_rounds) {
+            return Err(Error::Brief(format!(
+                "max_rounds must be from 1 to {MAX_ROUNDS}"
             )));
         }
-        Schema::new(&self.output_schema).map_err(|cause| refused(format!("output_schema: {cause}")))
+        Schema::new(&self.output_schema)
+            .map_err(|cause| Error::Brief(format!("output_schema: {cause}")))
     }
 }
 
@@ -108,19 +108,20 @@ impl FromStr for Brief {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         if text.len() > MAX_BYTES {
-            return Err(refused(format!(
+            return Err(Error::Brief(format!(
                 "it is over the limit of {} KiB",
                 MAX_BYTES >> 10
             )));
         }
-        let text = text.trim_start_matches('\u{feff}');
-        let given: Map<String, Value> = match text.trim_start().starts_with('{') {
-            true => serde_json::from_str(text).map_err(|cause| refused(cause.to_string()))?,
-            false => toml::from_str(text).map_err(|cause| refused(cause.to_string()))?,
+
+        let given: Map<String, Value> = if text.trim_start().starts_with('{') {
+            serde_json::from_str(text).map_err(|cause| Error::Brief(cause.to_string()))?
+        } else {
+            toml::from_str(text).map_err(|cause| Error::Brief(cause.to_string()))?
         };
         let mut brief = Self::new("");
         for (name, value) in given {
-            let wrong = |expected: &str| refused(format!("{name} must be {expected}"));
+            let wrong = |expected: &str| Error::Brief(format!("{name} must be {expected}"));
             let words = || match &value {
                 Value::String(text) => Ok(text.clone()),
                 Value::Null => Ok(String::new()),
@@ -149,7 +150,7 @@ impl FromStr for Brief {
                     brief.max_rounds = rounds.ok_or_else(|| wrong("a whole number"))?;
                 }
                 _ => {
-                    return Err(refused(format!(
+                    return Err(Error::Brief(format!(
                         "unknown field `{name}`: expected {}",
                         FIELDS.join(", ")
                     )));
@@ -159,8 +160,4 @@ impl FromStr for Brief {
         brief.check()?;
         Ok(brief)
     }
-}
-
-fn refused(cause: String) -> Error {
-    Error::Brief(cause)
 }

@@ -5,13 +5,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::schema::Schema;
-use crate::agent::tools::Reach;
-use crate::spacing::one_line;
+use crate::tools::Scope;
 use crate::{Error, Portion, Reference, Session};
+use ctxmem_text::one_line;
 
-const MOST_SOURCES: usize = 20;
+const MAX_SOURCES: usize = 20;
 /// A shorter quote could be found anywhere.
-const SHORTEST_QUOTE: usize = 4;
+const MIN_QUOTE_BYTES: usize = 4;
 /// The conclusion may take this part of the parent's budget.
 const CONCLUSION_PART: usize = 4;
 
@@ -64,20 +64,20 @@ impl Claimed {
                 "the conclusion has {tokens} tokens, over the {most} allowed"
             )));
         }
-        if !(1..=MOST_SOURCES).contains(&self.sources.len()) {
+        if !(1..=MAX_SOURCES).contains(&self.sources.len()) {
             return Err(failed(format!(
-                "the reply must cite from 1 to {MOST_SOURCES} sources"
+                "the reply must cite from 1 to {MAX_SOURCES} sources"
             )));
         }
         let (mut sources, mut originals) = (Vec::new(), Vec::new());
         for Cited { handle, quote } in &self.sources {
             let reference: Reference = handle.parse()?;
-            if !Reach::Conversation(scope).covers(&reference) {
+            if !Scope::Conversation(scope).covers(&reference) {
                 return Err(failed(format!("{reference} is outside the scope")));
             }
             let reading = parent.read(&reference, &Portion::Whole).await?;
             let quote = one_line(quote.trim_matches('…'));
-            if quote.len() < SHORTEST_QUOTE || !one_line(&reading.text).contains(&quote) {
+            if quote.len() < MIN_QUOTE_BYTES || !one_line(&reading.text).contains(&quote) {
                 return Err(failed(format!(
                     "{reference} does not hold the quote \"{quote}\""
                 )));

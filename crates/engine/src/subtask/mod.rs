@@ -3,11 +3,13 @@
 mod brief;
 mod check;
 mod offline;
+#[cfg_attr(not(feature = "subtasks"), path = "no_schema.rs")]
 mod schema;
 
 use std::fmt;
 
 use ctxmem_context::{Fitter, Message};
+use ctxmem_message::Dialect;
 use ctxmem_prompts::SubtaskPrompt;
 use serde::Serialize;
 use serde_json::Value;
@@ -15,17 +17,17 @@ use serde_json::Value;
 pub use self::brief::Brief;
 use self::check::Claimed;
 use crate::agent::aside;
-use crate::agent::tools::{self, Evidence, Reach};
-use crate::engine::Sending;
+use crate::engine::CallOptions;
 use crate::reading::matching_lines;
-use crate::spacing::one_line;
+use crate::tools::{Passage, lookup_definitions, truncate_lines};
+
 use crate::{Error, Portion, Reference, Session};
 
 /// The first search results may take this part of the budget.
 const LEADS_PART: usize = 4;
 
-const LINES_OF_EACH: usize = 5;
-const MOST_HANDLES: usize = 20;
+const LINES_PER_HANDLE: usize = 5;
+const MAX_HANDLES: usize = 20;
 
 /// All that returns from a sub-task.
 #[derive(Debug, Clone, Serialize)]
@@ -91,29 +93,20 @@ impl Session {
         let mut failure = "the model was still reading".to_owned();
         let mut prompt_tokens = 0;
         for rounds in 1..=brief.max_rounds {
-            let sending = Sending {
+            let options = CallOptions {
                 must_answer: rounds == brief.max_rounds,
-                ..Sending::default()
+                ..CallOptions::default()
             };
             let context = engine.fit(&mut own).await?;
             let answer = engine
-                .send_fitted(&mut own, context, &sending, &mut |_: &str| {})
+                .send_fitted(&mut own, context, &options, &mut |_: &str| {})
                 .await?;
-            own.push(match answer.reply.to_message() {
-                empty if empty.text().is_empty() && empty.tool_calls().is_empty() => {
-                    Message::assistant("…")
-                }
-                said => said,
-            });
             prompt_tokens += answer.context.receipt.tokens;
-            let calls = &answer.reply.tool_calls;
-            for call in calls {
-                let result = self
-                    .run_lookup(call, calls.len(), Reach::Conversation(&scope))
-                    .await?;
-                own.push(Message::tool_result(call.id(), result));
-            }
-            if !calls.is_empty() {
+            let said = answer.message();
+            let results = self.lookup_in(&scope).results(&said, self.budget()).await?;
+            own.push(said);
+            if !results.is_empty() {
+                own.extend(results);
                 continue;
             }
             let checked = async {
@@ -140,15 +133,15 @@ impl Session {
     }
 
     /// What a search for the goal finds within the scope.
-    async fn leads(&self, goal: &str, scope: &[Reference]) -> Result<Vec<Evidence>, Error> {
-        let mut leads = self.evidence(goal, Reach::Conversation(scope)).await?;
+    async fn leads(&self, goal: &str, scope: &[Reference]) -> Result<Vec<Passage>, Error> {
+        let mut leads = self.lookup_in(scope).passages(goal).await?;
         for reference in scope {
             let reading = self.read(reference, &Portion::Whole).await?;
             if leads.iter().any(|lead| reference.covers(&lead.reference)) {
                 continue;
             }
-            let lines = matching_lines(&reading.text, goal, LINES_OF_EACH).into_iter();
-            leads.extend(lines.map(|(number, text)| Evidence {
+            let lines = matching_lines(&reading.text, goal, LINES_PER_HANDLE).into_iter();
+            leads.extend(lines.map(|(number, text)| Passage {
                 reference: reference.clone(),
                 label: format!("line {number}"),
                 text,
@@ -157,16 +150,9 @@ impl Session {
         Ok(leads)
     }
 
-    async fn prompt(&self, brief: &Brief, leads: &[Evidence]) -> Result<SubtaskPrompt, Error> {
+    async fn prompt(&self, brief: &Brief, leads: &[Passage]) -> Result<SubtaskPrompt, Error> {
         let (budget, counter) = (self.budget(), self.agent.settings.counter());
-        let lead = |lead: &Evidence| {
-            format!(
-                "[{}] {}: {}\n",
-                lead.reference,
-                lead.label,
-                one_line(&lead.text)
-            )
-        };
+        let lead = |lead: &Passage| format!("{lead}\n");
         let mut material = aside::index(&self.conversation().artifacts().await?, budget, counter);
         material += &format!("\n{}", leads.iter().map(lead).collect::<String>());
         let prompt = SubtaskPrompt::new(&brief.goal)
@@ -174,7 +160,7 @@ impl Session {
             .field("output_schema", &brief.output_schema.to_string())
             .field("evidence", &brief.evidence)
             .field("stop", &brief.stop)
-            .material(&tools::within(
+            .material(&truncate_lines(
                 material.trim(),
                 budget / LEADS_PART,
                 counter,
@@ -184,9 +170,10 @@ impl Session {
     }
 
     fn own_context(&self, prompt: &SubtaskPrompt) -> Fitter {
-        let tools = match self.agent.offers_tools {
-            true => tools::for_looking_up(),
-            false => Vec::new(),
+        let tools = if self.agent.offers_tools {
+            lookup_definitions(Dialect::OpenAiChat)
+        } else {
+            Vec::new()
         };
         let prompt = prompt.render();
         let mut own = Fitter::new(
@@ -209,6 +196,6 @@ fn handles_in(scope: &str) -> Vec<Reference> {
     let words = words.filter(|word| word.starts_with(['a', 'm']));
     words
         .filter_map(|word| word.parse().ok())
-        .take(MOST_HANDLES)
+        .take(MAX_HANDLES)
         .collect()
 }

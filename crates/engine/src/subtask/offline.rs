@@ -4,19 +4,19 @@ use serde_json::Value;
 
 use super::check::{Cited, Claimed};
 use crate::Error;
-use crate::agent::tools::Evidence;
+use crate::tools::Passage;
 
-const MOST_QUOTES: usize = 3;
+const MAX_QUOTES: usize = 3;
 
-pub(super) fn conclude(schema: &Value, evidence: &[Evidence]) -> Result<Claimed, Error> {
+pub(super) fn conclude(schema: &Value, evidence: &[Passage]) -> Result<Claimed, Error> {
     let wants_many = schema.to_string().contains("\"array\"");
-    let used = &evidence[..evidence.len().min(if wants_many { MOST_QUOTES } else { 1 })];
+    let used = &evidence[..evidence.len().min(if wants_many { MAX_QUOTES } else { 1 })];
     if used.is_empty() {
         return Err(Error::Subtask(
             "nothing in the scope matches the goal".into(),
         ));
     }
-    let cited = |evidence: &Evidence| Cited {
+    let cited = |evidence: &Passage| Cited {
         handle: evidence.reference.to_string(),
         quote: evidence.text.clone(),
     };
@@ -27,7 +27,7 @@ pub(super) fn conclude(schema: &Value, evidence: &[Evidence]) -> Result<Claimed,
     })
 }
 
-fn fill(schema: &Value, evidence: &[Evidence]) -> Option<Value> {
+fn fill(schema: &Value, evidence: &[Passage]) -> Option<Value> {
     let best = &evidence.first()?.text;
     let properties = schema["properties"].as_object();
     match schema["type"].as_str().or(properties.map(|_| "object")) {

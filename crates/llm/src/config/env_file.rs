@@ -1,20 +1,19 @@
-//! Reading `.env` files.
-//!
-//! dotenvy is not used: it quotes a faulty line, which may hold a key, and does not read UTF-16.
+//! Reading `.env` files, without changing the process's environment.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
+
+use ctxmem_message::decode_text;
 
 use crate::{Error, Result};
 
-const MAX_BYTES: usize = 1024 * 1024;
+const MAX_BYTES: usize = 1 << 20;
+const SYNTAX: &str = "expected NAME=value, with a value that has spaces, quotes or \\ in quotes";
 
-type Vars = HashMap<String, String>;
-
-/// The variables of a file. `${NAME}` stands for a variable of `process`, or of an earlier line.
-pub(super) fn read(path: &Path, process: &Vars) -> Result<Vars> {
+pub(super) fn read(path: &Path) -> Result<HashMap<String, String>> {
     let error = |line, cause: &str| Error::EnvFile {
         path: path.into(),
         line,
@@ -27,115 +26,50 @@ pub(super) fn read(path: &Path, process: &Vars) -> Result<Vars> {
     if bytes.len() > MAX_BYTES {
         return Err(error(None, "the file is over the limit of 1 MiB"));
     }
-    let text = decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
-    parse(text.trim_start_matches('\u{feff}'), process)
-        .map_err(|(line, cause)| error(Some(line), cause))
-}
+    let text = decode_text(&bytes).map_err(|cause| error(None, &cause.to_string()))?;
 
-/// Lossy, so that a comment in a legacy encoding does no harm.
-fn decode(bytes: &[u8]) -> String {
-    let unit = match bytes {
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => u16::from_le_bytes,
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => u16::from_be_bytes,
-        _ => return String::from_utf8_lossy(bytes).into_owned(),
-    };
-    let units: Vec<_> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-    String::from_utf16_lossy(&units)
-}
-
-fn parse(text: &str, process: &Vars) -> Result<Vars, (usize, &'static str)> {
-    let mut vars = Vars::new();
-    let mut room = MAX_BYTES;
-    let mut rest = text.trim_start();
-    while !rest.is_empty() {
-        let start = text.len() - rest.len();
-        let at_line = |cause| (text[..start].matches('\n').count() + 1, cause);
-        if rest.starts_with('#') {
-            rest = split_line(rest).1;
-        } else {
-            let (name, after_name) = name(rest).map_err(at_line)?;
-            let (mut value, after_value) = value(after_name).map_err(at_line)?;
-            if !after_name.trim_start_matches([' ', '\t']).starts_with('\'') {
-                let lookup = |name: &str| process.get(name).or(vars.get(name));
-                value = expand(&value, lookup, &mut room).map_err(at_line)?;
+    let (unread, mut vars, mut size) = (Cell::new(text.as_bytes()), HashMap::new(), 0);
+    for entry in dotenvy::from_read_iter(Unbuffered(&unread)) {
+        match entry {
+            Ok((name, value)) => {
+                size += value.len();
+                vars.insert(name, value);
             }
-            vars.insert(name.to_owned(), value);
-            rest = after_value;
+            // The parser's error quotes the line, which may hold a key, so it is not passed on.
+            Err(dotenvy::Error::LineParse(fault, _)) => {
+                let lines = Vec::from_iter(text[..text.len() - unread.get().len()].lines());
+                let index = lines.len().saturating_sub(fault.lines().count().max(1));
+                if !lines
+                    .get(index)
+                    .is_some_and(|line| is_foreign_value(line, &fault))
+                {
+                    return Err(error(Some(index + 1), SYNTAX));
+                }
+            }
+            Err(cause) => return Err(error(None, &cause.to_string())),
         }
-        rest = rest.trim_start();
+        if size > MAX_BYTES {
+            return Err(error(None, "variables expand to over 1 MiB"));
+        }
     }
     Ok(vars)
 }
 
-fn split_line(text: &str) -> (&str, &str) {
-    text.split_once('\n').unwrap_or((text, ""))
+/// Other programs share the file, and allow values that dotenvy does not, such as `APP=My App`.
+fn is_foreign_value(line: &str, fault: &str) -> bool {
+    line.split_once('=').is_some_and(|(name, value)| {
+        value.trim() == fault.trim() && !name.contains("OPENAI_") && !name.contains("CTXMEM_")
+    })
 }
 
-/// The name that opens `text`, and all that follows its `=`.
-fn name(text: &str) -> Result<(&str, &str), &'static str> {
-    let equals = split_line(text).0.find('=').ok_or("expected NAME=value")?;
-    let words: Vec<_> = text[..equals].split_whitespace().collect();
-    let is_name = |word: &str| {
-        word.chars()
-            .all(|c| c.is_alphanumeric() || "_.-".contains(c))
-    };
-    match words[..] {
-        [name] | ["export", name] if is_name(name) => Ok((name, &text[equals + 1..])),
-        _ => Err("expected one name of letters, digits and underscores before `=`"),
-    }
-}
+/// Gives the parser a byte at a time, so that what is unread shows which line it is on.
+struct Unbuffered<'a>(&'a Cell<&'a [u8]>);
 
-/// The value that opens `text`, and the lines after it. A quoted value may span lines.
-fn value(text: &str) -> Result<(String, &str), &'static str> {
-    let quoted = text.trim_start_matches([' ', '\t']);
-    let mut chars = quoted.chars();
-    let Some(quote @ ('"' | '\'')) = chars.next() else {
-        let (line, rest) = split_line(text);
-        let comment = [" #", "\t#"]
-            .iter()
-            .filter_map(|start| line.find(start))
-            .min();
-        return Ok((
-            line[..comment.unwrap_or(line.len())].trim().to_owned(),
-            rest,
-        ));
-    };
-    let mut value = String::new();
-    loop {
-        match chars.next().ok_or("a quote is not closed")? {
-            c if c == quote => break,
-            '\\' if quote == '"' && chars.as_str().starts_with(['"', '\\']) => {
-                value.extend(chars.next());
-            }
-            c => value.push(c),
-        }
+impl Read for Unbuffered<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut unread = self.0.get();
+        let count = (&mut unread).take(1).read(buffer);
+        self.0.set(unread);
+        count
     }
-    let (trailing, rest) = split_line(chars.as_str());
-    if !trailing.trim().is_empty() && !trailing.trim_start().starts_with('#') {
-        return Err("text follows the closing quote");
-    }
-    Ok((value, rest))
-}
-
-/// Replaces `${NAME}` and `${NAME:-default}`, taking what that adds from `room`.
-fn expand<'a>(
-    mut text: &str,
-    lookup: impl Fn(&str) -> Option<&'a String>,
-    room: &mut usize,
-) -> Result<String, &'static str> {
-    let mut expanded = String::new();
-    while let Some((before, reference)) = text.split_once("${")
-        && let Some((reference, after)) = reference.split_once('}')
-    {
-        let (name, default) = reference.split_once(":-").unwrap_or((reference, ""));
-        let value = lookup(name)
-            .filter(|value| !value.is_empty())
-            .map_or(default, String::as_str);
-        *room = room
-            .checked_sub(value.len())
-            .ok_or("variables expand to over 1 MiB")?;
-        expanded.extend([before, value]);
-        text = after;
-    }
-    Ok(expanded + text)
 }

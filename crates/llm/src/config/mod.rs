@@ -1,6 +1,5 @@
 //! Where the model is, and how patient to be with it.
 
-mod base_url;
 mod env_file;
 
 use std::collections::HashMap;
@@ -8,7 +7,7 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
-pub(crate) use base_url::BaseUrl;
+use crate::wire::Endpoint;
 
 use crate::{Error, Result};
 
@@ -67,23 +66,24 @@ impl Config {
         // A folder named `.env` is a Python environment.
         let has_file = file.exists() && !file.is_dir();
         let saved = if has_file {
-            env_file::read(file, &process)?
+            env_file::read(file)?
         } else {
             HashMap::new()
         };
         Self::from_vars(saved.into_iter().chain(process))
     }
 
-    /// Reads this file alone, in the format of `.env`.
+    /// Reads this file, in the format of `.env`. Only its `${NAME}` reads the process environment.
     pub fn from_env_file(path: impl AsRef<Path>) -> Result<Self> {
-        Self::from_vars(env_file::read(path.as_ref(), &HashMap::new())?)
+        Self::from_vars(env_file::read(path.as_ref())?)
     }
 
     /// Reads these variables alone. Of two with one name, the later wins.
     pub fn from_vars(
         vars: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
     ) -> Result<Self> {
-        let vars: HashMap<_, _> = (vars.into_iter())
+        let vars: HashMap<_, _> = vars
+            .into_iter()
             .filter_map(|(name, value)| Some((name.as_ref().to_owned(), filled(value.as_ref())?)))
             .collect();
         let either = |name: &str| {
@@ -173,7 +173,7 @@ impl Config {
 
 impl fmt::Debug for Config {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown = |url| BaseUrl::parse(url).map_or("[invalid]".to_owned(), |url| url.shown);
+        let shown = |url| Endpoint::parse(url, "").map_or("[invalid]".to_owned(), |url| url.base);
         f.debug_struct("Config")
             .field("base_url", &self.base_url.as_deref().map(shown))
             .field("api_key", &self.api_key.as_ref().map(|_| "[hidden]"))
@@ -211,13 +211,12 @@ mod tests {
     fn the_process_wins_over_the_file_name_by_name() {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join(".env");
-        let saved = "OPENAI_BASE_URL=file\nCTXMEM_MODEL=file\nOPENAI_API_KEY=${OTHER_KEY}\n";
+        let saved = "OPENAI_BASE_URL=file\nCTXMEM_MODEL=file\nOPENAI_API_KEY=${CARGO_PKG_NAME}\n";
         std::fs::write(&file, saved).unwrap();
         let process = [
             ("OPENAI_BASE_URL", "process"),
             ("OPENAI_MODEL", "process"),
             ("OPENAI_API_KEY", ""),
-            ("OTHER_KEY", "other"),
         ];
         let process = HashMap::from(process.map(|(name, value)| (name.into(), value.into())));
         assert_eq!(
@@ -225,7 +224,7 @@ mod tests {
             Config::default()
                 .with_base_url("process")
                 .with_model("file")
-                .with_api_key("other")
+                .with_api_key("ctxmem-llm")
         );
     }
 

@@ -62,7 +62,9 @@ fn parse(bytes: &[u8]) -> io::Result<Option<MockRequest>> {
     let mut request = MockRequest {
         method: head.method.unwrap_or_default().to_owned(),
         path: head.path.unwrap_or_default().to_owned(),
-        headers: (head.headers.iter())
+        headers: head
+            .headers
+            .iter()
             .map(|header| {
                 (
                     header.name.to_lowercase(),

@@ -28,7 +28,10 @@ impl MockRequest {
     ///
     /// [`MockResponse::embeddings`]: super::MockResponse::embeddings
     pub fn is_embeddings(&self) -> bool {
-        (self.path.split('?').next()).is_some_and(|path| path.ends_with("/embeddings"))
+        self.path
+            .split('?')
+            .next()
+            .is_some_and(|path| path.ends_with("/embeddings"))
     }
 
     /// The body as JSON, or `null` if it is not JSON.

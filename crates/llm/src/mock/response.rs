@@ -55,7 +55,9 @@ impl MockResponse {
     pub fn embeddings(request: &MockRequest, mut embed: impl FnMut(&str) -> Vec<f32>) -> Self {
         let request = request.json();
         let inputs = request["input"].as_array().into_iter().flatten();
-        let data: Vec<_> = (inputs.filter_map(Value::as_str).enumerate())
+        let data: Vec<_> = inputs
+            .filter_map(Value::as_str)
+            .enumerate()
             .map(|(index, text)| json!({"index": index, "embedding": embed(text)}))
             .collect();
         Self::json(200, &json!({"model": request["model"], "data": data}))

@@ -1,15 +1,15 @@
 //! Asking for embeddings, and checking what comes back.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use reqwest::header::{ACCEPT, CONTENT_TYPE};
+
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
-use tokio::time::Instant;
 
-use super::response::Reader;
-use super::retry::Failure;
-use super::{Remote, http, server_error};
+use super::Remote;
+use super::response::body_text;
+use crate::wire::retry::Failure;
+use crate::wire::server_error;
 use crate::{Error, Result};
 
 /// About 500 vectors of 4,096 numbers, written out as indented JSON.
@@ -46,17 +46,9 @@ impl Remote {
         body: String,
         count: usize,
     ) -> Result<Vec<Vec<f32>>, Failure> {
-        let deadline = Instant::now() + self.timeout;
-        let sending = (self.http.post(self.url.embeddings.clone()))
-            .header(CONTENT_TYPE, "application/json")
-            .header(ACCEPT, "application/json")
-            .body(body)
-            .send();
-        let mut reader = Reader::new(self, http::by(deadline, self, sending).await?, deadline);
-        reader.check_status().await?;
+        let mut reader = self.post(&self.url.embeddings, body, false).await?;
         let body = reader.whole(MAX_BYTES).await?;
-        let text = String::from_utf8_lossy(&body);
-        let text = text.trim_start_matches('\u{feff}');
+        let text = &*body_text(&body);
         let vectors = serde_json::from_str(text)
             .map_err(|error| format!("{error}: {text}"))
             .and_then(|list| in_order(list, count));
@@ -76,7 +68,9 @@ fn in_order(list: List<'_>, count: usize) -> Result<Vec<Vec<f32>>, String> {
     let mut length = None;
     for (place, item) in list.data.into_iter().enumerate() {
         let index = item.index.unwrap_or(place);
-        let slot = (vectors.get_mut(index).filter(|slot| slot.is_empty()))
+        let slot = vectors
+            .get_mut(index)
+            .filter(|slot| slot.is_empty())
             .ok_or_else(|| format!("the index {index} is repeated or out of range"))?;
         *slot = numbers(item.embedding)
             .filter(|vector| !vector.is_empty() && vector.iter().all(|n| n.is_finite()))

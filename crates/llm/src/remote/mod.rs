@@ -1,33 +1,29 @@
 //! Calling an OpenAI-compatible endpoint.
 
-mod assembly;
 mod body;
 mod embeddings;
-pub(crate) mod http;
-mod overflow;
 mod response;
-mod retry;
 mod secrets;
-pub(crate) mod server_error;
-pub(crate) mod sse;
 
 use std::time::Duration;
 
-use reqwest::header::{ACCEPT, CONTENT_TYPE};
-use tokio::time::Instant;
+use reqwest::Url;
+use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap};
+use reqwest::redirect::Policy;
 
 use self::body::Quirks;
 use self::response::Reader;
-use self::retry::Failure;
 use self::secrets::Secrets;
-use crate::config::BaseUrl;
+use crate::wire::Endpoint;
+use crate::wire::retry::Failure;
 use crate::{Config, Error, Reply, Request, Result};
 
+const MAX_REDIRECTS: usize = 5;
 const DEFAULT_BASE_URL: &str = "https://api.openai.com/v1";
 
 pub(crate) struct Remote {
     http: reqwest::Client,
-    url: BaseUrl,
+    url: Endpoint,
     model: String,
     timeout: Duration,
     max_retries: u32,
@@ -55,11 +51,15 @@ impl Remote {
                     .into(),
             ));
         }
-        let url = BaseUrl::parse(config.base_url.as_deref().unwrap_or(DEFAULT_BASE_URL))?;
-        let authorization = http::authorization(&url, config.api_key.as_deref())?;
+        let base_url = config.base_url.as_deref().unwrap_or(DEFAULT_BASE_URL);
+        let url = Endpoint::parse(base_url, "OPENAI_BASE_URL or CTXMEM_BASE_URL")?;
+        let authorization = url.authorization(config.api_key.as_deref())?;
+        let headers =
+            HeaderMap::from_iter(authorization.clone().map(|value| (AUTHORIZATION, value)));
+        let builder = reqwest::Client::builder().default_headers(headers);
         Ok(Self {
             secrets: Secrets::new(&url, config.api_key.as_deref(), authorization.as_ref()),
-            http: http::client(&url, authorization)?,
+            http: url.client(builder.redirect(same_origin(&url.chat)))?,
             quirks: Quirks::guess(url.host(), &model),
             timeout: config.timeout,
             max_retries: config.max_retries,
@@ -73,7 +73,7 @@ impl Remote {
     }
 
     pub(crate) fn endpoint(&self) -> &str {
-        &self.url.shown
+        self.url.base()
     }
 
     /// Makes attempts until one succeeds or no more are allowed. With `on_text`, it streams.
@@ -87,7 +87,7 @@ impl Remote {
         loop {
             let fields = self.quirks.fields();
             let body = body::write(request, &self.model, streams, fields)?;
-            let mut veil = self.secrets.veil();
+            let mut redactor = self.secrets.redactor();
             let mut delivered = false;
             let mut deliver = |text: &str| {
                 if let Some(on_text) = on_text.as_mut().filter(|_| !text.is_empty()) {
@@ -95,12 +95,17 @@ impl Remote {
                     on_text(text);
                 }
             };
-            let outcome = self
-                .attempt(body, streams, |text| deliver(&veil.pass(text)))
-                .await;
+            let outcome = match self.post(&self.url.chat, body, streams).await {
+                Ok(reader) => {
+                    reader
+                        .reply(streams, |text| deliver(&redactor.pass(text)))
+                        .await
+                }
+                Err(failure) => Err(failure),
+            };
             let mut failure = match outcome {
                 Ok(reply) => {
-                    deliver(&veil.finish());
+                    deliver(&redactor.finish());
                     let reply = self.secrets.scrub_reply(reply);
                     tracing::debug!(model = self.model, usage = ?reply.usage, retries, "model replied");
                     return Ok(reply);
@@ -114,7 +119,7 @@ impl Remote {
                 adaptations += 1;
                 continue;
             }
-            failure.may_pass &= !delivered;
+            failure.is_retryable &= !delivered;
             self.back_off(failure, retries).await?;
             retries += 1;
         }
@@ -132,28 +137,31 @@ impl Remote {
         Ok(())
     }
 
-    async fn attempt(
-        &self,
-        body: String,
-        streams: bool,
-        on_text: impl FnMut(&str),
-    ) -> Result<Reply, Failure> {
-        let deadline = Instant::now() + self.timeout;
-        let sending = (self.http.post(self.url.chat.clone()))
+    /// Sends one attempt, and gives the response if its status is a success.
+    async fn post(&self, url: &Url, body: String, streams: bool) -> Result<Reader<'_>, Failure> {
+        let accept = if streams {
+            "text/event-stream"
+        } else {
+            "application/json"
+        };
+        let request = self
+            .http
+            .post(url.clone())
             .header(CONTENT_TYPE, "application/json")
-            .header(
-                ACCEPT,
-                if streams {
-                    "text/event-stream"
-                } else {
-                    "application/json"
-                },
-            )
-            .body(body)
-            .send();
-        let response = http::by(deadline, self, sending).await?;
-        Reader::new(self, response, deadline)
-            .reply(streams, on_text)
-            .await
+            .header(ACCEPT, accept);
+        Reader::send(request.body(body), &self.url, self.timeout).await
     }
+}
+
+/// Another origin would get the conversation, and other statuses turn the POST into a GET.
+fn same_origin(url: &Url) -> Policy {
+    let origin = url.origin();
+    Policy::custom(move |hop| {
+        let is_safe = hop.url().origin() == origin && matches!(hop.status().as_u16(), 307 | 308);
+        if is_safe && hop.previous().len() <= MAX_REDIRECTS {
+            hop.follow()
+        } else {
+            hop.stop()
+        }
+    })
 }

@@ -1,14 +1,17 @@
 //! Reading one HTTP response, whole or as a stream, within the limits of size and time.
 
-use reqwest::Response;
-use reqwest::header::CONTENT_TYPE;
-use serde_json::Value;
-use tokio::time::Instant;
+use std::borrow::Cow;
+use std::time::Duration;
 
-use super::assembly::{Assembly, MAX_REPLY_BYTES};
-use super::retry::Failure;
-use super::sse::{Event, Parser};
-use super::{Remote, http, server_error};
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{RequestBuilder, Response};
+use serde_json::Value;
+use tokio::time::{Instant, timeout_at};
+
+use crate::wire::assembly::{Assembly, MAX_REPLY_BYTES};
+use crate::wire::retry::Failure;
+use crate::wire::sse::{Event, Events};
+use crate::wire::{Endpoint, server_error};
 use crate::{Error, Reply};
 
 const MAX_ERROR_BYTES: usize = 64 * 1024;
@@ -17,18 +20,47 @@ const MAX_STREAM_BYTES: usize = 256 * 1024 * 1024;
 const DONE: &[u8] = b"[DONE]";
 
 pub(super) struct Reader<'a> {
-    remote: &'a Remote,
     response: Response,
-    deadline: Instant,
+    deadline: Deadline<'a>,
+}
+
+struct Deadline<'a> {
+    endpoint: &'a Endpoint,
+    timeout: Duration,
+    at: Instant,
+}
+
+impl Deadline<'_> {
+    async fn wait<T>(&self, step: impl Future<Output = reqwest::Result<T>>) -> Result<T, Failure> {
+        match timeout_at(self.at, step).await {
+            Ok(Ok(value)) => Ok(value),
+            Ok(Err(error)) => Err(Failure::retryable(self.endpoint.connection_error(error))),
+            Err(_) => Err(Failure::retryable(Error::Timeout(self.timeout))),
+        }
+    }
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(remote: &'a Remote, response: Response, deadline: Instant) -> Self {
-        Self {
-            remote,
-            response,
-            deadline,
+    pub(super) async fn send(
+        request: RequestBuilder,
+        endpoint: &'a Endpoint,
+        timeout: Duration,
+    ) -> Result<Self, Failure> {
+        let at = Instant::now() + timeout;
+        let deadline = Deadline {
+            endpoint,
+            timeout,
+            at,
+        };
+        let response = deadline.wait(request.send()).await?;
+        let (status, mut reader) = (response.status(), Self { response, deadline });
+        if status.is_success() {
+            return Ok(reader);
         }
+        // The status decides, even if the body breaks off.
+        let body = reader.body(MAX_ERROR_BYTES).await.unwrap_or_default();
+        let headers = reader.response.headers();
+        Err(server_error::from_response(status, headers, &body))
     }
 
     pub(super) async fn reply(
@@ -36,7 +68,6 @@ impl<'a> Reader<'a> {
         asked_for_stream: bool,
         mut on_text: impl FnMut(&str),
     ) -> Result<Reply, Failure> {
-        self.check_status().await?;
         // Some servers stream when they were not asked to, and some cannot stream.
         let kind = self
             .response
@@ -55,20 +86,6 @@ impl<'a> Reader<'a> {
         Ok(reply)
     }
 
-    pub(super) async fn check_status(&mut self) -> Result<(), Failure> {
-        let status = self.response.status();
-        if !status.is_success() {
-            // The status decides, even if the body breaks off.
-            let body = self.body(MAX_ERROR_BYTES).await.unwrap_or_default();
-            return Err(server_error::from_response(
-                status,
-                self.response.headers(),
-                &body,
-            ));
-        }
-        Ok(())
-    }
-
     pub(super) async fn whole(&mut self, limit: usize) -> Result<Vec<u8>, Failure> {
         let body = self.body(limit).await?;
         if body.len() > limit {
@@ -82,7 +99,7 @@ impl<'a> Reader<'a> {
     async fn body(&mut self, limit: usize) -> Result<Vec<u8>, Failure> {
         let mut body = Vec::new();
         while body.len() <= limit
-            && let Some(chunk) = http::by(self.deadline, self.remote, self.response.chunk()).await?
+            && let Some(chunk) = self.deadline.wait(self.response.chunk()).await?
         {
             body.extend_from_slice(&chunk);
         }
@@ -90,9 +107,9 @@ impl<'a> Reader<'a> {
     }
 
     async fn events(mut self, mut on_text: impl FnMut(&str)) -> Result<Reply, Failure> {
-        let (mut parser, mut assembly) = (Parser::default(), Assembly::default());
+        let (mut parser, mut assembly) = (Events::default(), Assembly::default());
         let mut received = 0;
-        while let Some(chunk) = http::by(self.deadline, self.remote, self.response.chunk()).await? {
+        while let Some(chunk) = self.deadline.wait(self.response.chunk()).await? {
             received += chunk.len();
             if received > MAX_STREAM_BYTES {
                 let unit = "bytes in one stream";
@@ -109,7 +126,7 @@ impl<'a> Reader<'a> {
                 }
                 on_text(assembly.add(&payload(&event)?)?);
                 // Only events count as progress: keep-alive comments can go on for ever.
-                self.deadline = Instant::now() + self.remote.timeout;
+                self.deadline.at = Instant::now() + self.deadline.timeout;
             }
         }
         match parser.finish() {
@@ -119,7 +136,7 @@ impl<'a> Reader<'a> {
             }
             _ => {}
         }
-        Err(Failure::passing(Error::EndedEarly))
+        Err(Failure::retryable(Error::EndedEarly))
     }
 }
 
@@ -133,8 +150,12 @@ fn payload(event: &Event) -> Result<Value, Failure> {
 }
 
 fn json(bytes: &[u8]) -> Result<Value, Error> {
-    // A model that is cut off inside a character makes some servers send half of it.
-    let text = String::from_utf8_lossy(bytes);
-    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+    let text = body_text(bytes);
+    serde_json::from_str(&text)
         .map_err(|error| Error::Malformed(format!("it is not JSON ({error}): {text}")))
+}
+
+/// Lossy, since some servers send half a character when the model is cut off inside one.
+pub(super) fn body_text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }

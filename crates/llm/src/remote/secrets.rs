@@ -2,7 +2,7 @@
 
 use reqwest::header::HeaderValue;
 
-use crate::config::BaseUrl;
+use crate::wire::Endpoint;
 use crate::{Error, Reply};
 
 const HIDDEN: &str = "[hidden]";
@@ -19,7 +19,7 @@ pub(super) struct Secrets {
 
 impl Secrets {
     pub(super) fn new(
-        url: &BaseUrl,
+        url: &Endpoint,
         key: Option<&str>,
         authorization: Option<&HeaderValue>,
     ) -> Self {
@@ -52,7 +52,7 @@ impl Secrets {
             _ => [None, None],
         };
         for text in texts.into_iter().flatten() {
-            *text = one_line(&self.hide(text));
+            *text = printable(&self.hide(text));
         }
         error
     }
@@ -103,8 +103,8 @@ impl Secrets {
         reply
     }
 
-    pub(super) fn veil(&self) -> Veil<'_> {
-        Veil {
+    pub(super) fn redactor(&self) -> Redactor<'_> {
+        Redactor {
             key: self.real_key.as_deref(),
             held: String::new(),
         }
@@ -112,12 +112,12 @@ impl Secrets {
 }
 
 /// Does for a stream what [`Secrets::scrub_reply`] does for its whole text.
-pub(super) struct Veil<'a> {
+pub(super) struct Redactor<'a> {
     key: Option<&'a str>,
     held: String,
 }
 
-impl Veil<'_> {
+impl Redactor<'_> {
     /// The text that can go out now. An ending that may be the start of the key is held back.
     pub(super) fn pass(&mut self, piece: &str) -> String {
         let Some(key) = self.key else {
@@ -137,7 +137,7 @@ impl Veil<'_> {
     }
 }
 
-fn one_line(text: &str) -> String {
+fn printable(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
     let line = words
         .filter(|word| !word.is_empty())

@@ -18,7 +18,9 @@ async fn the_request_names_the_model_and_keeps_the_key_and_the_query() {
         MockResponse::embeddings(request, |text| vec![text.len() as f32, 0.5])
     })
     .unwrap();
-    let config = (server.config().with_api_key("sesame"))
+    let config = server
+        .config()
+        .with_api_key("sesame")
         .with_base_url(format!("{}?api-version=7", server.base_url()));
     let client = Client::new(config).unwrap();
     assert_eq!(embed_two(&client).await.unwrap(), [[1.0, 0.5], [3.0, 0.5]]);

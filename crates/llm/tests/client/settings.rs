@@ -26,8 +26,7 @@ async fn an_env_file_works_however_it_was_saved() {
         marked.clone().into_bytes(),
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(&clean, u16::to_le_bytes),
-        [b"# \xC4\xA3\xD0\xCD\n", clean.as_bytes()].concat(),
+        format!("APP=My App\nDIR=C:\\Users\n{clean}").into_bytes(),
         decorated.into_bytes(),
     ] {
         Client::new(from_file(bytes).unwrap())
@@ -43,18 +42,15 @@ async fn an_env_file_works_however_it_was_saved() {
 
 #[test]
 fn a_faulty_line_is_named_and_not_shown() {
-    for (line, cause) in [
-        ("hunter2", "expected NAME=value"),
-        ("KEY hunter2=", "one name"),
-        ("KEY=\"hunter2", "not closed"),
-        ("KEY='a' hunter2", "follows the closing quote"),
+    for line in [
+        "hunter2",
+        "KEY hunter2=",
+        "KEY=\"hunter2",
+        "OPENAI_API_KEY='a' hunter2",
     ] {
         let error = from_file(format!("# one\r\nA=1\r\n{line}\r\nB=2")).unwrap_err();
         let shown = format!("{error} {error:?}");
-        assert!(
-            shown.contains(", line 3: ") && shown.contains(cause),
-            "{shown}"
-        );
+        assert!(shown.contains(", line 3: expected NAME=value"), "{shown}");
         assert!(!shown.contains("hunter2"), "{shown}");
     }
     for text in [
@@ -63,6 +59,8 @@ fn a_faulty_line_is_named_and_not_shown() {
     ] {
         assert!(from_file(text).unwrap_err().to_string().contains("1 MiB"));
     }
+    let legacy = from_file(b"OPENAI_MODEL=caf\xE9").unwrap_err().to_string();
+    assert!(legacy.contains("UTF-8"), "{legacy}");
     let folder = tempfile::tempdir().unwrap();
     let missing = Config::from_env_file(folder.path().join("absent.env")).unwrap_err();
     assert!(missing.to_string().contains("absent.env"), "{missing}");

@@ -8,7 +8,7 @@ use ring::digest::{SHA256, digest};
 
 use crate::Error;
 
-const SHORTEST_KEY: usize = 16;
+const MIN_KEY_BYTES: usize = 16;
 const ANYONE: &str = "*";
 
 /// API keys, read from TOML. Only their digests are held.
@@ -65,9 +65,10 @@ impl FromStr for Keys {
                 return Err(invalid(&format!("has the same key as [{}]", other.name)));
             }
         }
-        match keys.is_empty() {
-            true => Err(Error::Input("there is no key in it".into())),
-            false => Ok(Self(keys)),
+        if keys.is_empty() {
+            Err(Error::Input("there is no key in it".into()))
+        } else {
+            Ok(Self(keys))
         }
     }
 }
@@ -81,7 +82,7 @@ fn entry(table: &toml::Table) -> Result<(&str, Option<Vec<String>>), &'static st
         .and_then(toml::Value::as_str)
         .ok_or("needs key = \"…\"")?;
     let key = key.trim();
-    if key.len() < SHORTEST_KEY || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
+    if key.len() < MIN_KEY_BYTES || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
         return Err("needs a key of at least 16 ASCII characters with no spaces");
     }
     let users = match table.get("users") {
@@ -91,7 +92,8 @@ fn entry(table: &toml::Table) -> Result<(&str, Option<Vec<String>>), &'static st
     let names = users
         .iter()
         .map(|user| user.as_str().filter(|name| !name.is_empty()));
-    let names: Vec<&str> = (names.collect::<Option<Vec<_>>>())
+    let names: Vec<&str> = names
+        .collect::<Option<Vec<_>>>()
         .filter(|names| !names.is_empty())
         .ok_or("needs users = [\"…\"], with names or \"*\" for anyone")?;
     let is_bound = !names.contains(&ANYONE);

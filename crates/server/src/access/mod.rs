@@ -4,25 +4,32 @@ mod keys;
 mod rate;
 mod sites;
 
-use std::net::Ipv4Addr;
+use std::net::SocketAddr;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use axum::extract::{Request, State};
-use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
-use http::header::{self, HeaderValue};
-use http::{HeaderMap, Method, StatusCode};
+use axum::Router;
+use axum::extract::{ConnectInfo, Request, State};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::Response;
+use ctxmem_proxy::KEY_HEADER;
+use http::HeaderMap;
+use http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, HeaderValue, X_CONTENT_TYPE_OPTIONS};
+use tower_http::set_header::SetResponseHeaderLayer;
 
 use self::keys::Key;
 pub use self::keys::Keys;
 use self::rate::{Client, Rate};
 pub(crate) use self::sites::Sites;
-use crate::app::App;
-use crate::connections::Peer;
+
 use crate::failure::{Code, Outcome};
 
-pub(crate) const KEY: &str = "x-ctxmem-key";
+/// Unless a response says otherwise, as the page does, it may not run in a browser or be cached.
+const DEFAULT_HEADERS: [(http::HeaderName, &str); 3] = [
+    (CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox"),
+    (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    (CACHE_CONTROL, "no-store"),
+];
 const DEFAULT_USER: &str = "default";
 
 pub(crate) struct Gate {
@@ -36,11 +43,11 @@ pub(crate) struct Gate {
 pub(crate) struct Grant(Option<Arc<Key>>);
 
 impl Gate {
-    pub(crate) fn new(keys: Option<Keys>, sites: Sites, requests_a_minute: NonZeroU32) -> Self {
+    pub(crate) fn new(keys: Option<Keys>, sites: Sites, requests_per_minute: NonZeroU32) -> Self {
         Self {
             keys,
             sites,
-            rate: Rate::new(requests_a_minute),
+            rate: Rate::new(requests_per_minute),
         }
     }
 
@@ -53,7 +60,9 @@ impl Gate {
     }
 
     fn key_in(&self, headers: &HeaderMap) -> Option<&Arc<Key>> {
-        self.keys.as_ref()?.find(headers.get(KEY)?.as_bytes())
+        self.keys
+            .as_ref()?
+            .find(headers.get(KEY_HEADER)?.as_bytes())
     }
 }
 
@@ -79,87 +88,63 @@ impl Grant {
     }
 }
 
-/// Checks where any request comes from and how many there have been, and marks its response.
-pub(crate) async fn admit(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
-    let origin = match app.gate.sites.check(&request) {
-        Ok(origin) => origin,
-        Err(refusal) => return inert(refusal.into_response()),
-    };
-    let peer = request
-        .extensions()
-        .get()
-        .map_or(Ipv4Addr::LOCALHOST.into(), |Peer(ip)| *ip);
-    let key = app.gate.key_in(request.headers());
-    let client = key.map_or(Client::Address(peer), |key| Client::Key(key.name.clone()));
-    let mut response = inert(match app.gate.rate.refusal(&client) {
-        Some(refusal) => refusal,
-        None if origin.is_some() && request.method() == Method::OPTIONS => {
-            preflight(request.headers())
-        }
-        None => next.run(request).await,
-    });
-    if let Some(origin) = origin {
-        let headers = response.headers_mut();
-        headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
-        headers.insert(
-            header::ACCESS_CONTROL_EXPOSE_HEADERS,
-            HeaderValue::from_static("*"),
-        );
-        headers.append(header::VARY, HeaderValue::from_static("origin"));
+/// Puts in front of every route the checks of where a request comes from and of how many there
+/// have been. The last layer runs first.
+pub(crate) fn guard<S: Clone + Send + Sync + 'static>(
+    mut router: Router<S>,
+    gate: &Arc<Gate>,
+) -> Router<S> {
+    router = router.layer(from_fn_with_state(gate.clone(), limit_rate));
+    if let Some(cors) = gate.sites.cors() {
+        router = router.layer(cors);
     }
-    response
+    router = router.layer(from_fn_with_state(gate.clone(), check_site));
+    for (name, value) in DEFAULT_HEADERS {
+        let value = HeaderValue::from_static(value);
+        router = router.layer(SetResponseHeaderLayer::if_not_present(name, value));
+    }
+    router
 }
 
-pub(crate) async fn require_key(
-    State(app): State<Arc<App>>,
-    mut request: Request,
+async fn check_site(
+    State(gate): State<Arc<Gate>>,
+    request: Request,
     next: Next,
 ) -> Outcome<Response> {
-    let key = app.gate.key_in(request.headers()).cloned();
-    if key.is_none() && app.gate.keys.is_some() {
-        return Err(
-            Code::InvalidKey.because(match request.headers().contains_key(KEY) {
-                true => format!("the key in {KEY} is not one of this server's"),
-                false => format!("this server needs its own API key, in the header {KEY}"),
-            }),
-        );
-    }
-    request.extensions_mut().insert(Grant(key));
+    gate.sites.check(&request)?;
     Ok(next.run(request).await)
 }
 
-fn preflight(asked: &HeaderMap) -> Response {
-    let pairs = [
-        (
-            header::ACCESS_CONTROL_REQUEST_METHOD,
-            header::ACCESS_CONTROL_ALLOW_METHODS,
-        ),
-        (
-            header::ACCESS_CONTROL_REQUEST_HEADERS,
-            header::ACCESS_CONTROL_ALLOW_HEADERS,
-        ),
-    ];
-    let granted = pairs
-        .into_iter()
-        .filter_map(|(ask, allow)| Some((allow, asked.get(ask)?.clone())));
-    (StatusCode::NO_CONTENT, HeaderMap::from_iter(granted)).into_response()
+async fn limit_rate(
+    State(gate): State<Arc<Gate>>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let client = match gate.key_in(request.headers()) {
+        Some(key) => Client::Key(key.name.clone()),
+        None => Client::Address(peer.ip()),
+    };
+    match gate.rate.refusal(&client) {
+        Some(refusal) => refusal,
+        None => next.run(request).await,
+    }
 }
 
-/// Nothing but the page itself may run as a page of this origin, or be kept by a cache.
-fn inert(mut response: Response) -> Response {
-    let defaults = [
-        (
-            header::CONTENT_SECURITY_POLICY,
-            "default-src 'none'; sandbox",
-        ),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        (header::CACHE_CONTROL, "no-store"),
-    ];
-    for (name, value) in defaults {
-        response
-            .headers_mut()
-            .entry(name)
-            .or_insert(HeaderValue::from_static(value));
+pub(crate) async fn require_key(
+    State(gate): State<Arc<Gate>>,
+    mut request: Request,
+    next: Next,
+) -> Outcome<Response> {
+    let key = gate.key_in(request.headers()).cloned();
+    if key.is_none() && gate.keys.is_some() {
+        let cause = if request.headers().contains_key(KEY_HEADER) {
+            format!("the key in {KEY_HEADER} is not one of this server's")
+        } else {
+            format!("this server needs its own API key, in the header {KEY_HEADER}")
+        };
+        return Err(Code::InvalidKey.because(cause));
     }
-    response
+    request.extensions_mut().insert(Grant(key));
+    Ok(next.run(request).await)
 }

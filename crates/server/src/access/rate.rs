@@ -21,16 +21,16 @@ pub(crate) enum Client {
 }
 
 pub(crate) struct Rate {
-    a_minute: NonZeroU32,
+    per_minute: NonZeroU32,
     limiter: DefaultKeyedRateLimiter<Client>,
     requests: AtomicU32,
 }
 
 impl Rate {
-    pub(crate) fn new(a_minute: NonZeroU32) -> Self {
-        let limiter = RateLimiter::keyed(Quota::per_minute(a_minute));
+    pub(crate) fn new(per_minute: NonZeroU32) -> Self {
+        let limiter = RateLimiter::keyed(Quota::per_minute(per_minute));
         Self {
-            a_minute,
+            per_minute,
             limiter,
             requests: AtomicU32::new(0),
         }
@@ -50,7 +50,7 @@ impl Rate {
             .check_key(client)
             .err()?
             .wait_time_from(self.limiter.clock().now());
-        let (seconds, limit) = (wait.as_secs() + 1, self.a_minute);
+        let (seconds, limit) = (wait.as_secs() + 1, self.per_minute);
         let failure = Code::RateLimited.because(format_args!(
             "over the limit of {limit} requests a minute: try again in {seconds} s"
         ));

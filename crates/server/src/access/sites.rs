@@ -5,7 +5,8 @@ use std::net::IpAddr;
 use axum::extract::Request;
 use http::header::{HOST, ORIGIN};
 use http::uri::Authority;
-use http::{HeaderValue, Method, Uri};
+use http::{Method, Uri};
+use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, Any, CorsLayer};
 
 use crate::Error;
 use crate::failure::{Code, Outcome};
@@ -42,8 +43,19 @@ impl Sites {
         })
     }
 
-    /// Gives the request's origin if it is another site, and an allowed one.
-    pub(crate) fn check(&self, request: &Request) -> Outcome<Option<HeaderValue>> {
+    /// Lets the pages of the allowed origins read responses, if there are any.
+    pub(crate) fn cors(&self) -> Option<CorsLayer> {
+        let origins = self.origins.iter().filter_map(|origin| origin.parse().ok());
+        let cors = CorsLayer::new()
+            .allow_origin(AllowOrigin::list(origins))
+            .allow_methods(AllowMethods::mirror_request())
+            .allow_headers(AllowHeaders::mirror_request())
+            .expose_headers(Any);
+        (!self.origins.is_empty()).then_some(cors)
+    }
+
+    /// Refuses a request under an unknown host name, or from a page of a site that is not allowed.
+    pub(crate) fn check(&self, request: &Request) -> Outcome<()> {
         let text = |name: &str| {
             request
                 .headers()
@@ -51,7 +63,7 @@ impl Sites {
                 .map(|value| value.to_str().unwrap_or("?"))
         };
         let host = text(HOST.as_str()).unwrap_or_default();
-        // Whoever owns a name can point it at this machine. Nobody can do that with an address.
+        // Against DNS rebinding: anyone can point a name of theirs here, but not an address.
         let is_known = host
             .parse()
             .ok()
@@ -73,12 +85,10 @@ impl Sites {
             None if is_link
                 || matches!(text("sec-fetch-site"), None | Some("same-origin" | "none")) =>
             {
-                Ok(None)
+                Ok(())
             }
-            Some(origin) if self.origins.iter().any(|allowed| allowed == origin) => {
-                Ok(request.headers().get(ORIGIN).cloned())
-            }
-            Some(origin) if is_own(origin) => Ok(None),
+            Some(origin) if self.origins.iter().any(|allowed| allowed == origin) => Ok(()),
+            Some(origin) if is_own(origin) => Ok(()),
             origin => Err(Code::Forbidden.because(format_args!(
                 "pages of {} may not call this server: see --allow-origin",
                 origin.unwrap_or("another site")

@@ -14,7 +14,7 @@ use crate::failure::{Code, Outcome};
 /// Each download holds one of the store's few connections for as long as its client takes.
 static DOWNLOADS: Semaphore = Semaphore::const_new(2);
 /// How long a download waits for its turn, and for its client to read on.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 const CHUNK_BYTES: usize = 64 << 10;
 const CHUNKS_AHEAD: usize = 16;
 
@@ -29,7 +29,7 @@ impl Write for Pipe {
         let chunk = &bytes[..bytes.len().min(CHUNK_BYTES)];
         let send = self
             .chunks
-            .send_timeout(Ok(Bytes::copy_from_slice(chunk)), PATIENCE);
+            .send_timeout(Ok(Bytes::copy_from_slice(chunk)), TIMEOUT);
         match self.runtime.block_on(send) {
             Ok(()) => Ok(chunk.len()),
             Err(_) => Err(io::Error::other("the client stopped reading")),
@@ -47,7 +47,7 @@ pub(super) async fn body<F>(write: impl FnOnce(Pipe) -> F) -> Outcome<Body>
 where
     F: Future<Output = Outcome<()>> + Send + 'static,
 {
-    let Ok(Ok(turn)) = tokio::time::timeout(PATIENCE, DOWNLOADS.acquire()).await else {
+    let Ok(Ok(turn)) = tokio::time::timeout(TIMEOUT, DOWNLOADS.acquire()).await else {
         return Err(Code::Unavailable.because("other exports are under way: try again"));
     };
     let (chunks, mut written) = mpsc::channel(CHUNKS_AHEAD);

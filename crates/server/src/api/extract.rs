@@ -5,6 +5,7 @@ use std::sync::Arc;
 use axum::extract::{self, FromRequest, FromRequestParts, Request};
 use ctxmem_engine::memory::LongTermMemory;
 use ctxmem_message::{Transcript, decode_text};
+use ctxmem_proxy::{Options, USER_HEADER};
 use ctxmem_store::User;
 use http::request::Parts;
 use serde::Deserialize;
@@ -14,14 +15,17 @@ use serde_json::value::RawValue;
 use crate::access::Grant;
 use crate::app::App;
 use crate::bodies;
-use crate::choices::{self, USER};
+
 use crate::failure::{Code, Failure, Outcome};
 
-/// The user whom the request acts for, and may.
-pub(super) struct Acting(pub User);
+/// The user whom the request acts for, once its key is known to allow that.
+pub(super) struct ActingUser(pub User);
 
 /// That user's long-term memory.
-pub(super) struct Remembering(pub LongTermMemory);
+pub(super) struct UserMemory(pub LongTermMemory);
+
+/// What the request's headers choose. The fields of its body win over them.
+pub(super) struct HeaderOptions(pub Options);
 
 /// A JSON body. Any content type will do, since other sites are kept out by their origin.
 pub(super) struct Body<T>(pub T);
@@ -32,18 +36,18 @@ pub(super) struct Path<T>(pub T);
 
 /// The user whom the request names, if any.
 #[derive(Deserialize)]
-pub(super) struct Named {
+pub(super) struct NamedUser {
     pub user: Option<String>,
 }
 
-impl<S: Send + Sync> FromRequestParts<S> for Named {
+impl<S: Send + Sync> FromRequestParts<S> for NamedUser {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Outcome<Self> {
         let Query(Self { user }) = Query::from_request_parts(parts, state).await?;
-        match (choices::text(&parts.headers, USER)?, user) {
+        match (Options::user_in(&parts.headers)?, user) {
             (Some(one), Some(other)) if one != other => Err(Failure::invalid(format_args!(
-                "{USER} and ?user= name different users"
+                "{USER_HEADER} and ?user= name different users"
             ))),
             (one, other) => Ok(Self {
                 user: one.or(other),
@@ -52,22 +56,30 @@ impl<S: Send + Sync> FromRequestParts<S> for Named {
     }
 }
 
-impl FromRequestParts<Arc<App>> for Acting {
+impl<S: Send + Sync> FromRequestParts<S> for HeaderOptions {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Outcome<Self> {
+        Ok(Self(Options::from_headers(&parts.headers)?))
+    }
+}
+
+impl FromRequestParts<Arc<App>> for ActingUser {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Outcome<Self> {
-        let named = Named::from_request_parts(parts, app).await?.user;
+        let named = NamedUser::from_request_parts(parts, app).await?.user;
         let grant = parts.extensions.get::<Grant>();
         let grant = grant.ok_or_else(|| Code::Internal.because("the route checks no key"))?;
         Ok(Self(app.agent.store().user(&grant.user(named)?)?))
     }
 }
 
-impl FromRequestParts<Arc<App>> for Remembering {
+impl FromRequestParts<Arc<App>> for UserMemory {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Outcome<Self> {
-        let Acting(user) = Acting::from_request_parts(parts, app).await?;
+        let ActingUser(user) = ActingUser::from_request_parts(parts, app).await?;
         let memory = app.agent.memory_of(&user).map(Self);
         memory.ok_or_else(|| {
             Code::NotImplemented.because("this server runs without long-term memory")

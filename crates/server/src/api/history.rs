@@ -12,7 +12,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use utoipa::{IntoParams, ToSchema};
 
-use super::extract::{Acting, Body, Path, Query, transcript};
+use super::extract::{ActingUser, Body, Path, Query, transcript};
 use super::paging::{Page, Paging};
 use super::shapes;
 use crate::admission::estimate;
@@ -72,7 +72,7 @@ pub(super) struct Call {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub(super) struct Keeping {
+pub(super) struct DeleteQuery {
     /// Keeps what was learned from it, unless that is scoped to it.
     keep_memories: Option<bool>,
 }
@@ -103,7 +103,7 @@ impl StoredMessage {
 /// List conversations, the most recently active first
 #[utoipa::path(get, path = "/api/history", params(Paging), responses((status = OK, description = "A page.", body = Page<shapes::Conversation>)))]
 pub(super) async fn list_conversations(
-    Acting(user): Acting,
+    ActingUser(user): ActingUser,
     Query(paging): Query<Paging>,
 ) -> Outcome<Json<Page<ConversationInfo>>> {
     let range = paging.range()?;
@@ -116,7 +116,7 @@ pub(super) async fn list_conversations(
 #[utoipa::path(post, path = "/api/history", request_body = NewConversation, responses((status = CREATED, description = "It is stored.", body = shapes::Conversation)))]
 pub(super) async fn create_conversation(
     State(app): State<Arc<App>>,
-    Acting(user): Acting,
+    ActingUser(user): ActingUser,
     Body(new): Body<NewConversation>,
 ) -> Outcome<(StatusCode, Json<ConversationInfo>)> {
     let create = async move || {
@@ -136,7 +136,7 @@ pub(super) async fn create_conversation(
 #[utoipa::path(get, path = "/api/history/{conversation}", params(("conversation" = String, Path), Paging), responses((status = OK, description = "A page.", body = Messages)))]
 pub(super) async fn list_messages(
     State(app): State<Arc<App>>,
-    Acting(user): Acting,
+    ActingUser(user): ActingUser,
     Path(name): Path<String>,
     Query(paging): Query<Paging>,
 ) -> Outcome<Json<Messages>> {
@@ -154,7 +154,7 @@ pub(super) async fn list_messages(
 #[utoipa::path(post, path = "/api/history/{conversation}", params(("conversation" = String, Path)), request_body = NewMessages, responses((status = OK, description = "They are stored.", body = shapes::Conversation)))]
 pub(super) async fn append_messages(
     State(app): State<Arc<App>>,
-    Acting(user): Acting,
+    ActingUser(user): ActingUser,
     Path(name): Path<String>,
     Body(new): Body<NewMessages>,
 ) -> Outcome<Json<ConversationInfo>> {
@@ -169,18 +169,18 @@ pub(super) async fn append_messages(
 }
 
 /// Delete a conversation, its branches, and what was learned only from them
-#[utoipa::path(delete, path = "/api/history/{conversation}", params(("conversation" = String, Path), Keeping), responses((status = OK, description = "It is deleted.", body = shapes::Deleted)))]
+#[utoipa::path(delete, path = "/api/history/{conversation}", params(("conversation" = String, Path), DeleteQuery), responses((status = OK, description = "It is deleted.", body = shapes::Deleted)))]
 pub(super) async fn delete_conversation(
     State(app): State<Arc<App>>,
-    Acting(user): Acting,
+    ActingUser(user): ActingUser,
     Path(name): Path<String>,
-    Query(keeping): Query<Keeping>,
+    Query(asked): Query<DeleteQuery>,
 ) -> Outcome<Json<Deleted>> {
     // On a worker, so that the caches are emptied even if the client hangs up.
     let shared = app.clone();
     let delete = async move || {
         let conversation = user.open(&name).await?;
-        let deleted = if keeping.keep_memories == Some(true) {
+        let deleted = if asked.keep_memories == Some(true) {
             conversation.delete_keeping_memories().await?
         } else {
             conversation.delete().await?

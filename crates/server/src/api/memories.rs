@@ -4,35 +4,31 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
-use ctxmem_engine::memory::{
-    Decision, Forgotten, Kind, Memory, MemoryId, Metadata, Note, Order, Scope,
-};
+use ctxmem_engine::memory::{Decision, Forgotten, Memory, MemoryId, Metadata, Note, Order};
 use ctxmem_store::{Source, User};
 use http::StatusCode;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::extract::{Acting, Body, Path, Query, Remembering};
+use super::extract::{ActingUser, Body, Path, Query, UserMemory};
 use super::paging::{Page, Paging};
 use super::shapes;
 use crate::app::App;
 use crate::failure::{Failure, Outcome};
 
 /// Of a memory's sources, the newest so many are read.
-const MOST_PASSAGES: usize = 20;
+const MAX_PASSAGES: usize = 20;
 const COUNTED_MATCHES: usize = 500;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub(super) struct Wanted {
+pub(super) struct MemoryQuery {
     /// Searches for this plain text.
     q: Option<String>,
     /// fact, preference, rule or decision.
-    #[param(value_type = Option<String>)]
-    kind: Option<Kind>,
+    kind: Option<String>,
     /// user, project:NAME or conversation:NAME.
-    #[param(value_type = Option<String>)]
-    scope: Option<Scope>,
+    scope: Option<String>,
     /// Includes superseded and expired memories.
     history: Option<bool>,
     /// Only pinned ones, or only the others.
@@ -55,11 +51,9 @@ pub(super) struct Memories {
 pub(super) struct NewMemory {
     text: String,
     /// fact, preference, rule or decision. It is guessed if it is not given.
-    #[schema(value_type = Option<String>)]
-    kind: Option<Kind>,
+    kind: Option<String>,
     /// user, which is the default, project:NAME or conversation:NAME.
-    #[schema(value_type = Option<String>)]
-    scope: Option<Scope>,
+    scope: Option<String>,
     /// Puts it in every context.
     pinned: Option<bool>,
     #[schema(minimum = 0, maximum = 1)]
@@ -82,7 +76,7 @@ pub(super) struct MemoryEdit {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub(super) struct Thoroughness {
+pub(super) struct ForgetQuery {
     /// Erases its words from the log too, and does not only hide them.
     purge: Option<bool>,
 }
@@ -108,18 +102,18 @@ struct Passage {
 }
 
 /// List memories, newest first, or search them
-#[utoipa::path(get, path = "/api/memories", params(Wanted, Paging), responses((status = OK, description = "A page.", body = Memories)))]
+#[utoipa::path(get, path = "/api/memories", params(MemoryQuery, Paging), responses((status = OK, description = "A page.", body = Memories)))]
 pub(super) async fn list_memories(
-    Remembering(memory): Remembering,
-    Query(wanted): Query<Wanted>,
+    UserMemory(memory): UserMemory,
+    Query(wanted): Query<MemoryQuery>,
     Query(paging): Query<Paging>,
 ) -> Outcome<Json<Memories>> {
     let mut filter = memory.current();
     if let Some(kind) = wanted.kind {
-        filter = filter.kind(kind);
+        filter = filter.kind(kind.parse()?);
     }
     if let Some(scope) = wanted.scope {
-        filter = filter.scope(scope);
+        filter = filter.scope(scope.parse()?);
     }
     if let Some(pinned) = wanted.pinned {
         filter = filter.pinned(pinned);
@@ -151,16 +145,16 @@ pub(super) async fn list_memories(
 #[utoipa::path(post, path = "/api/memories", request_body = NewMemory, responses((status = CREATED, description = "What became of it.", body = shapes::Decision)))]
 pub(super) async fn add_memory(
     State(app): State<Arc<App>>,
-    Remembering(memory): Remembering,
+    UserMemory(memory): UserMemory,
     Body(new): Body<NewMemory>,
 ) -> Outcome<(StatusCode, Json<Decision>)> {
     let mut note = Note::new(new.text)
         .pinned(new.pinned == Some(true))
-        .scope(new.scope.unwrap_or(Scope::User))
+        .scope(new.scope.as_deref().unwrap_or("user").parse()?)
         .metadata(new.metadata.unwrap_or_default())
         .expires_as(new.expires.as_deref().unwrap_or("never"), memory.now())?;
     if let Some(kind) = new.kind {
-        note = note.kind(kind);
+        note = note.kind(kind.parse()?);
     }
     if let Some(importance) = new.importance {
         note = note.importance(importance);
@@ -178,13 +172,13 @@ pub(super) async fn add_memory(
 /// Read a memory with its sources and history
 #[utoipa::path(get, path = "/api/memories/{id}", params(("id" = u64, Path)), responses((status = OK, description = "The memory.", body = Lineage)))]
 pub(super) async fn get_memory(
-    Acting(user): Acting,
-    Remembering(memory): Remembering,
-    Path(id): Path<u64>,
+    ActingUser(user): ActingUser,
+    UserMemory(memory): UserMemory,
+    Path(id): Path<String>,
 ) -> Outcome<Json<Lineage>> {
-    let found = memory.get(MemoryId::new(id)).await?;
+    let found = memory.get(id.parse()?).await?;
     let (sources, mut passages) = (&found.memory.sources, Vec::new());
-    for source in &sources[sources.len().saturating_sub(MOST_PASSAGES)..] {
+    for source in &sources[sources.len().saturating_sub(MAX_PASSAGES)..] {
         passages.extend(passage(&user, source).await?);
     }
     Ok(Json(Lineage {
@@ -214,33 +208,31 @@ async fn passage(user: &User, source: &Source) -> Outcome<Option<Passage>> {
 #[utoipa::path(patch, path = "/api/memories/{id}", params(("id" = u64, Path)), request_body = MemoryEdit, responses((status = OK, description = "The memory as it is now.", body = shapes::Memory)))]
 pub(super) async fn edit_memory(
     State(app): State<Arc<App>>,
-    Remembering(memory): Remembering,
-    Path(id): Path<u64>,
+    UserMemory(memory): UserMemory,
+    Path(id): Path<String>,
     Body(edit): Body<MemoryEdit>,
 ) -> Outcome<Json<Memory>> {
     if edit.text.is_none() && edit.pinned.is_none() {
         return Err(Failure::invalid("give text, pinned or both"));
     }
     let change = async move || {
-        let changed = memory.change(MemoryId::new(id), edit.text.as_deref(), edit.pinned);
+        let changed = memory.change(id.parse()?, edit.text.as_deref(), edit.pinned);
         Ok(Json(changed.await?))
     };
     app.workers.fit(change).await
 }
 
 /// Erase a memory, and hide its words in the stored conversations
-#[utoipa::path(delete, path = "/api/memories/{id}", params(("id" = u64, Path), Thoroughness), responses((status = OK, description = "What was forgotten.", body = shapes::Forgotten)))]
+#[utoipa::path(delete, path = "/api/memories/{id}", params(("id" = u64, Path), ForgetQuery), responses((status = OK, description = "What was forgotten.", body = shapes::Forgotten)))]
 pub(super) async fn forget_memory(
     State(app): State<Arc<App>>,
-    Remembering(memory): Remembering,
-    Path(id): Path<u64>,
-    Query(how): Query<Thoroughness>,
+    UserMemory(memory): UserMemory,
+    Path(id): Path<String>,
+    Query(how): Query<ForgetQuery>,
 ) -> Outcome<Json<Forgotten>> {
     let forget = async move || {
         Ok(Json(
-            memory
-                .forget(MemoryId::new(id), how.purge == Some(true))
-                .await?,
+            memory.forget(id.parse()?, how.purge == Some(true)).await?,
         ))
     };
     app.workers.fit(forget).await

@@ -2,23 +2,24 @@
 
 mod chat;
 mod download;
-mod erasing;
+mod erase;
 mod extract;
-mod fitting;
+mod fit;
 mod history;
+mod lookup;
 mod memories;
 mod overview;
 mod paging;
-mod reading;
 mod recall;
 mod receipts;
-pub(crate) mod shapes;
+mod shapes;
 mod state;
 mod users;
 
 use std::sync::Arc;
 
 use axum::Router;
+use ctxmem_proxy::{KEY_HEADER, USER_HEADER};
 use utoipa::openapi::path::{ParameterBuilder, ParameterIn};
 use utoipa::openapi::security::{ApiKey, ApiKeyValue, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, OpenApi, Ref, Required, ResponseBuilder};
@@ -27,9 +28,9 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 pub(crate) use self::chat::Sessions;
-use crate::access::KEY;
+
 use crate::app::App;
-use crate::choices::USER;
+
 use crate::failure::ErrorBody;
 
 #[derive(utoipa::OpenApi)]
@@ -46,45 +47,42 @@ struct Document;
 pub(crate) fn routes() -> (Router<Arc<App>>, OpenApi) {
     let (router, mut document) = OpenApiRouter::with_openapi(Document::openapi())
         .routes(routes!(chat::chat))
-        .routes(routes!(
-            history::list_conversations,
-            history::create_conversation
-        ))
-        .routes(routes!(
-            history::list_messages,
-            history::append_messages,
-            history::delete_conversation
-        ))
-        .routes(routes!(reading::search))
-        .routes(routes!(reading::expand, reading::expand_transcript))
-        .routes(routes!(state::get_state, state::set_state))
+        .routes(routes!(history::list_conversations))
+        .routes(routes!(history::create_conversation))
+        .routes(routes!(history::list_messages))
+        .routes(routes!(history::append_messages))
+        .routes(routes!(history::delete_conversation))
+        .routes(routes!(lookup::search))
+        .routes(routes!(lookup::expand))
+        .routes(routes!(lookup::expand_transcript))
+        .routes(routes!(state::get_state))
+        .routes(routes!(state::set_state))
         .routes(routes!(receipts::list_receipts))
         .routes(routes!(receipts::get_receipt))
-        .routes(routes!(memories::list_memories, memories::add_memory))
-        .routes(routes!(
-            memories::get_memory,
-            memories::edit_memory,
-            memories::forget_memory
-        ))
+        .routes(routes!(memories::list_memories))
+        .routes(routes!(memories::add_memory))
+        .routes(routes!(memories::get_memory))
+        .routes(routes!(memories::edit_memory))
+        .routes(routes!(memories::forget_memory))
         .routes(routes!(recall::add_messages))
         .routes(routes!(recall::recall))
         .routes(routes!(recall::context))
         .routes(routes!(users::list_users))
         .routes(routes!(users::delete_user))
         .routes(routes!(users::export_user))
-        .routes(routes!(erasing::erase))
-        .routes(routes!(fitting::fit))
-        .routes(routes!(fitting::compare))
+        .routes(routes!(erase::erase))
+        .routes(routes!(fit::fit))
+        .routes(routes!(fit::compare))
         .routes(routes!(overview::stats))
         .routes(routes!(overview::server))
         .split_for_parts();
-    add_what_all_share(&mut document);
+    add_shared_parts(&mut document);
     (router, document)
 }
 
 /// The key, the user and the error shape.
-fn add_what_all_share(document: &mut OpenApi) {
-    let key = SecurityScheme::ApiKey(ApiKey::Header(ApiKeyValue::new(KEY)));
+fn add_shared_parts(document: &mut OpenApi) {
+    let key = SecurityScheme::ApiKey(ApiKey::Header(ApiKeyValue::new(KEY_HEADER)));
     document
         .components
         .get_or_insert_default()
@@ -92,7 +90,11 @@ fn add_what_all_share(document: &mut OpenApi) {
     let with_key = SecurityRequirement::new("key", Vec::<String>::new());
     document.security = Some(vec![SecurityRequirement::default(), with_key]);
 
-    let user = [(USER, ParameterIn::Header), ("user", ParameterIn::Query)].map(|(name, place)| {
+    let user = [
+        (USER_HEADER, ParameterIn::Header),
+        ("user", ParameterIn::Query),
+    ]
+    .map(|(name, place)| {
         let parameter = ParameterBuilder::new().name(name).parameter_in(place);
         let parameter = parameter.description(Some("Whom the request acts for."));
         parameter

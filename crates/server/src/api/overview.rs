@@ -10,7 +10,7 @@ use ctxmem_store::{MemoryStats, UserStats};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::extract::Acting;
+use super::extract::ActingUser;
 use super::shapes;
 use crate::access::Grant;
 use crate::app::App;
@@ -62,7 +62,7 @@ pub(super) struct Setup {
 pub(super) async fn stats(
     State(app): State<Arc<App>>,
     Extension(grant): Extension<Grant>,
-    Acting(user): Acting,
+    ActingUser(user): ActingUser,
 ) -> Outcome<Json<Stats>> {
     let whole = match grant.users() {
         None => Some(app.agent.store().stats().await?),
@@ -86,7 +86,7 @@ pub(super) async fn stats(
 pub(super) async fn server(
     State(app): State<Arc<App>>,
     Extension(grant): Extension<Grant>,
-    Acting(user): Acting,
+    ActingUser(user): ActingUser,
 ) -> Json<Setup> {
     let (settings, client) = (app.agent.settings(), app.agent.engine().client());
     Json(Setup {

@@ -7,10 +7,10 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::failure::{Failure, Outcome};
 
-const USUAL_LIMIT: usize = 50;
-const MOST_ITEMS: usize = 500;
+const DEFAULT_LIMIT: usize = 50;
+const MAX_ITEMS: usize = 500;
 /// A search has to rank all that comes before its page.
-const DEEPEST_MATCH: usize = 10_000;
+const MAX_SEARCH_OFFSET: usize = 10_000;
 
 #[derive(Clone, Copy, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -36,20 +36,21 @@ impl Paging {
     pub(super) fn range(self) -> Outcome<Range<usize>> {
         let (offset, limit) = self.figures();
         match limit {
-            1..=MOST_ITEMS => Ok(offset..offset.saturating_add(limit + 1)),
+            1..=MAX_ITEMS => Ok(offset..offset.saturating_add(limit + 1)),
             _ => Err(Failure::invalid(format_args!(
-                "limit must be from 1 to {MOST_ITEMS}"
+                "limit must be from 1 to {MAX_ITEMS}"
             ))),
         }
     }
 
     pub(super) fn range_of_matches(self) -> Outcome<Range<usize>> {
         let range = self.range()?;
-        match range.start <= DEEPEST_MATCH {
-            true => Ok(range),
-            false => Err(Failure::invalid(format_args!(
-                "a search's offset is at most {DEEPEST_MATCH}"
-            ))),
+        if range.start <= MAX_SEARCH_OFFSET {
+            Ok(range)
+        } else {
+            Err(Failure::invalid(format_args!(
+                "a search's offset is at most {MAX_SEARCH_OFFSET}"
+            )))
         }
     }
 
@@ -68,7 +69,7 @@ impl Paging {
     fn figures(self) -> (usize, usize) {
         (
             self.offset.unwrap_or(0) as usize,
-            self.limit.unwrap_or(USUAL_LIMIT),
+            self.limit.unwrap_or(DEFAULT_LIMIT),
         )
     }
 }

@@ -5,18 +5,19 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::State;
 use ctxmem_context::{MemoryBlock, Receipt};
-use ctxmem_engine::memory::{Added, Metadata, Place, parse_time_zone};
+use ctxmem_engine::memory::{Added, Metadata, Place};
 use ctxmem_message::{Dialect, Rendered};
-use http::HeaderMap;
+use ctxmem_proxy::Options;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use super::extract::{Acting, Body, Remembering};
+use super::chat::PRIVATE;
+use super::extract::{ActingUser, Body, HeaderOptions, UserMemory};
 use super::history::messages_in;
 use super::shapes;
 use crate::app::App;
-use crate::choices::{self, Choices};
+
 use crate::failure::{Code, Failure, Outcome};
 
 const BLOCK_TOKENS: usize = 1_500;
@@ -80,40 +81,33 @@ pub(super) struct StoredContext {
     receipt: Receipt,
 }
 
-/// The place that a body names, or else the headers.
-fn place(
-    headers: &HeaderMap,
-    [conversation, project, time_zone]: [Option<String>; 3],
-    metadata: Option<Metadata>,
-) -> Outcome<Place> {
+fn place(options: Options, metadata: Option<Metadata>) -> Place {
     let mut place = Place::default().metadata(metadata.unwrap_or_default());
-    if let Some(name) = conversation {
+    if let Some(name) = options.conversation {
         place = place.conversation(name);
     }
-    if let Some(name) = project.or(choices::text(headers, choices::PROJECT)?) {
+    if let Some(name) = options.project {
         place = place.project(name);
     }
-    if let Some(zone) = time_zone.or(choices::text(headers, choices::TIME_ZONE)?) {
-        place = place.time_zone(parse_time_zone(&zone)?);
+    if let Some(zone) = options.time_zone {
+        place = place.time_zone(zone);
     }
-    Ok(place)
+    place
 }
 
 /// Store messages and learn from them, without an answer
 #[utoipa::path(post, path = "/api/messages", request_body = AddRequest, responses((status = OK, description = "They are stored.", body = shapes::Added)))]
 pub(super) async fn add_messages(
     State(app): State<Arc<App>>,
-    Remembering(memory): Remembering,
-    headers: HeaderMap,
+    UserMemory(memory): UserMemory,
+    HeaderOptions(mut options): HeaderOptions,
     Body(new): Body<AddRequest>,
 ) -> Outcome<Json<Added>> {
-    let conversation = (new.conversation).or(choices::text(&headers, choices::CONVERSATION)?);
-    let place = place(
-        &headers,
-        [conversation, new.project, new.timezone],
-        new.metadata,
-    )?;
-    let learns = new.learn != Some(false) && choices::switch(&headers, choices::LEARN)?;
+    options.conversation = new.conversation.or(options.conversation);
+    options.project = new.project.or(options.project);
+    options.set_time_zone(new.timezone.as_deref())?;
+    let learns = new.learn != Some(false) && !options.no_learning;
+    let place = place(options, new.metadata);
     let is_on = app.agent.learns();
     let add = async move || {
         let messages = messages_in(&new.messages)?;
@@ -131,23 +125,23 @@ pub(super) async fn add_messages(
 #[utoipa::path(post, path = "/api/recall", request_body = RecallRequest, responses((status = OK, description = "The block, and what it shows.", body = shapes::MemoryBlock)))]
 pub(super) async fn recall(
     State(app): State<Arc<App>>,
-    Acting(user): Acting,
-    Remembering(memory): Remembering,
-    headers: HeaderMap,
-    Body(mut asked): Body<RecallRequest>,
+    ActingUser(user): ActingUser,
+    UserMemory(memory): UserMemory,
+    HeaderOptions(mut options): HeaderOptions,
+    Body(asked): Body<RecallRequest>,
 ) -> Outcome<Json<MemoryBlock>> {
     let settings = app.agent.settings().clone();
     let settings = settings.with_budget(asked.budget.unwrap_or(BLOCK_TOKENS));
-    let conversation = (asked.conversation).or(choices::text(&headers, choices::CONVERSATION)?);
-    asked.project = (asked.project).or(choices::text(&headers, choices::PROJECT)?);
-    if let (Some(name), None) = (&conversation, &asked.project) {
+    options.conversation = asked.conversation.or(options.conversation);
+    options.project = asked.project.or(options.project);
+    options.set_time_zone(asked.timezone.as_deref())?;
+    if let (Some(name), None) = (&options.conversation, &options.project) {
         match user.open(name).await {
             Err(ctxmem_store::Error::NoSuchConversation(_)) => {}
-            opened => asked.project = opened?.info().await?.project,
+            opened => options.project = opened?.info().await?.project,
         }
     }
-    let named = [conversation, asked.project, asked.timezone];
-    let place = place(&headers, named, asked.metadata)?;
+    let place = place(options, asked.metadata);
     let recall = async move || {
         let found = memory.recollect(&place, &asked.query).await?;
         let block = found.past.block(&settings);
@@ -163,25 +157,25 @@ pub(super) async fn recall(
 #[utoipa::path(post, path = "/api/context", request_body = ContextRequest, responses((status = OK, description = "The context and its receipt.", body = StoredContext)))]
 pub(super) async fn context(
     State(app): State<Arc<App>>,
-    Acting(user): Acting,
-    headers: HeaderMap,
+    ActingUser(user): ActingUser,
+    HeaderOptions(mut options): HeaderOptions,
     Body(asked): Body<ContextRequest>,
 ) -> Outcome<Json<StoredContext>> {
-    let choices =
-        Choices::new(asked.budget, asked.strategy.as_deref())?.or(Choices::from_headers(&headers)?);
+    options.budget = asked.budget.or(options.budget);
+    options.set_strategy(asked.strategy.as_deref())?;
+    options.set_time_zone(asked.timezone.as_deref())?;
     let dialect = match asked.format.map(|name| name.to_lowercase()).as_deref() {
         None | Some("openai") => Dialect::OpenAiChat,
         Some("responses") => Dialect::OpenAiResponses,
         Some("anthropic") => Dialect::Anthropic,
         Some(_) => return Err(Failure::invalid("format is openai, responses or anthropic")),
     };
-    let agent = choices.agent(&app.agent).with_tools(false);
-    let agent = choices::remembering(agent, &headers, asked.timezone)?;
+    let agent = options.apply_to(&app.agent).with_tools(false);
     let shared = app.clone();
     let fit = async move || {
         let mut session = agent.resume(user.name(), &asked.conversation).await?;
         if session.conversation().is_private().await? {
-            return Err(Code::Forbidden.because(super::chat::PRIVATE));
+            return Err(Code::Forbidden.because(PRIVATE));
         }
         let (sessions, admission) = (&shared.sessions, &shared.admission);
         sessions.swap_in(admission, &agent, &mut session).await?;

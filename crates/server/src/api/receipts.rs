@@ -5,16 +5,17 @@ use ctxmem_message::Timestamp;
 use ctxmem_store::StoredReceipt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
 
-use super::extract::{Acting, Path, Query};
+use super::extract::{ActingUser, Path, Query};
 use super::paging::{Page, Paging};
+use super::shapes;
 use crate::failure::{Code, Outcome};
-use crate::receipts::{Details, Figures};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub(super) struct Within {
+pub(super) struct ReceiptQuery {
     /// Lists this conversation's alone.
     conversation: Option<String>,
 }
@@ -29,6 +30,39 @@ pub(super) struct ReceiptEntry {
     #[serde(flatten)]
     #[schema(inline)]
     figures: Figures,
+}
+
+/// Where a context was sent from.
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum Source {
+    Proxy,
+    Chat,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+struct Figures {
+    #[schema(inline)]
+    source: Source,
+    /// The model that the request named.
+    model: Option<String>,
+    strategy: String,
+    budget: usize,
+    /// The size of the context.
+    tokens: usize,
+    /// The size of the whole conversation.
+    original_tokens: usize,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+struct Details {
+    #[schema(value_type = shapes::Receipt)]
+    receipt: Value,
+    /// The model's text, once it has ended.
+    reply: Option<String>,
+    /// The usage as it was reported.
+    #[schema(value_type = Option<Object>)]
+    usage: Option<Value>,
 }
 
 /// One context, and what came of it.
@@ -61,15 +95,15 @@ fn entry(stored: StoredReceipt) -> Outcome<ReceiptEntry> {
 }
 
 /// List receipts, newest first
-#[utoipa::path(get, path = "/api/receipts", params(Within, Paging), responses((status = OK, description = "A page.", body = Page<ReceiptEntry>)))]
+#[utoipa::path(get, path = "/api/receipts", params(ReceiptQuery, Paging), responses((status = OK, description = "A page.", body = Page<ReceiptEntry>)))]
 pub(super) async fn list_receipts(
-    Acting(user): Acting,
-    Query(within): Query<Within>,
+    ActingUser(user): ActingUser,
+    Query(asked): Query<ReceiptQuery>,
     Query(paging): Query<Paging>,
 ) -> Outcome<Json<Page<ReceiptEntry>>> {
     let range = paging.range()?;
     let stored = user
-        .receipts(within.conversation.as_deref(), range.start, range.len())
+        .receipts(asked.conversation.as_deref(), range.start, range.len())
         .await?;
     let entries: Vec<_> = stored.into_iter().map(entry).collect::<Outcome<_>>()?;
     Ok(Json(paging.page(entries)))
@@ -78,7 +112,7 @@ pub(super) async fn list_receipts(
 /// Read a receipt
 #[utoipa::path(get, path = "/api/receipts/{id}", params(("id" = String, Path)), responses((status = OK, description = "The receipt.", body = ReceiptRecord)))]
 pub(super) async fn get_receipt(
-    Acting(user): Acting,
+    ActingUser(user): ActingUser,
     Path(id): Path<String>,
 ) -> Outcome<Json<ReceiptRecord>> {
     let stored = user.receipt(&id).await?;

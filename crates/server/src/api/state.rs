@@ -6,13 +6,13 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::State;
 use ctxmem_context::{StatePart, WorkingState};
-use http::HeaderMap;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::extract::{Acting, Body, Path};
+use super::extract::{ActingUser, Body, HeaderOptions, Path};
 use crate::app::App;
-use crate::choices::Choices;
+
 use crate::failure::Outcome;
 
 #[derive(Deserialize, ToSchema)]
@@ -47,7 +47,7 @@ fn shown(state: &WorkingState) -> Json<Shown> {
 /// Read the working state
 #[utoipa::path(get, path = "/api/state/{conversation}", params(("conversation" = String, Path)), responses((status = OK, description = "The state.", body = Shown)))]
 pub(super) async fn get_state(
-    Acting(user): Acting,
+    ActingUser(user): ActingUser,
     Path(name): Path<String>,
 ) -> Outcome<Json<Shown>> {
     let info = user.open(&name).await?.info().await?;
@@ -58,12 +58,12 @@ pub(super) async fn get_state(
 #[utoipa::path(put, path = "/api/state/{conversation}", params(("conversation" = String, Path)), request_body = NewState, responses((status = OK, description = "It is stored.", body = Shown)))]
 pub(super) async fn set_state(
     State(app): State<Arc<App>>,
-    Acting(user): Acting,
+    ActingUser(user): ActingUser,
     Path(name): Path<String>,
-    headers: HeaderMap,
+    HeaderOptions(options): HeaderOptions,
     Body(new): Body<NewState>,
 ) -> Outcome<Json<Shown>> {
-    let agent = Choices::from_headers(&headers)?.agent(&app.agent);
+    let agent = options.apply_to(&app.agent);
     let set = async move || {
         let state = WorkingState::parse(&new.markdown);
         agent

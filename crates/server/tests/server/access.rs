@@ -199,7 +199,7 @@ async fn a_page_elsewhere_reads_nothing() {
         .await;
     assert_eq!(
         (answer.status, answer.header("access-control-allow-headers")),
-        (204, "x-ctxmem-key")
+        (200, "x-ctxmem-key")
     );
 }
 

@@ -6,7 +6,7 @@ mod api;
 mod chat;
 mod client;
 mod clients;
-mod coding;
+
 mod deleting;
 mod forgetting;
 mod histories;

@@ -6,9 +6,9 @@ use ctxmem_recall::Searchable;
 use ctxmem_text::NormalForm;
 use serde::Deserialize;
 
-use super::{FORGET_TOOL, arguments};
 use crate::Error;
 use crate::agent::Session;
+use crate::tools::definitions::{FORGET_TOOL, arguments};
 
 const FORGOTTEN: &str = "It is forgotten.";
 const WITHHELD: &str =
@@ -59,7 +59,7 @@ impl Session {
         Ok(told)
     }
 
-    /// A call is stored after it has run, with the words that it had forgotten.
+    /// Hides forgotten words in the stored call itself, which is stored only after it has run.
     pub(in crate::agent) async fn forget_in_calls(&self, group: &[Message]) -> Result<(), Error> {
         let (Some(memory), [said, results @ ..]) = (self.memory(), group) else {
             return Ok(());

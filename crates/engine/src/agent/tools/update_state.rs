@@ -4,50 +4,15 @@ use ctxmem_context::StatePart;
 use ctxmem_extract::typed::{is_in_paste, sentences};
 use ctxmem_message::{Role, ToolCall};
 use ctxmem_recall::Searchable;
-use serde::Deserialize;
 
-use super::arguments;
 use crate::Error;
 use crate::agent::{Session, goal};
-use crate::spacing::one_line;
+use crate::tools::StateUpdate;
+use crate::tools::definitions::arguments;
+use ctxmem_text::one_line;
 
 /// A constraint has to quote at least this part of the user's sentence.
-const LEAST_PART: usize = 3;
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Update {
-    goal: Items,
-    constraints: Items,
-    findings: Items,
-    done: Items,
-    todo: Items,
-    next: Items,
-}
-
-/// Models give a string for a list, a list for a string, and null for neither.
-#[derive(Default, Deserialize)]
-#[serde(untagged)]
-enum Items {
-    #[default]
-    None,
-    One(String),
-    Many(Vec<String>),
-}
-
-impl Items {
-    fn iter(&self) -> impl Iterator<Item = &str> {
-        let items = match self {
-            Self::None => &[],
-            Self::One(item) => std::slice::from_ref(item),
-            Self::Many(items) => &items[..],
-        };
-        items
-            .iter()
-            .map(|item| item.trim())
-            .filter(|item| !item.is_empty())
-    }
-}
+const MIN_PART: usize = 3;
 
 impl Session {
     pub(super) async fn update_state(
@@ -55,36 +20,27 @@ impl Session {
         call: &ToolCall,
         new_goal: &mut Option<String>,
     ) -> Result<String, Error> {
-        let update: Update = arguments(call)?;
+        let mut update: StateUpdate = arguments(call)?;
+        // Only the user lifts a rule, and a rule is added only in the user's words.
+        if update.remove.is_some() {
+            return Err(Error::Input("entries cannot be removed".into()));
+        }
+        let rules = update.constraints.take().unwrap_or_default();
         let old = self.state().await?;
         let mut state = old.clone();
-        for (part, items) in [
-            (StatePart::Goal, &update.goal),
-            (StatePart::Next, &update.next),
-        ] {
-            if items.iter().next().is_some() {
-                state.set(part, &items.iter().collect::<Vec<_>>().join(" "));
-            }
-        }
+        update.apply(&mut state)?;
         let mut result = String::from("The state is updated.");
         if let Some(goal) = goal::replaced(&old, &state) {
             state.set(StatePart::Goal, &old.items(StatePart::Goal).join(" "));
             result += "\nThe goal is unchanged, since that seems another one: suggest a new conversation.";
             *new_goal = Some(goal);
         }
-        for rule in update.constraints.iter() {
+        for rule in &rules {
             match self.users_sentence(rule) {
                 Some(sentence) => _ = state.add(StatePart::Constraints, &sentence),
                 None => result += &format!("\nLeft out, since the user did not say it: {rule}"),
             }
         }
-        for (part, items) in [
-            (StatePart::Findings, &update.findings),
-            (StatePart::Todo, &update.todo),
-        ] {
-            items.iter().for_each(|item| _ = state.add(part, item));
-        }
-        update.done.iter().for_each(|item| state.finish(item));
         self.set_state(&state).await?;
         Ok(result)
     }
@@ -111,7 +67,7 @@ impl Session {
         let holds = |sentence: &String| {
             let sentence = bare(sentence);
             sentence.contains(&wanted)
-                && wanted.len() * LEAST_PART >= sentence.len()
+                && wanted.len() * MIN_PART >= sentence.len()
                 && !sentence.ends_with(['?', '？'])
         };
         typed

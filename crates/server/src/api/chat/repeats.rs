@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128};
 use crate::failure::{Code, Outcome};
 
 /// More than the tool rounds of one turn add.
-const LONGEST_TURN: usize = 512;
+const MAX_TURN_MESSAGES: usize = 512;
 
 /// A shorter id may be a counter, which another client has too.
 const UNIQUE_ID_BYTES: usize = 16;
@@ -37,7 +37,7 @@ pub(super) async fn earlier_reply(
         .and_then(|place| place.parse::<usize>().ok())
     {
         let since = conversation
-            .originals(place..place.saturating_add(LONGEST_TURN))
+            .originals(place..place.saturating_add(MAX_TURN_MESSAGES))
             .await?;
         let mut turns = since.chunk_by(|_, next| next.role() != Role::User);
         match turns.find(|turn| turn[0].role() == Role::User) {

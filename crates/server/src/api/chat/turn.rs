@@ -1,32 +1,52 @@
 //! Taking one turn, alone in its conversation.
 
 use ctxmem_engine::memory::Decision;
-use ctxmem_engine::{Agent, Event, Session};
+use ctxmem_engine::{Agent, Event, SentContext, Session, with_lease};
 use ctxmem_llm::{Finish, Usage};
 use ctxmem_store::User;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc::UnboundedSender;
 use utoipa::ToSchema;
 
-use super::{ChatRequest, repeats};
+use super::repeats;
 use crate::api::history::Call;
 use crate::api::shapes;
 use crate::app::App;
 use crate::failure::{Code, Outcome};
-use crate::lease;
-use crate::receipts::{Account, Source};
+
+pub(crate) const PRIVATE: &str =
+    "this conversation is of a proxy client that named no user: it can be read, but not continued";
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ChatRequest {
+    pub message: String,
+    /// It is started if there is none of this name. With no name, a new one is.
+    pub conversation: Option<String>,
+    /// The client's own name for this message, which makes a retry safe.
+    pub id: Option<String>,
+    /// Answers with the events start, text, tool, and then done or error.
+    pub stream: Option<bool>,
+    pub budget: Option<usize>,
+    pub strategy: Option<String>,
+    /// Puts the conversation in this project, to which recall then keeps.
+    pub project: Option<String>,
+    /// A name such as Europe/Lisbon, or an offset such as -08:00.
+    pub timezone: Option<String>,
+}
 
 pub(super) enum Progress {
-    /// It is this turn's go in the conversation of this name.
+    /// The turn holds the lease of the conversation of this name.
     Started(String),
     Text(String),
     Tool(Call),
-    Ended(Outcome<Box<Turn>>),
+    Ended(Outcome<Box<ChatReply>>),
 }
 
 /// What came of one message.
 #[derive(Default, Serialize, ToSchema)]
-pub(crate) struct Turn {
+#[schema(as = Turn)]
+pub(crate) struct ChatReply {
     conversation: String,
     reply: String,
     /// Why the model stopped, such as stop or length.
@@ -56,14 +76,14 @@ pub(super) async fn take(
     user: &User,
     asked: &ChatRequest,
     progress: &UnboundedSender<Progress>,
-) -> Outcome<Turn> {
+) -> Outcome<ChatReply> {
     let opened = match &asked.conversation {
         Some(name) => agent.open(user.name(), name).await?,
         None => agent.start(user.name(), None).await?,
     };
     let (conversation, mut session) = (opened.conversation().clone(), opened);
     if conversation.is_private().await? {
-        return Err(Code::Forbidden.because(super::PRIVATE));
+        return Err(Code::Forbidden.because(PRIVATE));
     }
     let alone = async {
         if let Some(project) = &asked.project {
@@ -75,7 +95,11 @@ pub(super) async fn take(
         _ = progress.send(Progress::Started(conversation.name().to_owned()));
         answer(app, &mut session, asked, progress).await
     };
-    let outcome = lease::holding(&conversation, progress.closed(), alone).await;
+    let hung_up = async {
+        progress.closed().await;
+        Code::RequestTimeout.because("the client hung up")
+    };
+    let outcome = with_lease(&conversation, hung_up, alone).await;
     match outcome {
         Ok(_) => app.sessions.keep(agent, session),
         // A refused first message is to leave no empty conversation behind.
@@ -89,18 +113,18 @@ async fn answer(
     session: &mut Session,
     asked: &ChatRequest,
     progress: &UnboundedSender<Progress>,
-) -> Outcome<Turn> {
+) -> Outcome<ChatReply> {
     let before = session.conversation().info().await?;
     if let Some(id) = &asked.id
         && let Some(reply) =
             repeats::earlier_reply(session.conversation(), id, &asked.message).await?
     {
         _ = progress.send(Progress::Text(reply.clone()));
-        return Ok(Turn {
+        return Ok(ChatReply {
             conversation: before.name,
             reply,
             repeated: true,
-            ..Turn::default()
+            ..ChatReply::default()
         });
     }
     let pass_on = |event: Event<'_>| match event {
@@ -109,19 +133,14 @@ async fn answer(
         _ => {}
     };
     let turn = session.say(&asked.message, pass_on).await?;
-    let (receipt, reply) = (turn.context.receipt, turn.reply);
-    let mut account = Account::new(
-        Source::Chat,
-        Some(app.agent.engine().client().model()),
-        &receipt,
-    );
-    account.details.reply = Some(reply.text.clone());
-    account.details.usage = reply
-        .usage
-        .and_then(|usage| serde_json::to_value(usage).ok());
-    account.count_in(&app.metrics);
-    account.store(session.conversation(), before.revision).await;
-    Ok(Turn {
+    let (reply, model) = (turn.reply, app.agent.engine().client().model());
+    let mut sent = SentContext::new("chat", Some(model), turn.context.receipt);
+    sent.reply = Some(reply.text.clone());
+    sent.usage = reply.usage.map(|usage| serde_json::json!(usage));
+    app.metrics.count_tokens(&sent);
+    sent.store(session.conversation(), before.revision).await;
+    let receipt = sent.receipt;
+    Ok(ChatReply {
         conversation: before.name,
         reply: reply
             .refusal
@@ -129,7 +148,7 @@ async fn answer(
             .unwrap_or(reply.text),
         finish: Some(reply.finish),
         repeated: false,
-        receipt: Some(account.id),
+        receipt: Some(sent.id),
         tokens: Some(receipt.tokens),
         original_tokens: Some(receipt.original_tokens),
         budget: Some(receipt.budget),

@@ -1,0 +1,76 @@
+//! Who sent a request, and what they chose.
+
+use ctxmem_context::Message;
+use ctxmem_message::Transcript;
+use ctxmem_store::Resent;
+use http::HeaderMap;
+
+use crate::{Options, headers};
+
+/// The fields in which apps tell a provider their own users and sessions apart.
+const END_USER_FIELDS: [&str; 3] = ["user", "safety_identifier", "prompt_cache_key"];
+
+/// The sender of a request.
+#[derive(Clone)]
+#[must_use]
+pub struct Caller {
+    /// The user under whom the request is stored.
+    pub(super) owner: String,
+    pub(super) options: Options,
+    credentials: Vec<u8>,
+}
+
+impl Caller {
+    /// The user whom `options` name. If they name none, someone whose requests are stored under
+    /// `owner`, who is told apart from others by the credentials in `headers`, and who sees
+    /// nothing but their own history. The owner does not see it.
+    pub fn new(owner: impl Into<String>, options: Options, headers: &HeaderMap) -> Self {
+        Self {
+            owner: options.user.clone().unwrap_or_else(|| owner.into()),
+            credentials: headers::credentials_digest(headers),
+            options,
+        }
+    }
+
+    /// Someone with no options and no credentials.
+    pub fn unnamed(owner: impl Into<String>) -> Self {
+        Self::new(owner, Options::default(), &HeaderMap::new())
+    }
+
+    pub(super) fn is_named(&self) -> bool {
+        self.options.user.is_some()
+    }
+
+    /// A caller with no account gets nothing from the store: no state, and no message but its own.
+    pub(super) fn has_account(&self) -> bool {
+        self.is_named() || self.options.conversation.is_some()
+    }
+
+    /// The messages, with what tells this caller's history from an equal one of another's.
+    pub(super) fn incoming(&self, request: &Transcript, messages: Vec<Message>) -> Resent {
+        let (conversation, mut client) = (&self.options.conversation, Vec::new());
+        if !self.is_named() {
+            client.push(0);
+            client.extend(&self.credentials);
+        }
+        if !self.is_named() || conversation.is_none() {
+            let in_metadata = request.field("metadata").and_then(|all| all.get("user_id"));
+            let ids = (END_USER_FIELDS.map(|name| request.field(name)), in_metadata);
+            client.extend(serde_json::to_vec(&ids).unwrap_or_default());
+        }
+        // The same opening in two projects starts two conversations.
+        if let (Some(project), None) = (&self.options.project, conversation) {
+            client.extend(project.as_bytes());
+        }
+        let mut incoming = Resent::new(messages)
+            .from_client(&client)
+            .teaching(!self.options.no_learning);
+        if !self.is_named() {
+            incoming = incoming.private();
+        }
+        if let Some(name) = conversation {
+            incoming = incoming.named(name);
+        }
+        incoming
+    }
+}
