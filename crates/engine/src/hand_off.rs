@@ -10,7 +10,7 @@ use crate::agent::{aside, goal};
 use crate::log::report_reading;
 use crate::{Engine, Error};
 
-/// A model's summary gets this part of the size.
+/// A model's summary gets one part in this many of the size.
 const SUMMARY_PART: usize = 3;
 const MIN_SUMMARY: usize = 60;
 const SUMMARY_MARK: &str = "(summary) ";
@@ -100,10 +100,8 @@ impl Strategy for Conclusions {
     }
 
     fn draft(&self, view: &mut View) -> Result<Draft, Stop> {
-        let (phase, max_tokens) = (
-            view.fresh_start()..view.message_count(),
-            self.0 + view.note_cost(""),
-        );
+        let phase = view.fresh_start()..view.message_count();
+        let max_tokens = self.0 + view.note_cost("");
         Ok(Draft::new().summary(view.summary(phase, max_tokens)?))
     }
 }

@@ -2,7 +2,6 @@
 
 use ctxmem_context::{Context, Fitter, Need, Step, Summaries, SummaryRequest};
 use ctxmem_recall::pages::READ_WHOLE;
-
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::log::{Log, report_reading};

@@ -48,10 +48,8 @@ async fn kept_facts(
     session: &Conversation,
     room: usize,
 ) -> Result<String, Error> {
-    let (engine, counter) = (
-        workspace.agent.engine(),
-        workspace.agent.settings().counter(),
-    );
+    let engine = workspace.agent.engine();
+    let counter = workspace.agent.settings().counter();
     let mut tokens = FACT_TOKENS;
     loop {
         let state = engine

@@ -15,7 +15,7 @@ const QUOTED_TOKENS: usize = 1_500;
 
 impl Workspace {
     pub(crate) async fn remember(&self, asked: Remember) -> Result<String, Error> {
-        let scope = match given(&asked.scope) {
+        let scope = match given(&asked.scope).map(str::to_lowercase).as_deref() {
             None | Some("project") => Scope::Project(self.project.clone()),
             Some("user") => Scope::User,
             Some(other) => {
@@ -145,10 +145,8 @@ impl Workspace {
         let Some(own) = self.conversation().await? else {
             return Ok(None);
         };
-        let (mut text, aside) = (
-            own.info().await?.state.trim_end().to_owned(),
-            own.artifacts().await?,
-        );
+        let mut text = own.info().await?.state.trim_end().to_owned();
+        let aside = own.artifacts().await?;
         if !aside.is_empty() {
             let newest = aside.iter().rev().take(MAX_ITEMS as usize);
             text += &format!(

@@ -137,7 +137,7 @@ async fn memories_and_state_stay_with_their_project() {
         .await;
     shop.call(
         "remember",
-        json!({"text": "I prefer short answers.", "scope": "user"}),
+        json!({"text": "I prefer short answers.", "scope": "User"}),
     )
     .await;
     shop.call(

@@ -66,7 +66,7 @@ pub(crate) async fn whole(
         let length = bytes.len() + piece.len();
         let admit = async {
             app.admission.check_body(announced.unwrap_or(length))?;
-            // All at once, since bodies that each held a part could wait for each other for good.
+            // The whole size is reserved at once: bodies that each held a part could deadlock.
             if length > UNRESERVED_BYTES && room.is_none() {
                 let most = announced.unwrap_or(app.body_bytes);
                 room = Some(app.admission.for_body(most).await?);

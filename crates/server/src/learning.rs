@@ -19,7 +19,7 @@ pub(crate) async fn catch_up(agent: &Agent) {
             let users = users
                 .iter()
                 .filter_map(|(name, _)| agent.store().user(name).ok());
-            // A turn reports what is learned from its own message.
+            // A claimed memory has a chat turn under way, which reports its own learning.
             let memories = users
                 .filter_map(|user| agent.memory_of(&user))
                 .filter(|memory| !memory.is_claimed());

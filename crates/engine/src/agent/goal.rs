@@ -12,7 +12,7 @@ const MAX_LEAD_INS: usize = 8;
 const MAX_GOAL_BYTES: usize = 300;
 const RECENT_MESSAGES: usize = 12;
 const MIN_TERMS: usize = 3;
-/// A goal is another one when no more than this part of its terms came up before.
+/// A goal counts as new when at most one in this many of its terms came up before.
 const SHARED_PART: usize = 6;
 
 /// The new goal, if `text` says that it leaves the task, or sets a task that has nothing in common

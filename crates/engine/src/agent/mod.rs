@@ -24,7 +24,8 @@ use crate::Engine;
 use crate::memory::{LongTermMemory, MemoryOptions};
 use crate::tools::definitions;
 
-/// This part of the budget is held back for memory, up to a limit, unless its room is given.
+/// One part in this many of the budget is held back for memory, up to a limit. What memory recalls
+/// changes with every turn, so it gets a fixed slot and cannot move a compaction.
 const MEMORY_PART: usize = 8;
 const MAX_MEMORY_ROOM: usize = 800;
 
@@ -37,7 +38,6 @@ pub struct Agent {
     pub(crate) settings: Settings,
     system_prompt: Option<String>,
     memory: Option<MemoryOptions>,
-    memory_room: Option<usize>,
     learns: bool,
     recalls: bool,
     time_zone: Option<TimeZone>,
@@ -53,7 +53,6 @@ impl Agent {
         let memory = MemoryOptions::default().with_search(engine.search.clone());
         Self {
             memory: Some(memory.with_model(engine.client.clone())),
-            memory_room: None,
             engine,
             store,
             settings,
@@ -75,13 +74,6 @@ impl Agent {
     /// Chooses how memories are learned, found and limited. `None` neither recalls nor learns.
     pub fn with_memory(mut self, memory: Option<MemoryOptions>) -> Self {
         self.memory = memory;
-        self
-    }
-
-    /// Holds back this many tokens of each context for memory, which also uses what is free. The
-    /// default is an eighth of the budget, and at most 800.
-    pub fn with_memory_room(mut self, memory_room: usize) -> Self {
-        self.memory_room = Some(memory_room);
         self
     }
 
@@ -197,12 +189,12 @@ impl Agent {
 
     /// The tokens held back for memory, which shrink in step with a budget that a refit has cut.
     pub fn memory_room_for(&self, budget: usize) -> usize {
+        if self.memory.is_none() {
+            return 0;
+        }
         let part = budget as f64 / self.settings.budget() as f64;
-        let usual = (self.settings.budget() / MEMORY_PART).min(MAX_MEMORY_ROOM);
-        let room = self.memory_room.unwrap_or(usual);
-        self.memory
-            .as_ref()
-            .map_or(0, |_| (room as f64 * part) as usize)
+        let room = (self.settings.budget() / MEMORY_PART).min(MAX_MEMORY_ROOM);
+        (room as f64 * part) as usize
     }
 
     fn settings_for(&self, budget: usize) -> Settings {

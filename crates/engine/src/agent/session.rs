@@ -316,10 +316,8 @@ impl Session {
         if self.is_due(min_new)
             && let Some(positions) = &mut self.positions
         {
-            let (key, bytes) = (
-                Snapshot::key(self.fitter.settings()),
-                self.fitter.snapshot(),
-            );
+            let key = Snapshot::key(self.fitter.settings());
+            let bytes = self.fitter.snapshot();
             self.log
                 .conversation
                 .put_snapshot(self.log.revision, key, bytes)

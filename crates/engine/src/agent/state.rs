@@ -9,9 +9,9 @@ use crate::log::report_reading;
 use crate::memory::Recalled;
 use crate::{Error, HandOff};
 
-/// The state may take this part of the budget, since no compaction touches it.
+/// The state may take one part in this many of the budget, since no compaction touches it.
 const STATE_PART: usize = 2;
-/// One phase may add this part.
+/// One phase may add one part in this many, which leaves room for the next.
 const PHASE_PART: usize = 4;
 
 impl Session {
@@ -122,10 +122,8 @@ impl Session {
 
     fn checked(&self, state: &WorkingState) -> Result<String, Error> {
         let text = state.to_string();
-        let (tokens, budget) = (
-            self.agent.settings.counter().text(&text),
-            self.fitter.budget(),
-        );
+        let tokens = self.agent.settings.counter().text(&text);
+        let budget = self.fitter.budget();
         if tokens > budget / STATE_PART {
             return Err(Error::Input(format!(
                 "the working state has {tokens} tokens, over half the budget of {budget}: \

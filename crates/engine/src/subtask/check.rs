@@ -1,18 +1,18 @@
 //! Checking a sub-task's last reply before any of it reaches the parent.
 
 use ctxmem_context::unsupported;
+use ctxmem_text::one_line;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::schema::Schema;
 use crate::tools::Scope;
 use crate::{Error, Portion, Reference, Session};
-use ctxmem_text::one_line;
 
 const MAX_SOURCES: usize = 20;
 /// A shorter quote could be found anywhere.
 const MIN_QUOTE_BYTES: usize = 4;
-/// The conclusion may take this part of the parent's budget.
+/// The conclusion may take one part in this many of the parent's budget.
 const CONCLUSION_PART: usize = 4;
 
 #[derive(Deserialize)]

@@ -20,10 +20,9 @@ use crate::agent::aside;
 use crate::engine::CallOptions;
 use crate::reading::matching_lines;
 use crate::tools::{Passage, lookup_definitions, truncate_lines};
-
 use crate::{Error, Portion, Reference, Session};
 
-/// The first search results may take this part of the budget.
+/// The first search results may take one part in this many of the budget.
 const LEADS_PART: usize = 4;
 
 const LINES_PER_HANDLE: usize = 5;

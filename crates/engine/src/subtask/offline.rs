@@ -1,4 +1,4 @@
-//! A sub-task with no model: the best evidence, poured into the schema's shape.
+//! A sub-task with no model: fills the schema with quotes of the best passages.
 
 use serde_json::Value;
 

@@ -4,9 +4,7 @@
 use ctxmem_context::{Counter, SummaryRequest, Written};
 use ctxmem_prompts::{Limits, SummaryPrompt};
 use ctxmem_recall::{Index, Query, Reason, Source, Turn};
-use ctxmem_text::{is_cjk, sentences};
-
-use ctxmem_text::one_line;
+use ctxmem_text::{is_cjk, one_line, sentences};
 
 /// What bears on the query may take this much of the room, in percent.
 const QUERY_SHARE: usize = 75;

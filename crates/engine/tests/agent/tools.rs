@@ -175,6 +175,19 @@ async fn the_model_cannot_put_another_goal_under_the_old_constraints() {
 }
 
 #[tokio::test]
+async fn the_model_cannot_remove_a_constraint() {
+    let update = json!({"remove": ["Never push."]});
+    let server = MockServer::start([calls("ctxmem_update_state", &update), says("Fine.")]).unwrap();
+    let mut session = online(&server, 3_000).await;
+    let state = WorkingState::parse("# Constraints\n- Never push.\n");
+    session.set_state(&state).await.unwrap();
+    say(&mut session, "Go on.").await;
+    assert!(last_sent(&server, 1).contains("cannot be removed"));
+    let state = session.state().await.unwrap();
+    assert_eq!(state.items(StatePart::Constraints), ["Never push."]);
+}
+
+#[tokio::test]
 async fn a_small_budget_is_offered_fewer_tools() {
     let mut offered = Vec::new();
     for budget in [150, 600, 2_000, 8_000] {

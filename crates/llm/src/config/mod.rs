@@ -8,7 +8,6 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::wire::Endpoint;
-
 use crate::{Error, Result};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);

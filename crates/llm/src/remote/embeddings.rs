@@ -1,7 +1,6 @@
 //! Asking for embeddings, and checking what comes back.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;

@@ -100,7 +100,7 @@ impl Relay {
             };
             let mut tracked = shared.lock().await;
             tracked
-                .catch_up(&agent, &request, &recorded, history)
+                .catch_up(&agent, &user, &request, &recorded, history)
                 .await?;
             let fitted = tracked.fit(&request, history).await;
             // A fit that failed has taken the messages in too.

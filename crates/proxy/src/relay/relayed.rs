@@ -246,14 +246,10 @@ impl Relayed {
     /// and embedding it.
     pub(crate) async fn learning(&self) -> impl Future<Output = Result<(), Error>> + use<> {
         let tracked = self.tracked.lock().await;
-        let (agent, place) = (
-            tracked.external.agent().clone(),
-            tracked.session().local_place(),
-        );
-        let (memory, matched) = (
-            tracked.session().memory().cloned(),
-            self.fitted.matched.clone(),
-        );
+        let agent = tracked.external.agent().clone();
+        let place = tracked.session().local_place();
+        let memory = tracked.session().memory().cloned();
+        let matched = self.fitted.matched.clone();
         let (conversation, first) = (self.recorded.conversation.clone(), self.recorded.first_new);
         let (mut new, has_account) = (self.to_learn.clone(), self.history.has_account);
         // The newest message is stamped, since only a later statement can teach a forgotten fact again.

@@ -19,12 +19,9 @@ const NOTES_LABEL: &str = "ctxmem.relay";
 
 pub(super) struct Tracked {
     pub external: ExternalSession,
-    user: User,
     pub notes: Notes,
     /// The notes as the store has them.
     saved: Notes,
-    /// Whether a passage in the messages is forgotten.
-    hides: bool,
     /// The user message that the memories were chosen for. They stay through its tool rounds.
     asked: Option<(usize, u128)>,
     has_memories: bool,
@@ -44,9 +41,10 @@ pub(super) struct Notes {
     model: u64,
     /// An estimate's margin, as reported usage has corrected it.
     margin: Option<f64>,
-    /// What the model took, with the room for its reply, after it had refused more.
+    /// The model's window with the room for its reply, as learned from a request that it refused.
     pub window: Option<usize>,
-    /// Signed thinking may be bound to a history that the client never saw.
+    /// Whether a request was ever changed, after which signed thinking may be bound to a history
+    /// that the client never saw.
     pub was_edited: bool,
 }
 
@@ -64,10 +62,8 @@ impl Tracked {
     pub(super) fn new(agent: &Agent, user: &User, recorded: &Recorded) -> Self {
         Self {
             external: ExternalSession::new(agent, user.clone(), recorded.conversation.clone()),
-            user: user.clone(),
             notes: Notes::default(),
             saved: Notes::default(),
-            hides: false,
             asked: None,
             has_memories: false,
             recalled: Vec::new(),
@@ -85,6 +81,7 @@ impl Tracked {
     pub(super) async fn catch_up(
         &mut self,
         agent: &Agent,
+        user: &User,
         request: &Transcript,
         recorded: &Recorded,
         history: &History,
@@ -106,14 +103,14 @@ impl Tracked {
                 counter = counter.with_tokenizer(Tokenizer::estimate(margin));
             }
             let settings = settings.clone().with_counter(counter);
-            let fresh = Self::new(&agent.clone().with_settings(settings), &self.user, recorded);
+            let fresh = Self::new(&agent.clone().with_settings(settings), user, recorded);
             *self = Self {
                 chosen,
                 saved: self.saved.clone(),
                 ..fresh
             };
         }
-        (self.notes, self.hides) = (notes, history.hides);
+        self.notes = notes;
         let mut messages = history.messages.iter();
         let has_calls = messages.any(|each| !each.tool_calls().is_empty());
         if self.external.refresh(agent, info, has_calls) {
@@ -193,8 +190,10 @@ impl Tracked {
             self.is_cut = true;
         };
         let receipt = &context.receipt;
-        let is_unchanged =
-            !self.is_cut && receipt.parts.state == 0 && receipt.parts.memories == 0 && !self.hides;
+        let is_unchanged = !self.is_cut
+            && receipt.parts.state == 0
+            && receipt.parts.memories == 0
+            && !history.hides;
         self.notes.was_edited |= !is_unchanged;
         let margin_of = |settings: &Settings| settings.counter().tokenizer().margin();
         let margin = margin_of(self.external.fitter().settings());

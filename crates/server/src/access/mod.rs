@@ -21,7 +21,6 @@ use self::keys::Key;
 pub use self::keys::Keys;
 use self::rate::{Client, Rate};
 pub(crate) use self::sites::Sites;
-
 use crate::failure::{Code, Outcome};
 
 /// Unless a response says otherwise, as the page does, it may not run in a browser or be cached.

@@ -36,7 +36,7 @@ impl Rate {
         }
     }
 
-    /// The answer to a request that is one too many.
+    /// The 429 response, if the client is over its limit.
     pub(crate) fn refusal(&self, client: &Client) -> Option<Response> {
         if self
             .requests

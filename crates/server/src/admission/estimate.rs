@@ -1,4 +1,4 @@
-//! How much memory work will take, told before it begins.
+//! How much memory work will take, estimated before it begins.
 //!
 //! The factors follow the measured peaks of storing and fitting prose, Chinese, unique words,
 //! tiny messages and bare JSON values, which run from 6 to over 100 times the size of the body.

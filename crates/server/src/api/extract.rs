@@ -15,7 +15,6 @@ use serde_json::value::RawValue;
 use crate::access::Grant;
 use crate::app::App;
 use crate::bodies;
-
 use crate::failure::{Code, Failure, Outcome};
 
 /// The user whom the request acts for, once its key is known to allow that.

@@ -18,7 +18,6 @@ use super::extract::{Body, HeaderOptions, transcript};
 use super::history::Call;
 use super::shapes;
 use crate::app::App;
-
 use crate::failure::{Failure, Outcome};
 
 const DEFAULT_STRATEGIES: [&str; 3] = ["truncate", "summary", "managed"];

@@ -16,7 +16,7 @@ use super::shapes;
 use crate::app::App;
 use crate::failure::{Failure, Outcome};
 
-/// Of a memory's sources, the newest so many are read.
+/// Only this many of a memory's newest sources are read, since each costs a query.
 const MAX_PASSAGES: usize = 20;
 const COUNTED_MATCHES: usize = 500;
 
@@ -231,9 +231,8 @@ pub(super) async fn forget_memory(
     Query(how): Query<ForgetQuery>,
 ) -> Outcome<Json<Forgotten>> {
     let forget = async move || {
-        Ok(Json(
-            memory.forget(id.parse()?, how.purge == Some(true)).await?,
-        ))
+        let purge = how.purge == Some(true);
+        Ok(Json(memory.forget(id.parse()?, purge).await?))
     };
     app.workers.fit(forget).await
 }

@@ -28,9 +28,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 pub(crate) use self::chat::Sessions;
-
 use crate::app::App;
-
 use crate::failure::ErrorBody;
 
 #[derive(utoipa::OpenApi)]

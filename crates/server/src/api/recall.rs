@@ -17,7 +17,6 @@ use super::extract::{ActingUser, Body, HeaderOptions, UserMemory};
 use super::history::messages_in;
 use super::shapes;
 use crate::app::App;
-
 use crate::failure::{Code, Failure, Outcome};
 
 const BLOCK_TOKENS: usize = 1_500;

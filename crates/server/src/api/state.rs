@@ -6,13 +6,11 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::State;
 use ctxmem_context::{StatePart, WorkingState};
-
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::extract::{ActingUser, Body, HeaderOptions, Path};
 use crate::app::App;
-
 use crate::failure::Outcome;
 
 #[derive(Deserialize, ToSchema)]

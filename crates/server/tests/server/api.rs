@@ -197,6 +197,10 @@ async fn every_error_has_one_shape_and_names_its_cause() {
         ("GET /api/memories?kind=dream", json!(null)),
         (
             "POST /api/memories",
+            json!({"text": "Tea.", "scope": "team"}),
+        ),
+        (
+            "POST /api/memories",
             json!({"text": "Tea.", "importance": 7}),
         ),
         (

@@ -4,14 +4,15 @@ use ctxmem_context::StatePart;
 use ctxmem_extract::typed::{is_in_paste, sentences};
 use ctxmem_message::{Role, ToolCall};
 use ctxmem_recall::Searchable;
+use ctxmem_text::one_line;
 
 use crate::Error;
 use crate::agent::{Session, goal};
 use crate::tools::StateUpdate;
 use crate::tools::definitions::arguments;
-use ctxmem_text::one_line;
 
-/// A constraint has to quote at least this part of the user's sentence.
+/// A constraint must quote one part in this many of the user's sentence, so that a word or two
+/// cannot pick out any sentence.
 const MIN_PART: usize = 3;
 
 impl Session {

@@ -14,7 +14,6 @@ use axum::response::{IntoResponse, Response};
 use ctxmem_proxy::sse::{self, event};
 use futures_util::{StreamExt, stream};
 use http::header::CONTENT_TYPE;
-
 use serde_json::json;
 use tokio::sync::mpsc;
 
@@ -23,7 +22,6 @@ pub(super) use self::turn::PRIVATE;
 use self::turn::{ChatReply, ChatRequest, Progress};
 use super::extract::{ActingUser, Body, HeaderOptions, NamedUser};
 use crate::app::App;
-
 use crate::failure::{Code, Failure, Outcome};
 
 const KEEP_ALIVE_EVERY: Duration = Duration::from_secs(15);

@@ -22,7 +22,7 @@ pub(super) fn conversation_for(id: &str, text: &str, is_named: bool) -> Option<S
     (is_named || id.len() >= UNIQUE_ID_BYTES).then(|| format!("chat-{:012x}", hash >> 16))
 }
 
-/// The reply that the message has had. If it has had none, it is about to be said.
+/// The stored reply to the message with this id. If there is none, notes where the message will go.
 pub(super) async fn earlier_reply(
     conversation: &Conversation,
     id: &str,
@@ -65,7 +65,7 @@ pub(super) async fn earlier_reply(
     Ok(None)
 }
 
-/// The stand-in that a later turn puts after an unanswered message has no time.
+/// Whether `message` ends a turn. The stand-in for a missing reply has no timestamp, and does not.
 fn is_reply(message: &Message) -> bool {
     message.role() == Role::Assistant
         && message.tool_calls().is_empty()
