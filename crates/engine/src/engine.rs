@@ -85,7 +85,8 @@ impl Engine {
     }
 
     /// Has the model write the summaries with this prompt. A source that does not fit in `window`
-    /// tokens is summarised in pieces; with `None`, 16,000 is tried and the model's errors correct it.
+    /// tokens is summarised in pieces; with `None`, 16,000 is tried and the model's errors correct
+    /// it.
     pub fn with_summaries(mut self, prompt: SummaryPrompt, window: Option<usize>) -> Self {
         self.summariser = Some(Summariser::new(prompt, window));
         self
@@ -149,7 +150,8 @@ impl Engine {
     /// Fits the conversation, streams the model's reply to `on_text`, and appends it.
     ///
     /// If the provider finds the context too long all the same, it is fitted once more to a smaller
-    /// budget, which the conversation keeps if that works. Reported usage corrects estimated counts.
+    /// budget, which the conversation keeps if that works. Reported usage corrects estimated
+    /// counts.
     pub async fn answer(
         &self,
         conversation: &mut Fitter,

@@ -14,8 +14,8 @@ const FIRST_WAIT: Duration = Duration::from_millis(5);
 const MAX_WAIT: Duration = Duration::from_millis(100);
 const TIMEOUT: Duration = Duration::from_secs(120);
 
-/// Does `work` while no other holder, in any process, does any in the conversation. Once `cancelled`
-/// gives an error it stops, and gives the lease up.
+/// Does `work` while no other holder, in any process, does any in the conversation. Once
+/// `cancelled` gives an error it stops, and gives the lease up.
 pub async fn with_lease<T, E: From<Error>>(
     conversation: &Conversation,
     cancelled: impl Future<Output = E>,

@@ -9,7 +9,8 @@ pub(crate) struct Log {
     pub revision: u64,
     /// The fitter has every message, so its own keyword index saves reading the store's.
     pub is_held: bool,
-    /// The store has the fitter's messages at the same places, and no others that a search could find.
+    /// The store has the fitter's messages at the same places, and no others that a search could
+    /// find.
     pub is_searchable: bool,
 }
 

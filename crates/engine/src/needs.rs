@@ -36,7 +36,8 @@ impl Engine {
                     let is_held = (is_short || log.is_some_and(|log| log.is_held))
                         && self.search.embedder().is_none();
                     let is_searchable = log.is_some_and(|log| log.is_searchable);
-                    // Without a log this is a one-off fit, not a chat turn, so the search may take its time.
+                    // Without a log this is a one-off fit, not a chat turn, so the search may take
+                    // its time.
                     let search = match log {
                         Some(_) => self.search.clone(),
                         None => self.search.clone().without_deadline(),

@@ -104,7 +104,8 @@ fn split_question(text: &str) -> (&str, &str) {
     (added, question.trim())
 }
 
-/// Earlier offline answers are only copies, and would keep evidence alive that has left the context.
+/// Earlier offline answers are only copies, and would keep evidence alive that has left the
+/// context.
 fn is_offline_answer(message: &Message) -> bool {
     message.role() == Role::Assistant && is_marked(message.text())
 }

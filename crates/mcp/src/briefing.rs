@@ -16,7 +16,8 @@ const FACT_TOKENS: usize = 2_400;
 const MIN_FACT_TOKENS: usize = 200;
 const CUT: &str = "\n[cut for length]";
 
-/// The facts of the session that was `compacted`, if one was, then the project's state and memories.
+/// The facts of the session that was `compacted`, if one was, then the project's state and
+/// memories.
 pub(crate) async fn briefing(
     workspace: &Workspace,
     compacted: Option<&Conversation>,

@@ -1,6 +1,7 @@
 //! Why a request cannot be relayed.
 
-/// Why a request cannot be relayed. What the provider refuses is no error: its response is passed on.
+/// Why a request cannot be relayed. What the provider refuses is no error: its response is passed
+/// on.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -21,7 +21,8 @@ use crate::reply::ReplyObserver;
 use crate::{Body, Error, Relayed, Upstream};
 
 const MAX_RESPONSE_BYTES: usize = 256 << 20;
-/// A response waits this long for its message to be learned from, so that the next request knows it.
+/// A response waits this long for its message to be learned from, so that the next request knows
+/// it.
 const LEARNING_WAIT: Duration = Duration::from_millis(250);
 
 /// What the proxy needs of the program that runs it.
@@ -97,7 +98,8 @@ impl Exchange {
         self.relayed.request().dialect()
     }
 
-    /// Sends the request as it is fitted now. If it is too long all the same, it is fitted once more.
+    /// Sends the request as it is fitted now. If it is too long all the same, it is fitted once
+    /// more.
     async fn send(&mut self) -> Result<Response<Body>, Error> {
         loop {
             let (outgoing, mut request) = (self.relayed.outgoing(), self.request.clone());

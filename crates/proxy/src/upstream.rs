@@ -51,7 +51,8 @@ impl Upstream {
     }
 
     /// A client's request under `/v1` as it goes upstream, without the headers that hold a secret
-    /// of the server's. Only the path and query of its target are used, so it cannot name another host.
+    /// of the server's. Only the path and query of its target are used, so it cannot name another
+    /// host.
     pub fn prepare(
         &self,
         head: &Parts,
@@ -78,7 +79,8 @@ impl Upstream {
             .map_err(|cause| Error::Input(cause.to_string()))
     }
 
-    /// Sends a [prepared](Self::prepare) request, and gives the response as the client is to get it.
+    /// Sends a [prepared](Self::prepare) request, and gives the response as the client is to get
+    /// it.
     pub async fn send<B>(&self, request: Request<B>) -> Result<Response<Body>, Error>
     where
         B: http_body::Body<Data = Bytes> + Send + Sync + 'static,

@@ -17,7 +17,8 @@ use tower::ServiceExt;
 use crate::bodies::STALL;
 
 const MAX_CONNECTIONS: usize = 4_096;
-/// Each connection may fill a buffer of this size, outside the memory setting. Headers must fit in it.
+/// Each connection may fill a buffer of this size, outside the memory setting. Headers must fit in
+/// it.
 const BUFFER_BYTES: usize = 64 << 10;
 /// Accepting fails when the process is out of file descriptors, which takes a moment to pass.
 const PAUSE: Duration = Duration::from_millis(100);

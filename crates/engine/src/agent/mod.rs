@@ -46,8 +46,9 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// An agent with tools and long-term memory, which it finds with the engine's search, and learns
-    /// with the engine's model unless that is offline. It replaces any tools and working state in `settings` with its own.
+    /// An agent with tools and long-term memory, which it finds with the engine's search, and
+    /// learns with the engine's model unless that is offline. It replaces any tools and working
+    /// state in `settings` with its own.
     pub fn new(engine: impl Into<Arc<Engine>>, store: Store, settings: Settings) -> Self {
         let engine = engine.into();
         let memory = MemoryOptions::default().with_search(engine.search.clone());

@@ -143,7 +143,8 @@ impl Session {
         self.fit().await
     }
 
-    /// `time` in the agent's time zone, or else in the offset of the conversation's newest timestamp.
+    /// `time` in the agent's time zone, or else in the offset of the conversation's newest
+    /// timestamp.
     pub(super) fn local(&self, time: Timestamp) -> LocalTime {
         if let Some(zone) = &self.agent.time_zone {
             return LocalTime::new(time, zone.to_offset(time));
@@ -248,7 +249,8 @@ impl Session {
         Ok(info)
     }
 
-    /// Follows the name that was opened: going back to a checkpoint gives it to another conversation.
+    /// Follows the name that was opened: going back to a checkpoint gives it to another
+    /// conversation.
     pub(super) async fn follow_name(&mut self) -> Result<ConversationInfo, Error> {
         let name = self.conversation().name().to_owned();
         let own = match self.conversation().info().await {

@@ -66,8 +66,8 @@ impl Session {
     /// Ends a phase: its conclusions go into the working state, after any that are given, and the
     /// next context holds none of its turns. They can still be recalled and expanded.
     ///
-    /// The user's likeliest standing instructions all go into the state, in place of older turns and
-    /// summaries if need be. If they cannot all fit, nothing is changed.
+    /// The user's likeliest standing instructions all go into the state, in place of older turns
+    /// and summaries if need be. If they cannot all fit, nothing is changed.
     pub async fn settle(&mut self, conclusions: &[&str]) -> Result<WorkingState, Error> {
         let info = self.follow_name().await?;
         let mut state = WorkingState::parse(&info.state);

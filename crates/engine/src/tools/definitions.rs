@@ -1,6 +1,7 @@
 //! The tools' names and definitions, and reading a call's arguments.
 //!
-//! The definitions are written out and not derived, since every request pays for each of their tokens.
+//! The definitions are written out and not derived, since every request pays for each of their
+//! tokens.
 
 use std::sync::LazyLock;
 

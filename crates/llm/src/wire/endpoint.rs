@@ -30,7 +30,8 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    /// Reads a base URL as [`Config`](crate::Config) does. An error names the `setting` it came from.
+    /// Reads a base URL as [`Config`](crate::Config) does. An error names the `setting` it came
+    /// from.
     pub fn parse(text: &str, setting: &str) -> Result<Self> {
         // The text may hold a password, or be a key in the wrong variable, so it is never shown.
         let invalid = |cause: &str| {

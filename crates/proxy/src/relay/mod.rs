@@ -111,7 +111,8 @@ impl Relay {
             Ok((shared.clone(), fitted?))
         };
         let (mut shared, mut fitted) = fit(&history).await?;
-        // The client chose its window, so what slid out of it changes nothing unless it is recalled.
+        // The client chose its window, so what slid out of it changes nothing unless it is
+        // recalled.
         if let Some(whole) = history.with_slid(&recorded).await? {
             match fit(&whole).await {
                 Ok(with) if !with.1.context.receipt.quotes.is_empty() => {

@@ -21,7 +21,8 @@ pub struct Relayed {
     request: Transcript,
     pub(crate) recorded: Recorded,
     history: History,
-    /// Answers lookups from the request's own messages, when the stored ones differ or are not the caller's.
+    /// Answers lookups from the request's own messages, when the stored ones differ or are not the
+    /// caller's.
     own_session: Option<Session>,
     fitted: Fitted,
     rounds: usize,
@@ -228,7 +229,8 @@ impl Relayed {
         Ok(())
     }
 
-    /// Records that the model took the request. The size that it reported corrects estimated counts.
+    /// Records that the model took the request. The size that it reported corrects estimated
+    /// counts.
     pub(crate) async fn report(&self, prompt_tokens: Option<usize>) -> Result<(), Error> {
         let (mut tracked, context) = (self.tracked.lock().await, &self.fitted.context);
         // The provider does not count the thinking that it drops, so a low figure proves nothing.
@@ -252,7 +254,8 @@ impl Relayed {
         let matched = self.fitted.matched.clone();
         let (conversation, first) = (self.recorded.conversation.clone(), self.recorded.first_new);
         let (mut new, has_account) = (self.to_learn.clone(), self.history.has_account);
-        // The newest message is stamped, since only a later statement can teach a forgotten fact again.
+        // The newest message is stamped, since only a later statement can teach a forgotten fact
+        // again.
         if let Some(last) = new.last_mut().filter(|last| last.role() == Role::User) {
             *last = last
                 .clone()

@@ -129,8 +129,8 @@ impl Tracked {
         Ok(())
     }
 
-    /// Fits with the project's instructions pinned and within the model's window if it can, and else
-    /// without: the client asked for neither, so neither may get its request refused.
+    /// Fits with the project's instructions pinned and within the model's window if it can, and
+    /// else without: the client asked for neither, so neither may get its request refused.
     pub(super) async fn fit(
         &mut self,
         request: &Transcript,
@@ -256,7 +256,8 @@ impl Tracked {
     }
 }
 
-/// Whether anything had to go. A request that only needed repairs is left for the provider to judge.
+/// Whether anything had to go. A request that only needed repairs is left for the provider to
+/// judge.
 fn is_cut(context: &Context) -> bool {
     let receipt = &context.receipt;
     let is_whole = receipt

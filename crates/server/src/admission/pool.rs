@@ -7,8 +7,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 /// A permit stands for this many bytes, since only a `u32` of them can be asked for.
 const UNIT: usize = 1 << 10;
 
-/// Reservations are granted in order. Large ones queue apart and leave an eighth free, so that small
-/// ones do not wait behind them.
+/// Reservations are granted in order. Large ones queue apart and leave an eighth free, so that
+/// small ones do not wait behind them.
 pub(super) struct Pool {
     all: Arc<Semaphore>,
     large: Arc<Semaphore>,
