@@ -5,13 +5,13 @@ use ctxmem_store::{ConversationInfo, Kind};
 
 use super::{Session, aside, goal};
 use crate::hand_off::{Opening, Phase, remove_summaries};
+use crate::log::report_reading;
 use crate::memory::Recalled;
-use crate::needs::report_reading;
 use crate::{Error, HandOff};
 
-/// The state may take this part of the budget, since no compaction touches it.
+/// The state may take one part in this many of the budget, since no compaction touches it.
 const STATE_PART: usize = 2;
-/// One phase may add this part.
+/// One phase may add one part in this many, which leaves room for the next.
 const PHASE_PART: usize = 4;
 
 impl Session {
@@ -66,8 +66,8 @@ impl Session {
     /// Ends a phase: its conclusions go into the working state, after any that are given, and the
     /// next context holds none of its turns. They can still be recalled and expanded.
     ///
-    /// The user's likeliest standing instructions all go into the state, in place of older turns and
-    /// summaries if need be. If they cannot all fit, nothing is changed.
+    /// The user's likeliest standing instructions all go into the state, in place of older turns
+    /// and summaries if need be. If they cannot all fit, nothing is changed.
     pub async fn settle(&mut self, conclusions: &[&str]) -> Result<WorkingState, Error> {
         let info = self.follow_name().await?;
         let mut state = WorkingState::parse(&info.state);
@@ -122,10 +122,8 @@ impl Session {
 
     fn checked(&self, state: &WorkingState) -> Result<String, Error> {
         let text = state.to_string();
-        let (tokens, budget) = (
-            self.agent.settings.counter().text(&text),
-            self.fitter.budget(),
-        );
+        let tokens = self.agent.settings.counter().text(&text);
+        let budget = self.fitter.budget();
         if tokens > budget / STATE_PART {
             return Err(Error::Input(format!(
                 "the working state has {tokens} tokens, over half the budget of {budget}: \

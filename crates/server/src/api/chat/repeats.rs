@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128};
 use crate::failure::{Code, Outcome};
 
 /// More than the tool rounds of one turn add.
-const LONGEST_TURN: usize = 512;
+const MAX_TURN_MESSAGES: usize = 512;
 
 /// A shorter id may be a counter, which another client has too.
 const UNIQUE_ID_BYTES: usize = 16;
@@ -22,7 +22,7 @@ pub(super) fn conversation_for(id: &str, text: &str, is_named: bool) -> Option<S
     (is_named || id.len() >= UNIQUE_ID_BYTES).then(|| format!("chat-{:012x}", hash >> 16))
 }
 
-/// The reply that the message has had. If it has had none, it is about to be said.
+/// The stored reply to the message with this id. If there is none, notes where the message will go.
 pub(super) async fn earlier_reply(
     conversation: &Conversation,
     id: &str,
@@ -37,7 +37,7 @@ pub(super) async fn earlier_reply(
         .and_then(|place| place.parse::<usize>().ok())
     {
         let since = conversation
-            .originals(place..place.saturating_add(LONGEST_TURN))
+            .originals(place..place.saturating_add(MAX_TURN_MESSAGES))
             .await?;
         let mut turns = since.chunk_by(|_, next| next.role() != Role::User);
         match turns.find(|turn| turn[0].role() == Role::User) {
@@ -65,7 +65,7 @@ pub(super) async fn earlier_reply(
     Ok(None)
 }
 
-/// The stand-in that a later turn puts after an unanswered message has no time.
+/// Whether `message` ends a turn. The stand-in for a missing reply has no timestamp, and does not.
 fn is_reply(message: &Message) -> bool {
     message.role() == Role::Assistant
         && message.tool_calls().is_empty()
