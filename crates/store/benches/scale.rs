@@ -34,7 +34,11 @@ async fn fill(store: Store, size: usize) -> Result<Filled> {
     let messages = corpus.chat(size);
     let facts: Vec<_> = (0..size).map(|_| corpus.sentence(8)).collect();
     let memory = |(at, text): (usize, &String)| {
-        let mut memory = Memory::new(text, Kind::ALL[at % 4], Timestamp::now());
+        let mut memory = Memory::new(
+            text,
+            [Kind::Fact, Kind::Preference, Kind::Rule, Kind::Decision][at % 4],
+            Timestamp::now(),
+        );
         (memory.subject, memory.pinned) = (Some(word(at % 100)), at < 10);
         memory
     };

@@ -136,6 +136,10 @@ impl Error {
         Self::Invalid { what, reason }
     }
 
+    pub(crate) fn database(cause: impl std::fmt::Display) -> Self {
+        Self::Database(cause.to_string())
+    }
+
     pub(crate) fn damaged(cause: impl std::fmt::Display) -> Self {
         Self::Damaged(cause.to_string())
     }

@@ -3,58 +3,36 @@
 //! Statements are written in the SQL that both speak, with SQLite's `?1` placeholders and index
 //! hints. Both have the functions `least`, `greatest` and `cosine`.
 
-use std::time::Duration;
-
-use super::value::{Column, Params, Value};
-use super::{postgres, sqlite};
+use super::driver::{Driver, Row};
+use super::value::{Column, Params};
 use crate::{Error, Result};
 
 #[derive(Debug)]
-pub(crate) enum Connection {
-    Sqlite(rusqlite::Connection),
-    Postgres(Box<postgres::Link>),
-}
-
-pub(crate) enum Row<'a> {
-    Sqlite(&'a rusqlite::Row<'a>),
-    Postgres(&'a tokio_postgres::Row),
-}
-
-impl<'a> Row<'a> {
-    pub(crate) fn get<T: Column<'a>>(&self, column: usize) -> Result<T> {
-        let value = match *self {
-            Self::Sqlite(row) => sqlite::value(row, column)?,
-            Self::Postgres(row) => row.try_get(column).map_err(Error::damaged)?,
-        };
-        T::read(value).ok_or_else(|| Error::damaged("a column holds the wrong kind of value"))
-    }
-}
+pub(crate) struct Connection(pub(super) Box<dyn Driver>);
 
 impl Connection {
-    /// Gives the number of rows changed.
-    pub(crate) fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+    pub(crate) fn run(&self, sql: &str, params: impl Params) -> Result<()> {
         self.run_for_each(sql, &[params])
     }
 
+    /// As [`run`](Self::run), and returns the number of rows changed.
+    pub(crate) fn run_counting(&self, sql: &str, params: impl Params) -> Result<usize> {
+        self.0.execute(sql, &mut std::iter::once(params.values()))
+    }
+
     /// Runs one statement many times, without a round trip for each.
-    pub(crate) fn run_for_each(&self, sql: &str, rows: &[impl Params]) -> Result<usize> {
-        let rows = rows.iter().map(Params::values);
-        match self {
-            Self::Sqlite(db) => sqlite::run(db, sql, rows),
-            Self::Postgres(link) => link.run(sql, rows),
-        }
+    pub(crate) fn run_for_each(&self, sql: &str, rows: &[impl Params]) -> Result<()> {
+        self.0.execute(sql, &mut rows.iter().map(Params::values))?;
+        Ok(())
     }
 
     /// Runs the statements of a file, with each of these names replaced by its number.
     pub(crate) fn run_script(&self, script: &str, numbers: &[(&str, u64)]) -> Result<()> {
-        let fill = |script: String, (name, number): &(&str, u64)| {
-            script.replace(name, &number.to_string())
-        };
-        let script = numbers.iter().fold(script.to_owned(), fill);
-        match self {
-            Self::Sqlite(db) => Ok(db.execute_batch(&script)?),
-            Self::Postgres(link) => link.run_script(&script),
+        let mut script = script.to_owned();
+        for (name, number) in numbers {
+            script = script.replace(name, &number.to_string());
         }
+        self.0.execute_script(&script)
     }
 
     /// Stops at the first row for which `visit` gives `false`.
@@ -64,31 +42,7 @@ impl Connection {
         params: impl Params,
         mut visit: impl FnMut(&Row<'_>) -> Result<bool>,
     ) -> Result<()> {
-        self.visit(sql, &params.values(), &mut visit)
-    }
-
-    fn visit(
-        &self,
-        sql: &str,
-        values: &[Value<'_>],
-        visit: &mut dyn FnMut(&Row<'_>) -> Result<bool>,
-    ) -> Result<()> {
-        match self {
-            Self::Sqlite(db) => {
-                let mut statement = db.prepare_cached(sql)?;
-                let mut rows = statement.query(rusqlite::params_from_iter(values))?;
-                while let Some(row) = rows.next()?
-                    && visit(&Row::Sqlite(row))?
-                {}
-            }
-            Self::Postgres(link) => {
-                let mut rows = link.query(sql, values)?.into_iter();
-                while let Some(row) = rows.next()
-                    && visit(&Row::Postgres(&row))?
-                {}
-            }
-        }
-        Ok(())
+        self.0.query(sql, &params.values(), &mut visit)
     }
 
     pub(crate) fn each(
@@ -125,6 +79,15 @@ impl Connection {
         Ok(first)
     }
 
+    /// The first two columns of every row.
+    pub(crate) fn pairs<A, B>(&self, sql: &str, params: impl Params) -> Result<Vec<(A, B)>>
+    where
+        A: for<'a> Column<'a>,
+        B: for<'a> Column<'a>,
+    {
+        self.all(sql, params, |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
     /// The first column of every row.
     pub(crate) fn column<T: for<'a> Column<'a>>(
         &self,
@@ -148,49 +111,8 @@ impl Connection {
         self.optional(sql, params)?.ok_or_else(missing_row)
     }
 
-    /// The size of the database in bytes, and the version of its schema.
-    pub(crate) fn size_and_version(&self) -> Result<(u64, u32)> {
-        match self {
-            Self::Sqlite(_) => sqlite::size_and_version(self),
-            Self::Postgres(_) => postgres::size_and_version(self),
-        }
-    }
-
-    pub(super) fn begin_reading(&self) -> Result<()> {
-        match self {
-            Self::Sqlite(_) => self.run("BEGIN", ()).map(drop),
-            Self::Postgres(link) => link.begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"),
-        }
-    }
-
-    pub(super) fn begin_writing(&self, user: Option<&str>, timeout: Duration) -> Result<()> {
-        let is_current = match self {
-            Self::Sqlite(_) => {
-                sqlite::with_timeout(self, timeout, || self.run("BEGIN IMMEDIATE", ()))?;
-                sqlite::is_current(self)?
-            }
-            Self::Postgres(link) => {
-                link.begin_writing(user, timeout)?;
-                postgres::is_current(self)?
-            }
-        };
-        is_current.then_some(()).ok_or(Error::TakenOver)
-    }
-
     pub(super) fn commit(&self) -> Result<()> {
-        self.end("COMMIT")
-    }
-
-    pub(super) fn roll_back(&self) -> Result<()> {
-        self.end("ROLLBACK")
-    }
-
-    fn end(&self, how: &str) -> Result<()> {
-        match self {
-            Self::Sqlite(db) if db.is_autocommit() => Ok(()),
-            Self::Sqlite(_) => self.run(how, ()).map(drop),
-            Self::Postgres(link) => link.end(how),
-        }
+        self.0.end("COMMIT")
     }
 }
 

@@ -1,30 +1,37 @@
 //! The two databases behind one way of running a transaction, away from the async runtime.
 
+mod backend;
 mod connection;
-mod postgres;
-mod sqlite;
+mod driver;
+#[cfg(feature = "postgres")]
+pub(crate) mod postgres;
+#[cfg(not(feature = "postgres"))]
+#[path = "no_postgres.rs"]
+pub(crate) mod postgres;
+pub(crate) mod sqlite;
 mod transaction;
 mod value;
 mod writers;
 
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use tokio::sync::Semaphore;
 
-pub(crate) use self::connection::{Connection, Row, missing_row};
+use self::backend::{Backend, Opened};
+pub(crate) use self::backend::{SCHEMA_VERSION, UPGRADE_V1};
+pub(crate) use self::connection::{Connection, missing_row};
+pub(crate) use self::driver::{Row, from_row};
 pub(crate) use self::transaction::OpenWrite;
-pub(crate) use self::value::{Bind, Params, Value, capped, stamp};
+pub(crate) use self::value::{Bind, Column, Params, Value, stamp};
 use self::writers::Writers;
 use crate::{Error, Result};
 
-const SQLITE_CONNECTIONS: usize = 8;
-const POSTGRES_CONNECTIONS: usize = 16;
 /// How long erasing waits for the readers of the write-ahead log, and its pause between tries.
 const WAIT_FOR_READERS: Duration = Duration::from_secs(3);
 const ERASE_AGAIN_AFTER: Duration = Duration::from_millis(50);
-/// No user has this name, so on PostgreSQL a probe waits only for a writer that all wait for.
+/// The user that a health check writes as. No real user has this name, so on PostgreSQL the check
+/// waits only for a writer that locks the whole store.
 const PROBE: &str = "\n";
 
 #[derive(Clone, Debug)]
@@ -36,18 +43,11 @@ pub(crate) struct Database {
 }
 
 #[derive(Debug)]
-enum Source {
-    Memory,
-    File(PathBuf),
-    Postgres(Box<postgres::Server>),
-}
-
-#[derive(Debug)]
 struct Pool {
-    source: Source,
-    /// The last one used is the next, since its cache is warm.
+    backend: Box<dyn Backend>,
+    /// A stack, so that the connection with the warmest cache is used next.
     idle: Mutex<Vec<Connection>>,
-    places: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
     writers: Writers,
 }
 
@@ -55,48 +55,29 @@ struct Pool {
 pub(crate) async fn off_thread<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let runtime = tokio::runtime::Handle::try_current().map_err(stopped)?;
-    runtime.spawn_blocking(work).await.map_err(stopped)?
-}
-
-fn stopped(cause: impl std::error::Error) -> Error {
-    Error::Database(cause.to_string())
+    let runtime = tokio::runtime::Handle::try_current().map_err(Error::database)?;
+    runtime
+        .spawn_blocking(work)
+        .await
+        .map_err(Error::database)?
 }
 
 impl Database {
-    pub(crate) async fn in_memory() -> Result<Self> {
-        off_thread(|| Ok(Self::new(Source::Memory, sqlite::in_memory()?, 1))).await
-    }
-
-    pub(crate) async fn file(path: PathBuf) -> Result<Self> {
-        off_thread(move || {
-            let (path, first) = sqlite::open(&path)?;
-            Ok(Self::new(Source::File(path), first, SQLITE_CONNECTIONS))
-        })
-        .await
-    }
-
-    pub(crate) async fn postgres(url: String) -> Result<Self> {
-        off_thread(move || {
-            let server = Box::new(postgres::Server::parse(&url)?);
-            let (first, source) = (server.open()?, Source::Postgres(server));
-            Ok(Self::new(source, first, POSTGRES_CONNECTIONS))
-        })
-        .await
-    }
-
-    fn new(source: Source, first: Connection, places: usize) -> Self {
+    pub(crate) async fn open(
+        open: impl FnOnce() -> Result<Opened> + Send + 'static,
+    ) -> Result<Self> {
+        let (backend, first) = off_thread(open).await?;
         let pool = Arc::new(Pool {
-            source,
             idle: Mutex::new(vec![first]),
-            places: Arc::new(Semaphore::new(places)),
+            permits: Arc::new(Semaphore::new(backend.max_connections())),
             writers: Writers::default(),
+            backend,
         });
-        Self {
+        Ok(Self {
             pool,
             writer: None,
             open_write: None,
-        }
+        })
     }
 
     /// The same database for writes to one user's data, which need not wait for other users'.
@@ -109,19 +90,22 @@ impl Database {
         }
     }
 
-    pub(crate) fn path(&self) -> Option<&Path> {
-        match &self.pool.source {
-            Source::File(path) => Some(path),
-            Source::Memory | Source::Postgres(_) => None,
-        }
+    pub(crate) fn backend(&self) -> &dyn Backend {
+        &*self.pool.backend
     }
 
-    /// The PostgreSQL server and database, without credentials.
-    pub(crate) fn server(&self) -> Option<&str> {
-        match &self.pool.source {
-            Source::Postgres(server) => Some(server.shown()),
-            Source::Memory | Source::File(_) => None,
-        }
+    /// The same database, with every call in one new write. Its lock is taken by the first call.
+    pub(crate) fn begin(&self) -> Result<(Self, Arc<OpenWrite>)> {
+        let (outside, mut inside) = (self.clone(), self.clone());
+        let write = move |serve| async move { outside.write(serve).await };
+        let open = Arc::new(OpenWrite::start(write)?);
+        inside.open_write = Some(open.clone());
+        Ok((inside, open))
+    }
+
+    /// The write that calls go to. After a commit there is none, and each is its own transaction.
+    pub(crate) fn open_write(&self) -> Option<&Arc<OpenWrite>> {
+        self.open_write.as_ref().filter(|open| !open.is_committed())
     }
 
     /// Runs `work` on one unchanging view of the database.
@@ -132,7 +116,7 @@ impl Database {
         if let Some(open) = self.open_write() {
             return open.run(|db| Ok(work(db))).await?;
         }
-        self.run(Connection::begin_reading, work).await
+        self.run(|db| db.0.begin_reading(), work).await
     }
 
     /// Runs `work` while nobody else writes the same user's data, and commits all of it or nothing.
@@ -145,10 +129,16 @@ impl Database {
         }
         let (lock, writer) = (self.write_lock(), self.writer.clone());
         let outcome = match self.pool.writers.wait_for(&lock).await {
-            Ok(place) => {
-                // The closure holds the place until the commit, even if the caller is dropped.
-                let begin =
-                    move |db: &Connection| db.begin_writing(writer.as_deref(), place.time_left());
+            Ok(permit) => {
+                // The closure holds the permit until the commit, even if the caller is dropped.
+                let pool = self.pool.clone();
+                let begin = move |db: &Connection| {
+                    db.0.begin_writing(writer.as_deref(), permit.time_left())?;
+                    if !pool.backend.is_current(db)? {
+                        return Err(Error::TakenOver);
+                    }
+                    Ok(())
+                };
                 self.run(begin, work).await
             }
             Err(busy) => Err(busy),
@@ -161,10 +151,10 @@ impl Database {
         self.pool.writers.set_timeout(timeout);
     }
 
-    /// Whether a write would succeed. `probe` is run unless the latest writes tell.
+    /// Whether a write would succeed. `probe` is run unless recent writes show that.
     pub(crate) async fn check_writing(&self, probe: fn(&Connection) -> Result<()>) -> Result<()> {
-        match self.pool.writers.verdict() {
-            Some(verdict) => verdict,
+        match self.pool.writers.recent_outcome() {
+            Some(outcome) => outcome,
             None => self.for_user(PROBE.into()).write(probe).await,
         }
     }
@@ -172,34 +162,33 @@ impl Database {
     /// Removes what has been deleted from the files, and says whether that worked. PostgreSQL
     /// reuses dead rows and old logs in its own time.
     pub(crate) async fn erase_deleted(&self) -> bool {
-        match self.pool.source {
-            _ if self.open_write().is_some() => false,
-            Source::Memory => true,
-            Source::Postgres(_) => false,
-            Source::File(_) => {
-                let deadline = Instant::now() + WAIT_FOR_READERS;
-                loop {
-                    match self.try_erasing().await {
-                        // Others write meanwhile, which they could not if SQLite did the waiting.
-                        Ok(false) if Instant::now() < deadline => {
-                            tokio::time::sleep(ERASE_AGAIN_AFTER).await;
-                        }
-                        erased => return erased.unwrap_or(false),
-                    }
+        if self.open_write().is_some() || self.backend().server().is_some() {
+            return false;
+        }
+        if self.backend().path().is_none() {
+            return true;
+        }
+        let deadline = Instant::now() + WAIT_FOR_READERS;
+        loop {
+            match self.try_erasing().await {
+                // Others write meanwhile, which they could not if SQLite did the waiting.
+                Ok(false) if Instant::now() < deadline => {
+                    tokio::time::sleep(ERASE_AGAIN_AFTER).await
                 }
+                erased => return erased.unwrap_or(false),
             }
         }
     }
 
     async fn try_erasing(&self) -> Result<bool> {
-        let _place = self.pool.writers.wait_for(&self.write_lock()).await?;
-        self.run(|_| Ok(()), sqlite::erase_deleted).await
+        let _permit = self.pool.writers.wait_for(&self.write_lock()).await?;
+        self.run(|_| Ok(()), |db| db.0.erase_deleted()).await
     }
 
     /// SQLite has one lock for all writers, and PostgreSQL one for each user.
     fn write_lock(&self) -> Arc<str> {
-        match (&self.pool.source, &self.writer) {
-            (Source::Postgres(_), Some(user)) => user.clone(),
+        match &self.writer {
+            Some(user) if self.backend().server().is_some() => user.clone(),
             _ => Arc::default(),
         }
     }
@@ -210,9 +199,10 @@ impl Database {
         work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let pool = self.pool.clone();
-        let place = pool.places.clone().acquire_owned().await.map_err(stopped)?;
+        let permit = pool.permits.clone().acquire_owned().await;
+        let permit = permit.map_err(Error::database)?;
         off_thread(move || {
-            let _place = place;
+            let _permit = permit;
             let mut loan = Loan {
                 connection: pool.idle().pop(),
                 pool: &pool,
@@ -229,14 +219,6 @@ impl Pool {
     fn idle(&self) -> MutexGuard<'_, Vec<Connection>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
-
-    fn connect(&self) -> Result<Connection> {
-        match &self.source {
-            Source::Memory => Err(Error::Database("the connection was lost".into())),
-            Source::File(path) => sqlite::connect_again(path),
-            Source::Postgres(server) => server.connect(),
-        }
-    }
 }
 
 /// Rolls back and gives the connection back, even if a caller's closure panics.
@@ -250,7 +232,7 @@ impl Loan<'_> {
     fn begin(&mut self, begin: impl Fn(&Connection) -> Result<()>) -> Result<&Connection> {
         match self.connection.as_ref().map(&begin) {
             None | Some(Err(Error::Unreachable { .. })) => {
-                begin(self.connection.insert(self.pool.connect()?))?;
+                begin(self.connection.insert(self.pool.backend.connect()?))?;
             }
             Some(begun) => begun?,
         }
@@ -260,7 +242,10 @@ impl Loan<'_> {
 
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
-        let sound = self.connection.take().filter(|db| db.roll_back().is_ok());
+        let sound = self
+            .connection
+            .take()
+            .filter(|db| db.0.end("ROLLBACK").is_ok());
         self.pool.idle().extend(sound);
     }
 }

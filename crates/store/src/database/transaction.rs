@@ -1,16 +1,15 @@
 //! One write that stays open, and runs the calls that are sent to it.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use tokio::runtime::Handle;
 use tokio::sync::{Mutex, mpsc, oneshot};
 use tokio::task::JoinHandle;
 
-use super::{Connection, Database, stopped};
+use super::connection::Connection;
 use crate::{Error, Result};
 
-type Call = Box<dyn FnOnce(&Connection) -> Result<()> + Send>;
+pub(super) type Call = Box<dyn FnOnce(&Connection) -> Result<()> + Send>;
 
 enum Step {
     Run(Call),
@@ -25,12 +24,15 @@ pub(crate) struct OpenWrite {
     is_committed: AtomicBool,
 }
 
-impl Database {
-    /// The same database, with every call in one new write. Its lock is taken by the first call.
-    pub(crate) fn begin(&self) -> Result<(Self, Arc<OpenWrite>)> {
+impl OpenWrite {
+    /// `write` runs a call inside a write transaction. It is not started until the first call comes.
+    pub(super) fn start<F>(write: impl FnOnce(Call) -> F + Send + 'static) -> Result<Self>
+    where
+        F: Future<Output = Result<()>> + Send,
+    {
         let (steps, mut waiting) = mpsc::unbounded_channel();
-        let outside = self.clone();
-        let write = Handle::try_current().map_err(stopped)?.spawn(async move {
+        let runtime = Handle::try_current().map_err(Error::database)?;
+        let task = runtime.spawn(async move {
             let mut step = waiting.recv().await;
             if !matches!(step, Some(Step::Run(_))) {
                 return end(step);
@@ -42,26 +44,19 @@ impl Database {
                 }
                 end(step)
             };
-            outside.write(serve).await
+            write(Box::new(serve)).await
         });
-        let open = Arc::new(OpenWrite {
+        Ok(Self {
             steps,
-            write: Mutex::new(Some(write)),
+            write: Mutex::new(Some(task)),
             is_committed: AtomicBool::new(false),
-        });
-        let mut inside = self.clone();
-        inside.open_write = Some(open.clone());
-        Ok((inside, open))
+        })
     }
 
-    /// The write that calls go to. After a commit there is none, and they are on their own again.
-    pub(crate) fn open_write(&self) -> Option<&Arc<OpenWrite>> {
-        let is_open = |open: &&Arc<OpenWrite>| !open.is_committed.load(Ordering::Acquire);
-        self.open_write.as_ref().filter(is_open)
+    pub(super) fn is_committed(&self) -> bool {
+        self.is_committed.load(Ordering::Acquire)
     }
-}
 
-impl OpenWrite {
     /// An error of `work` rolls the whole write back.
     pub(super) async fn run<T: Send + 'static>(
         &self,
@@ -90,7 +85,7 @@ impl OpenWrite {
 
     async fn outcome(&self) -> Result<()> {
         let write = self.write.lock().await.take().ok_or_else(rolled_back)?;
-        write.await.map_err(stopped)?
+        write.await.map_err(Error::database)?
     }
 }
 
@@ -102,5 +97,5 @@ fn end(step: Option<Step>) -> Result<()> {
 }
 
 fn rolled_back() -> Error {
-    Error::Database("the transaction was rolled back".into())
+    Error::database("the transaction was rolled back")
 }

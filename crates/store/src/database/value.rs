@@ -1,7 +1,11 @@
 //! Values on their way into a statement and out of a row.
 
-use ctxmem_message::LocalTime;
+use ctxmem_message::{LocalTime, Message};
+use ctxmem_recall::Entry;
 use jiff::Timestamp;
+
+use crate::records::vectors::UnitVector;
+use crate::{Action, Error, Kind, MemoryId, Metadata, Result};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Value<'a> {
@@ -13,12 +17,7 @@ pub(crate) enum Value<'a> {
     Vector(&'a [f32]),
 }
 
-/// A count or limit as a database takes it. `usize::MAX` is a fair way to say "all".
-pub(crate) fn capped(number: usize) -> i64 {
-    i64::try_from(number).unwrap_or(i64::MAX)
-}
-
-/// A time as text of one width, which sorts.
+/// A time as text of a fixed width, so that it sorts.
 pub(crate) fn stamp(time: Timestamp) -> String {
     format!("{time:.9}")
 }
@@ -30,7 +29,7 @@ pub(crate) trait Bind {
 
 /// What a column gives.
 pub(crate) trait Column<'a>: Sized {
-    fn read(value: Value<'a>) -> Option<Self>;
+    fn read(value: Value<'a>) -> Result<Self>;
 }
 
 /// The values of a statement's placeholders.
@@ -49,13 +48,18 @@ macro_rules! bind {
     )*};
 }
 
+// Large numbers saturate: `usize::MAX` is a limit that means "all", and no row has such an id.
 bind! {
     Value<'_>: value => *value;
     bool: flag => Value::Integer(i64::from(*flag));
     u32: number => Value::Integer(i64::from(*number));
     i64: number => Value::Integer(*number);
     u64: number => Value::Integer(i64::try_from(*number).unwrap_or(i64::MAX));
-    usize: number => Value::Integer(capped(*number));
+    usize: number => Value::Integer(i64::try_from(*number).unwrap_or(i64::MAX));
+    MemoryId: id => Value::Integer(i64::try_from(id.get()).unwrap_or(i64::MAX));
+    Kind: kind => Value::Text(kind.into());
+    Action: action => Value::Text(action.into());
+    UnitVector: vector => Value::Vector(vector.as_slice());
     f32: number => Value::Real(f64::from(*number));
     str: text => Value::Text(text);
     String: text => Value::Text(text);
@@ -80,11 +84,12 @@ impl<T: Bind> Bind for Option<T> {
 macro_rules! column {
     ($($kind:ty: $($form:pat => $read:expr),+;)*) => {$(
         impl<'a> Column<'a> for $kind {
-            fn read(value: Value<'a>) -> Option<Self> {
-                match value {
+            fn read(value: Value<'a>) -> Result<Self> {
+                let read = match value {
                     $($form => $read,)+
                     _ => None,
-                }
+                };
+                read.ok_or_else(|| Error::damaged("a column holds the wrong kind of value"))
             }
         }
     )*};
@@ -96,6 +101,7 @@ column! {
     i64: Value::Integer(number) => Some(number);
     u64: Value::Integer(number) => number.try_into().ok();
     usize: Value::Integer(number) => number.try_into().ok();
+    MemoryId: Value::Integer(number) => number.try_into().ok().map(MemoryId::new);
     f32: Value::Real(number) => Some(number as f32);
     // PostgreSQL's text cannot hold a NUL, so there the user's words are bytes.
     &'a str: Value::Text(text) => Some(text), Value::Bytes(bytes) => str::from_utf8(bytes).ok();
@@ -104,18 +110,39 @@ column! {
     u128: Value::Bytes(bytes) => bytes.try_into().ok().map(u128::from_be_bytes);
     Timestamp: Value::Text(text) => text.parse().ok();
     LocalTime: Value::Text(text) => text.parse().ok();
+    Kind: Value::Text(text) => text.parse().ok();
+    Action: Value::Text(text) => text.parse().ok();
 }
 
 impl Column<'_> for String {
-    fn read(value: Value<'_>) -> Option<Self> {
+    fn read(value: Value<'_>) -> Result<Self> {
         <&str>::read(value).map(str::to_owned)
     }
 }
 
+impl Column<'_> for Message {
+    fn read(value: Value<'_>) -> Result<Self> {
+        serde_json::from_str(<&str>::read(value)?)
+            .map_err(|cause| Error::damaged(format_args!("a message cannot be read: {cause}")))
+    }
+}
+
+impl Column<'_> for Metadata {
+    fn read(value: Value<'_>) -> Result<Self> {
+        serde_json::from_str(<&str>::read(value)?).map_err(Error::damaged)
+    }
+}
+
+impl Column<'_> for Entry {
+    fn read(value: Value<'_>) -> Result<Self> {
+        Self::from_bytes(<&[u8]>::read(value)?).map_err(Error::damaged)
+    }
+}
+
 impl<'a, T: Column<'a>> Column<'a> for Option<T> {
-    fn read(value: Value<'a>) -> Option<Self> {
+    fn read(value: Value<'a>) -> Result<Self> {
         match value {
-            Value::Null => Some(None),
+            Value::Null => Ok(None),
             value => T::read(value).map(Some),
         }
     }

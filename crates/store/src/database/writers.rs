@@ -1,4 +1,4 @@
-//! The order in which this process's writers go, how long they wait, and how they have fared.
+//! Queues for this process's writers, with their timeouts and recent outcomes.
 
 use std::collections::HashMap;
 use std::pin::pin;
@@ -10,7 +10,7 @@ use tokio::sync::OwnedMutexGuard;
 use crate::{Error, Result};
 
 pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-/// Once one writer has waited in vain, the next wait only this long, until one gets through.
+/// After a writer times out, later ones fail this quickly, until one succeeds.
 const STALLED_TIMEOUT: Duration = Duration::from_millis(250);
 const STALL_COUNTS_FOR: Duration = Duration::from_secs(30);
 /// A write that succeeded proves for this long that others would.
@@ -30,19 +30,19 @@ struct State {
     timeout: Option<Duration>,
     /// Each lock's queue, and when a write last got through it.
     queues: HashMap<Arc<str>, (Weak<Queue>, Instant)>,
-    /// When a writer last waited in vain for each lock.
+    /// When a writer last timed out on each lock.
     stalled: HashMap<Arc<str>, Instant>,
     last_success: Option<Instant>,
     last_disk_failure: Option<(Instant, String)>,
 }
 
-/// The head of a queue.
-pub(super) struct Place {
-    _held: OwnedMutexGuard<()>,
+/// Held by the writer at the head of a queue.
+pub(super) struct Permit {
+    _guard: OwnedMutexGuard<()>,
     deadline: Instant,
 }
 
-impl Place {
+impl Permit {
     /// How much longer its writer may wait for another process.
     pub(super) fn time_left(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())
@@ -55,11 +55,11 @@ impl Writers {
     }
 
     /// The timeout counts from the last write that got through: a long queue that moves is load,
-    /// not a stall. It is waited in for up to the default timeout.
-    pub(super) async fn wait_for(&self, lock: &Arc<str>) -> Result<Place> {
+    /// not a stall. Even so, nobody waits longer than the default timeout.
+    pub(super) async fn wait_for(&self, lock: &Arc<str>) -> Result<Permit> {
         let (queue, arrived) = (self.state().queue(lock), Instant::now());
         let deadline = || self.state().deadline(lock, arrived);
-        let _held = match queue.clone().try_lock_owned() {
+        let _guard = match queue.clone().try_lock_owned() {
             Ok(held) => held,
             Err(_) => {
                 let mut next = pin!(queue.lock_owned());
@@ -72,8 +72,8 @@ impl Writers {
                 }
             }
         };
-        Ok(Place {
-            _held,
+        Ok(Permit {
+            _guard,
             deadline: deadline(),
         })
     }
@@ -98,8 +98,8 @@ impl Writers {
         }
     }
 
-    /// Whether the database can be written, if the latest writes tell.
-    pub(super) fn verdict(&self) -> Option<Result<()>> {
+    /// Whether the database can be written, if recent writes show that.
+    pub(super) fn recent_outcome(&self) -> Option<Result<()>> {
         let state = self.state();
         if let Some((at, cause)) = &state.last_disk_failure
             && at.elapsed() < DISK_FAILURE_COUNTS_FOR
@@ -155,7 +155,7 @@ mod tests {
         let timeouts = || ["ada", "bo"].map(|lock| writers.state().timeout(lock));
         writers.record::<()>("ada".into(), &Err(Error::Busy));
         assert_eq!(timeouts(), [STALLED_TIMEOUT, DEFAULT_TIMEOUT]);
-        assert!(writers.verdict().is_none());
+        assert!(writers.recent_outcome().is_none());
         writers.record("ada".into(), &Ok(()));
         assert_eq!(timeouts(), [DEFAULT_TIMEOUT; 2]);
     }
@@ -180,6 +180,9 @@ mod tests {
         let writers = Writers::default();
         writers.record::<()>("".into(), &Err(Error::Disk("full".into())));
         writers.record("".into(), &Ok(()));
-        assert!(matches!(writers.verdict(), Some(Err(Error::Disk(_)))));
+        assert!(matches!(
+            writers.recent_outcome(),
+            Some(Err(Error::Disk(_)))
+        ));
     }
 }

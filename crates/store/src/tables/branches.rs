@@ -4,30 +4,77 @@ use std::collections::HashSet;
 
 use ctxmem_recall::pages::PAGE;
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::artifacts;
 use super::conversations::{self, Head, Key};
 use super::timeline;
 use super::users::{self, Owner};
-use crate::database::{Connection, stamp};
+use crate::database::{Connection, Row, from_row, stamp};
 use crate::{Checkpoint, Error, Result, names};
 
-/// How far a conversation had come.
-struct Point {
-    last_checkpoint: u64,
-    length: usize,
-    last_artifact: u64,
-    last_memory: u64,
-    fresh_start: usize,
-    state: String,
+pub(super) const CHECKPOINTS: &str = "
+    SELECT sequence, name, created, length, last_artifact, last_memory, fresh_start, state
+    FROM checkpoints WHERE conversation = ?1";
+
+/// How far a conversation had come. Exports hold it in this form.
+#[derive(Serialize, Deserialize)]
+pub(super) struct CheckpointRow {
+    /// Its number in the conversation. A fork gets the checkpoints up to this one.
+    pub sequence: u64,
+    pub name: String,
+    pub created: Timestamp,
+    pub length: usize,
+    pub last_artifact: u64,
+    pub last_memory: u64,
+    pub fresh_start: usize,
+    pub state: String,
 }
 
-impl Point {
+impl From<CheckpointRow> for Checkpoint {
+    fn from(row: CheckpointRow) -> Self {
+        Self {
+            name: row.name,
+            messages: row.length,
+            state: row.state,
+            fresh_start: row.fresh_start,
+            created: row.created,
+        }
+    }
+}
+
+impl CheckpointRow {
+    pub(super) fn read(row: &Row<'_>) -> Result<Self> {
+        Ok(from_row!(row => Self {
+            sequence, name, created, length, last_artifact, last_memory, fresh_start, state
+        }))
+    }
+
+    pub(super) fn insert(&self, db: &Connection, id: u64) -> Result<()> {
+        db.run(
+            "INSERT INTO checkpoints VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+            (
+                id,
+                self.sequence,
+                &self.name,
+                stamp(self.created),
+                self.length,
+                self.last_artifact,
+                self.last_memory,
+                self.fresh_start,
+                &self.state,
+            ),
+        )
+    }
+
+    /// The present state, with no name and the number of the last checkpoint.
     fn now(db: &Connection, head: &Head) -> Result<Self> {
         let info = conversations::info(db, head)?;
         let sql = "SELECT coalesce(max(sequence), 0) FROM checkpoints WHERE conversation = ?1";
         Ok(Self {
-            last_checkpoint: db.value(sql, [head.id])?,
+            sequence: db.value(sql, [head.id])?,
+            name: String::new(),
+            created: Timestamp::now(),
             length: head.length,
             last_artifact: artifacts::last_sequence(db, head)?,
             last_memory: users::last_memory(db, head.owner)?,
@@ -36,22 +83,9 @@ impl Point {
         })
     }
 
-    fn find(db: &Connection, head: &Head, checkpoint: &str) -> Result<Option<Self>> {
-        db.first(
-            "SELECT sequence, length, last_artifact, last_memory, fresh_start, state
-             FROM checkpoints WHERE conversation = ?1 AND name = ?2",
-            (head.id, checkpoint),
-            |row| {
-                Ok(Self {
-                    last_checkpoint: row.get(0)?,
-                    length: row.get(1)?,
-                    last_artifact: row.get(2)?,
-                    last_memory: row.get(3)?,
-                    fresh_start: row.get(4)?,
-                    state: row.get(5)?,
-                })
-            },
-        )
+    fn find(db: &Connection, head: &Head, name: &str) -> Result<Option<Self>> {
+        let sql = format!("{CHECKPOINTS} AND name = ?2");
+        db.first(&sql, (head.id, name), Self::read)
     }
 
     fn at(db: &Connection, head: &Head, checkpoint: &str) -> Result<Self> {
@@ -61,7 +95,7 @@ impl Point {
 
     fn fork(&self, db: &Connection, parent: &Head, name: Option<String>) -> Result<Key> {
         let fork = conversations::create(db, parent.owner, name)?;
-        db.run_script(include_str!("fork.sql"), &self.numbers(parent, &fork))?;
+        db.run_script(include_str!("sql/fork.sql"), &self.numbers(parent, &fork))?;
         conversations::set_state(db, fork.id, &self.state, Some(self.fresh_start))?;
         timeline::copy(db, parent, fork.id, self.length)?;
         Ok(fork)
@@ -71,7 +105,7 @@ impl Point {
         let set_aside = numbered_name(db, head.owner, &head.name)?;
         conversations::rename(db, head, &set_aside)?;
         let fork = self.fork(db, head, Some(head.name.clone()))?;
-        db.run_script(include_str!("go_back.sql"), &self.numbers(head, &fork))?;
+        db.run_script(include_str!("sql/go_back.sql"), &self.numbers(head, &fork))?;
         Ok((fork, set_aside))
     }
 
@@ -81,7 +115,7 @@ impl Point {
             (":fork", fork.id),
             (":length", self.length as u64),
             (":pages", (self.length / PAGE) as u64),
-            (":last_checkpoint", self.last_checkpoint),
+            (":last_checkpoint", self.sequence),
             (":last_artifact", self.last_artifact),
             (":last_memory", self.last_memory),
         ]
@@ -89,49 +123,21 @@ impl Point {
 }
 
 pub(crate) fn checkpoint(db: &Connection, head: &Head, name: Option<String>) -> Result<Checkpoint> {
-    let point = Point::now(db, head)?;
-    let is_taken = |name: &str| Ok(Point::find(db, head, name)?.is_some());
-    let name = match name {
+    let mut point = CheckpointRow::now(db, head)?;
+    let is_taken = |name: &str| Ok(CheckpointRow::find(db, head, name)?.is_some());
+    point.name = match name {
         Some(name) if is_taken(&name)? => return Err(Error::CheckpointExists(name)),
         Some(name) => name,
-        None => names::first_free(|n| (point.last_checkpoint + n as u64).to_string(), is_taken)?,
+        None => names::first_free(|n| (point.sequence + n as u64).to_string(), is_taken)?,
     };
-    let created = Timestamp::now();
-    db.run(
-        "INSERT INTO checkpoints VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
-        (
-            head.id,
-            point.last_checkpoint + 1,
-            &name,
-            stamp(created),
-            point.length,
-            point.last_artifact,
-            point.last_memory,
-            point.fresh_start,
-            &point.state,
-        ),
-    )?;
-    Ok(Checkpoint {
-        name,
-        messages: point.length,
-        state: point.state,
-        fresh_start: point.fresh_start,
-        created,
-    })
+    point.sequence += 1;
+    point.insert(db, head.id)?;
+    Ok(point.into())
 }
 
 pub(crate) fn checkpoints(db: &Connection, head: &Head) -> Result<Vec<Checkpoint>> {
-    let sql = "SELECT name, length, created, state, fresh_start FROM checkpoints
-        WHERE conversation = ?1 ORDER BY sequence";
-    db.all(sql, [head.id], |row| {
-        Ok(Checkpoint {
-            name: row.get(0)?,
-            messages: row.get(1)?,
-            created: row.get(2)?,
-            state: row.get(3)?,
-            fresh_start: row.get(4)?,
-        })
-    })
+    let sql = format!("{CHECKPOINTS} ORDER BY sequence");
+    db.all(&sql, [head.id], |row| Ok(CheckpointRow::read(row)?.into()))
 }
 
 pub(crate) fn fork(
@@ -141,29 +147,25 @@ pub(crate) fn fork(
     name: Option<String>,
 ) -> Result<Key> {
     let point = match checkpoint {
-        Some(checkpoint) => Point::at(db, head, checkpoint)?,
-        None => Point::now(db, head)?,
+        Some(checkpoint) => CheckpointRow::at(db, head, checkpoint)?,
+        None => CheckpointRow::now(db, head)?,
     };
     point.fork(db, head, name)
 }
 
 /// The fork, and the name under which its parent was set aside.
 pub(crate) fn go_back(db: &Connection, head: &Head, checkpoint: &str) -> Result<(Key, String)> {
-    Point::at(db, head, checkpoint)?.go_back(db, head)
+    CheckpointRow::at(db, head, checkpoint)?.go_back(db, head)
 }
 
-/// An empty branch of `of`.
+/// Creates an empty branch of `of`, or of its trunk if `of` is a branch itself.
 pub(super) fn create(db: &Connection, of: &Head, name: String) -> Result<Key> {
     let branch = conversations::create(db, of.owner, Some(name))?;
-    mark(db, &branch, of).map(|()| branch)
-}
-
-/// Makes `branch` a branch of `of`, or of what that is a branch of.
-fn mark(db: &Connection, branch: &Key, of: &Head) -> Result<()> {
     let sql = "UPDATE conversations
         SET branch_of = (SELECT coalesce(branch_of, id) FROM conversations WHERE id = ?2)
         WHERE id = ?1";
-    db.run(sql, (branch.id, of.id)).map(drop)
+    db.run(sql, (branch.id, of.id))?;
+    Ok(branch)
 }
 
 /// Gives a conversation the user's own name for it. Under a new name, a branch is one no longer.
@@ -175,48 +177,37 @@ pub(crate) fn rename(db: &Connection, head: &Head, name: &str) -> Result<Key> {
     conversations::rename(db, head, name)
 }
 
-/// A conversation, its branches and theirs, newest first.
-pub(super) fn family(db: &Connection, head: &Head) -> Result<Vec<Key>> {
-    db.all(
-        "WITH RECURSIVE family (id) AS (
-             SELECT CAST(?1 AS BIGINT) UNION
-             SELECT conversations.id FROM family JOIN conversations ON branch_of = family.id
-         ) SELECT id, name FROM family JOIN conversations USING (id) ORDER BY id DESC",
-        [head.id],
-        |row| {
-            let (id, name) = (row.get(0)?, row.get::<&str>(1)?.into());
-            Ok(Key { id, name })
-        },
-    )
+/// The ids of a conversation, its branches and theirs, newest first.
+pub(super) fn family(db: &Connection, head: &Head) -> Result<Vec<u64>> {
+    db.column(include_str!("sql/family.sql"), [head.id])
 }
 
-/// The branches that hold words which the user took back. The other kind is a history that only
-/// came under a name that was taken, and it is forked neither from nor into another.
+/// The branches that were left behind by going back. A branch that was made only because its name
+/// was taken is not among them: it is neither a fork nor the parent of one.
 pub(crate) fn abandoned(db: &Connection, owner: Owner) -> Result<HashSet<u64>> {
     let sql = "SELECT id FROM conversations AS own WHERE owner = ?1 AND branch_of IS NOT NULL
         AND (forked_from IS NOT NULL OR EXISTS (SELECT 1 FROM conversations WHERE forked_from = own.id))";
     Ok(db.column(sql, [owner])?.into_iter().collect())
 }
 
-/// Before a branch is deleted, links what went back from it to what it went back from, which so
-/// stays [`abandoned`].
+/// Before a branch is deleted, links its forks to its parent, so that the parent still counts as
+/// [`abandoned`].
 pub(super) fn unlink(db: &Connection, head: &Head) -> Result<()> {
     db.run(
         "UPDATE conversations SET forked_from = gone.forked_from FROM conversations AS gone
          WHERE gone.id = ?1 AND conversations.forked_from = ?1
            AND gone.branch_of IN (conversations.id, conversations.branch_of)",
         [head.id],
-    )?;
-    Ok(())
+    )
 }
 
 /// Goes back to the first `length` messages, and keeps the state and what was put aside.
 pub(super) fn go_back_to(db: &Connection, head: &Head, length: usize) -> Result<Key> {
-    let now = Point::now(db, head)?;
+    let now = CheckpointRow::now(db, head)?;
     let sql = "SELECT coalesce(max(sequence), 0) FROM checkpoints
         WHERE conversation = ?1 AND length <= ?2";
-    let point = Point {
-        last_checkpoint: db.value(sql, (head.id, length))?,
+    let point = CheckpointRow {
+        sequence: db.value(sql, (head.id, length))?,
         fresh_start: now.fresh_start.min(length),
         length,
         ..now
@@ -236,11 +227,11 @@ pub(super) fn numbered_name(db: &Connection, owner: Owner, name: &str) -> Result
     }
     while taken + 1 < free {
         let middle = taken.midpoint(free);
-        *(if is_taken(middle)? {
-            &mut taken
+        if is_taken(middle)? {
+            taken = middle;
         } else {
-            &mut free
-        }) = middle;
+            free = middle;
+        }
     }
     Ok(names::numbered(name, free))
 }

@@ -5,21 +5,15 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::resent::PRIVATE_LABEL;
-use super::unlearn::{self, Unlearned};
+use super::labels;
 use super::users::Owner;
-use super::{receipts, timeline};
-use crate::database::{Connection, Row, capped, missing_row, stamp};
-use crate::{ConversationInfo, Error, MemoryId, Result, names};
+use crate::database::{Connection, Row, from_row, missing_row, stamp};
+use crate::{ConversationInfo, Error, Result, names};
 
 const HEAD: &str = "SELECT id, owner, name, length, revision, title_position FROM conversations";
-const INFO: &str = "
-    SELECT own.name, own.title, own.length, own.tokens, own.created, own.updated, own.revision,
-           own.state, own.fresh_start, own.project, parent.name, trunk.name
-    FROM conversations AS own LEFT JOIN conversations AS parent ON parent.id = own.forked_from
-    LEFT JOIN conversations AS trunk ON trunk.id = own.branch_of";
+const INFO: &str = include_str!("sql/conversation_info.sql");
 
-/// What a handle holds. The name is for messages only.
+/// Identifies a conversation. The name is used only in error messages.
 #[derive(Clone, Debug)]
 pub(crate) struct Key {
     pub(crate) id: u64,
@@ -39,14 +33,9 @@ pub(crate) struct Head {
 
 impl Head {
     fn read(row: &Row<'_>) -> Result<Self> {
-        Ok(Self {
-            id: row.get(0)?,
-            owner: row.get(1)?,
-            name: row.get(2)?,
-            length: row.get(3)?,
-            revision: row.get(4)?,
-            title_position: row.get(5)?,
-        })
+        Ok(from_row!(row => Self {
+            id, owner, name, length, revision, title_position
+        }))
     }
 
     pub(super) fn key(&self) -> Key {
@@ -74,6 +63,12 @@ pub(crate) fn head(db: &Connection, key: &Key) -> Result<Head> {
     head.ok_or_else(|| Error::NoSuchConversation(key.name.to_string()))
 }
 
+/// The conversation with an id that this transaction has just read.
+pub(super) fn by_id(db: &Connection, id: u64) -> Result<Head> {
+    let name = "".into();
+    head(db, &Key { id, name })
+}
+
 /// All of a user's conversations, oldest first.
 pub(super) fn heads(db: &Connection, owner: Owner) -> Result<Vec<Head>> {
     db.all(
@@ -90,7 +85,7 @@ pub(super) fn own_heads(db: &Connection, owner: Owner) -> Result<Vec<Head>> {
              (SELECT 1 FROM labels WHERE conversation = id AND labels.name = ?2)
          ORDER BY id"
     );
-    db.all(&sql, (owner, PRIVATE_LABEL), Head::read)
+    db.all(&sql, (owner, labels::PRIVATE), Head::read)
 }
 
 pub(crate) fn find(db: &Connection, owner: Owner, name: &str) -> Result<Option<u64>> {
@@ -133,24 +128,14 @@ pub(crate) fn list(
 ) -> Result<Vec<ConversationInfo>> {
     let order = "ORDER BY own.updated DESC, own.id DESC";
     let sql = format!("{INFO} WHERE own.owner = ?1 {order} LIMIT ?2 OFFSET ?3");
-    db.all(&sql, (owner, capped(limit), capped(offset)), read_info)
+    db.all(&sql, (owner, limit, offset), read_info)
 }
 
 fn read_info(row: &Row<'_>) -> Result<ConversationInfo> {
-    Ok(ConversationInfo {
-        name: row.get(0)?,
-        title: row.get(1)?,
-        messages: row.get(2)?,
-        tokens: row.get(3)?,
-        created: row.get(4)?,
-        updated: row.get(5)?,
-        revision: row.get(6)?,
-        state: row.get(7)?,
-        fresh_start: row.get(8)?,
-        project: row.get(9)?,
-        forked_from: row.get(10)?,
-        branch_of: row.get(11)?,
-    })
+    Ok(from_row!(row => ConversationInfo {
+        name, title, messages, tokens, created, updated, revision, state,
+        fresh_start, project, forked_from, branch_of
+    }))
 }
 
 pub(crate) fn set_state(
@@ -163,16 +148,14 @@ pub(crate) fn set_state(
         "UPDATE conversations SET state = ?2, fresh_start = coalesce(?3, fresh_start), updated = ?4
          WHERE id = ?1",
         (id, state, fresh_start, stamp(Timestamp::now())),
-    )?;
-    Ok(())
+    )
 }
 
 pub(crate) fn set_project(db: &Connection, head: &Head, project: Option<String>) -> Result<()> {
     db.run(
         "UPDATE conversations SET project = ?2 WHERE id = ?1",
         (head.id, project),
-    )?;
-    Ok(())
+    )
 }
 
 pub(super) fn rename(db: &Connection, head: &Head, name: &str) -> Result<Key> {
@@ -186,26 +169,11 @@ pub(super) fn rename(db: &Connection, head: &Head, name: &str) -> Result<Key> {
     named(db, head.owner, name)
 }
 
-pub(crate) fn label(db: &Connection, head: &Head, name: &str) -> Result<Option<String>> {
-    let sql = "SELECT value FROM labels WHERE conversation = ?1 AND name = ?2";
-    db.optional(sql, (head.id, name))
-}
-
-pub(crate) fn set_label(db: &Connection, head: &Head, name: &str, value: &str) -> Result<()> {
-    db.run(
-        "INSERT INTO labels VALUES (?1, ?2, ?3)
-         ON CONFLICT (conversation, name) DO UPDATE SET value = ?3",
-        (head.id, name, value),
-    )?;
-    Ok(())
-}
-
 pub(super) fn set_title(db: &Connection, head: &Head, position: usize, title: &str) -> Result<()> {
     db.run(
         "UPDATE conversations SET title = ?2, title_position = ?3 WHERE id = ?1",
         (head.id, title, position),
-    )?;
-    Ok(())
+    )
 }
 
 /// Records that an existing message has changed.
@@ -214,18 +182,5 @@ pub(super) fn raise_revision(db: &Connection, id: u64) -> Result<()> {
         "UPDATE conversations SET revision = revision + 1 WHERE id = ?1",
         [id],
     )?;
-    db.run("DELETE FROM snapshots WHERE conversation = ?1", [id])?;
-    Ok(())
-}
-
-/// Deletes one conversation, the memories scoped to it, and what was learned only from it.
-pub(crate) fn delete(db: &Connection, head: &Head) -> Result<Unlearned> {
-    let mut unlearned = unlearn::messages(db, head, 0..usize::MAX)?;
-    let sql = "SELECT id FROM memories WHERE conversation = ?1";
-    let scoped = db.all(sql, [head.id], |row| Ok(MemoryId::new(row.get(0)?)))?;
-    unlearned.extend(unlearn::memories(db, head.owner, scoped)?);
-    timeline::remove(db, head, 0..usize::MAX)?;
-    receipts::delete_drawing_on(db, head)?;
-    db.run("DELETE FROM conversations WHERE id = ?1", [head.id])?;
-    Ok(unlearned)
+    db.run("DELETE FROM snapshots WHERE conversation = ?1", [id])
 }

@@ -1,18 +1,16 @@
 //! Taking text out of everything that a user has stored.
 
-use ctxmem_message::Message;
 use ctxmem_text::Analyzer;
-use jiff::Timestamp;
 
 use super::conversations::{self, Head};
-use super::forget_scan::{Scan, Scanned};
+use super::forget_scan::{Scan, Scanned, changes};
 use super::users::Owner;
-use super::{index, log, memories, message_vectors, replies, timeline};
-use crate::database::{Connection, stamp};
-use crate::forgetting::{RewriteText, Rewritten};
+use super::{log, memories, messages, replies, tombstones};
+use crate::database::Connection;
 use crate::limits::{self, ARTIFACT_BYTES, DESCRIPTION_BYTES, STATE_BYTES};
-use crate::prepared::{self, Prepared};
-use crate::{Forgetting, Forgotten, Result, Tombstone, Tombstones};
+use crate::records::forgetting::RewriteText;
+use crate::records::prepared;
+use crate::{Forgetting, Forgotten, Result, Tombstone};
 
 pub(crate) fn forget(
     db: &Connection,
@@ -24,26 +22,15 @@ pub(crate) fn forget(
         memories: memories::write::delete(db, owner, forgetting.ids.iter().copied())?,
         ..Forgotten::default()
     };
-    for hash in &forgetting.tombstones {
-        db.run(
-            "INSERT INTO tombstones VALUES (?1, ?2, ?3, ?4)
-             ON CONFLICT (owner, hash) DO UPDATE SET at = greatest(tombstones.at, ?3)",
-            (
-                owner,
-                hash.to_be_bytes(),
-                stamp(forgetting.now),
-                Tombstone::VERSION,
-            ),
-        )?;
+    let (version, at) = (Tombstone::VERSION, forgetting.now);
+    for &hash in &forgetting.tombstones {
+        tombstones::put(db, owner, hash, Tombstone { version, at })?;
     }
     // A receipt quotes memories as well as its own conversation.
     db.run("DELETE FROM receipts WHERE owner = ?1", [owner])?;
+    let count = |done: &Forgotten| done.messages.len() + done.states + done.artifacts;
     for head in conversations::heads(db, owner)? {
-        let before = (
-            forgotten.messages.len(),
-            forgotten.states,
-            forgotten.artifacts,
-        );
+        let before = count(&forgotten);
         let scanned = scan.take(db, &head)?;
         let clean_artifacts = scanned.clean_artifacts;
         if forgetting.reads_messages() {
@@ -60,14 +47,8 @@ pub(crate) fn forget(
         if let Some(rewrite) = &forgetting.artifacts {
             forgotten.artifacts += rewrite_artifacts(db, &head, clean_artifacts, &**rewrite)?;
         }
-        // A snapshot or a summary may quote any of the three.
-        if before
-            != (
-                forgotten.messages.len(),
-                forgotten.states,
-                forgotten.artifacts,
-            )
-        {
+        // A snapshot or a summary may quote a message, a state or an artifact.
+        if count(&forgotten) > before {
             invalidate(db, head.id)?;
         } else if !forgotten.memories.is_empty() {
             // A turn in flight there may hold one of the memories, and is yet to write its receipt.
@@ -82,31 +63,6 @@ fn invalidate(db: &Connection, id: u64) -> Result<()> {
     conversations::raise_revision(db, id)
 }
 
-/// What becomes of the messages from position `first` on.
-pub(super) fn changes(
-    db: &Connection,
-    head: &Head,
-    first: usize,
-    forgetting: &Forgetting,
-) -> Result<Vec<(usize, Rewritten)>> {
-    let mut changes = Vec::new();
-    db.each(
-        "SELECT position, messages.json, originals.json
-         FROM messages LEFT JOIN originals USING (conversation, position)
-         WHERE conversation = ?1 AND position >= ?2 ORDER BY position",
-        (head.id, first),
-        |row| {
-            let (at, visible) = (row.get(0)?, log::decode(row, 1)?);
-            let original = row.get::<Option<String>>(2)?;
-            let original = original.as_deref().map(prepared::decode).transpose()?;
-            let rewritten = forgetting.rewrite(&head.name, at, visible, original);
-            changes.extend(rewritten.map(|rewritten| (at, rewritten)));
-            Ok(())
-        },
-    )?;
-    Ok(changes)
-}
-
 fn rewrite_messages(
     db: &Connection,
     head: &Head,
@@ -116,10 +72,9 @@ fn rewrite_messages(
     let later = changes(db, head, scanned.length, forgetting)?;
     let (mut analyzer, mut changed) = (Analyzer::default(), Vec::new());
     for (at, rewritten) in scanned.changes.into_iter().chain(later) {
-        replace(db, head, at, rewritten.visible, &mut analyzer)?;
-        let sql = "UPDATE messages SET hidden = TRUE WHERE conversation = ?1 AND position = ?2";
-        db.run(sql, (head.id, at))?;
-        log::set_original(db, head, at, rewritten.original)?;
+        log::replace(db, head, at, rewritten.visible, &mut analyzer)?;
+        messages::set_hidden(db, head.id, at, true)?;
+        messages::set_original(db, head, at, rewritten.original)?;
         changed.push(at);
     }
     Ok(changed)
@@ -131,7 +86,7 @@ fn rewrite_replaced(db: &Connection, head: &Head, forgetting: &Forgetting) -> Re
     let sql = "SELECT fingerprint, position, json FROM replaced_messages WHERE conversation = ?1";
     db.each(sql, [head.id], |row| {
         let (fingerprint, at) = (row.get::<Vec<u8>>(0)?, row.get::<usize>(1)?);
-        if let Some(new) = forgetting.rewrite(&head.name, at, log::decode(row, 2)?, None) {
+        if let Some(new) = forgetting.rewrite(&head.name, at, row.get(2)?, None) {
             changes.push((at, fingerprint, prepared::encode(&new.visible)?));
         }
         Ok(())
@@ -146,38 +101,6 @@ fn rewrite_replaced(db: &Connection, head: &Head, forgetting: &Forgetting) -> Re
         invalidate(db, head.id)?;
     }
     Ok(())
-}
-
-pub(super) fn replace(
-    db: &Connection,
-    head: &Head,
-    at: usize,
-    message: Message,
-    analyzer: &mut Analyzer,
-) -> Result<()> {
-    let row = Prepared::new(message, analyzer)?;
-    db.run(
-        "UPDATE conversations SET tokens = tokens + ?3
-             - (SELECT tokens FROM messages WHERE conversation = ?1 AND position = ?2)
-         WHERE id = ?1",
-        (head.id, at, row.tokens),
-    )?;
-    db.run(
-        "UPDATE messages SET tokens = ?3, json = ?4 WHERE conversation = ?1 AND position = ?2",
-        (head.id, at, row.tokens, &row.json),
-    )?;
-    if head.title_position == Some(at) {
-        conversations::set_title(
-            db,
-            head,
-            at,
-            &prepared::title(&row.message).unwrap_or_default(),
-        )?;
-    }
-    timeline::replace(db, head, at, || {
-        index::replace_entry(db, head, at, &row.entry)
-    })?;
-    message_vectors::remove(db, head, at)
 }
 
 fn rewrite_states(db: &Connection, head: &Head, rewrite: &RewriteText) -> Result<usize> {
@@ -195,7 +118,7 @@ fn rewrite_states(db: &Connection, head: &Head, rewrite: &RewriteText) -> Result
         })?;
         for (row, state) in states.into_iter().filter(|(_, state)| state.is_some()) {
             let sql = format!("UPDATE {table} SET state = ?3 WHERE {own} AND {key} = ?2");
-            changed += db.run(&sql, (head.id, row, state))?;
+            changed += db.run_counting(&sql, (head.id, row, state))?;
         }
     }
     Ok(changed)
@@ -223,7 +146,7 @@ fn rewrite_artifacts(
             .as_ref()
             .map(|text| (text.lines().count(), text.len()))
             .unzip();
-        changed += db.run(
+        changed += db.run_counting(
             "UPDATE artifacts
              SET description = coalesce(?3, description), content = coalesce(?4, content),
                  lines = coalesce(?5, lines), bytes = coalesce(?6, bytes)
@@ -236,11 +159,9 @@ fn rewrite_artifacts(
 
 fn rewritten(rewrite: &RewriteText, text: &str, limit: usize) -> Result<Option<String>> {
     let new = rewrite(text).filter(|new| new != text);
-    limits::check_bytes(
-        "a rewritten text",
-        new.as_ref().map_or(0, String::len),
-        limit,
-    )?;
+    if let Some(new) = &new {
+        limits::check_bytes("a rewritten text", new.len(), limit)?;
+    }
     Ok(new)
 }
 
@@ -250,23 +171,9 @@ pub(crate) fn purge_hidden(db: &Connection, owner: Owner) -> Result<Forgotten> {
         let sql = "SELECT position FROM originals WHERE conversation = ?1 ORDER BY position";
         let hidden = db.all(sql, [head.id], |row| Ok((head.name.clone(), row.get(0)?)))?;
         forgotten.messages.extend(hidden);
-        if db.run("DELETE FROM originals WHERE conversation = ?1", [head.id])? > 0 {
+        if db.run_counting("DELETE FROM originals WHERE conversation = ?1", [head.id])? > 0 {
             invalidate(db, head.id)?;
         }
     }
     Ok(forgotten)
-}
-
-pub(crate) fn tombstones(db: &Connection, owner: Owner) -> Result<Tombstones> {
-    let sql = "SELECT hash, version, at FROM tombstones WHERE owner = ?1";
-    let all = db.all(sql, [owner], |row| {
-        let (version, at) = (row.get(1)?, row.get(2)?);
-        Ok((row.get(0)?, Tombstone { version, at }))
-    })?;
-    Ok(all.into_iter().collect())
-}
-
-pub(crate) fn forgotten_at(db: &Connection, owner: Owner, hash: u128) -> Result<Option<Timestamp>> {
-    let sql = "SELECT at FROM tombstones WHERE owner = ?1 AND hash = ?2";
-    db.first(sql, (owner, hash.to_be_bytes()), |row| row.get(0))
 }

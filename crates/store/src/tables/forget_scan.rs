@@ -4,11 +4,10 @@
 use std::collections::HashMap;
 
 use super::conversations::{self, Head};
-use super::forget;
-use super::resent::OPENING_LABEL;
+use super::labels;
 use super::users::Owner;
 use crate::database::Connection;
-use crate::forgetting::Rewritten;
+use crate::records::forgetting::Rewritten;
 use crate::{Forgetting, Result};
 
 /// What was found in each conversation, by its id.
@@ -32,12 +31,12 @@ impl Scan {
         for head in conversations::heads(db, owner)? {
             let mut scanned = Scanned {
                 revision: head.revision,
-                opening: conversations::label(db, &head, OPENING_LABEL)?,
+                opening: labels::get(db, head.id, labels::OPENING)?,
                 length: head.length,
                 ..Scanned::default()
             };
             if forgetting.reads_messages() {
-                scanned.changes = forget::changes(db, &head, 0, forgetting)?;
+                scanned.changes = changes(db, &head, 0, forgetting)?;
             }
             if let Some(rewrite) = &forgetting.artifacts {
                 let sql = "SELECT sequence, description, content FROM artifacts
@@ -55,12 +54,35 @@ impl Scan {
         Ok(Self(all))
     }
 
-    /// What still holds of a conversation: nothing, if it has done more than grow since.
+    /// The scan of a conversation. It is empty if anything but appending has happened since.
     pub(super) fn take(&mut self, db: &Connection, head: &Head) -> Result<Scanned> {
-        let opening = conversations::label(db, head, OPENING_LABEL)?;
+        let opening = labels::get(db, head.id, labels::OPENING)?;
         let holds = |then: &Scanned| {
             then.revision == head.revision && then.opening == opening && then.length <= head.length
         };
         Ok(self.0.remove(&head.id).filter(holds).unwrap_or_default())
     }
+}
+
+/// What becomes of the messages from position `first` on.
+pub(super) fn changes(
+    db: &Connection,
+    head: &Head,
+    first: usize,
+    forgetting: &Forgetting,
+) -> Result<Vec<(usize, Rewritten)>> {
+    let mut changes = Vec::new();
+    db.each(
+        "SELECT position, messages.json, originals.json
+         FROM messages LEFT JOIN originals USING (conversation, position)
+         WHERE conversation = ?1 AND position >= ?2 ORDER BY position",
+        (head.id, first),
+        |row| {
+            let at = row.get(0)?;
+            let rewritten = forgetting.rewrite(&head.name, at, row.get(1)?, row.get(2)?);
+            changes.extend(rewritten.map(|rewritten| (at, rewritten)));
+            Ok(())
+        },
+    )?;
+    Ok(changes)
 }

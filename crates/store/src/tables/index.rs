@@ -9,14 +9,15 @@ use ctxmem_recall::{Entry, Excerpt, Hit, Query};
 use ctxmem_text::Analyzer;
 
 use super::conversations::Head;
-use super::log;
+use super::messages;
 use super::postings::Postings;
+use crate::Result;
 use crate::database::Connection;
-use crate::{Error, Result, prepared};
+use crate::records::prepared;
 
 /// Postings are written in key order for this many pages at a time, which suits a B-tree.
 pub(super) const PAGES_AT_ONCE: usize = 128;
-/// Or for fewer, once their entries have this many bytes. Sorting takes some 30 times as many.
+/// A batch ends early at this many bytes of entries, since sorting takes some 30 times the memory.
 const ENTRY_BYTES_AT_ONCE: usize = 2 << 20;
 /// A long history's search reads this many more turns, for later statements on its hits' subjects.
 const SUBJECT_TURNS: usize = 32;
@@ -28,31 +29,15 @@ pub(super) fn put_entry(db: &Connection, id: u64, position: usize, entry: &[u8])
         "INSERT INTO entries VALUES (?1, ?2, ?3)
          ON CONFLICT (conversation, position) DO UPDATE SET entry = ?3",
         (id, position, entry),
-    )?;
-    Ok(())
+    )
 }
 
-pub(super) fn each_entry(
+pub(super) fn entries(
     db: &Connection,
     id: u64,
     range: Range<usize>,
-    mut visit: impl FnMut(usize, Entry),
-) -> Result<()> {
-    db.each(ENTRIES, (id, range.start, range.end), |row| {
-        visit(
-            row.get(0)?,
-            Entry::from_bytes(row.get(1)?).map_err(Error::damaged)?,
-        );
-        Ok(())
-    })
-}
-
-fn entries(db: &Connection, id: u64, range: Range<usize>) -> Result<Vec<(usize, Entry)>> {
-    let mut entries = Vec::new();
-    each_entry(db, id, range, |position, entry| {
-        entries.push((position, entry))
-    })?;
-    Ok(entries)
+) -> Result<Vec<(usize, Entry)>> {
+    db.pairs(ENTRIES, (id, range.start, range.end))
 }
 
 /// Writes the postings of pages that have filled.
@@ -61,12 +46,8 @@ pub(super) fn post(db: &Connection, id: u64, pages: Range<usize>) -> Result<()> 
         let end = pages.end.min(first + PAGES_AT_ONCE);
         let (postings, mut batch, mut bytes) = (Postings::of_messages(db, id), Vec::new(), 0);
         db.each(ENTRIES, (id, first * PAGE, end * PAGE), |row| {
-            let stored: &[u8] = row.get(1)?;
-            batch.push((
-                row.get(0)?,
-                Entry::from_bytes(stored).map_err(Error::damaged)?,
-            ));
-            bytes += stored.len();
+            batch.push((row.get(0)?, row.get(1)?));
+            bytes += row.get::<&[u8]>(1)?.len();
             if bytes >= ENTRY_BYTES_AT_ONCE {
                 postings.add(&std::mem::take(&mut batch))?;
                 bytes = 0;
@@ -102,14 +83,11 @@ pub(super) fn replace_entry(
 pub(super) fn rebuild(db: &Connection) -> Result<()> {
     db.run_script("DELETE FROM entries; DELETE FROM message_postings", &[])?;
     let mut analyzer = Analyzer::default();
-    db.each(
-        "SELECT conversation, position, json FROM messages",
-        (),
-        |row| {
-            let entry = prepared::entry(&log::decode(row, 2)?, &mut analyzer);
-            put_entry(db, row.get(0)?, row.get(1)?, &entry.to_bytes())
-        },
-    )?;
+    let sql = "SELECT conversation, position, json FROM messages";
+    db.each(sql, (), |row| {
+        let entry = prepared::entry(&row.get(2)?, &mut analyzer);
+        put_entry(db, row.get(0)?, row.get(1)?, &entry.to_bytes())
+    })?;
     db.each("SELECT id, length FROM conversations", (), |row| {
         post(db, row.get(0)?, 0..row.get::<usize>(1)? / PAGE)
     })
@@ -122,7 +100,7 @@ pub(crate) fn recall(
     before: usize,
 ) -> Result<Vec<Hit>> {
     let end = before.min(head.length);
-    let newest = log::time_before(db, head, end)?.map(LocalTime::timestamp);
+    let newest = messages::time_before(db, head, end)?.map(LocalTime::timestamp);
     let mut choice = Choice::new(&query, end, newest);
     while let Some(read) = choice.next_read() {
         choice.record(Postings::of_messages(db, head.id).read(read)?);

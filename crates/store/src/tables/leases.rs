@@ -10,8 +10,10 @@ use crate::{Error, Result};
 
 pub(crate) fn take(db: &Connection, head: &Head, holder: &str, time: Duration) -> Result<bool> {
     let now = Timestamp::now();
-    let until = (now.checked_add(time)).map_err(|_| Error::invalid("a lease", "is too long"))?;
-    let changed = db.run(
+    let until = now
+        .checked_add(time)
+        .map_err(|_| Error::invalid("a lease", "is too long"))?;
+    let changed = db.run_counting(
         "INSERT INTO leases VALUES (?1, ?2, ?3)
          ON CONFLICT (conversation) DO UPDATE SET holder = ?2, until = ?3
          WHERE leases.holder = ?2 OR leases.until <= ?4",

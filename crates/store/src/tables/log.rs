@@ -1,26 +1,22 @@
-//! Appending and reading messages.
+//! Appending and replacing messages, with everything that is derived from them.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-
-use ctxmem_message::{LocalTime, Message, Role};
+use ctxmem_message::{Message, Role};
 use ctxmem_recall::pages::PAGE;
+use ctxmem_text::Analyzer;
 use jiff::Timestamp;
 
 use super::conversations::{self, Head};
-use super::{index, replies, timeline};
-use crate::database::{Connection, Row, missing_row, stamp};
-use crate::prepared::{self, Prepared};
-use crate::{Logged, Result};
+use super::{index, message_vectors, messages, replies, timeline};
+use crate::Result;
+use crate::database::{Connection, stamp};
+use crate::records::prepared::{self, Prepared};
 
 pub(crate) fn append(db: &Connection, head: &Head, messages: &[Prepared]) -> Result<usize> {
     if messages.is_empty() {
         return Ok(head.length);
     }
-    let (sql, now) = (
-        "UPDATE conversations SET updated = ?2 WHERE id = ?1",
-        Timestamp::now(),
-    );
+    let now = Timestamp::now();
+    let sql = "UPDATE conversations SET updated = ?2 WHERE id = ?1";
     db.run(sql, (head.id, stamp(now)))?;
     put(db, head, messages, Some(now))
 }
@@ -34,7 +30,7 @@ pub(super) fn put(
 ) -> Result<usize> {
     // A reply that the client sends back days later was still said back then.
     let replied = replies::remove(db, head)?;
-    let mut time = time_before(db, head, head.length)?;
+    let mut time = messages::time_before(db, head, head.length)?;
     for (position, row) in (head.length..).zip(messages) {
         let pinned = row.message.is_pinned();
         time = row.message.local_time().or(time);
@@ -75,141 +71,30 @@ pub(super) fn put(
     Ok(length)
 }
 
-/// The last timestamp among the messages before `end`.
-pub(super) fn time_before(db: &Connection, head: &Head, end: usize) -> Result<Option<LocalTime>> {
-    let sql = "SELECT time FROM messages WHERE conversation = ?1 AND position = ?2";
-    Ok(db
-        .first(sql, (head.id, end.checked_sub(1)), |row| row.get(0))?
-        .flatten())
-}
-
-pub(crate) fn decode(row: &Row<'_>, column: usize) -> Result<Message> {
-    prepared::decode(row.get(column)?)
-}
-
-/// A message that must be there.
-pub(super) fn message(db: &Connection, id: u64, position: usize) -> Result<Message> {
-    let sql = "SELECT json FROM messages WHERE conversation = ?1 AND position = ?2";
-    db.first(sql, (id, position), |row| decode(row, 0))?
-        .ok_or_else(missing_row)
-}
-
-pub(crate) fn messages(db: &Connection, head: &Head, range: Range<usize>) -> Result<Vec<Message>> {
-    db.all(
-        "SELECT json FROM messages
-         WHERE conversation = ?1 AND position >= ?2 AND position < ?3 ORDER BY position",
-        head.within(range),
-        |row| decode(row, 0),
-    )
-}
-
-pub(crate) fn bytes(db: &Connection, head: &Head, range: Range<usize>) -> Result<usize> {
-    db.value(
-        "SELECT coalesce(sum(octet_length(json)), 0) FROM messages
-         WHERE conversation = ?1 AND position >= ?2 AND position < ?3",
-        head.within(range),
-    )
-}
-
-/// The messages in which a passage is forgotten, with their positions.
-pub(super) fn hidden(db: &Connection, id: u64) -> Result<Vec<(usize, Message)>> {
-    let sql = "SELECT position, json FROM messages WHERE conversation = ?1 AND hidden";
-    db.all(sql, [id], |row| Ok((row.get(0)?, decode(row, 1)?)))
-}
-
-pub(super) fn is_hidden(db: &Connection, id: u64, position: usize) -> Result<bool> {
-    let sql = "SELECT hidden FROM messages WHERE conversation = ?1 AND position = ?2";
-    db.value(sql, (id, position))
-}
-
-pub(crate) fn originals(db: &Connection, head: &Head, range: Range<usize>) -> Result<Vec<Message>> {
-    db.all(
-        "SELECT coalesce(originals.json, messages.json)
-         FROM messages LEFT JOIN originals USING (conversation, position)
-         WHERE conversation = ?1 AND position >= ?2 AND position < ?3 ORDER BY position",
-        head.within(range),
-        |row| decode(row, 0),
-    )
-}
-
-pub(crate) fn at(db: &Connection, head: &Head, mut indexes: Vec<usize>) -> Result<Vec<Logged>> {
-    let sql = "SELECT json, time FROM messages WHERE conversation = ?1 AND position = ?2";
-    let mut found = BTreeMap::new();
-    while let Some(index) = indexes.pop() {
-        if index >= head.length || found.contains_key(&index) {
-            continue;
-        }
-        db.each(sql, (head.id, index), |row| {
-            let (message, time) = (decode(row, 0)?, row.get(1)?);
-            if message.role() == Role::Tool {
-                indexes.extend(index.checked_sub(1));
-            }
-            found.insert(
-                index,
-                Logged {
-                    index,
-                    message,
-                    time,
-                },
-            );
-            Ok(())
-        })?;
-    }
-    Ok(found.into_values().collect())
-}
-
-pub(crate) fn set_pinned(db: &Connection, head: &Head, index: usize, pinned: bool) -> Result<()> {
-    if index >= head.length {
-        return Err(head.no_such_message(index));
-    }
-    let message = message(db, head.id, index)?;
-    if message.is_pinned() == pinned {
-        return Ok(());
-    }
-    db.run(
-        "UPDATE messages SET pinned = ?3, json = ?4 WHERE conversation = ?1 AND position = ?2",
-        (
-            head.id,
-            index,
-            pinned,
-            prepared::encode(&message.with_pinned(pinned))?,
-        ),
-    )?;
-    let sql = "SELECT json FROM originals WHERE conversation = ?1 AND position = ?2";
-    let original = db.first(sql, (head.id, index), |row| decode(row, 0))?;
-    set_original(
-        db,
-        head,
-        index,
-        original.map(|message| message.with_pinned(pinned)),
-    )?;
-    conversations::raise_revision(db, head.id)
-}
-
-pub(super) fn set_original(
+pub(super) fn replace(
     db: &Connection,
     head: &Head,
-    index: usize,
-    original: Option<Message>,
+    at: usize,
+    message: Message,
+    analyzer: &mut Analyzer,
 ) -> Result<()> {
+    let row = Prepared::new(message, analyzer)?;
     db.run(
-        "DELETE FROM originals WHERE conversation = ?1 AND position = ?2",
-        (head.id, index),
+        "UPDATE conversations SET tokens = tokens + ?3
+             - (SELECT tokens FROM messages WHERE conversation = ?1 AND position = ?2)
+         WHERE id = ?1",
+        (head.id, at, row.tokens),
     )?;
-    if let Some(original) = original {
-        let json = prepared::encode(&original)?;
-        db.run(
-            "INSERT INTO originals VALUES (?1, ?2, ?3)",
-            (head.id, index, json),
-        )?;
+    db.run(
+        "UPDATE messages SET tokens = ?3, json = ?4 WHERE conversation = ?1 AND position = ?2",
+        (head.id, at, row.tokens, &row.json),
+    )?;
+    if head.title_position == Some(at) {
+        let title = prepared::title(&row.message).unwrap_or_default();
+        conversations::set_title(db, head, at, &title)?;
     }
-    Ok(())
-}
-
-pub(crate) fn pins(db: &Connection, head: &Head) -> Result<Vec<usize>> {
-    db.column(
-        "SELECT position FROM messages INDEXED BY messages_pinned
-         WHERE conversation = ?1 AND pinned ORDER BY position",
-        [head.id],
-    )
+    timeline::replace(db, head, at, || {
+        index::replace_entry(db, head, at, &row.entry)
+    })?;
+    message_vectors::remove(db, head, at)
 }

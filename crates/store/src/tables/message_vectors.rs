@@ -4,10 +4,10 @@ use ctxmem_message::Message;
 use ctxmem_recall::Hit;
 
 use super::conversations::Head;
-use super::log;
+use super::messages;
 use crate::Result;
-use crate::database::{Connection, capped};
-use crate::vectors::{Passages, Unit};
+use crate::database::Connection;
+use crate::records::vectors::{Passages, UnitVector};
 
 pub(crate) fn missing(
     db: &Connection,
@@ -15,7 +15,7 @@ pub(crate) fn missing(
     model: &str,
     limit: usize,
 ) -> Result<Vec<(usize, Message)>> {
-    let load = |at| Ok((at, log::message(db, head.id, at)?));
+    let load = |at| Ok((at, messages::get(db, head.id, at)?));
     missing_positions(db, head, model, limit)?
         .into_iter()
         .map(load)
@@ -35,7 +35,7 @@ fn missing_positions(
              SELECT 1 FROM message_vectors
              WHERE conversation = ?1 AND model = ?2 AND position = messages.position
          ) ORDER BY position LIMIT ?4",
-        (head.id, model, done, capped(limit)),
+        (head.id, model, done, limit),
     )
 }
 
@@ -51,19 +51,13 @@ pub(crate) fn put(db: &Connection, head: &Head, model: &str, messages: &[Passage
         )?;
         let mut rows = Vec::new();
         for (number, (span, unit)) in message.vectors.iter().enumerate() {
-            let dimensions = unit.dimensions();
-            rows.push((
-                id,
-                model,
-                at,
-                number,
-                span.start,
-                span.end,
-                dimensions,
-                Some(unit),
-            ));
+            let (start, end, dimensions) = (span.start, span.end, unit.dimensions());
+            rows.push((id, model, at, number, start, end, dimensions, Some(unit)));
         }
-        rows.extend(rows.is_empty().then_some((id, model, at, 0, 0, 0, 0, None)));
+        // A row with no vector marks a message that has nothing to embed as done.
+        if rows.is_empty() {
+            rows.push((id, model, at, 0, 0, 0, 0, None));
+        }
         let sql = "INSERT INTO message_vectors VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)";
         db.run_for_each(sql, &rows)?;
     }
@@ -74,8 +68,7 @@ pub(crate) fn put(db: &Connection, head: &Head, model: &str, messages: &[Passage
         "INSERT INTO messages_embedded VALUES (?1, ?2, ?3)
          ON CONFLICT (conversation, model) DO UPDATE SET position = ?3",
         (head.id, model, done),
-    )?;
-    Ok(())
+    )
 }
 
 /// Drops a message's vectors under every model.
@@ -88,15 +81,14 @@ pub(super) fn remove(db: &Connection, head: &Head, position: usize) -> Result<()
     db.run(
         "UPDATE messages_embedded SET position = least(position, ?2) WHERE conversation = ?1",
         (head.id, position),
-    )?;
-    Ok(())
+    )
 }
 
 pub(crate) fn nearest(
     db: &Connection,
     head: &Head,
     model: &str,
-    vector: &Unit,
+    vector: &UnitVector,
     before: usize,
     limit: usize,
 ) -> Result<Vec<Hit>> {

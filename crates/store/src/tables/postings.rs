@@ -6,7 +6,7 @@ use ctxmem_recall::Entry;
 use ctxmem_recall::pages::{self, Lookup, Posting, Read};
 
 use crate::Result;
-use crate::database::{Connection, capped};
+use crate::database::Connection;
 
 /// The owner, the key, the page and the two masks.
 type Row = (u64, i64, usize, i64, i64);
@@ -16,32 +16,24 @@ type Row = (u64, i64, usize, i64, i64);
 pub(super) struct Postings<'a> {
     db: &'a Connection,
     table: &'static str,
+    /// The id of the conversation, or of the user.
     owner: u64,
 }
 
 impl<'a> Postings<'a> {
-    pub(super) fn of_messages(db: &'a Connection, conversation: u64) -> Self {
-        Self {
-            db,
-            table: "message_postings",
-            owner: conversation,
-        }
+    pub(super) fn of_messages(db: &'a Connection, owner: u64) -> Self {
+        let table = "message_postings";
+        Self { db, table, owner }
     }
 
     pub(super) fn of_memories(db: &'a Connection, owner: u64) -> Self {
-        Self {
-            db,
-            table: "memory_postings",
-            owner,
-        }
+        let table = "memory_postings";
+        Self { db, table, owner }
     }
 
     pub(super) fn of_timeline(db: &'a Connection, owner: u64) -> Self {
-        Self {
-            db,
-            table: "timeline_postings",
-            owner,
-        }
+        let table = "timeline_postings";
+        Self { db, table, owner }
     }
 
     pub(super) fn add(self, entries: &[(usize, Entry)]) -> Result<()> {
@@ -65,7 +57,7 @@ impl<'a> Postings<'a> {
              DO UPDATE SET mask = old.mask | ?4, long = old.long | ?5",
             self.table
         );
-        self.db.run_for_each(&add, &Vec::from_iter(rows)).map(drop)
+        self.db.run_for_each(&add, &Vec::from_iter(rows))
     }
 
     fn remove_rows(self, rows: impl Iterator<Item = Row>) -> Result<()> {
@@ -75,22 +67,15 @@ impl<'a> Postings<'a> {
         let others = |(owner, key, page, mask, _): Row| (owner, key, page, !mask);
         let rows = Vec::from_iter(rows.map(others));
         self.db.run_for_each(&delete, &rows)?;
-        self.db.run_for_each(&clear, &rows).map(drop)
+        self.db.run_for_each(&clear, &rows)
     }
 
     fn rows(self, entries: &[(usize, Entry)]) -> impl Iterator<Item = Row> {
         let postings = pages::postings(entries.iter().map(|(number, entry)| (*number, entry)));
-        postings
-            .into_iter()
-            .map(move |(key, Posting { page, mask, long })| {
-                (
-                    self.owner,
-                    key.get(),
-                    page,
-                    mask.cast_signed(),
-                    long.cast_signed(),
-                )
-            })
+        postings.into_iter().map(move |(key, posting)| {
+            let (mask, long) = (posting.mask.cast_signed(), posting.long.cast_signed());
+            (self.owner, key.get(), posting.page, mask, long)
+        })
     }
 
     pub(super) fn read(self, read: Read) -> Result<Vec<Posting>> {
@@ -99,12 +84,7 @@ impl<'a> Postings<'a> {
              WHERE owner = ?1 AND key = ?2 AND page < ?3 ORDER BY page DESC LIMIT ?4",
             self.table
         );
-        let params = (
-            self.owner,
-            read.key.get(),
-            capped(read.before),
-            capped(read.limit),
-        );
+        let params = (self.owner, read.key.get(), read.before, read.limit);
         self.db.all(&sql, params, |row| {
             Ok(Posting {
                 page: row.get::<u32>(0)? as usize,

@@ -1,4 +1,4 @@
-//! The accounts of a conversation's latest contexts.
+//! The receipts of a conversation's latest contexts.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ use crate::database::{Connection, Row, stamp};
 use crate::limits::RECEIPT_BYTES;
 use crate::{Error, Result, StoredReceipt};
 
-const KEPT: usize = 50;
+const MAX_RECEIPTS: usize = 50;
 const DEFLATE_LEVEL: u8 = 4;
 const SELECT: &str = "
     SELECT name, (SELECT name FROM conversations WHERE id = conversation), created, body, deflated
@@ -41,7 +41,7 @@ pub(crate) fn put(
     db.run_for_each(sql, &sources)?;
     let sql = "DELETE FROM receipts WHERE conversation = ?1 AND id <=
         (SELECT id FROM receipts WHERE conversation = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)";
-    db.run(sql, (head.id, KEPT)).map(drop)
+    db.run(sql, (head.id, MAX_RECEIPTS))
 }
 
 pub(crate) fn get(db: &Connection, owner: Owner, id: String) -> Result<StoredReceipt> {
@@ -69,7 +69,7 @@ pub(crate) fn list(
 pub(super) fn delete_drawing_on(db: &Connection, head: &Head) -> Result<()> {
     let sql = "DELETE FROM receipts
         WHERE id IN (SELECT receipt FROM receipt_sources WHERE conversation = ?1)";
-    db.run(sql, [head.id]).map(drop)
+    db.run(sql, [head.id])
 }
 
 /// Deletes the user's receipts that hold one of `texts`, as it is or in a JSON string.

@@ -5,23 +5,22 @@ use ctxmem_text::Analyzer;
 use jiff::Timestamp;
 
 use super::conversations::Head;
-use super::{log, timeline};
+use super::timeline;
 use crate::database::{Connection, stamp};
-use crate::{Forgetting, Result, prepared};
+use crate::records::prepared;
+use crate::{Forgetting, Result};
 
 pub(crate) fn put(db: &Connection, head: &Head, reply: Message, at: Timestamp) -> Result<()> {
     remove(db, head)?;
     let entry = prepared::entry(&reply, &mut Analyzer::default()).to_bytes();
-    db.run(
-        "INSERT INTO replies VALUES (?1, ?2, ?3, ?4, ?5)",
-        (
-            head.id,
-            head.length,
-            stamp(at),
-            entry,
-            prepared::encode(&reply)?,
-        ),
-    )?;
+    let row = (
+        head.id,
+        head.length,
+        stamp(at),
+        entry,
+        prepared::encode(&reply)?,
+    );
+    db.run("INSERT INTO replies VALUES (?1, ?2, ?3, ?4, ?5)", row)?;
     timeline::add(db, head, [(head.length, &reply)])
 }
 
@@ -38,10 +37,7 @@ pub(super) fn remove(db: &Connection, head: &Head) -> Result<Option<Timestamp>> 
 
 pub(super) fn rewrite(db: &Connection, head: &Head, forgetting: &Forgetting) -> Result<()> {
     let sql = "SELECT json, received FROM replies WHERE conversation = ?1";
-    let stored = db.first(sql, [head.id], |row| {
-        Ok((log::decode(row, 0)?, row.get(1)?))
-    })?;
-    if let Some((reply, received)) = stored
+    if let Some((reply, received)) = db.pairs(sql, [head.id])?.pop()
         && let Some(new) = forgetting.rewrite(&head.name, head.length, reply, None)
     {
         put(db, head, new.visible, received)?;
@@ -52,9 +48,9 @@ pub(super) fn rewrite(db: &Connection, head: &Head, forgetting: &Forgetting) -> 
 pub(super) fn reindex(db: &Connection) -> Result<()> {
     let mut analyzer = Analyzer::default();
     let entries = db.all("SELECT conversation, json FROM replies", (), |row| {
-        let entry = prepared::entry(&log::decode(row, 1)?, &mut analyzer);
+        let entry = prepared::entry(&row.get(1)?, &mut analyzer);
         Ok((row.get::<u64>(0)?, entry.to_bytes()))
     })?;
     let sql = "UPDATE replies SET entry = ?2 WHERE conversation = ?1";
-    db.run_for_each(sql, &entries).map(drop)
+    db.run_for_each(sql, &entries)
 }

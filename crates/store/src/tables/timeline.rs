@@ -5,56 +5,63 @@ use std::ops::Range;
 
 use ctxmem_message::{LocalTime, Message, Role};
 use ctxmem_recall::Entry;
-use ctxmem_recall::pages::{PAGE, Posting, Read};
+use ctxmem_recall::pages::PAGE;
 use jiff::Timestamp;
 
 use super::conversations::{self, Head};
-use super::log;
 use super::postings::Postings;
-use super::resent::PRIVATE_LABEL;
 use super::users::{self, Owner};
+use super::{labels, messages};
+use crate::Result;
 use crate::database::{Connection, Params};
-use crate::{Error, Result};
 
 /// Postings are written and removed for this many pages at a time.
 const PAGES_AT_ONCE: usize = 16;
 // SQLite visits the tables of a cross join in the order given.
-pub(crate) const BY_NUMBER: &str = "timeline CROSS JOIN conversations AS own";
-pub(crate) const BY_CONVERSATION: &str = "conversations AS own CROSS JOIN timeline";
+pub(super) const BY_NUMBER: &str = "timeline CROSS JOIN conversations AS own";
+pub(super) const BY_CONVERSATION: &str = "conversations AS own CROSS JOIN timeline";
 
-pub(crate) struct Row {
+/// A message in a [`Timeline`](crate::Timeline).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TimelineEntry {
+    /// Its place in the timeline.
     pub number: usize,
-    pub conversation: u64,
-    pub name: String,
-    pub position: usize,
-    /// Dated, even if its message is not.
-    pub entry: Entry,
-    /// The message's own time, or the nearest earlier one.
+    /// The name of its conversation.
+    pub conversation: String,
+    /// Its index there.
+    pub index: usize,
+    /// Its own time, or else the nearest earlier one.
     pub time: Option<LocalTime>,
+    /// When it was stored, which dates it if it has no time.
     pub received: Timestamp,
-    pub is_private: bool,
+    /// Its search entry, which is dated even if the message is not.
+    pub entry: Entry,
+    /// The id of its conversation.
+    pub(super) id: u64,
+    pub(super) is_private: bool,
     /// Whether some message of its conversation is not to be learned.
-    pub has_unlearned: bool,
+    pub(super) has_unlearned: bool,
 }
 
-pub(crate) fn rows(
+pub(super) fn rows(
     db: &Connection,
     tables: &str,
     condition: &str,
     params: impl Params,
-) -> Result<Vec<Row>> {
-    let sql = include_str!("timeline.sql")
+) -> Result<Vec<TimelineEntry>> {
+    let sql = include_str!("sql/timeline.sql")
         .replace("{tables}", tables)
         .replace("{condition}", condition);
     db.all(&sql, params, |row| {
         let (time, received): (Option<LocalTime>, Timestamp) = (row.get(5)?, row.get(6)?);
         let said = time.unwrap_or(received.into());
-        let entry = Entry::from_bytes(row.get(4)?).map_err(Error::damaged)?;
-        Ok(Row {
+        let entry: Entry = row.get(4)?;
+        Ok(TimelineEntry {
             number: row.get(0)?,
-            conversation: row.get(1)?,
-            name: row.get(2)?,
-            position: row.get(3)?,
+            id: row.get(1)?,
+            conversation: row.get(2)?,
+            index: row.get(3)?,
             entry: entry.or_at(said.timestamp(), said.offset()),
             time,
             received,
@@ -65,31 +72,29 @@ pub(crate) fn rows(
 }
 
 /// The number that the user's next message gets.
-pub(crate) fn end(db: &Connection, owner: Owner) -> Result<usize> {
+pub(super) fn end(db: &Connection, owner: Owner) -> Result<usize> {
     let sql = "SELECT number FROM timeline WHERE owner = ?1 ORDER BY number DESC LIMIT 1";
     Ok(db.optional::<usize>(sql, [owner])?.map_or(0, |n| n + 1))
 }
 
-pub(crate) fn postings(db: &Connection, owner: Owner, read: Read) -> Result<Vec<Posting>> {
-    Postings::of_timeline(db, owner).read(read)
-}
-
-/// Tool results, and what the assistant thought between its calls, belong to their own task.
-fn is_talk(message: &Message) -> bool {
+/// Whether a message is dialogue. Tool calls and results matter only to their own conversation.
+fn is_dialogue(message: &Message) -> bool {
     matches!(message.role(), Role::User | Role::Assistant)
         && message.tool_calls().is_empty()
         && !message.text().trim().is_empty()
 }
 
-/// Numbers those of a conversation's newly stored messages that are talk.
+/// Numbers those of a conversation's newly stored messages that are dialogue.
 pub(super) fn add<'a>(
     db: &Connection,
     head: &Head,
     messages: impl IntoIterator<Item = (usize, &'a Message)>,
 ) -> Result<()> {
-    let talk = messages.into_iter().filter(|(_, message)| is_talk(message));
+    let talk = messages
+        .into_iter()
+        .filter(|(_, message)| is_dialogue(message));
     let positions = Vec::from_iter(talk.map(|(position, _)| position));
-    if positions.is_empty() || conversations::label(db, head, PRIVATE_LABEL)?.is_some() {
+    if positions.is_empty() || labels::get(db, head.id, labels::PRIVATE)?.is_some() {
         return Ok(());
     }
     number(db, head.owner, head.id, positions)
@@ -117,7 +122,7 @@ fn number(db: &Connection, owner: Owner, id: u64, positions: Vec<usize>) -> Resu
     Ok(())
 }
 
-fn entries(rows: Vec<Row>) -> Vec<(usize, Entry)> {
+fn entries(rows: Vec<TimelineEntry>) -> Vec<(usize, Entry)> {
     let numbered = rows.into_iter().map(|row| (row.number, row.entry));
     numbered.collect()
 }
@@ -139,7 +144,7 @@ pub(super) fn remove(db: &Connection, head: &Head, positions: Range<usize>) -> R
         Postings::of_timeline(db, head.owner).remove(&entries)?;
     }
     let sql = "DELETE FROM timeline WHERE conversation = ?1 AND position >= ?2 AND position < ?3";
-    db.run(sql, (head.id, positions.start, end)).map(drop)
+    db.run(sql, (head.id, positions.start, end))
 }
 
 /// Keeps the postings in step while `change` replaces the entry of one message.
@@ -160,7 +165,7 @@ pub(super) fn rebuild(db: &Connection) -> Result<()> {
     for name in users::names(db)? {
         for head in conversations::own_heads(db, users::find(db, &name)?)? {
             for start in (0..head.length).step_by(PAGE) {
-                let messages = log::messages(db, &head, start..start + PAGE)?;
+                let messages = messages::range(db, &head, start..start + PAGE)?;
                 add(db, &head, (start..).zip(&messages))?;
             }
             let sql = "SELECT position FROM replies WHERE conversation = ?1";

@@ -9,7 +9,6 @@ use ctxmem_text::{Analyzer, Term};
 use jiff::Timestamp;
 
 use super::conversations::{self, Head};
-use super::log;
 use super::memories::{read, write};
 use super::users::Owner;
 use crate::database::{Connection, stamp};
@@ -85,8 +84,8 @@ fn passages(
         }
         match without(db, head.owner, &old, is_going, &mut analyzer)? {
             Some(new) => {
-                let is_lost = |text: &&str| wordings(&new).all(|kept| kept != *text);
-                lost.extend(wordings(&old).filter(is_lost).map(str::to_owned));
+                let is_lost = |text: &&str| new.wordings().all(|kept| kept != *text);
+                lost.extend(old.wordings().filter(is_lost).map(str::to_owned));
                 write::update(db, head.owner, &new)?;
             }
             None => doomed.push(id),
@@ -103,11 +102,10 @@ pub(super) fn learned_from(
     head: &Head,
     positions: Range<usize>,
 ) -> Result<Vec<MemoryId>> {
-    db.all(
+    db.column(
         "SELECT DISTINCT memory FROM memory_sources
          WHERE conversation = ?1 AND position >= ?2 AND position < ?3 ORDER BY memory",
         (head.id, positions.start, positions.end),
-        |row| Ok(MemoryId::new(row.get(0)?)),
     )
 }
 
@@ -115,14 +113,14 @@ pub(super) fn learned_from(
 pub(super) fn memories(db: &Connection, owner: Owner, ids: Vec<MemoryId>) -> Result<Unlearned> {
     let mut gone = BTreeSet::new();
     for &id in &ids {
-        gone.extend(wordings(&read::get(db, owner, id)?).map(str::to_owned));
+        gone.extend(read::get(db, owner, id)?.wordings().map(str::to_owned));
     }
     let deleted = write::delete(db, owner, ids)?;
     for id in &deleted {
         let sql = "SELECT id FROM memories INDEXED BY memories_by_successor
             WHERE owner = ?1 AND superseded_by = ?2";
-        for former in db.column(sql, (owner, id.get()))? {
-            restore(db, owner, MemoryId::new(former), *id)?;
+        for former in db.column(sql, (owner, id))? {
+            restore(db, owner, former, *id)?;
         }
     }
     Ok(Unlearned {
@@ -138,21 +136,14 @@ fn restore(db: &Connection, owner: Owner, id: MemoryId, successor: MemoryId) -> 
     (memory.superseded_by, memory.updated) = (None, now);
     write::update(db, owner, &memory)?;
 
-    // What outlived it as a memory of its own would now be served twice.
+    // Schema 1 kept the part that still held as a separate memory, which would now be served twice.
     let sql = "SELECT id FROM memories INDEXED BY memories_by_age
         WHERE owner = ?1 AND created = ?2 AND id > ?3 AND id < ?4 AND superseded_by IS NULL";
     let mut remainders = Vec::new();
-    for other in db.column(
-        sql,
-        (owner, stamp(memory.created), id.get(), successor.get()),
-    )? {
-        let other = read::get(db, owner, MemoryId::new(other))?;
-        let is_untouched = other.sources == memory.sources
-            && other
-                .history
-                .iter()
-                .all(|event| event.action != Action::Edited);
-        if other.is_remainder_of(&memory) && is_untouched {
+    for other in db.column(sql, (owner, stamp(memory.created), id, successor))? {
+        let other = read::get(db, owner, other)?;
+        let is_edited = other.history.iter().any(|e| e.action == Action::Edited);
+        if other.is_remainder_of(&memory) && other.sources == memory.sources && !is_edited {
             remainders.push(other.id);
         }
     }
@@ -160,7 +151,7 @@ fn restore(db: &Connection, owner: Owner, id: MemoryId, successor: MemoryId) -> 
 }
 
 /// `old` without the sources that are going and the words that it has only from them, or `None` if
-/// nothing else bears it out.
+/// nothing else supports it.
 fn without(
     db: &Connection,
     owner: Owner,
@@ -174,7 +165,7 @@ fn without(
     if new.sources.is_empty() && given.is_none() {
         return Ok(None);
     }
-    let (mut going, mut staying) = (Words::default(), Words::default());
+    let (mut going, mut staying) = (Vocabulary::default(), Vocabulary::default());
     let (mut passages, mut times) = (Vec::new(), Vec::new());
     for source in &old.sources {
         let Some(message) = message(db, owner, source)? else {
@@ -185,12 +176,8 @@ fn without(
             going.add(searchable.text(), analyzer);
         } else {
             staying.add(searchable.text(), analyzer);
-            passages.extend(
-                searchable
-                    .text()
-                    .get(source.span.clone())
-                    .map(str::to_owned),
-            );
+            let passage = searchable.text().get(source.span.clone());
+            passages.extend(passage.map(str::to_owned));
             times.push(message.timestamp());
         }
     }
@@ -234,25 +221,17 @@ fn without(
 fn message(db: &Connection, owner: Owner, source: &Source) -> Result<Option<Message>> {
     let id = conversations::find(db, owner, &source.conversation)?;
     let sql = "SELECT json FROM messages WHERE conversation = ?1 AND position = ?2";
-    db.first(sql, (id, source.message), |row| log::decode(row, 0))
-}
-
-fn wordings(memory: &Memory) -> impl Iterator<Item = &str> {
-    let earlier = memory
-        .history
-        .iter()
-        .filter_map(|event| event.text.as_deref());
-    earlier.chain([memory.text.as_str()])
+    db.optional(sql, (id, source.message))
 }
 
 /// Some texts, and their search terms.
 #[derive(Default)]
-struct Words {
+struct Vocabulary {
     texts: Vec<String>,
     terms: HashSet<Term>,
 }
 
-impl Words {
+impl Vocabulary {
     fn add(&mut self, text: &str, analyzer: &mut Analyzer) {
         analyzer.terms(text, |term| _ = self.terms.insert(term));
         self.texts.push(text.to_owned());

@@ -1,9 +1,7 @@
 //! Users, and how much they have stored.
 
-use std::path::PathBuf;
-
-use crate::database::{Connection, missing_row};
-use crate::{Result, Stats, UserStats};
+use crate::database::{Connection, from_row, missing_row};
+use crate::{Result, UserStats};
 
 /// A user's id.
 pub(crate) type Owner = u64;
@@ -34,36 +32,23 @@ pub(super) fn last_memory(db: &Connection, owner: Owner) -> Result<u64> {
 }
 
 pub(crate) fn stats(db: &Connection, owner: Owner) -> Result<UserStats> {
-    totals(db, owner, owner)
+    sum(db, owner, owner)
 }
 
-pub(crate) fn store_stats(
-    db: &Connection,
-    path: Option<PathBuf>,
-    server: Option<String>,
-) -> Result<Stats> {
-    let (bytes, schema_version) = db.size_and_version()?;
-    Ok(Stats {
-        path,
-        server,
-        bytes,
-        schema_version,
-        users: db.value("SELECT count(*) FROM users", ())?,
-        totals: totals(db, NOBODY, i64::MAX.cast_unsigned())?,
-    })
+/// The sums over all users.
+pub(crate) fn totals(db: &Connection) -> Result<UserStats> {
+    sum(db, NOBODY, Owner::MAX)
 }
 
-fn totals(db: &Connection, first: Owner, last: Owner) -> Result<UserStats> {
-    let totals = db.first(include_str!("totals.sql"), [first, last], |row| {
-        Ok(UserStats {
-            conversations: row.get(0)?,
-            messages: row.get(1)?,
-            tokens: row.get(2)?,
-            hidden: row.get(3)?,
-            checkpoints: row.get(4)?,
-            artifacts: row.get(5)?,
-            memories: row.get(6)?,
-        })
+pub(crate) fn count(db: &Connection) -> Result<usize> {
+    db.value("SELECT count(*) FROM users", ())
+}
+
+fn sum(db: &Connection, first: Owner, last: Owner) -> Result<UserStats> {
+    let totals = db.first(include_str!("sql/totals.sql"), [first, last], |row| {
+        Ok(from_row!(row => UserStats {
+            conversations, messages, tokens, hidden, checkpoints, artifacts, memories
+        }))
     });
     totals?.ok_or_else(missing_row)
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use ctxmem_message::Message;
 use ctxmem_recall::{Hit, Query};
 use ctxmem_store::{
-    Action, Event, Filter, Kind, Memory, MemoryId, Order, Resent, Scope, SearchOptions, Source,
-    User,
+    Action, Event, Filter, IncomingHistory, Kind, Memory, MemoryId, Order, Scope, SearchOptions,
+    Source, User,
 };
 
 use crate::contract::{ALL, day, fact, forgetting};
@@ -38,9 +38,9 @@ fn rule() -> Memory {
     rule
 }
 
-fn resent() -> Resent {
+fn incoming() -> IncomingHistory {
     let messages = vec![Message::system("Be brief."), Message::user("Hello.")];
-    Resent::new(messages)
+    IncomingHistory::new(messages)
         .named("proxied")
         .from_client(b"client")
 }
@@ -77,7 +77,7 @@ pub(crate) async fn fill(user: &User) {
         .await
         .unwrap();
     talk.lease("server", Duration::ZERO).await.unwrap();
-    user.record(resent()).await.unwrap();
+    user.record(incoming()).await.unwrap();
 }
 
 /// What an export leaves out. This goes before [`assert_whole`], which changes the data.
@@ -101,7 +101,7 @@ pub(crate) async fn assert_caches(user: &User) {
 }
 
 pub(crate) async fn assert_whole(user: &User) {
-    let again = user.record(resent()).await.unwrap();
+    let again = user.record(incoming()).await.unwrap();
     assert_eq!((&*again.info.name, again.known), ("proxied", 2));
     assert_conversations(user).await;
     assert_memories(user).await;
@@ -168,7 +168,15 @@ async fn assert_memories(user: &User) {
         memories.search("预算", &now, 9).await.unwrap()[0].memory,
         rule()
     );
-    assert_eq!(memories.forgotten_at(7).await.unwrap(), Some(day(9)));
+    assert_eq!(
+        memories
+            .tombstones()
+            .await
+            .unwrap()
+            .get(&7)
+            .map(|stone| stone.at),
+        Some(day(9))
+    );
     assert_eq!(
         memories.insert(fact("New."), &[]).await.unwrap().id.get(),
         3

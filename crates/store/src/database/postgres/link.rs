@@ -2,26 +2,26 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::fmt::Write;
 use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::runtime::{Builder, Runtime};
 use tokio_postgres::error::SqlState;
-use tokio_postgres::{Client, Config, Row, Statement};
+use tokio_postgres::{Client, Config, Statement};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::tls::Tls;
-use crate::database::Value;
+use crate::database::driver::{Columns, Driver, Visitor};
+use crate::database::{Row, Value};
 use crate::{Error, Result};
 
 /// How many statements are sent before the first answer is awaited.
 const IN_FLIGHT: usize = 256;
 
 #[derive(Debug)]
-pub(crate) struct Link {
+pub(super) struct Link {
     client: Client,
-    /// Its own, so that a statement runs on the calling thread, under any caller's runtime.
+    /// The connection has its own, so that a statement runs on the calling thread, under any caller's runtime.
     runtime: Option<Runtime>,
     statements: RefCell<HashMap<String, Statement>>,
     in_transaction: Cell<bool>,
@@ -50,57 +50,9 @@ impl Link {
         })
     }
 
-    pub(crate) fn query(&self, sql: &str, values: &[Value<'_>]) -> Result<Vec<Row>> {
-        let statement = self.prepared(sql)?;
-        self.wait(async {
-            let rows = self.client.query_raw(&statement, values).await?;
-            rows.try_collect().await
-        })
-    }
-
-    pub(crate) fn run<'a>(
-        &self,
-        sql: &str,
-        rows: impl Iterator<Item = Vec<Value<'a>>>,
-    ) -> Result<usize> {
-        let statement = self.prepared(sql)?;
-        let sent = stream::iter(rows).map(|values| self.client.execute_raw(&statement, values));
-        let add = |sum, changed| async move { Ok(sum + changed as usize) };
-        self.wait(sent.buffered(IN_FLIGHT).try_fold(0, add))
-    }
-
-    pub(crate) fn run_script(&self, script: &str) -> Result<()> {
-        self.wait(self.client.batch_execute(script))
-    }
-
-    pub(crate) fn begin(&self, script: &str) -> Result<()> {
+    fn begin(&self, script: &str) -> Result<()> {
         self.in_transaction.set(true);
-        self.run_script(script)
-    }
-
-    /// A user's writers take turns, as SQLite's do, and each then reads what the last committed.
-    /// A writer for no one user waits for all the others.
-    pub(crate) fn begin_writing(&self, user: Option<&str>, timeout: Duration) -> Result<()> {
-        let key = |name: &str| xxh3_64(format!("{}/{name}", self.schema).as_bytes()) >> 1;
-        let everyone = key("");
-        let locks = match user.map(key) {
-            Some(own) => {
-                format!("pg_advisory_xact_lock_shared({everyone}), pg_advisory_xact_lock({own})")
-            }
-            None => format!("pg_advisory_xact_lock({everyone})"),
-        };
-        // Zero would mean no limit, and the transaction's later locks need a moment too.
-        let milliseconds = timeout.as_millis().max(100);
-        self.begin(&format!(
-            "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {milliseconds}; SELECT {locks}"
-        ))
-    }
-
-    pub(crate) fn end(&self, how: &str) -> Result<()> {
-        match self.in_transaction.replace(false) {
-            true => self.run_script(how),
-            false => Ok(()),
-        }
+        self.execute_script(script)
     }
 
     fn prepared(&self, sql: &str) -> Result<Statement> {
@@ -108,13 +60,15 @@ impl Link {
             return Ok(statement.clone());
         }
         let statement = self.wait(self.client.prepare(&translated(sql)))?;
-        (self.statements.borrow_mut()).insert(sql.to_owned(), statement.clone());
+        self.statements
+            .borrow_mut()
+            .insert(sql.to_owned(), statement.clone());
         Ok(statement)
     }
 
     fn wait<T>(&self, call: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
         let runtime = self.runtime.as_ref();
-        let runtime = runtime.ok_or_else(|| Error::Database("the connection is closed".into()))?;
+        let runtime = runtime.ok_or_else(|| Error::database("the connection is closed"))?;
         runtime.block_on(call).map_err(|error| {
             let reason = causes(&error);
             let is_dropped = |code: &SqlState| code.code().starts_with("57P");
@@ -131,6 +85,68 @@ impl Link {
     }
 }
 
+impl Driver for Link {
+    fn execute(&self, sql: &str, rows: &mut dyn Iterator<Item = Vec<Value<'_>>>) -> Result<usize> {
+        let statement = self.prepared(sql)?;
+        let sent = stream::iter(rows).map(|values| self.client.execute_raw(&statement, values));
+        let add = |sum, changed| async move { Ok(sum + changed as usize) };
+        self.wait(sent.buffered(IN_FLIGHT).try_fold(0, add))
+    }
+
+    fn execute_script(&self, script: &str) -> Result<()> {
+        self.wait(self.client.batch_execute(script))
+    }
+
+    fn query(&self, sql: &str, values: &[Value<'_>], visit: &mut Visitor<'_>) -> Result<()> {
+        let statement = self.prepared(sql)?;
+        let rows: Vec<tokio_postgres::Row> = self.wait(async {
+            let rows = self.client.query_raw(&statement, values).await?;
+            rows.try_collect().await
+        })?;
+        for row in rows {
+            if !visit(&Row(&row))? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn begin_reading(&self) -> Result<()> {
+        self.begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+    }
+
+    /// A user's writers take turns, as SQLite's do, and each then reads what the last committed.
+    /// A writer for no one user waits for all the others.
+    fn begin_writing(&self, user: Option<&str>, timeout: Duration) -> Result<()> {
+        let key = |name: &str| xxh3_64(format!("{}/{name}", self.schema).as_bytes()) >> 1;
+        let everyone = key("");
+        let locks = match user.map(key) {
+            Some(own) => {
+                format!("pg_advisory_xact_lock_shared({everyone}), pg_advisory_xact_lock({own})")
+            }
+            None => format!("pg_advisory_xact_lock({everyone})"),
+        };
+        // Zero would mean no limit, and the transaction's later locks need a moment too.
+        let milliseconds = timeout.as_millis().max(100);
+        self.begin(&format!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {milliseconds}; SELECT {locks}"
+        ))
+    }
+
+    fn end(&self, statement: &str) -> Result<()> {
+        if self.in_transaction.replace(false) {
+            self.execute_script(statement)?;
+        }
+        Ok(())
+    }
+}
+
+impl Columns for tokio_postgres::Row {
+    fn value(&self, column: usize) -> Result<Value<'_>> {
+        self.try_get(column).map_err(Error::damaged)
+    }
+}
+
 impl Drop for Link {
     /// A runtime may not be dropped within another.
     fn drop(&mut self) {
@@ -140,7 +156,7 @@ impl Drop for Link {
     }
 }
 
-/// The server's own message leaves out its detail, which may quote a user's row.
+/// Describes an error. The server's detail is left out, since it may quote a user's row.
 pub(super) fn causes(error: &tokio_postgres::Error) -> String {
     match (error.as_db_error(), std::error::Error::source(error)) {
         (Some(refusal), _) => refusal.message().to_owned(),
@@ -158,10 +174,11 @@ fn translated(sql: &str) -> String {
     let mut pieces = bare.split('?');
     let mut numbered = pieces.next().unwrap_or_default().to_owned();
     for (number, piece) in (1..).zip(pieces) {
-        let _ = match piece.starts_with(|c: char| c.is_ascii_digit()) {
-            true => write!(numbered, "${piece}"),
-            false => write!(numbered, "${number}{piece}"),
-        };
+        numbered.push('$');
+        if !piece.starts_with(|c: char| c.is_ascii_digit()) {
+            numbered += &number.to_string();
+        }
+        numbered += piece;
     }
     numbered
 }

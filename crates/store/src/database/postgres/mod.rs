@@ -7,6 +7,4 @@ mod tls;
 mod value;
 mod verifier;
 
-pub(super) use self::link::Link;
-pub(super) use self::schema::{is_current, size_and_version};
-pub(super) use self::server::Server;
+pub(crate) use self::server::open;

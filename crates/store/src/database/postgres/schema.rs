@@ -3,19 +3,19 @@
 use ctxmem_recall::Entry;
 
 use crate::database::Connection;
-use crate::{Error, Result, tables};
+use crate::database::backend::{Reindex, SCHEMA_VERSION, UPGRADE_V1};
+use crate::database::writers::DEFAULT_TIMEOUT;
+use crate::{Error, Result};
 
-/// A released migration never changes. A new one comes with a dump in `tests/fixtures`.
-const MIGRATIONS: [&str; 2] = [
-    include_str!("migrations/001_initial.sql"),
-    concat!(
+/// The scripts that lead to each version.
+const MIGRATIONS: [&[&str]; SCHEMA_VERSION as usize] = [
+    &[include_str!("migrations/001_initial.sql")],
+    &[
         include_str!("migrations/002_users.sql"),
-        include_str!("../../tables/v1_branches.sql"),
-        include_str!("../../tables/v1_private.sql"),
+        UPGRADE_V1,
         include_str!("migrations/002_memory.sql"),
-    ),
+    ],
 ];
-const VERSION: u32 = MIGRATIONS.len() as u32;
 /// The extension belongs to the whole database, so the stores of all schemas take turns to add it.
 const EXTENSION_LOCK: u32 = u32::from_be_bytes(*b"ctxm");
 
@@ -31,14 +31,14 @@ pub(super) fn enter(db: &Connection, schema: &str) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn is_current(db: &Connection) -> Result<bool> {
+pub(super) fn is_current(db: &Connection) -> Result<bool> {
     let sql = "SELECT ctxmem_schema.version = ?1 AND search_index.version = ?2
         FROM ctxmem_schema, search_index";
-    db.value(sql, (VERSION, Entry::VERSION))
+    db.value(sql, (SCHEMA_VERSION, Entry::VERSION))
 }
 
 /// Migrates the schema and rebuilds the search index, if they need it, in one transaction.
-pub(super) fn update(db: &Connection, schema: &str, server: &str) -> Result<()> {
+pub(super) fn update(db: &Connection, schema: &str, server: &str, reindex: Reindex) -> Result<()> {
     let refusal = |reason: String| Error::Open {
         place: server.to_owned(),
         reason,
@@ -47,7 +47,7 @@ pub(super) fn update(db: &Connection, schema: &str, server: &str) -> Result<()> 
     if !matches!(&*encoding, "UTF8" | "SQL_ASCII") {
         return Err(refusal(format!("its encoding is {encoding}, not UTF8")));
     }
-    if version(db, schema, server)? == VERSION && is_current(db)? {
+    if version(db, schema, server)? == SCHEMA_VERSION && is_current(db)? {
         return Ok(());
     }
     add_extension(db).map_err(|error| {
@@ -56,10 +56,8 @@ pub(super) fn update(db: &Connection, schema: &str, server: &str) -> Result<()> 
         ))
     })?;
     enter(db, schema)?;
-    if let Connection::Postgres(link) = db {
-        link.begin_writing(None, crate::database::writers::DEFAULT_TIMEOUT)?;
-    }
-    let migrated = migrate(db, schema, server).and_then(|()| db.commit());
+    db.0.begin_writing(None, DEFAULT_TIMEOUT)?;
+    let migrated = migrate(db, schema, server, reindex).and_then(|()| db.commit());
     migrated.map_err(|error| match error {
         Error::Database(reason) => refusal(reason),
         other => other,
@@ -74,7 +72,7 @@ fn add_extension(db: &Connection) -> Result<()> {
     )
 }
 
-fn migrate(db: &Connection, schema: &str, server: &str) -> Result<()> {
+fn migrate(db: &Connection, schema: &str, server: &str, reindex: Reindex) -> Result<()> {
     // `IF NOT EXISTS` would ask for the right to create one even where it does.
     if !db.value::<bool>(
         "SELECT to_regnamespace(quote_ident(?1)) IS NOT NULL",
@@ -84,13 +82,13 @@ fn migrate(db: &Connection, schema: &str, server: &str) -> Result<()> {
     }
     // Another server may have done the same, so the version is read under the lock.
     for migration in &MIGRATIONS[version(db, schema, server)? as usize..] {
-        db.run_script(migration, &[(":after", 0)])?;
+        db.run_script(&migration.concat(), &[(":after", 0)])?;
     }
-    db.run("UPDATE ctxmem_schema SET version = ?1", [VERSION])?;
-    tables::reindex_if_stale(db)
+    db.run("UPDATE ctxmem_schema SET version = ?1", [SCHEMA_VERSION])?;
+    reindex(db)
 }
 
-/// That of an empty or missing schema is 0.
+/// The schema's version, which is 0 if it is empty or missing.
 fn version(db: &Connection, schema: &str, server: &str) -> Result<u32> {
     let sql = "SELECT tablename::text FROM pg_tables WHERE schemaname::text = ?1";
     let (tables, place) = (db.column::<String>(sql, [schema])?, server.to_owned());
@@ -113,17 +111,11 @@ fn version(db: &Connection, schema: &str, server: &str) -> Result<u32> {
         return Err(Error::Open { place, reason });
     }
     match db.value("SELECT version FROM ctxmem_schema", ())? {
-        known @ ..=VERSION => Ok(known),
+        known @ ..=SCHEMA_VERSION => Ok(known),
         found => Err(Error::NewerSchema {
             place,
             found,
-            known: VERSION,
+            known: SCHEMA_VERSION,
         }),
     }
-}
-
-pub(crate) fn size_and_version(db: &Connection) -> Result<(u64, u32)> {
-    let sql = "SELECT CAST(sum(pg_total_relation_size(oid)) AS BIGINT) FROM pg_class
-        WHERE relkind = 'r' AND relnamespace = to_regnamespace(quote_ident(current_schema()))";
-    Ok((db.value(sql, ())?, VERSION))
 }

@@ -10,25 +10,34 @@ use super::link::{Link, causes};
 use super::schema;
 use super::tls::Tls;
 use crate::database::Connection;
+use crate::database::backend::{Backend, Opened, Reindex};
 use crate::{Error, Result};
 
 const DEFAULT_SCHEMA: &str = "ctxmem";
+const MAX_CONNECTIONS: usize = 16;
 const DEFAULT_PORT: u16 = 5432;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A server that has gone silent is given up after this long.
-const SILENCE: Duration = Duration::from_secs(60);
+const MAX_SILENCE: Duration = Duration::from_secs(60);
 
 /// Its `Debug` form hides the password.
 #[derive(Debug)]
-pub(crate) struct Server {
+struct Server {
     config: Config,
     tls: Tls,
     schema: String,
     shown: String,
 }
 
+pub(crate) fn open(url: &str, reindex: Reindex) -> Result<Opened> {
+    let server = Server::parse(url)?;
+    let db = server.connect()?;
+    schema::update(&db, &server.schema, &server.shown, reindex)?;
+    Ok((Box::new(server), db))
+}
+
 impl Server {
-    pub(crate) fn parse(url: &str) -> Result<Self> {
+    fn parse(url: &str) -> Result<Self> {
         let (address, query) = url.split_once('?').unwrap_or((url, ""));
         let (mut schema, mut others) = (DEFAULT_SCHEMA.to_owned(), Vec::new());
         let (mut mode, mut roots) = (None, None);
@@ -49,7 +58,7 @@ impl Server {
         let mut config: Config = format!("{address}?{}", others.join("&"))
             .parse()
             .map_err(|error| unusable(causes(&error)))?;
-        fill_in(&mut config);
+        set_defaults(&mut config);
         let host = match &config.get_hosts()[0] {
             Host::Tcp(name) => name.clone(),
             #[cfg(unix)]
@@ -73,27 +82,36 @@ impl Server {
             schema,
         })
     }
+}
 
-    pub(crate) fn shown(&self) -> &str {
-        &self.shown
-    }
-
-    /// The first connection, which brings the schema up to date.
-    pub(crate) fn open(&self) -> Result<Connection> {
-        let db = self.connect()?;
-        schema::update(&db, &self.schema, &self.shown)?;
-        Ok(db)
-    }
-
-    pub(crate) fn connect(&self) -> Result<Connection> {
+impl Backend for Server {
+    fn connect(&self) -> Result<Connection> {
         let link = Link::connect(&self.config, &self.tls, &self.schema, &self.shown)?;
-        let db = Connection::Postgres(Box::new(link));
+        let db = Connection(Box::new(link));
         schema::enter(&db, &self.schema)?;
         Ok(db)
     }
+
+    fn max_connections(&self) -> usize {
+        MAX_CONNECTIONS
+    }
+
+    fn is_current(&self, db: &Connection) -> Result<bool> {
+        schema::is_current(db)
+    }
+
+    fn size(&self, db: &Connection) -> Result<u64> {
+        let sql = "SELECT CAST(sum(pg_total_relation_size(oid)) AS BIGINT) FROM pg_class
+            WHERE relkind = 'r' AND relnamespace = to_regnamespace(quote_ident(current_schema()))";
+        db.value(sql, ())
+    }
+
+    fn server(&self) -> Option<&str> {
+        Some(&self.shown)
+    }
 }
 
-fn fill_in(config: &mut Config) {
+fn set_defaults(config: &mut Config) {
     if config.get_hosts().is_empty() {
         config.host("localhost");
     }
@@ -104,7 +122,9 @@ fn fill_in(config: &mut Config) {
         config.connect_timeout(CONNECT_TIMEOUT);
     }
     if config.get_tcp_user_timeout().is_none() {
-        config.tcp_user_timeout(SILENCE).keepalives_idle(SILENCE);
+        config
+            .tcp_user_timeout(MAX_SILENCE)
+            .keepalives_idle(MAX_SILENCE);
     }
     if config.get_application_name().is_none() {
         config.application_name("ctxmem");

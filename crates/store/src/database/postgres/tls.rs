@@ -15,8 +15,11 @@ use super::verifier::Verifier;
 
 /// The `sslrootcert` that stands for the platform's own certificates.
 const SYSTEM: &str = "system";
+const UNKNOWN_MODE: &str =
+    "sslmode, or PGSSLMODE, is one of disable, allow, prefer, require, verify-ca and verify-full";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
 enum Mode {
     Disable,
     Allow,
@@ -43,8 +46,8 @@ impl Tls {
         let roots = roots.or_else(|| variable("PGSSLROOTCERT"));
         let roots = roots.filter(|roots| !roots.is_empty());
         let is_system = roots.as_deref() == Some(SYSTEM);
-        let mut mode = match mode.or_else(|| variable("PGSSLMODE")) {
-            Some(name) => Mode::named(&name)?,
+        let mut mode: Mode = match mode.or_else(|| variable("PGSSLMODE")) {
+            Some(name) => name.parse().map_err(|_| UNKNOWN_MODE)?,
             None if variable("PGREQUIRESSL").is_some_and(|on| on.starts_with('1')) => Mode::Require,
             None if is_system => Mode::VerifyFull,
             None => Mode::Prefer,
@@ -104,23 +107,14 @@ impl Tls {
 }
 
 impl Mode {
-    fn named(name: &str) -> Result<Self, String> {
-        match name {
-            "disable" => Ok(Self::Disable),
-            "allow" => Ok(Self::Allow),
-            "prefer" => Ok(Self::Prefer),
-            "require" => Ok(Self::Require),
-            "verify-ca" => Ok(Self::VerifyCa),
-            "verify-full" => Ok(Self::VerifyFull),
-            _ => Err("sslmode, or PGSSLMODE, is one of disable, allow, prefer, require, verify-ca and verify-full".into()),
-        }
-    }
-
     /// A root file that exists is checked against in every mode, and two modes need one.
     fn root_file(self, named: Option<String>) -> Result<Option<PathBuf>, String> {
-        let usual = || match cfg!(windows) {
-            true => Some(PathBuf::from(std::env::var_os("APPDATA")?).join("postgresql/root.crt")),
-            false => Some(std::env::home_dir()?.join(".postgresql/root.crt")),
+        let usual = || {
+            if cfg!(windows) {
+                Some(PathBuf::from(std::env::var_os("APPDATA")?).join("postgresql/root.crt"))
+            } else {
+                Some(std::env::home_dir()?.join(".postgresql/root.crt"))
+            }
         };
         match named.map(PathBuf::from).or_else(usual) {
             _ if self == Self::Disable => Ok(None),
@@ -136,7 +130,7 @@ impl Mode {
 }
 
 /// Whether `psql` would fail with TLS too: `pg_hba.conf` rejects it, or the root file does not
-/// vouch for the server. After any other failure, plain text could be a loss that `psql` has not.
+/// vouch for the server. After any other failure, falling back would drop encryption that `psql` keeps.
 fn rules_out_tls(error: &Error) -> bool {
     use CertificateError::{BadSignature, Expired, ExpiredContext, UnknownIssuer};
     let io = error

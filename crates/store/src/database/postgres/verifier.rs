@@ -118,13 +118,12 @@ impl ServerCertVerifier for Verifier {
                 .iter()
                 .flat_map(|der| Certificate::from_der(der))
                 .any(|link| link.tbs_certificate.subject != link.tbs_certificate.issuer);
-            self.check_directly(&own, roots, now)
-                .map_err(|error| match is_chain {
-                    true => Error::General(
-                        "a version 1 certificate must be signed by one in the root file".into(),
-                    ),
-                    false => error,
-                })?;
+            let checked = self.check_directly(&own, roots, now);
+            if checked.is_err() && is_chain {
+                let reason = "a version 1 certificate must be signed by one in the root file";
+                return Err(Error::General(reason.into()));
+            }
+            checked?;
         } else {
             let (parsed, all) = (ParsedCertificate::try_from(der)?, self.algorithms.all);
             verify_server_cert_signed_by_trust_anchor(

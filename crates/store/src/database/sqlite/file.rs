@@ -9,20 +9,48 @@ use std::time::{Duration, Instant};
 use rusqlite::config::DbConfig::{SQLITE_DBCONFIG_ENABLE_QPSG, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE};
 use rusqlite::{MAIN_DB, OpenFlags};
 
+use super::link::{BUSY_TIMEOUT, Link, add_functions};
 use super::schema;
 use crate::database::Connection;
+use crate::database::backend::{Backend, Opened, Reindex};
 use crate::{Error, Result};
 
-/// How long opening and reading wait for another process. A write sets its own time.
-pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_CONNECTIONS: usize = 8;
 const RETRY_AFTER: Duration = Duration::from_millis(5);
 const CACHED_STATEMENTS: usize = 128;
 /// SQLite would take a shorter file for an empty database, and write over it.
-const SMALLEST_DATABASE: u64 = 512;
+const MIN_DATABASE_BYTES: u64 = 512;
 const READ_ONLY: &str = "it is read-only";
 
-/// The absolute path, and a connection to a database that is up to date.
-pub(crate) fn open(path: &Path) -> Result<(PathBuf, Connection)> {
+/// With no path, the database is in memory and lives in its one connection.
+#[derive(Debug)]
+struct Sqlite(Option<PathBuf>);
+
+impl Backend for Sqlite {
+    fn connect(&self) -> Result<Connection> {
+        let lost = || Error::database("the connection was lost");
+        configured(connect(self.path().ok_or_else(lost)?)?)
+    }
+
+    fn max_connections(&self) -> usize {
+        if self.0.is_some() { MAX_CONNECTIONS } else { 1 }
+    }
+
+    fn is_current(&self, db: &Connection) -> Result<bool> {
+        schema::is_current(db)
+    }
+
+    fn size(&self, db: &Connection) -> Result<u64> {
+        let sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
+        db.value(sql, ())
+    }
+
+    fn path(&self) -> Option<&Path> {
+        self.0.as_deref()
+    }
+}
+
+pub(crate) fn open(path: &Path, reindex: Reindex) -> Result<Opened> {
     let refusal = |reason: &dyn std::fmt::Display| Error::Open {
         place: path.display().to_string(),
         reason: reason.to_string(),
@@ -30,22 +58,18 @@ pub(crate) fn open(path: &Path) -> Result<(PathBuf, Connection)> {
     // An absolute path is never taken for a URI or for `:memory:`.
     let absolute = std::path::absolute(path).map_err(|cause| refusal(&cause))?;
     create_or_check(&absolute).map_err(|cause| refusal(&cause))?;
-    match connect_first(&absolute) {
-        Ok(connection) => Ok((absolute, connection)),
+    match connect_first(&absolute, reindex) {
+        Ok(connection) => Ok((Box::new(Sqlite(Some(absolute))), connection)),
         Err(Error::Damaged(cause) | Error::Database(cause)) => Err(refusal(&cause)),
         Err(error @ (Error::Open { .. } | Error::NewerSchema { .. })) => Err(error),
         Err(error) => Err(refusal(&error)),
     }
 }
 
-pub(crate) fn in_memory() -> Result<Connection> {
+pub(crate) fn in_memory(reindex: Reindex) -> Result<Opened> {
     let db = configured(rusqlite::Connection::open_in_memory()?)?;
-    schema::update(&db, Path::new(":memory:"))?;
-    Ok(db)
-}
-
-pub(crate) fn connect_again(path: &Path) -> Result<Connection> {
-    configured(connect(path)?)
+    schema::update(&db, Path::new(":memory:"), reindex)?;
+    Ok((Box::new(Sqlite(None)), db))
 }
 
 fn create_or_check(path: &Path) -> io::Result<()> {
@@ -71,7 +95,7 @@ fn create_or_check(path: &Path) -> io::Result<()> {
     let found = path.metadata()?;
     let reason = if found.is_dir() {
         "it is a folder: name a file in it"
-    } else if !found.is_file() || (1..SMALLEST_DATABASE).contains(&found.len()) {
+    } else if !found.is_file() || (1..MIN_DATABASE_BYTES).contains(&found.len()) {
         "file is not a database"
     } else if found.permissions().readonly() {
         READ_ONLY
@@ -88,7 +112,7 @@ fn connect(path: &Path) -> Result<rusqlite::Connection> {
     Ok(connection)
 }
 
-fn connect_first(path: &Path) -> Result<Connection> {
+fn connect_first(path: &Path, reindex: Reindex) -> Result<Connection> {
     let mut log = path.as_os_str().to_owned();
     log.push("-wal");
     let has_log = Path::new(&log).exists();
@@ -98,12 +122,16 @@ fn connect_first(path: &Path) -> Result<Connection> {
     }
     // Closing would otherwise move the log of a database that we refuse into its file.
     connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log)?;
-    schema::version(&*connection.transaction()?, path)?;
+    let snapshot = connection.transaction()?;
+    schema::version(path, |sql| {
+        Ok(snapshot.query_one(sql, [], |row| row.get(0))?)
+    })?;
+    drop(snapshot);
     connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
 
     let db = configured(connection)?;
     use_write_ahead_log(&db)?;
-    schema::update(&db, path)?;
+    schema::update(&db, path, reindex)?;
     Ok(db)
 }
 
@@ -112,8 +140,8 @@ fn configured(connection: rusqlite::Connection) -> Result<Connection> {
     // Otherwise a cached statement is planned again each time its limit is bound.
     connection.set_db_config(SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.execute_batch(include_str!("connection.sql"))?;
-    super::add_functions(&connection)?;
-    Ok(Connection::Sqlite(connection))
+    add_functions(&connection)?;
+    Ok(Connection(Box::new(Link(connection))))
 }
 
 /// SQLite does not wait when two processes change the journal mode at once.

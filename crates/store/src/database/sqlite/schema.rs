@@ -2,36 +2,35 @@
 
 use std::path::Path;
 
-use crate::database::Connection;
-use crate::{Error, Result, tables};
+use ctxmem_recall::Entry;
 
-/// A released migration never changes. A new one comes with a fixture in `tests/fixtures`.
-const MIGRATIONS: [&str; 2] = [
-    include_str!("migrations/001_initial.sql"),
-    concat!(
+use crate::database::Connection;
+use crate::database::backend::{Reindex, SCHEMA_VERSION, UPGRADE_V1};
+use crate::{Error, Result};
+
+/// The scripts that lead to each version.
+const MIGRATIONS: [&[&str]; SCHEMA_VERSION as usize] = [
+    &[include_str!("migrations/001_initial.sql")],
+    &[
         include_str!("migrations/002_users.sql"),
-        include_str!("../../tables/v1_branches.sql"),
-        include_str!("../../tables/v1_private.sql"),
+        UPGRADE_V1,
         include_str!("migrations/002_memory.sql"),
-    ),
+    ],
 ];
-pub(super) const VERSION: u32 = MIGRATIONS.len() as u32;
-const APPLICATION_ID: i32 = i32::from_be_bytes(*b"ctxm");
+const APPLICATION_ID: i64 = i32::from_be_bytes(*b"ctxm") as i64;
 
 /// The schema version of a database that this build can use. That of an empty one is 0.
-pub(super) fn version(db: &rusqlite::Connection, path: &Path) -> Result<u32> {
-    let application: i32 = db.query_one("PRAGMA application_id", [], |row| row.get(0))?;
-    let version: i64 = db.query_one("PRAGMA user_version", [], |row| row.get(0))?;
-    let is_empty: bool = db.query_one("SELECT count(*) = 0 FROM sqlite_schema", [], |row| {
-        row.get(0)
-    })?;
+pub(super) fn version(path: &Path, select: impl Fn(&str) -> Result<i64>) -> Result<u32> {
+    let application = select("PRAGMA application_id")?;
+    let version = select("PRAGMA user_version")?;
+    let is_empty = select("SELECT count(*) FROM sqlite_schema")? == 0;
     match (application, u32::try_from(version)) {
         (0, Ok(0)) if is_empty => Ok(0),
-        (APPLICATION_ID, Ok(known @ 1..=VERSION)) => Ok(known),
+        (APPLICATION_ID, Ok(known @ 1..=SCHEMA_VERSION)) => Ok(known),
         (APPLICATION_ID, Ok(found @ 1..)) => Err(Error::NewerSchema {
             place: path.display().to_string(),
             found,
-            known: VERSION,
+            known: SCHEMA_VERSION,
         }),
         _ => Err(Error::Open {
             place: path.display().to_string(),
@@ -40,23 +39,25 @@ pub(super) fn version(db: &rusqlite::Connection, path: &Path) -> Result<u32> {
     }
 }
 
-pub(crate) fn is_current(db: &Connection) -> Result<bool> {
+pub(super) fn is_current(db: &Connection) -> Result<bool> {
     let version: i64 = db.value("PRAGMA user_version", ())?;
-    Ok(version == i64::from(VERSION) && tables::is_indexed(db)?)
+    Ok(version == i64::from(SCHEMA_VERSION)
+        && db.value("SELECT version = ?1 FROM search_index", [Entry::VERSION])?)
 }
 
 /// Migrates the schema and rebuilds the search index, if they need it, in one transaction.
-pub(super) fn update(db: &Connection, path: &Path) -> Result<()> {
-    let (Connection::Sqlite(raw), false) = (db, is_current(db)?) else {
+pub(super) fn update(db: &Connection, path: &Path, reindex: Reindex) -> Result<()> {
+    if is_current(db)? {
         return Ok(());
-    };
+    }
     // Another process may be doing the same, so the version is read under the write lock.
     db.run("BEGIN IMMEDIATE", ())?;
-    for migration in &MIGRATIONS[version(raw, path)? as usize..] {
-        db.run_script(migration, &[(":after", 0)])?;
+    for migration in &MIGRATIONS[version(path, |sql| db.value(sql, ()))? as usize..] {
+        db.run_script(&migration.concat(), &[(":after", 0)])?;
     }
-    raw.pragma_update(None, "application_id", APPLICATION_ID)?;
-    raw.pragma_update(None, "user_version", VERSION)?;
-    tables::reindex_if_stale(db)?;
+    let mark =
+        format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {SCHEMA_VERSION}");
+    db.run_script(&mark, &[])?;
+    reindex(db)?;
     db.commit()
 }

@@ -3,23 +3,23 @@
 use std::collections::{BTreeMap, HashSet};
 
 use ctxmem_recall::pages::{Lookup, PAGE};
-use ctxmem_recall::{Entry, Matches};
+use ctxmem_recall::{Entry, Matches, Turn};
 use ctxmem_text::{Analyzer, NormalForm};
 
 use super::read;
 use super::selection::Selection;
 use crate::database::{Bind, Connection};
-use crate::literal::Literal;
-use crate::search::{candidates_for, literal_first};
 use crate::tables::index::PAGES_AT_ONCE;
 use crate::tables::postings::Postings;
+use crate::tables::search::literal::Literal;
+use crate::tables::search::ranking::{candidates_for, literal_first};
 use crate::tables::users::{self, Owner};
-use crate::{Filter, Memory, MemoryId, Result, Scored, memory};
+use crate::{Filter, Memory, MemoryId, Result, Scored};
 
 /// After this many tries for each candidate wanted, it is quicker to list what the filter passes.
 const TRIES_PER_CANDIDATE: usize = 16;
 /// A word that more memories hold says too little to be worth reading all its postings.
-const MOST_HOLDERS: usize = 4_096;
+const MAX_HOLDERS: usize = 4_096;
 /// No further word is read after this many postings of rarer ones.
 const ENOUGH_POSTINGS: usize = 2_048;
 
@@ -43,13 +43,17 @@ pub(super) fn remove<'a>(
     })
 }
 
+/// How search sees the text of a memory.
+fn entry(text: &str, analyzer: &mut Analyzer) -> Entry {
+    Entry::new(Turn::new(text, ctxmem_recall::Source::User), analyzer)
+}
+
 fn in_batches<'a>(
     texts: impl IntoIterator<Item = (MemoryId, &'a str)>,
     write: impl Fn(&[(usize, Entry)]) -> Result<()>,
 ) -> Result<()> {
     let mut analyzer = Analyzer::default();
-    let analyse =
-        |(id, text): (MemoryId, _)| (id.get() as usize, memory::entry(text, &mut analyzer));
+    let analyse = |(id, text): (MemoryId, _)| (id.get() as usize, entry(text, &mut analyzer));
     let mut entries = texts.into_iter().map(analyse).peekable();
     while entries.peek().is_some() {
         write(&Vec::from_iter(entries.by_ref().take(PAGES_AT_ONCE * PAGE)))?;
@@ -61,15 +65,8 @@ pub(crate) fn rebuild(db: &Connection) -> Result<()> {
     db.run("DELETE FROM memory_postings", ())?;
     for owner in db.column::<Owner>("SELECT id FROM users", ())? {
         let sql = "SELECT id, text FROM memories WHERE owner = ?1";
-        let texts: Vec<(u64, String)> =
-            db.all(sql, [owner], |row| Ok((row.get(0)?, row.get(1)?)))?;
-        add(
-            db,
-            owner,
-            texts
-                .iter()
-                .map(|(id, text)| (MemoryId::new(*id), text.as_str())),
-        )?;
+        let texts: Vec<(MemoryId, String)> = db.pairs(sql, [owner])?;
+        add(db, owner, texts.iter().map(|(id, text)| (*id, &**text)))?;
     }
     Ok(())
 }
@@ -101,7 +98,7 @@ pub(crate) fn search(
     }
     let mut analyzer = Analyzer::default();
     for (id, text) in found {
-        matches.push(id, &memory::entry(&text, &mut analyzer));
+        matches.push(id, &entry(&text, &mut analyzer));
         exact.extend(literal.find(&text).map(|_| id));
     }
     let ranked = matches.ranked(Some(&lookup)).into_iter();
@@ -109,8 +106,8 @@ pub(crate) fn search(
     read::get_scored(db, owner, literal_first(scores, exact, limit))
 }
 
-/// A lookup that may know only the newest holders of the commoner words, and whether it is whole
-/// all the same. Those words still count in ranking what the rarer ones find.
+/// Looks up `text`, but reads only the newest postings of common words, and says whether that was
+/// all of them. Common words still count in ranking what the rare ones find.
 fn look_up_rare(postings: Postings<'_>, text: &str, end: usize) -> Result<(Lookup, bool)> {
     let (mut lookup, mut common) = (Lookup::new(text, end), HashSet::new());
     let mut total = 0;
@@ -123,7 +120,7 @@ fn look_up_rare(postings: Postings<'_>, text: &str, end: usize) -> Result<(Looku
         let holders: usize = found.iter().map(|p| p.mask.count_ones() as usize).sum();
         let unread = found.last().map_or(0, |oldest| oldest.page);
         let sampled = read.before.saturating_sub(unread).max(1);
-        if holders * unread / sampled > MOST_HOLDERS {
+        if holders * unread / sampled > MAX_HOLDERS {
             common.insert(read.key);
         }
         total += found.len();

@@ -1,7 +1,7 @@
 //! A filter as SQL.
 
 use crate::database::{Bind, Connection, Value, stamp};
-use crate::memory::Standing;
+use crate::records::filter::Standing;
 use crate::tables::conversations;
 use crate::tables::users::Owner;
 use crate::{Filter, Order, Result, Scope};
@@ -43,7 +43,7 @@ impl Selection {
             }
         }
         if let Some(kind) = filter.kind {
-            selection.and("kind = ?", [Box::new(kind.to_string())]);
+            selection.and("kind = ?", [Box::new(kind)]);
         }
         if let Some(reach) = &filter.reach {
             selection.and(

@@ -1,10 +1,10 @@
 //! The vectors of memories.
 
+use super::read;
 use super::selection::Selection;
-use super::{number, read, write};
-use crate::database::{Bind, Connection, capped};
+use crate::database::{Bind, Connection};
+use crate::records::vectors::UnitVector;
 use crate::tables::users::{self, Owner};
-use crate::vectors::Unit;
 use crate::{Filter, MemoryId, Result, Scored};
 
 pub(crate) fn missing(
@@ -15,12 +15,11 @@ pub(crate) fn missing(
 ) -> Result<Vec<(MemoryId, String)>> {
     let sql = "SELECT memory FROM memories_embedded WHERE owner = ?1 AND model = ?2";
     let done: u64 = db.optional(sql, (owner, model))?.unwrap_or(0);
-    db.all(
+    db.pairs(
         "SELECT id, text FROM memories WHERE owner = ?1 AND id >= ?3 AND NOT EXISTS (
              SELECT 1 FROM memory_vectors WHERE owner = ?1 AND memory = id AND model = ?2
          ) ORDER BY id LIMIT ?4",
-        (owner, model, done, capped(limit)),
-        |row| Ok((MemoryId::new(row.get(0)?), row.get(1)?)),
+        (owner, model, done, limit),
     )
 }
 
@@ -32,14 +31,11 @@ pub(crate) fn put(
 ) -> Result<()> {
     let mut stored = 0;
     for (id, text, vector) in vectors {
-        let vector = Unit::new(vector)?;
-        if write::text_of(db, owner, *id)?.as_ref() == Some(text) {
+        let vector = UnitVector::new(vector)?;
+        if read::text_of(db, owner, *id)?.as_ref() == Some(text) {
             let sql = "INSERT INTO memory_vectors VALUES (?1, ?2, ?3, ?4, ?5)
                 ON CONFLICT (owner, memory, model) DO UPDATE SET dimensions = ?4, vector = ?5";
-            stored += db.run(
-                sql,
-                (owner, number(*id), model, vector.dimensions(), &vector),
-            )?;
+            stored += db.run_counting(sql, (owner, id, model, vector.dimensions(), &vector))?;
         }
     }
     if stored > 0 {
@@ -58,7 +54,7 @@ pub(crate) fn put(
 
 /// Drops a memory's vectors under every model.
 pub(super) fn remove(db: &Connection, owner: Owner, id: MemoryId) -> Result<()> {
-    let key = (owner, number(id));
+    let key = (owner, id);
     db.run(
         "DELETE FROM memory_vectors WHERE owner = ?1 AND memory = ?2",
         key,
@@ -66,15 +62,14 @@ pub(super) fn remove(db: &Connection, owner: Owner, id: MemoryId) -> Result<()> 
     db.run(
         "UPDATE memories_embedded SET memory = least(memory, ?2) WHERE owner = ?1",
         key,
-    )?;
-    Ok(())
+    )
 }
 
 pub(crate) fn nearest(
     db: &Connection,
     owner: Owner,
     model: &str,
-    vector: &Unit,
+    vector: &UnitVector,
     filter: &Filter,
     limit: usize,
 ) -> Result<Vec<Scored>> {
@@ -88,6 +83,6 @@ pub(crate) fn nearest(
     let dimensions = vector.dimensions();
     let mut params = selection.params(&[model.value(), dimensions.value(), limit.value()]);
     params.insert(0, vector.value());
-    let scores = db.all(&sql, params, |row| Ok((row.get(0)?, row.get(1)?)))?;
+    let scores = db.pairs(&sql, params)?;
     read::get_scored(db, owner, scores)
 }

@@ -1,10 +1,11 @@
 //! Adding, changing and deleting memories.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 
 use jiff::Timestamp;
 
-use super::{index, number, read, vectors};
+use super::{index, read, vectors};
 use crate::database::{Connection, stamp};
 use crate::tables::conversations;
 use crate::tables::users::{self, Owner};
@@ -25,20 +26,14 @@ pub(crate) fn insert(
     );
     let began = stamp(memory.held_from.unwrap_or(memory.said));
     for &old in supersedes {
-        let marked = db.run(
+        let marked = db.run_counting(
             "UPDATE memories SET superseded_by = ?3, updated = ?4, held_until = ?5
              WHERE owner = ?1 AND id = ?2 AND superseded_by IS NULL",
-            (
-                owner,
-                number(old),
-                number(memory.id),
-                stamp(memory.created),
-                &began,
-            ),
+            (owner, old, memory.id, stamp(memory.created), &began),
         )?;
         if marked > 0 {
             let sql = "SELECT count(*) FROM memory_events WHERE owner = ?1 AND memory = ?2";
-            put_event(db, owner, old, db.value(sql, (owner, number(old)))?, &event)?;
+            put_event(db, owner, old, db.value(sql, (owner, old))?, &event)?;
         }
     }
     put(db, owner, &memory)?;
@@ -68,18 +63,13 @@ pub(crate) fn import(
         put(db, owner, memory)?;
     }
     set_last_id(db, owner, last)?;
-    index::add(
-        db,
-        owner,
-        memories
-            .iter()
-            .map(|memory| (memory.id, memory.text.as_str())),
-    )?;
+    let texts = memories.iter().map(|each| (each.id, each.text.as_str()));
+    index::add(db, owner, texts)?;
     Ok(memories.iter().map(|memory| memory.id).collect())
 }
 
 pub(crate) fn update(db: &Connection, owner: Owner, memory: &Memory) -> Result<()> {
-    let old = text_of(db, owner, memory.id)?.ok_or(Error::NoSuchMemory(memory.id))?;
+    let old = read::text_of(db, owner, memory.id)?.ok_or(Error::NoSuchMemory(memory.id))?;
     if old != memory.text {
         index::remove(db, owner, [(memory.id, old.as_str())])?;
         index::add(db, owner, [(memory.id, memory.text.as_str())])?;
@@ -87,7 +77,7 @@ pub(crate) fn update(db: &Connection, owner: Owner, memory: &Memory) -> Result<(
     }
     for table in ["memory_sources", "memory_events", "memory_metadata"] {
         let sql = format!("DELETE FROM {table} WHERE owner = ?1 AND memory = ?2");
-        db.run(&sql, (owner, number(memory.id)))?;
+        db.run(&sql, (owner, memory.id))?;
     }
     put(db, owner, memory)
 }
@@ -97,7 +87,7 @@ pub(crate) fn touch(db: &Connection, owner: Owner, ids: &[MemoryId], now: Timest
         db.run(
             "UPDATE memories SET uses = least(uses + 1, ?4), last_used = greatest(last_used, ?3)
              WHERE owner = ?1 AND id = ?2",
-            (owner, number(id), stamp(now), u32::MAX),
+            (owner, id, stamp(now), u32::MAX),
         )?;
     }
     Ok(())
@@ -121,46 +111,35 @@ pub(crate) fn delete(
 ) -> Result<Vec<MemoryId>> {
     let mut deleted = Vec::new();
     for id in BTreeSet::from_iter(ids) {
-        let Some(text) = text_of(db, owner, id)? else {
+        let Some(text) = read::text_of(db, owner, id)? else {
             continue;
         };
-        // What it replaced stays in the history of what replaced it.
+        // Its predecessors are linked to its successor, so that the chain stays whole.
         db.run(
             "UPDATE memories INDEXED BY memories_by_successor SET superseded_by = coalesce(
                  (SELECT superseded_by FROM memories WHERE owner = ?1 AND id = ?2), ?2
              ) WHERE owner = ?1 AND superseded_by = ?2",
-            (owner, number(id)),
+            (owner, id),
         )?;
         db.run(
             "DELETE FROM memories WHERE owner = ?1 AND id = ?2",
-            (owner, number(id)),
+            (owner, id),
         )?;
         deleted.push((id, text));
     }
-    index::remove(
-        db,
-        owner,
-        deleted.iter().map(|(id, text)| (*id, text.as_str())),
-    )?;
+    let texts = deleted.iter().map(|(id, text)| (*id, text.as_str()));
+    index::remove(db, owner, texts)?;
     Ok(deleted.into_iter().map(|(id, _)| id).collect())
-}
-
-pub(crate) fn text_of(db: &Connection, owner: Owner, id: MemoryId) -> Result<Option<String>> {
-    db.optional(
-        "SELECT text FROM memories WHERE owner = ?1 AND id = ?2",
-        (owner, number(id)),
-    )
 }
 
 pub(crate) fn set_last_id(db: &Connection, owner: Owner, last: u64) -> Result<()> {
     db.run(
         "UPDATE users SET last_memory = ?2 WHERE id = ?1",
         (owner, last),
-    )?;
-    Ok(())
+    )
 }
 
-/// Writes the row of a memory, and the sources and events of which it has none stored.
+/// Writes the row of a memory with its metadata, sources and events. None of those may exist yet.
 pub(crate) fn put(db: &Connection, owner: Owner, memory: &Memory) -> Result<()> {
     let (project, conversation) = match &memory.scope {
         Scope::User => (None, None),
@@ -168,11 +147,11 @@ pub(crate) fn put(db: &Connection, owner: Owner, memory: &Memory) -> Result<()> 
         Scope::Conversation(name) => (None, Some(conversations::named(db, owner, name)?.id)),
     };
     db.run(
-        include_str!("put.sql"),
+        include_str!("../sql/put_memory.sql"),
         (
             owner,
-            number(memory.id),
-            memory.kind.as_str(),
+            memory.id,
+            memory.kind,
             project,
             conversation,
             &memory.subject,
@@ -184,7 +163,7 @@ pub(crate) fn put(db: &Connection, owner: Owner, memory: &Memory) -> Result<()> 
             stamp(memory.last_used),
             memory.uses,
             memory.expires.map(stamp),
-            memory.superseded_by.map(number),
+            memory.superseded_by,
             &memory.text,
             &memory.speaker,
             memory.held_from.map(stamp),
@@ -193,23 +172,13 @@ pub(crate) fn put(db: &Connection, owner: Owner, memory: &Memory) -> Result<()> 
     )?;
     for (name, value) in memory.metadata.iter() {
         let sql = "INSERT INTO memory_metadata VALUES (?1, ?2, ?3, ?4)";
-        db.run(sql, (owner, number(memory.id), name, value.to_string()))?;
+        db.run(sql, (owner, memory.id, name, value.to_string()))?;
     }
     for (sequence, source) in memory.sources.iter().enumerate() {
         if let Some(conversation) = conversations::find(db, owner, &source.conversation)? {
-            let (id, span) = (number(memory.id), &source.span);
-            db.run(
-                "INSERT INTO memory_sources VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
-                (
-                    owner,
-                    id,
-                    sequence,
-                    conversation,
-                    source.message,
-                    span.start,
-                    span.end,
-                ),
-            )?;
+            let (id, at, Range { start, end }) = (memory.id, source.message, &source.span);
+            let sql = "INSERT INTO memory_sources VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)";
+            db.run(sql, (owner, id, sequence, conversation, at, start, end))?;
         }
     }
     let mut events = memory.history.iter().enumerate();
@@ -223,18 +192,9 @@ fn put_event(
     sequence: usize,
     event: &Event,
 ) -> Result<()> {
-    let (at, action) = (stamp(event.at), event.action.as_str());
+    let (at, action) = (stamp(event.at), event.action);
     db.run(
         "INSERT INTO memory_events VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
-        (
-            owner,
-            number(id),
-            sequence,
-            at,
-            action,
-            &event.why,
-            &event.text,
-        ),
-    )?;
-    Ok(())
+        (owner, id, sequence, at, action, &event.why, &event.text),
+    )
 }

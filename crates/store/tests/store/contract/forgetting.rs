@@ -84,8 +84,24 @@ async fn a_hidden_passage_is_gone_from_every_read_but_the_originals() {
     );
     let everything = Filter::at(day(1)).with_history();
     assert_eq!(memories.search("Porto", &everything, 9).await.unwrap(), []);
-    assert_eq!(memories.forgotten_at(42).await.unwrap(), Some(day(9)));
-    assert_eq!(memories.forgotten_at(43).await.unwrap(), None);
+    assert_eq!(
+        memories
+            .tombstones()
+            .await
+            .unwrap()
+            .get(&42)
+            .map(|stone| stone.at),
+        Some(day(9))
+    );
+    assert_eq!(
+        memories
+            .tombstones()
+            .await
+            .unwrap()
+            .get(&43)
+            .map(|stone| stone.at),
+        None
+    );
 }
 
 #[tokio::test]

@@ -1,13 +1,13 @@
 //! Tests of the public API alone. [`open`] is the one place that knows the database.
 
 mod branches;
-mod deleting;
+mod deletion;
 mod forgetting;
+mod incoming;
 mod log;
 mod memories;
 mod model;
 mod recall;
-mod resent;
 mod search;
 mod serving;
 mod transactions;

@@ -152,6 +152,22 @@ async fn one_user_is_exported_alone_and_joins_others() {
 }
 
 #[tokio::test]
+async fn an_export_saved_as_utf_16_is_read_and_a_bad_byte_is_refused() {
+    let from = open().await;
+    talk(&from.user("bo").unwrap(), "t", &["Un café."]).await;
+    let (export, to) = (exported(&from, None).await, open().await);
+
+    let latin_1: Vec<u8> = export.chars().map(|c| c as u8).collect();
+    let said = refusal(to.import(Cursor::new(latin_1))).await;
+    assert!(said.contains("line 4") && said.contains("UTF-8"), "{said}");
+
+    let marked = format!("\u{feff}{export}");
+    let utf_16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    to.import(Cursor::new(utf_16)).await.unwrap();
+    assert_eq!(exported(&to, None).await, export);
+}
+
+#[tokio::test]
 async fn a_faulty_import_stores_nothing() {
     let export = exported(&sampled().await, None).await;
     let lines: Vec<&str> = export.lines().collect();

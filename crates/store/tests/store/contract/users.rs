@@ -67,7 +67,15 @@ async fn users_with_like_names_share_nothing() {
                 .len(),
             1
         );
-        assert_eq!(memories.forgotten_at(1).await.unwrap(), None);
+        assert_eq!(
+            memories
+                .tombstones()
+                .await
+                .unwrap()
+                .get(&1)
+                .map(|stone| stone.at),
+            None
+        );
         assert_eq!(user.stats().await.unwrap().messages, 1);
     }
     assert_eq!(store.users().await.unwrap(), names);

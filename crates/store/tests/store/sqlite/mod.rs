@@ -1,6 +1,6 @@
 //! What only a file can show.
 
-mod erasing;
+mod erasure;
 mod fixture;
 mod opening;
 #[cfg(unix)]

@@ -1,0 +1,10 @@
+//! The public, async side of the store. A handle checks its arguments and runs table code in a
+//! transaction; it holds no SQL.
+
+mod account;
+pub(crate) mod conversation;
+pub(crate) mod incoming;
+pub(crate) mod memories;
+pub(crate) mod store;
+pub(crate) mod transaction;
+pub(crate) mod user;
