@@ -1,64 +1,14 @@
 //! Making room: clearing out what has expired, and evicting under a limit.
 
-use std::fmt;
-use std::str::FromStr;
-
 use ctxmem_store::{Memory, MemoryId, Order};
 use jiff::Timestamp;
-use serde::Serialize;
 
-use super::{Decision, LongTermMemory};
-use crate::Error;
+use crate::{Decision, Error, LongTermMemory, Policy};
 
+/// A memory that goes unused for this long counts as half as important.
 const HALF_LIFE_DAYS: f64 = 30.0;
 /// One write clears out at most this many, so that none takes long.
 const CLEARED_AT_ONCE: usize = 256;
-
-/// Which memory goes when there are too many. A pinned one never does.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Policy {
-    /// The one stored first.
-    Oldest,
-    /// The one that has gone longest without being used or said again.
-    #[serde(rename = "lru")]
-    LeastRecentlyUsed,
-    /// The least important. Importance halves for every 30 days since the last use.
-    #[default]
-    Importance,
-}
-
-impl Policy {
-    const ALL: [Self; 3] = [Self::Oldest, Self::LeastRecentlyUsed, Self::Importance];
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Oldest => "oldest",
-            Self::LeastRecentlyUsed => "lru",
-            Self::Importance => "importance",
-        }
-    }
-}
-
-impl fmt::Display for Policy {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Policy {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        let is_named = |policy: &Self| policy.name().eq_ignore_ascii_case(text.trim());
-        Self::ALL.into_iter().find(is_named).ok_or_else(|| {
-            Error::input(format!(
-                "there is no eviction policy `{text}`: choose from oldest, lru, importance"
-            ))
-        })
-    }
-}
 
 fn decayed_importance(memory: &Memory, now: Timestamp) -> f64 {
     let days = now.duration_since(memory.last_used).as_secs_f64().max(0.0) / 86_400.0;
@@ -92,14 +42,14 @@ impl LongTermMemory {
         let is_safe = on_purpose || !stored.replaced.is_empty();
         let evicted = self.evict(is_safe.then_some(new)).await?;
         let pins = self.memories.count(&self.current().pinned(true)).await?;
-        let is_full = (pins >= capacity)
+        let pins_fill_it = (pins >= capacity)
             .then(|| format!("pinned memories alone fill the capacity of {capacity}"));
         if evicted.contains(&new) {
             let outranked =
                 || format!("all {capacity} memories that there is room for matter more");
-            stored = Decision::ignore(stored.candidate, is_full.unwrap_or_else(outranked));
-        } else if let Some(is_full) = is_full {
-            stored.why = format!("{}; {is_full}", stored.why);
+            stored = Decision::ignore(stored.candidate, pins_fill_it.unwrap_or_else(outranked));
+        } else if let Some(note) = pins_fill_it {
+            stored.why = format!("{}; {note}", stored.why);
         }
         stored.evicted = evicted.into_iter().filter(|&id| id != new).collect();
         Ok(stored)
@@ -110,11 +60,8 @@ impl LongTermMemory {
         let Some((capacity, policy)) = self.options.capacity else {
             return Ok(Vec::new());
         };
-        let excess = self
-            .memories
-            .count(&self.current())
-            .await?
-            .saturating_sub(capacity);
+        let count = self.count(&self.current()).await?;
+        let excess = count.saturating_sub(capacity);
         if excess == 0 {
             return Ok(Vec::new());
         }

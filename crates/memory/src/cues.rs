@@ -2,20 +2,24 @@
 
 use std::sync::LazyLock;
 
+use ctxmem_text::WordLists;
 use regex::Regex;
 
-static SECRET: LazyLock<Regex> = LazyLock::new(|| compile("secret "));
-static DOOR: LazyLock<Regex> = LazyLock::new(|| compile("door "));
-static FORGET: LazyLock<Regex> = LazyLock::new(|| compile("forget "));
-static WITHHOLD: LazyLock<Regex> = LazyLock::new(|| compile("withhold "));
-static REMEMBER: LazyLock<Regex> = LazyLock::new(|| compile("remember "));
+const CUES: WordLists = WordLists::new(include_str!("../words/cues.txt"));
+
+static SECRET: LazyLock<Regex> = LazyLock::new(|| compile("secret"));
+static DOOR: LazyLock<Regex> = LazyLock::new(|| compile("door"));
+static FORGET: LazyLock<Regex> = LazyLock::new(|| compile("forget"));
+static WITHHOLD: LazyLock<Regex> = LazyLock::new(|| compile("withhold"));
+static REMEMBER: LazyLock<Regex> = LazyLock::new(|| compile("remember"));
 
 #[expect(clippy::expect_used, reason = "tests compile every pattern")]
-fn compile(kind: &str) -> Regex {
-    let lines = ctxmem_text::lines(include_str!("../words/cues.txt"));
-    let patterns = Vec::from_iter(lines.filter_map(|line| line.strip_prefix(kind)));
+fn compile(list: &str) -> Regex {
+    let patterns: Vec<&str> = CUES.lines(list).collect();
     // With ASCII boundaries, an English word ends where Chinese begins, and matching stays fast.
-    let pattern = (patterns.join("|").replace(r"\b", r"(?-u:\b)"))
+    let pattern = patterns
+        .join("|")
+        .replace(r"\b", r"(?-u:\b)")
         .replace(r"\d", "[0-9]")
         .replace(r"\w", "[a-z]");
     Regex::new(&format!("(?i){pattern}")).expect("a built-in pattern is valid")

@@ -6,8 +6,9 @@ use ctxmem_store::{Memory, MemoryId};
 use serde::Serialize;
 
 /// What was done with a candidate.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Verdict {
     /// It is a new memory.
     Add,
@@ -19,18 +20,6 @@ pub enum Verdict {
     Ignore,
     /// The user asked to have it forgotten, and it is.
     Forget,
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Add => "add",
-            Self::Merge => "merge",
-            Self::Supersede => "supersede",
-            Self::Ignore => "ignore",
-            Self::Forget => "forget",
-        })
-    }
 }
 
 /// A verdict on one candidate, with its reason. It displays as one line.
@@ -74,12 +63,8 @@ impl fmt::Display for Decision {
         if let Some(memory) = &self.memory {
             write!(f, " {}", memory.id)?;
         }
-        write!(
-            f,
-            ": {} ({}",
-            one_line(&self.candidate),
-            one_line(&self.why)
-        )?;
+        let (candidate, why) = (printable(&self.candidate), printable(&self.why));
+        write!(f, ": {candidate} ({why}")?;
         let matching = Vec::from_iter(self.may_forget.iter().map(|memory| memory.id));
         let replaces = match self.verdict {
             Verdict::Forget => "deletes",
@@ -100,6 +85,6 @@ impl fmt::Display for Decision {
 }
 
 /// Without line breaks, or control characters that a terminal would obey.
-fn one_line(text: &str) -> String {
+fn printable(text: &str) -> String {
     ctxmem_text::one_line(&text.replace(char::is_control, " "))
 }

@@ -1,18 +1,18 @@
-//! Memories as JSON, for backing up, moving and writing by hand.
+//! Memories as JSON, for backing up, moving and writing by hand. An exported entry is the store's
+//! [`Memory`] record, as in the export of a whole store.
 
 use std::collections::HashSet;
 
-use ctxmem_store::{Kind, Memory, MemoryId, Order, Scope};
+use ctxmem_store::{Kind, Memory, MemoryId, Scope};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::keeping::wordings;
-use crate::note::check_text;
-use crate::{Error, LongTermMemory, Metadata, Note, Place, Verdict};
+use crate::statement::check_text;
+use crate::{Error, LongTermMemory, Metadata, Note, Verdict};
 
 const FORMAT: &str = "ctxmem-memories";
 const VERSION: u64 = 2;
-const MOST_BYTES: usize = 512 << 20;
+const MAX_BYTES: usize = 512 << 20;
 
 /// What an import came to.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -28,10 +28,17 @@ pub struct Imported {
     pub evicted: Vec<MemoryId>,
 }
 
+#[derive(Serialize)]
+struct Export {
+    format: &'static str,
+    version: u64,
+    memories: Vec<Memory>,
+}
+
 /// An entry written by hand.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Written {
+struct NoteEntry {
     text: String,
     kind: Option<Kind>,
     scope: Option<Scope>,
@@ -46,16 +53,11 @@ struct Written {
 impl LongTermMemory {
     /// All the user's memories as versioned JSON, with their history and what they superseded.
     pub async fn export(&self) -> Result<String, Error> {
-        #[derive(Serialize)]
-        struct Export {
-            format: &'static str,
-            version: u64,
-            memories: Vec<Memory>,
-        }
+        let memories = self.memories.all().await?;
         let export = Export {
             format: FORMAT,
             version: VERSION,
-            memories: self.everything().await?,
+            memories,
         };
         let text = serde_json::to_string_pretty(&export);
         Ok(text.map_err(|error| Error::input(error.to_string()))? + "\n")
@@ -83,11 +85,10 @@ impl LongTermMemory {
                 notes.push(statement.map_err(|e| at_fault(e.to_string()))?);
             }
         }
-        let _writing = self.locks.writing.lock().await;
-        let (transaction, inside) = self.transaction()?;
+        let (write, inside) = self.begin().await?;
         let mut imported = inside.restore(records).await?;
         for statement in notes {
-            inside.make_place(&Place::of(&statement.scope)).await?;
+            inside.create_scope(&statement.scope).await?;
             let decision = inside.keep(statement).await?;
             match decision.verdict {
                 Verdict::Add | Verdict::Supersede => imported.added += 1,
@@ -95,7 +96,7 @@ impl LongTermMemory {
             }
             imported.evicted.extend(decision.evicted);
         }
-        transaction.commit().await?;
+        write.commit().await?;
         Ok(imported)
     }
 
@@ -105,18 +106,18 @@ impl LongTermMemory {
             Value::Object(_) => entry,
             _ => return Err("it is neither a string nor an object".into()),
         };
-        let written = Written::deserialize(entry).map_err(|error| error.to_string())?;
-        let mut note = Note::new(written.text)
-            .pinned(written.pinned)
-            .scope(written.scope.unwrap_or(Scope::User))
-            .metadata(written.metadata);
-        if let Some(kind) = written.kind {
+        let entry = NoteEntry::deserialize(entry).map_err(|error| error.to_string())?;
+        let mut note = Note::new(entry.text)
+            .pinned(entry.pinned)
+            .scope(entry.scope.unwrap_or(Scope::User))
+            .metadata(entry.metadata);
+        if let Some(kind) = entry.kind {
             note = note.kind(kind);
         }
-        if let Some(importance) = written.importance {
+        if let Some(importance) = entry.importance {
             note = note.importance(importance);
         }
-        let expires = written.expires.as_deref().unwrap_or("never");
+        let expires = entry.expires.as_deref().unwrap_or("never");
         let note = note.expires_as(expires, self.now());
         note.map_err(|error| error.to_string())
     }
@@ -126,17 +127,16 @@ impl LongTermMemory {
         if records.is_empty() {
             return Ok(imported);
         }
-        let here = self.everything().await?;
-        // A record is known by when it was made, whatever became of it, or as a current text.
+        let here = self.memories.all().await?;
+        // A record is here already if a memory made at the same time has had its text, or if it is
+        // current and a current memory has its text.
         let mut known = HashSet::new();
         for memory in &here {
             let made = Some(memory.created.as_millisecond());
-            known.extend(wordings(memory).map(|text| (text, &memory.scope, made)));
-            known.extend(memory.superseded_by.is_none().then_some((
-                &*memory.text,
-                &memory.scope,
-                None,
-            )));
+            known.extend(memory.wordings().map(|text| (text, &memory.scope, made)));
+            if memory.superseded_by.is_none() {
+                known.insert((memory.text.as_str(), &memory.scope, None));
+            }
         }
         let mut new = Vec::new();
         for record in records {
@@ -148,7 +148,7 @@ impl LongTermMemory {
             } else if self.forgotten_since(&record.text, record.said).await? {
                 imported.forgotten += 1;
             } else {
-                self.make_place(&Place::of(&record.scope)).await?;
+                self.create_scope(&record.scope).await?;
                 new.push(record);
             }
         }
@@ -158,37 +158,29 @@ impl LongTermMemory {
     }
 
     /// A memory that belongs to a conversation needs it to exist, if only empty.
-    async fn make_place(&self, place: &Place) -> Result<(), Error> {
-        if let Some(name) = &place.conversation {
+    async fn create_scope(&self, scope: &Scope) -> Result<(), Error> {
+        if let Scope::Conversation(name) = scope {
             self.user.open_or_create(name).await?;
         }
         Ok(())
-    }
-
-    async fn everything(&self) -> Result<Vec<Memory>, Error> {
-        let all = self.current().with_history();
-        let mut memories = self.list(&all, Order::Oldest, 0, usize::MAX).await?;
-        memories.sort_by_key(|memory| memory.id);
-        Ok(memories)
     }
 }
 
 fn entries(json: &str) -> Result<Vec<Value>, Error> {
     let refuse = |cause: String| Err(Error::input(format!("the import {cause}")));
-    if json.len() > MOST_BYTES {
+    if json.len() > MAX_BYTES {
         return refuse(format!(
-            "has {} bytes, and the limit is {MOST_BYTES}",
+            "has {} bytes, and the limit is {MAX_BYTES}",
             json.len()
         ));
     }
-    let mut document = match serde_json::from_str(json.trim_start_matches('\u{feff}')) {
+    let mut document = match serde_json::from_str(json) {
         Ok(Value::Array(entries)) => return Ok(entries),
         Ok(document) => document,
         Err(error) => return refuse(format!("is not valid JSON: {error}")),
     };
-    if let Some(version) = document
-        .get("version")
-        .filter(|version| !version.as_u64().is_some_and(|n| (1..=VERSION).contains(&n)))
+    if let Some(version) = document.get("version")
+        && !matches!(version.as_u64(), Some(1..=VERSION))
     {
         return refuse(format!(
             "has version {version}, and this program reads up to version {VERSION}"

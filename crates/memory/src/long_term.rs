@@ -1,72 +1,39 @@
-//! Long-term memory: all of one user's stored conversations, and a short list of memories.
-//!
-//! ```
-//! use ctxmem_context::Settings;
-//! use ctxmem_memory::{LongTermMemory, MemoryOptions, Note, Place};
-//! use ctxmem_message::Message;
-//! use ctxmem_store::Store;
-//!
-//! # #[tokio::main(flavor = "current_thread")]
-//! # async fn main() -> Result<(), ctxmem_memory::Error> {
-//! let user = Store::in_memory().await?.user("ada")?;
-//! let memory = LongTermMemory::new(user, MemoryOptions::default());
-//!
-//! let said = [Message::user("My lamp came broken."), Message::assistant("The lamp's ticket is T-17.")];
-//! memory.add_messages(&Place::default().conversation("support"), said.to_vec(), true).await?;
-//! memory.add(Note::new("Answer in German.").pinned(true)).await?;
-//!
-//! let found = memory.recollect(&Place::default(), "Any news of my lamp?").await?;
-//! let block = found.past.block(&Settings::new(500)).text;
-//! assert!(block.contains("T-17") && block.contains("Answer in German."));
-//! # Ok(())
-//! # }
-//! ```
-
-mod capacity;
-mod cues;
-mod decision;
-mod error;
-mod exchange;
-mod expiry;
-mod forgetting;
-mod keeping;
-mod learning;
-mod note;
-mod options;
-mod place;
-mod recalling;
-mod search;
-mod searching;
+//! The handle on one user's memory, with its plain reads and edits. The modules for learning, recall
+//! and forgetting add its other methods.
 
 use std::fmt;
 use std::sync::Arc;
 
-use ctxmem_store::{Action, Event, Memories, Transaction, User};
+use ctxmem_store::{
+    Action, Event, Filter, Memories, Memory, MemoryId, MemoryStats, Order, Transaction, User,
+};
 use jiff::Timestamp;
 use serde::Serialize;
+use tokio::sync::MutexGuard;
 
-pub use capacity::Policy;
-pub use ctxmem_store::{Filter, Kind, Memory, MemoryId, MemoryStats, Metadata, Order, Scope};
-pub use decision::{Decision, Verdict};
-pub use error::Error;
-pub use exchange::Imported;
-pub use expiry::{parse_expiry, parse_span};
-pub use forgetting::{Forgotten, Passage};
-pub use learning::{AGENTS_FILE, Added, Claim};
-pub use note::Note;
-pub use options::MemoryOptions;
-pub use place::{Place, parse_time_zone};
-pub use recalling::{Reason, Recalled, Recollection};
-pub use search::Search;
-pub use searching::Scored;
+use crate::options::Locks;
+use crate::statement::check_text;
+use crate::{Error, MemoryOptions, Place};
 
 /// One user's memory. Clones share their state, and calls need a tokio runtime.
 #[derive(Clone)]
 pub struct LongTermMemory {
-    user: User,
-    memories: Memories,
-    options: MemoryOptions,
-    locks: Arc<options::Locks>,
+    pub(crate) user: User,
+    pub(crate) memories: Memories,
+    pub(crate) options: MemoryOptions,
+    pub(crate) locks: Arc<Locks>,
+}
+
+/// A transaction that holds the user's lock for writing until it ends.
+pub(crate) struct Write<'a> {
+    transaction: Transaction,
+    _lock: MutexGuard<'a, ()>,
+}
+
+impl Write<'_> {
+    pub(crate) async fn commit(self) -> Result<(), Error> {
+        Ok(self.transaction.commit().await?)
+    }
 }
 
 /// A memory with what went before it.
@@ -90,8 +57,9 @@ impl LongTermMemory {
         }
     }
 
-    /// A transaction, and this memory as seen from inside it. Hold `writing` until it ends.
-    fn transaction(&self) -> Result<(Transaction, Self), Error> {
+    /// Starts a write, and returns this memory as seen from inside it.
+    pub(crate) async fn begin(&self) -> Result<(Write<'_>, Self), Error> {
+        let _lock = self.locks.writing.lock().await;
         let transaction = self.user.transaction()?;
         let inside = Self {
             user: transaction.user().clone(),
@@ -99,7 +67,7 @@ impl LongTermMemory {
             locks: Arc::default(),
             ..self.clone()
         };
-        Ok((transaction, inside))
+        Ok((Write { transaction, _lock }, inside))
     }
 
     /// Whether a model decides what to learn.
@@ -148,6 +116,14 @@ impl LongTermMemory {
         })
     }
 
+    /// A memory that may have been deleted since its id was read.
+    pub(crate) async fn find(&self, id: MemoryId) -> Result<Option<Memory>, Error> {
+        match self.memories.get(id).await {
+            Err(ctxmem_store::Error::NoSuchMemory(_)) => Ok(None),
+            found => Ok(Some(found?)),
+        }
+    }
+
     /// Rewords a memory. The old wording stays in its history.
     pub async fn edit(&self, id: MemoryId, text: &str) -> Result<Memory, Error> {
         self.change(id, Some(text), None).await
@@ -165,12 +141,11 @@ impl LongTermMemory {
         text: Option<&str>,
         pinned: Option<bool>,
     ) -> Result<Memory, Error> {
-        let _writing = self.locks.writing.lock().await;
-        let (transaction, inside) = self.transaction()?;
+        let (write, inside) = self.begin().await?;
         let old = inside.memories.get(id).await?;
         let (mut memory, now) = (old.clone(), self.now());
         if let Some(text) = text.map(str::trim).filter(|text| *text != old.text) {
-            note::check_text(text)?;
+            check_text(text)?;
             let event = Event::new(now, Action::Edited, "reworded by the user");
             memory.history.push(event.with_text(&old.text));
             memory.text = text.to_owned();
@@ -186,7 +161,7 @@ impl LongTermMemory {
             memory.updated = now;
             inside.memories.update(&memory).await?;
         }
-        transaction.commit().await?;
+        write.commit().await?;
         Ok(memory)
     }
 

@@ -1,14 +1,13 @@
 //! Text that is given to be remembered.
 
-use ctxmem_store::limits::MEMORY_BYTES;
 use ctxmem_store::{Kind, MemoryId, Metadata, Scope};
 use jiff::Timestamp;
 
-use crate::keeping::{Given, Statement};
 use crate::learning::kind_of;
+use crate::statement::{Given, Statement, check_text};
 use crate::{Decision, Error, LongTermMemory, parse_expiry};
 
-/// What someone troubled to write down matters more than what was learned.
+/// High, since what someone wrote down on purpose matters more than what was learned.
 const IMPORTANCE: f32 = 0.9;
 
 /// Something to remember on purpose.
@@ -116,16 +115,6 @@ impl Note {
     }
 }
 
-pub(super) fn check_text(text: &str) -> Result<(), Error> {
-    match text.len() {
-        0 => Err(Error::input("a memory needs some text")),
-        1..=MEMORY_BYTES => Ok(()),
-        size => Err(Error::input(format!(
-            "a memory has at most {MEMORY_BYTES} bytes, and this has {size}"
-        ))),
-    }
-}
-
 impl LongTermMemory {
     /// Remembers a note in its own words, even if it was once forgotten. It merges only with equal
     /// text, and supersedes only what it [says](Note::replaces) that it replaces.
@@ -133,8 +122,7 @@ impl LongTermMemory {
         if let Some(past) = note.expires.filter(|&expires| expires <= self.now()) {
             return Err(Error::input(format!("the expiry {past} is in the past")));
         }
-        let _writing = self.locks.writing.lock().await;
-        let (transaction, inside) = self.transaction()?;
+        let (write, inside) = self.begin().await?;
         let mut statement = note.into_statement(Some(self.now()))?;
         for &id in &statement.replaces {
             let old = inside.memories.get(id).await?;
@@ -146,7 +134,7 @@ impl LongTermMemory {
             statement.said = statement.said.max(Some(old.said));
         }
         let decision = inside.keep(statement).await?;
-        transaction.commit().await?;
+        write.commit().await?;
         Ok(decision)
     }
 }

@@ -9,10 +9,7 @@ use jiff::Timestamp;
 use crate::learning::Model;
 use crate::{Policy, Search};
 
-/// With the small sentence models, unrelated texts seldom have a higher cosine.
-const SIMILARITY_FLOOR: f32 = 0.25;
-
-/// What one user's calls take turns by.
+/// The locks that order one user's calls within this process.
 #[derive(Default)]
 pub(crate) struct Locks {
     /// Held from reading the related memories to writing the decision.
@@ -24,27 +21,13 @@ pub(crate) struct Locks {
 }
 
 /// How memories are learned, found and limited. The default needs no model and sets no limit.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct MemoryOptions {
     pub(crate) search: Search,
-    pub(crate) similarity_floor: f32,
     pub(crate) model: Option<Arc<Model>>,
     pub(crate) capacity: Option<(usize, Policy)>,
     pub(crate) now: Option<Timestamp>,
     locks: Arc<Mutex<HashMap<String, Weak<Locks>>>>,
-}
-
-impl Default for MemoryOptions {
-    fn default() -> Self {
-        Self {
-            search: Search::default(),
-            similarity_floor: SIMILARITY_FLOOR,
-            model: None,
-            capacity: None,
-            now: None,
-            locks: Arc::default(),
-        }
-    }
 }
 
 impl MemoryOptions {
@@ -77,15 +60,6 @@ impl MemoryOptions {
     #[must_use]
     pub fn with_search(self, search: Search) -> Self {
         Self { search, ..self }
-    }
-
-    /// The least cosine at which a memory is found by its vector: 0.25 unless set.
-    #[must_use]
-    pub fn with_similarity_floor(self, similarity_floor: f32) -> Self {
-        Self {
-            similarity_floor,
-            ..self
-        }
     }
 
     /// Has this model decide what to learn. With an offline client, the sentence scorer does.

@@ -74,15 +74,6 @@ impl Place {
         }
     }
 
-    /// The place from which `scope` is seen.
-    pub(crate) fn of(scope: &Scope) -> Self {
-        match scope {
-            Scope::Project(name) => Self::default().project(name),
-            Scope::Conversation(name) => Self::default().conversation(name),
-            _ => Self::default(),
-        }
-    }
-
     pub(crate) fn project_scope(&self) -> Option<Scope> {
         self.project.clone().map(Scope::Project)
     }

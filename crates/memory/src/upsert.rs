@@ -1,155 +1,26 @@
-//! Storing one statement. Code merges only equal text; all else is the caller's or a model's ruling.
+//! Storing one statement. Code merges only equal text; the caller or a model decides all else.
 
 use ctxmem_message::{Message, Role};
 use ctxmem_recall::Searchable;
-use ctxmem_store::Error::{NoSuchConversation, NoSuchMemory};
-use ctxmem_store::{Action, Event, Filter, Kind, Memory, MemoryId, Metadata, Scope, Source};
-use ctxmem_text::{fold_forms, one_line};
+use ctxmem_store::Error::NoSuchConversation;
+use ctxmem_store::{Action, Event, Filter, Memory, MemoryId, Metadata, Scope};
 use jiff::Timestamp;
 
+use crate::statement::{Statement, is_equal};
 use crate::{Decision, Error, LongTermMemory, Verdict};
 
 /// How many of the best matches are compared with a statement. A copy is always the best.
-const COMPARED: usize = 24;
+const MAX_COMPARED: usize = 24;
 /// A memory that is repeated more often keeps its first and its latest sources and events.
 const MAX_RECORDS: usize = 200;
 
-/// Something about to be remembered, whether a person, the scorer or a model chose it.
-#[derive(Debug, Clone)]
-pub(crate) struct Statement {
-    pub text: String,
-    pub speaker: Option<String>,
-    pub kind: Kind,
-    pub scope: Scope,
-    pub importance: f32,
-    pub pinned: bool,
-    pub metadata: Metadata,
-    /// When it was said, if that is known.
-    pub said: Option<Timestamp>,
-    pub held_from: Option<Timestamp>,
-    pub expires: Option<Timestamp>,
-    pub source: Option<Source>,
-    /// The user's own words, where `text` is a model's.
-    pub quote: Option<String>,
-    /// Set if it was given on purpose.
-    pub given: Option<Given>,
-    /// The memories that it is ruled to repeat, and to replace.
-    pub repeats: Vec<MemoryId>,
-    pub replaces: Vec<MemoryId>,
-    pub why: String,
-}
-
-/// What the writer of a note set, as opposed to what was guessed.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Given {
-    pub kind: bool,
-    pub importance: bool,
-}
-
-impl Statement {
-    pub(crate) fn new(text: &str, kind: Kind, scope: Scope, why: impl Into<String>) -> Self {
-        Self {
-            text: text.to_owned(),
-            speaker: None,
-            kind,
-            scope,
-            importance: 0.5,
-            pinned: false,
-            metadata: Metadata::default(),
-            said: None,
-            held_from: None,
-            expires: None,
-            source: None,
-            quote: None,
-            given: None,
-            repeats: Vec::new(),
-            replaces: Vec::new(),
-            why: why.into(),
-        }
-    }
-
-    /// A wrong clock must not put a statement beyond all correction.
-    fn time(&self, now: Timestamp) -> Timestamp {
-        self.said.map_or(now, |time| time.min(now))
-    }
-
-    fn passage(&self) -> &str {
-        self.quote.as_deref().unwrap_or(&self.text)
-    }
-
-    fn is_source_of(&self, memory: &Memory) -> bool {
-        self.source.as_ref().is_some_and(|new| {
-            memory.sources.iter().any(|old| {
-                (&old.conversation, old.message) == (&new.conversation, new.message)
-                    && old.span.start < new.span.end
-                    && new.span.start < old.span.end
-            })
-        })
-    }
-
-    /// Whether it is known to have been said after `time`.
-    fn is_later_than(&self, time: Timestamp) -> bool {
-        self.said.is_some_and(|said| said > time)
-    }
-
-    fn is_older_than(&self, memory: &Memory) -> bool {
-        let in_order = |new: &Source| {
-            let mut sources = memory.sources.iter();
-            let old = sources.rfind(|old| old.conversation == new.conversation)?;
-            Some(new.message < old.message)
-        };
-        let by_date = self.said.is_some_and(|said| said < memory.said);
-        self.source.as_ref().and_then(in_order).unwrap_or(by_date)
-    }
-
-    fn to_memory(&self, now: Timestamp) -> Memory {
-        let mut memory = Memory::new(&self.text, self.kind, now);
-        (memory.scope, memory.speaker) = (self.scope.clone(), self.speaker.clone());
-        (memory.importance, memory.pinned) = (self.importance, self.pinned);
-        (memory.said, memory.expires) = (self.time(now), self.expires);
-        memory.held_from = self.held_from.or(Some(memory.said));
-        memory.metadata = self.metadata.clone();
-        memory.sources.extend(self.source.clone());
-        let mut added = Event::new(now, Action::Added, &self.why);
-        added.text = self.quote.clone();
-        memory.history = vec![added];
-        memory
-    }
-}
-
-/// Whether two texts differ in nothing but case, width, spacing and a closing full stop.
-pub(crate) fn is_equal(a: &str, b: &str) -> bool {
-    let plain = |text: &str| {
-        let text = one_line(&fold_forms(text)).to_lowercase();
-        text.trim_end_matches(['.', '!', '。']).to_owned()
-    };
-    plain(a) == plain(b)
-}
-
-/// Every way in which a memory has been put.
-pub(crate) fn wordings(memory: &Memory) -> impl Iterator<Item = &str> {
-    let earlier = memory.history.iter();
-    let earlier = earlier.filter_map(|event| event.text.as_deref());
-    [memory.text.as_str()].into_iter().chain(earlier)
-}
-
 impl LongTermMemory {
-    /// Call it inside a transaction, so that nothing is stored from what another process has just
-    /// deleted.
+    /// Adds a statement, merges it into a memory, or ignores it. Call it inside a transaction, so
+    /// that nothing is stored from what another process has just deleted.
     pub(crate) async fn keep(&self, statement: Statement) -> Result<Decision, Error> {
-        let now = self.now();
         let ignore = |why: &str| Ok(Decision::ignore(&statement.text, why));
-        if self.source_is_gone(&statement).await? {
-            return ignore("the message that said it is no longer stored");
-        }
-        if statement.expires.is_some_and(|expires| expires <= now) {
-            return ignore("it was true only for a time, which has passed");
-        }
-        for text in [statement.passage(), &statement.text] {
-            let said = statement.said.unwrap_or(Timestamp::MIN);
-            if statement.given.is_none() && self.forgotten_since(text, said).await? {
-                return ignore("it was forgotten, and this message is not newer than that");
-            }
+        if let Some(why) = self.why_stale(&statement).await? {
+            return ignore(why);
         }
         self.clear_expired().await?;
 
@@ -182,9 +53,30 @@ impl LongTermMemory {
             let id = memory.id;
             return ignore(&format!("memory {id} said this, and was replaced since"));
         }
+        self.insert(&statement, &replaced).await
+    }
 
-        let mut memory = statement.to_memory(now);
-        for old in &replaced {
+    async fn why_stale(&self, statement: &Statement) -> Result<Option<&'static str>, Error> {
+        if self.source_is_gone(statement).await? {
+            return Ok(Some("the message that said it is no longer stored"));
+        }
+        if statement.expires.is_some_and(|at| at <= self.now()) {
+            return Ok(Some("it was true only for a time, which has passed"));
+        }
+        let said = statement.said.unwrap_or(Timestamp::MIN);
+        for text in [statement.passage(), &statement.text] {
+            if statement.given.is_none() && self.forgotten_since(text, said).await? {
+                return Ok(Some(
+                    "it was forgotten, and this message is not newer than that",
+                ));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn insert(&self, statement: &Statement, replaced: &[Memory]) -> Result<Decision, Error> {
+        let mut memory = statement.to_memory(self.now());
+        for old in replaced {
             memory.pinned |= old.pinned;
             // Its successor has to be seen wherever the old one was.
             memory.scope = memory.scope.min(old.scope.clone());
@@ -219,8 +111,8 @@ impl LongTermMemory {
             // A note such as "*" has no words to find its copy by.
             let (memories, text) = (&self.memories, &statement.text);
             let found = match statement.given {
-                Some(_) => memories.search(text, &filter, COMPARED).await?,
-                None => memories.search_indexed(text, &filter, COMPARED).await?,
+                Some(_) => memories.search(text, &filter, MAX_COMPARED).await?,
+                None => memories.search_indexed(text, &filter, MAX_COMPARED).await?,
             };
             copies.extend(found.into_iter().map(|hit| hit.memory));
         }
@@ -229,7 +121,7 @@ impl LongTermMemory {
                 is_equal(text, &statement.text)
                     || statement.is_source_of(memory) && is_equal(text, statement.passage())
             };
-            memory.speaker == statement.speaker && wordings(memory).any(is_copy)
+            memory.speaker == statement.speaker && memory.wordings().any(is_copy)
         });
         Ok(copies)
     }
@@ -237,10 +129,7 @@ impl LongTermMemory {
     async fn current_among(&self, ids: &[MemoryId]) -> Result<Vec<Memory>, Error> {
         let mut found = Vec::new();
         for &id in ids {
-            match self.memories.get(id).await {
-                Err(NoSuchMemory(_)) => {}
-                named => found.push(named?),
-            }
+            found.extend(self.find(id).await?);
         }
         found.retain(|memory| memory.superseded_by.is_none());
         Ok(found)
@@ -279,7 +168,7 @@ impl LongTermMemory {
                 memory.importance = statement.importance;
             }
         }
-        // Once a memory has sources, it goes with them unless its history says otherwise.
+        // A memory with sources is deleted with them, unless its history marks a wording as given.
         let given = match statement.source {
             Some(_) => memory.given_text(),
             None if memory.sources.is_empty() => None,
@@ -291,7 +180,10 @@ impl LongTermMemory {
         memory.sources.extend(statement.source.clone());
         // Forgetting finds a passage by its words, so each wording is kept.
         let mut merged = Event::new(now, Action::Merged, why);
-        if wordings(&memory).all(|known| !is_equal(known, statement.passage())) {
+        if memory
+            .wordings()
+            .all(|known| !is_equal(known, statement.passage()))
+        {
             merged.text = Some(statement.passage().to_owned());
         }
         if memory != *into || merged.text.is_some() {

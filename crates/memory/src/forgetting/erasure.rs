@@ -14,20 +14,18 @@ use super::fields::{emptied, in_message, in_text};
 use super::phrases::{MARK, Phrases, hash, hidden};
 use super::tombstones::of_message;
 use super::wording::MIN_CERTAIN_BYTES;
-use super::{Forgotten, everything, says_nothing, scrub_history};
-use crate::Error;
-use crate::LongTermMemory;
-use crate::keeping::wordings;
+use super::{Forgotten, says_nothing, scrub_history};
+use crate::{Error, LongTermMemory};
 
 /// A text to erase, in any case and spacing.
-struct Text {
-    /// For one with no letter or digit, which has no normal form.
+struct Needle {
+    /// Set if it must be matched byte for byte: it has no letter or digit, or holds a mark.
     literal: Option<String>,
     phrases: Phrases,
     normal: String,
 }
 
-impl Text {
+impl Needle {
     fn new(text: &str) -> Result<Self, Error> {
         let text = text.trim();
         if !(1..=MEMORY_BYTES).contains(&text.len()) {
@@ -49,10 +47,8 @@ impl Text {
     fn hide(&self, text: &str) -> Option<String> {
         let mut spans = self.phrases.spans(text);
         if let Some(literal) = &self.literal {
-            spans.extend(
-                text.match_indices(literal)
-                    .map(|(at, _)| at..at + literal.len()),
-            );
+            let found = text.match_indices(literal);
+            spans.extend(found.map(|(at, _)| at..at + literal.len()));
         }
         hidden(text, spans)
     }
@@ -62,14 +58,59 @@ impl Text {
     }
 }
 
+/// The messages to erase, by which their copies in other conversations are recognised too.
+struct Targets {
+    /// A short message is known by its index too, since "Yes" is said many times.
+    placed: HashSet<(usize, u128)>,
+    /// The tombstones of the longer messages.
+    tombstones: HashSet<u128>,
+}
+
+impl Targets {
+    fn new(messages: &[(usize, Message)]) -> Self {
+        let messages = messages.iter();
+        Self {
+            placed: messages
+                .clone()
+                .map(|(at, m)| (*at, m.fingerprint()))
+                .collect(),
+            tombstones: messages.filter_map(|(_, m)| of_message(m)).collect(),
+        }
+    }
+
+    fn contains(&self, index: usize, message: &Message) -> bool {
+        self.placed.contains(&(index, message.fingerprint()))
+            || of_message(message).is_some_and(|hash| self.tombstones.contains(&hash))
+    }
+}
+
+/// `message` without the `passage`, or emptied if there is none.
+fn erased(passage: Option<&Needle>, message: &Message) -> Option<Message> {
+    match passage {
+        Some(passage) => passage.in_message(message),
+        None => Some(emptied(message)),
+    }
+}
+
+/// Hides the `quoted` messages in a state or an artifact, or only the `passage` within them.
+fn hide_quoted(text: &str, quoted: &Phrases, passage: Option<&Needle>) -> Option<String> {
+    let quotes = quoted.spans(text);
+    let Some(passage) = passage else {
+        return hidden(text, quotes);
+    };
+    let mut spans = passage.phrases.spans(text);
+    spans.retain(|s| quotes.iter().any(|q| q.start <= s.start && s.end <= q.end));
+    hidden(text, spans)
+}
+
 impl LongTermMemory {
     /// Erases `text`, in any case and spacing, from all the user's messages, working states,
     /// artifacts and memories. No original is kept.
     pub async fn erase_text(&self, text: &str) -> Result<Forgotten, Error> {
-        let passage = Arc::new(Text::new(text)?);
+        let passage = Arc::new(Needle::new(text)?);
         let _writing = self.locks.writing.lock().await;
         let (mut ids, hide) = (Vec::new(), |text: &str| passage.hide(text));
-        for memory in everything(self).await? {
+        for memory in self.memories.all().await? {
             let mut new = memory.clone();
             scrub_history(&mut new, &hide);
             match hide(&memory.text) {
@@ -79,16 +120,14 @@ impl LongTermMemory {
                 None => {}
             }
         }
-        let plain = || {
-            let passage = Arc::clone(&passage);
-            move |text: &str| in_text(text, &mut |text| passage.hide(text))
-        };
+        let shared = Arc::clone(&passage);
+        let plain = move |text: &str| in_text(text, &mut |text| shared.hide(text));
         let tombstone = (!passage.normal.is_empty()).then(|| hash(&passage.normal));
         let forgetting = Forgetting::new(ids, self.now())
             .tombstones(Vec::from_iter(tombstone))
             .purge(true)
-            .states(plain())
-            .artifacts(plain())
+            .states(plain.clone())
+            .artifacts(plain)
             .messages(move |_, _, message| passage.in_message(message));
         let changed = self.memories.forget(forgetting).await?;
         self.report(changed, &[text.to_owned()]).await
@@ -103,47 +142,29 @@ impl LongTermMemory {
         handle: Handle,
         text: Option<&str>,
     ) -> Result<Forgotten, Error> {
-        let refuse = |cause: &str| Error::Input(format!("cannot erase {name}/{handle}: {cause}"));
-        let passage = text.map(Text::new).transpose()?;
-
+        let passage = text.map(Needle::new).transpose()?.map(Arc::new);
         let _writing = self.locks.writing.lock().await;
-        let conversation = self.user.open(name).await?;
-        let shown = conversation.messages(handle.range()).await?;
+        let (conversation, range) = (self.user.open(name).await?, handle.range());
+        let shown = conversation.messages(range.clone()).await?;
         handle.check(&shown)?;
-        let originals = conversation.originals(handle.range()).await?;
-        let replace = move |passage: &Option<Text>, message: &Message| match passage {
-            Some(passage) => passage.in_message(message),
-            None => Some(emptied(message)),
-        };
-        let targets = handle
-            .range()
-            .zip(shown)
-            .chain(handle.range().zip(originals));
-        let targets = Vec::from_iter(targets.filter(|(_, m)| replace(&passage, m).is_some()));
-        if targets.is_empty() {
-            return Err(refuse("it does not hold that text, as whole words"));
+        let mut messages = Vec::from_iter(range.clone().zip(shown));
+        messages.extend(
+            range
+                .clone()
+                .zip(conversation.originals(range.clone()).await?),
+        );
+        messages.retain(|(_, message)| erased(passage.as_deref(), message).is_some());
+        if messages.is_empty() {
+            return Err(Error::input(format!(
+                "cannot erase {name}/{handle}: it does not hold that text, as whole words"
+            )));
         }
 
-        // A short message is known by its place too, since "Yes" is said many times.
-        let placed: HashSet<_> = targets
-            .iter()
-            .map(|(at, m)| (*at, m.fingerprint()))
-            .collect();
-        let long: HashSet<u128> = targets.iter().filter_map(|(_, m)| of_message(m)).collect();
-        let is_target = {
-            let long = long.clone();
-            move |index: usize, message: &Message| {
-                placed.contains(&(index, message.fingerprint()))
-                    || of_message(message).is_some_and(|hash| long.contains(&hash))
-            }
-        };
-        let mut ids = Vec::new();
-        for memory in everything(self).await? {
-            let holds_it = |p: &Text| wordings(&memory).any(|text| p.hide(text).is_some());
-            if passage.as_ref().is_none_or(holds_it)
-                && self
-                    .is_only_from(&memory, &handle.range(), &is_target)
-                    .await?
+        let (targets, mut ids) = (Targets::new(&messages), Vec::new());
+        for memory in self.memories.all().await? {
+            let holds = |p: &Needle| memory.wordings().any(|text| p.hide(text).is_some());
+            if passage.as_deref().is_none_or(holds)
+                && self.is_only_from(&memory, &range, &targets).await?
             {
                 ids.push(memory.id);
             }
@@ -152,35 +173,26 @@ impl LongTermMemory {
             Some(passage) if passage.normal.len() >= MIN_CERTAIN_BYTES => {
                 vec![hash(&passage.normal)]
             }
-            _ => Vec::from_iter(long),
+            _ => targets.tombstones.iter().copied().collect(),
         };
-        // A state or an artifact may quote a message whole.
-        let quoted = targets
-            .iter()
-            .filter(|(_, m)| of_message(m).is_some() && m.text().len() <= MEMORY_BYTES);
-        let quoted = Phrases::of(quoted.map(|(_, message)| message.text()));
-        let passage = Arc::new(passage);
-        let plain = || {
-            let (quoted, passage) = (quoted.clone(), Arc::clone(&passage));
-            move |text: &str| {
-                in_text(text, &mut |text| {
-                    let quotes = quoted.spans(text);
-                    let Some(passage) = &*passage else {
-                        return hidden(text, quotes);
-                    };
-                    let mut spans = passage.phrases.spans(text);
-                    spans.retain(|s| quotes.iter().any(|q| q.start <= s.start && s.end <= q.end));
-                    hidden(text, spans)
-                })
-            }
+        messages.retain(|(_, m)| of_message(m).is_some() && m.text().len() <= MEMORY_BYTES);
+        let quoted = Phrases::of(messages.iter().map(|(_, message)| message.text()));
+        let within = passage.clone();
+        let in_quotes = move |text: &str| {
+            in_text(text, &mut |text| {
+                hide_quoted(text, &quoted, within.as_deref())
+            })
         };
         let forgetting = Forgetting::new(ids, self.now())
             .tombstones(tombstones)
             .purge(true)
-            .states(plain())
-            .artifacts(plain())
+            .states(in_quotes.clone())
+            .artifacts(in_quotes)
             .messages(move |_, index, message| {
-                is_target(index, message).then(|| replace(&passage, message))?
+                if !targets.contains(index, message) {
+                    return None;
+                }
+                erased(passage.as_deref(), message)
             });
         let changed = self.memories.forget(forgetting).await?;
         match text {
@@ -194,24 +206,15 @@ impl LongTermMemory {
         &self,
         memory: &Memory,
         places: &Range<usize>,
-        is_target: &(impl Fn(usize, &Message) -> bool + Sync),
+        targets: &Targets,
     ) -> Result<bool, Error> {
-        if !memory
-            .sources
-            .iter()
-            .any(|source| places.contains(&source.message))
-        {
+        if !memory.sources.iter().any(|s| places.contains(&s.message)) {
             return Ok(false);
         }
         for source in &memory.sources {
-            let conversation = self.user.open(&source.conversation).await?;
-            let said = conversation
-                .messages(source.message..source.message + 1)
-                .await?;
-            if !said
-                .iter()
-                .all(|message| is_target(source.message, message))
-            {
+            let (conversation, at) = (self.user.open(&source.conversation).await?, source.message);
+            let said = conversation.messages(at..at + 1).await?;
+            if !said.iter().all(|message| targets.contains(at, message)) {
                 return Ok(false);
             }
         }

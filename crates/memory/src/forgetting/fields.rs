@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::phrases::MARK;
 
-/// The fields that make a message valid, and say nothing.
+/// The fields that make a message valid, and hold none of the user's words.
 const STRUCTURE: [&str; 17] = [
     "role",
     "type",
@@ -49,13 +49,13 @@ pub(super) fn each_text(message: &Message, mut visit: impl FnMut(&str)) {
 /// `message` with its texts rewritten, if any is.
 pub(super) fn in_message(message: &Message, rewrite: &mut Rewrite<'_>) -> Option<Message> {
     // Signed thinking cannot be edited, only left out.
-    let is_spoiled = message.parts().iter().any(|part| match part {
+    let changes_thinking = message.parts().iter().any(|part| match part {
         Part::Thinking(thought) => {
             thought.is_signed() && in_text(thought.text(), rewrite).is_some()
         }
         _ => false,
     });
-    let unsigned = is_spoiled.then(|| unsigned(message));
+    let unsigned = changes_thinking.then(|| unsigned(message));
     let mut stored = serde_json::to_value(unsigned.as_ref().unwrap_or(message)).ok()?;
     if !in_wire(stored.get_mut("wire")?, rewrite) {
         return unsigned;

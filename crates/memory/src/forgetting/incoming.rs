@@ -1,7 +1,7 @@
 //! Keeping what was forgotten out of the copies that clients still hold.
 
 use ctxmem_message::{Message, Role};
-use ctxmem_store::{Resent, Tombstones};
+use ctxmem_store::{IncomingHistory, Tombstones};
 use jiff::Timestamp;
 
 use super::fields::{emptied, in_message};
@@ -11,10 +11,10 @@ use super::tombstones::Recogniser;
 use crate::LongTermMemory;
 
 impl LongTermMemory {
-    /// Has forgotten facts hidden in the finished turns of a history that are new to the store. A
-    /// copy under another name, or a late reply, would otherwise bring them back.
-    pub fn guarded(&self, resent: Resent) -> Resent {
-        resent.hiding(hide)
+    /// Makes `history` hide forgotten facts in those of its finished turns that are new to the store.
+    /// A copy under another name, or a late reply, would otherwise bring them back.
+    pub fn guarded(&self, history: IncomingHistory) -> IncomingHistory {
+        history.hiding(hide)
     }
 }
 
@@ -33,11 +33,14 @@ fn hide(messages: &[Message], tombstones: &Tombstones) -> Vec<(usize, Message)> 
     }
     found.sort_unstable();
     found.dedup();
-    let redactor = (!found.is_empty()).then(|| {
+    let mut redactor = None;
+    if !found.is_empty() {
         let mut survey = Survey::new(&found);
-        finished.iter().for_each(|message| survey.read(message));
-        (Phrases::of(&found), survey.finish().0)
-    });
+        for message in finished {
+            survey.read(message);
+        }
+        redactor = Some((Phrases::of(&found), survey.finish().0));
+    }
     let newest = tombstones.values().map(|tombstone| tombstone.at).max();
     let replacement = |message: &Message| {
         if recogniser.is_erased(message, said(message)) {

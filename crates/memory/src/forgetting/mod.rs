@@ -1,17 +1,18 @@
 //! Forgetting a memory, wherever it has left a trace, and for good.
 //!
-//! [`wording`] tells the traces of a text by their shape, [`survey`] drops those that are common in
-//! the user's history, and [`redactor`] hides the rest in all that [`fields`] reaches. What may be
-//! left is shown to the user by [`remaining`], and [`erasing`] takes out what they point at.
+//! [`wording`] finds a text's traces, which are the phrases that would give it away. [`survey`] drops
+//! those that are common in the user's history, and [`redactor`] hides the rest in every text that
+//! [`fields`] reaches. [`remaining`] shows the user what may be left, and [`erasure`] takes out what
+//! they point at.
 
-mod erasing;
+mod erasure;
 mod fields;
 mod history;
+mod incoming;
 mod phrases;
 mod redactor;
 mod remaining;
-mod requested;
-mod resent;
+mod requests;
 mod survey;
 mod tombstones;
 mod version_1;
@@ -19,7 +20,7 @@ mod wording;
 
 use std::sync::Arc;
 
-use ctxmem_store::{Forgetting, Memory, MemoryId, Order};
+use ctxmem_store::{Forgetting, Memory, MemoryId};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -30,7 +31,6 @@ pub use self::remaining::Passage;
 use self::survey::Survey;
 use self::tombstones::Recogniser;
 use self::wording::Wording;
-use crate::keeping::wordings;
 use crate::learning::MODEL_SAYS;
 use crate::{Error, LongTermMemory};
 
@@ -38,16 +38,9 @@ use crate::{Error, LongTermMemory};
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Forgotten {
-    /// The memories that were deleted.
-    pub memories: Vec<MemoryId>,
-    /// The conversation and index of each message that changed, or whose original did.
-    pub messages: Vec<(String, usize)>,
-    /// The number of working states that changed.
-    pub states: usize,
-    /// The number of versions of artifacts that changed.
-    pub artifacts: usize,
-    /// Whether the deleted bytes are [gone from the files](ctxmem_store::Forgotten::erased).
-    pub erased: bool,
+    /// What changed in the store.
+    #[serde(flatten)]
+    pub changed: ctxmem_store::Forgotten,
     /// Its names and short numbers that were left, since many other messages have them.
     pub common: Vec<String>,
     /// The passages that may still hold it, the likeliest first.
@@ -59,11 +52,7 @@ pub struct Forgotten {
 impl From<ctxmem_store::Forgotten> for Forgotten {
     fn from(changed: ctxmem_store::Forgotten) -> Self {
         Self {
-            memories: changed.memories,
-            messages: changed.messages,
-            states: changed.states,
-            artifacts: changed.artifacts,
-            erased: changed.erased,
+            changed,
             ..Self::default()
         }
     }
@@ -93,7 +82,8 @@ impl LongTermMemory {
             gone.push(lineage.memory);
         }
         let mut ids: Vec<MemoryId> = gone.iter().map(|memory| memory.id).collect();
-        let mut others = everything(self).await?;
+        // The index would miss a number in another spacing, so every memory is read.
+        let mut others = self.memories.all().await?;
         others.retain(|memory| !ids.contains(&memory.id));
         let mut texts = Vec::from_iter(gone.iter().flat_map(|memory| to_hide(memory, &others)));
         texts.extend(words.map(str::to_owned));
@@ -102,13 +92,13 @@ impl LongTermMemory {
 
         let (mut survey, mut history) = (Survey::new(&texts), History::of(&self.user).await?);
         while let Some(page) = history.next().await? {
-            page.messages
-                .iter()
-                .for_each(|message| survey.read(message));
+            for message in &page.messages {
+                survey.read(message);
+            }
         }
         let (redactor, common) = survey.finish();
 
-        // Before the store forgets, since that erases the old bytes of these writes too.
+        // Other memories are rewritten first, since the store's `forget` then erases their old bytes too.
         for old in others {
             let rest = match old.superseded_by {
                 Some(_) => redactor.text(&old.text),
@@ -129,15 +119,13 @@ impl LongTermMemory {
         }
 
         let redactor = Arc::new(redactor);
-        let plain = || {
-            let redactor = Arc::clone(&redactor);
-            move |text: &str| in_text(text, &mut |text| redactor.text(text))
-        };
+        let shared = Arc::clone(&redactor);
+        let plain = move |text: &str| in_text(text, &mut |text| shared.text(text));
         let forgetting = Forgetting::new(ids, self.now())
             .tombstones(redactor.tombstones())
             .purge(purge)
-            .states(plain())
-            .artifacts(plain())
+            .states(plain.clone())
+            .artifacts(plain)
             .messages(move |_, _, message| in_message(message, &mut |text| redactor.text(text)));
         let changed = self.memories.forget(forgetting).await?;
         let report = self.report(changed, &texts).await?;
@@ -169,31 +157,23 @@ impl LongTermMemory {
     }
 }
 
-/// The index would miss a number in another spacing, so every memory is read.
-async fn everything(memory: &LongTermMemory) -> Result<Vec<Memory>, Error> {
-    let all = memory.current().with_history();
-    memory.list(&all, Order::Oldest, 0, usize::MAX).await
-}
-
-/// The wordings of `memory`, less the parts that outlived it as memories of their own.
+/// The wordings of `memory`, without the parts that schema 1 kept as memories of their own.
 fn to_hide(memory: &Memory, others: &[Memory]) -> Vec<String> {
+    let is_remainder =
+        |other: &&Memory| memory.superseded_by.is_some() && other.is_remainder_of(memory);
     let remainders = others
         .iter()
-        .filter(|other| memory.superseded_by.is_some() && other.is_remainder_of(memory));
-    let outlived = Phrases::of(
-        remainders
-            .flat_map(wordings)
-            .flat_map(|text| text.split(" … ")),
-    );
-    let pieces = |text: &str| match hidden(text, outlived.spans(text)) {
-        Some(rest) => Vec::from_iter(
-            rest.split(MARK)
-                .filter(|p| !says_nothing(p))
-                .map(str::to_owned),
-        ),
-        None => vec![text.to_owned()],
+        .filter(is_remainder)
+        .flat_map(Memory::wordings);
+    let outlived = Phrases::of(remainders.flat_map(|text| text.split(" … ")));
+    let pieces = |text: &str| {
+        let Some(rest) = hidden(text, outlived.spans(text)) else {
+            return vec![text.to_owned()];
+        };
+        let pieces = rest.split(MARK).filter(|piece| !says_nothing(piece));
+        pieces.map(str::to_owned).collect()
     };
-    wordings(memory).flat_map(pieces).collect()
+    memory.wordings().flat_map(pieces).collect()
 }
 
 /// Whether nothing but function words is left between the marks.

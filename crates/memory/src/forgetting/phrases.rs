@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_128;
 /// What stands in place of forgotten text.
 pub(super) const MARK: &str = "[forgotten]";
 /// A number this long is the same one behind any prefix, such as a country's code.
-pub(super) const LONG_NUMBER: usize = 7;
+pub(super) const LONG_NUMBER_DIGITS: usize = 7;
 
 /// The hash of a phrase in normal form. Its last 32 bits are its length, so that a search knows
 /// what to try. Tombstones of version 2 are these hashes, so this must never change.
@@ -99,7 +99,7 @@ impl Phrases {
 
 /// Round amounts are left out: 2,000,000 is no form of 12,000,000.
 pub(super) fn is_long_number(normal: &str) -> bool {
-    normal.len() >= LONG_NUMBER
+    normal.len() >= LONG_NUMBER_DIGITS
         && normal.bytes().all(|byte| byte.is_ascii_digit())
         && !normal.ends_with("000")
 }

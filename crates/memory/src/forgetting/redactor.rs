@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use ctxmem_text::{NormalForm, WordKind};
+use ctxmem_text::{NormalForm, Word, WordKind};
 use rustc_hash::FxHashMap;
 
-use super::phrases::{LONG_NUMBER, Match, Phrases, hash, hidden};
-use super::wording::{MIN_CERTAIN_BYTES, Sort, Trace, Wording};
+use super::phrases::{LONG_NUMBER_DIGITS, Match, Phrases, hash, hidden};
+use super::wording::{MIN_CERTAIN_BYTES, Trace, TraceKind, Wording};
 
 pub(super) struct Redactor {
     phrases: Phrases,
@@ -20,9 +20,9 @@ impl Redactor {
         let (mut traces, mut tombstones) = (FxHashMap::<u128, Trace>::default(), wholes);
         for trace in all {
             let hash = hash(&trace.normal);
-            // A short phrase would be hidden in histories that were never counted.
-            let is_telling = trace.is_certain || trace.sort == Sort::Core;
-            if is_telling && trace.normal.len() >= MIN_CERTAIN_BYTES {
+            // A tombstone applies to later histories without a survey, so a short phrase gets none.
+            let is_distinctive = trace.is_certain || trace.kind == TraceKind::Core;
+            if is_distinctive && trace.normal.len() >= MIN_CERTAIN_BYTES {
                 tombstones.push(hash);
             }
             if traces.get(&hash).is_none_or(|known| !known.is_certain) {
@@ -55,7 +55,8 @@ impl Redactor {
         self.text(text)?;
         let wording = Wording::new(text);
         self.hide(text, wording.form(), |trace, found| {
-            trace.is_certain && (trace.sort == Sort::Value || !wording.runs_on(found.words.end))
+            trace.is_certain
+                && (trace.kind == TraceKind::Value || !wording.runs_on(found.words.end))
         })
     }
 
@@ -70,10 +71,8 @@ impl Redactor {
             trace.is_some_and(|t| wanted(t, found) && !is_another_number(t, found, text, form))
         };
         let found = self.phrases.find(text, form).into_iter().filter(is_trace);
-        hidden(
-            text,
-            found.map(|found| with_bracket(text, found.span)).collect(),
-        )
+        let spans = found.map(|found| with_bracket(text, found.span));
+        hidden(text, spans.collect())
     }
 }
 
@@ -81,43 +80,32 @@ impl Redactor {
 /// hash, and 85,000 in 85,000,000.
 fn is_another_number(trace: &Trace, found: &Match, text: &str, form: &NormalForm) -> bool {
     let words = &form.words()[found.words.clone()];
-    if trace.normal.len() >= LONG_NUMBER || words.iter().any(|w| w.kind != WordKind::Digits) {
+    if trace.normal.len() >= LONG_NUMBER_DIGITS || words.iter().any(|w| w.kind != WordKind::Digits)
+    {
         return false;
     }
     let own = &text[found.span.clone()];
     let (before, after) = (&text[..found.span.start], &text[found.span.end..]);
-    let lengths = |form: &NormalForm, words: Range<usize>| -> Vec<usize> {
-        form.words()[words]
-            .iter()
-            .map(|word| word.normal.len())
-            .collect()
-    };
-    let (written, groups) = (
-        NormalForm::of(&trace.text),
-        lengths(form, found.words.clone()),
-    );
+    let lengths = |words: &[Word]| Vec::from_iter(words.iter().map(|word| word.normal.len()));
+    let groups = lengths(words);
     // Thousands, as in 85,000 or 1,85,000; or digit by digit, as a code is read out.
     let is_grouped = groups.len() == 1
         || groups.last() == Some(&3)
         || groups.iter().all(|&length| length == 1) && !own.contains(['.', ','])
-        || groups == lengths(&written, 0..written.words().len());
+        || groups == lengths(NormalForm::of(&trace.text).words());
     let is_digit = |c: char| c.is_ascii_digit();
-    let goes_on = [',', '.']
-        .into_iter()
-        .filter(|&sign| own.contains(sign))
-        .any(|sign| {
-            before
-                .strip_suffix(sign)
-                .is_some_and(|rest| rest.ends_with(is_digit))
-                || after
-                    .strip_prefix(sign)
-                    .is_some_and(|rest| rest.starts_with(is_digit))
-        });
+    let goes_on_at = |sign: char| {
+        let (before, after) = (before.strip_suffix(sign), after.strip_prefix(sign));
+        own.contains(sign)
+            && (before.is_some_and(|rest| rest.ends_with(is_digit))
+                || after.is_some_and(|rest| rest.starts_with(is_digit)))
+    };
+    let goes_on = goes_on_at(',') || goes_on_at('.');
     let is_letter = |c: char| c.is_ascii_alphabetic();
     !is_grouped || goes_on || before.ends_with(is_letter) && after.starts_with(is_letter)
 }
 
-/// Takes in the bracket of "(415) 555-0132".
+/// Widens a span by the opening bracket of "(415) 555-0132".
 fn with_bracket(text: &str, span: Range<usize>) -> Range<usize> {
     let own = &text[span.clone()];
     let is_unopened = own.contains(')') && !own.contains('(') && text[..span.start].ends_with('(');

@@ -5,21 +5,20 @@ use std::fmt;
 
 use ctxmem_context::Handle;
 use ctxmem_message::{Message, Role};
-use ctxmem_text::{NormalForm, WordKind, around, sentences};
+use ctxmem_text::{NormalForm, WordKind, around, opening, sentences};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::fields::{each_text, in_text};
+use super::history::History;
 use super::phrases::MARK;
 use super::wording::Wording;
-use super::{History, everything};
-use crate::Error;
-use crate::{LongTermMemory, MemoryId};
+use crate::{Error, LongTermMemory, MemoryId};
 
 const MAX_PASSAGES: usize = 20;
 const PASSAGE_BYTES: usize = 240;
 /// Words that begin alike are taken for one: "allergy" and "allergic", in any language.
-const ROOT_CHARACTERS: usize = 5;
+const PREFIX_CHARACTERS: usize = 5;
 
 /// A passage that shares words with what was forgotten, or answers a message that held it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -47,13 +46,13 @@ impl fmt::Display for Passage {
     }
 }
 
-/// Which of the forgotten text's roots a sentence has.
+/// Which of the forgotten text's prefixes a sentence has.
 type Shared = BTreeSet<usize>;
 
 #[derive(Default)]
 struct Ranking {
-    roots: FxHashMap<String, usize>,
-    /// For each set of roots, how many passages have it, and the first of them.
+    prefixes: FxHashMap<String, usize>,
+    /// For each set of prefixes, how many passages have it, and the first of them.
     groups: BTreeMap<Shared, (usize, Vec<Passage>)>,
     texts: usize,
 }
@@ -66,7 +65,7 @@ impl LongTermMemory {
         changed: &[(String, usize)],
     ) -> Result<(Vec<Passage>, usize), Error> {
         let mut ranking = Ranking::new(texts);
-        for memory in everything(self).await? {
+        for memory in self.memories.all().await? {
             let best = ranking.best_in([&*memory.text]);
             ranking.add(best, None, None, Some(memory.id));
         }
@@ -110,11 +109,11 @@ impl Ranking {
             let wording = Wording::new(text);
             let content: BTreeSet<usize> = wording.content_words().map(|w| w.span.start).collect();
             let is_content = |at: usize| content.contains(&wording.form().words()[at].span.start);
-            for (at, root) in roots(wording.form()) {
+            for (at, prefix) in prefixes(wording.form()) {
                 let is_pair = wording.form().words()[at].kind == WordKind::Character;
                 if is_content(at) && (!is_pair || is_content(at + 1)) {
-                    let next = ranking.roots.len();
-                    ranking.roots.entry(root.to_owned()).or_insert(next);
+                    let next = ranking.prefixes.len();
+                    ranking.prefixes.entry(prefix.to_owned()).or_insert(next);
                 }
             }
         }
@@ -124,17 +123,14 @@ impl Ranking {
     fn best_of(&mut self, message: &Message, is_reply: bool) -> Option<(Shared, String)> {
         let mut texts = Vec::new();
         each_text(message, |text| texts.push(text.to_owned()));
-        let opening = || {
-            (
-                Shared::new(),
-                ctxmem_text::opening(message.text(), PASSAGE_BYTES),
-            )
-        };
         let best = self.best_in(texts.iter().map(String::as_str));
-        best.or_else(|| (is_reply && !message.text().is_empty()).then(opening))
+        if best.is_none() && is_reply && !message.text().is_empty() {
+            return Some((Shared::new(), opening(message.text(), PASSAGE_BYTES)));
+        }
+        best
     }
 
-    /// The sentence with the most roots.
+    /// The sentence with the most prefixes.
     fn best_in<'a>(
         &mut self,
         texts: impl IntoIterator<Item = &'a str>,
@@ -146,12 +142,12 @@ impl Ranking {
             .flat_map(|t| sentences(t).map(|span| &t[span]))
         {
             let (form, mut shared, mut focus) = (NormalForm::of(sentence), Shared::new(), None);
-            for (at, root) in roots(&form) {
+            for (at, prefix) in prefixes(&form) {
                 let span = &form.words()[at].span;
                 let is_mark = sentence[..span.start].ends_with('[')
                     && sentence[span.start..].starts_with(&MARK[1..]);
-                if let Some(&root) = self.roots.get(root).filter(|_| !is_mark) {
-                    shared.insert(root);
+                if let Some(&prefix) = self.prefixes.get(prefix).filter(|_| !is_mark) {
+                    shared.insert(prefix);
                     focus.get_or_insert(span.clone());
                 }
             }
@@ -185,13 +181,15 @@ impl Ranking {
         }
     }
 
-    /// Ranks by the summed IDF of the shared roots.
+    /// Ranks by the summed IDF of the shared prefixes.
     fn finish(self) -> (Vec<Passage>, usize) {
-        let mut holders = vec![0; self.roots.len()];
+        let mut holders = vec![0; self.prefixes.len()];
         for (shared, (count, _)) in &self.groups {
-            shared.iter().for_each(|&root| holders[root] += count);
+            for &prefix in shared {
+                holders[prefix] += count;
+            }
         }
-        let idf = |&root: &usize| (1.0 + self.texts as f64 / holders[root] as f64).ln();
+        let idf = |&prefix: &usize| (1.0 + self.texts as f64 / holders[prefix] as f64).ln();
         let total: usize = self.groups.values().map(|(count, _)| count).sum();
         let scored =
             |(shared, (_, passages)): (Shared, _)| (shared.iter().map(idf).sum(), passages);
@@ -205,13 +203,13 @@ impl Ranking {
 }
 
 /// The start of each word, and each pair of characters in a script without spaces.
-fn roots(form: &NormalForm) -> impl Iterator<Item = (usize, &str)> {
+fn prefixes(form: &NormalForm) -> impl Iterator<Item = (usize, &str)> {
     let words = form.words();
     words.iter().enumerate().filter_map(|(at, word)| {
         let own = form.get(word);
-        let root = match word.kind {
+        let prefix = match word.kind {
             WordKind::Digits => own,
-            WordKind::Letters => match own.char_indices().nth(ROOT_CHARACTERS) {
+            WordKind::Letters => match own.char_indices().nth(PREFIX_CHARACTERS) {
                 Some((end, _)) => &own[..end],
                 None => own,
             },
@@ -220,6 +218,6 @@ fn roots(form: &NormalForm) -> impl Iterator<Item = (usize, &str)> {
                 &form.as_str()[word.normal.start..next.normal.end]
             }
         };
-        Some((at, root))
+        Some((at, prefix))
     })
 }

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::fields::each_text;
 use super::phrases::{Phrases, hash, hash_of_whole};
 use super::redactor::Redactor;
-use super::wording::{Sort, Trace, Wording, traces};
+use super::wording::{Trace, TraceKind, Wording, traces};
 
 /// A word or short phrase that more messages hold is a part of the user's everyday talk.
 const MAX_MESSAGES: usize = 10;
@@ -26,11 +26,11 @@ struct Usage {
 
 pub(super) struct Survey {
     texts: Vec<String>,
-    /// Every trace, should each word turn out to be a name.
+    /// Every phrase that could be a trace, whichever words turn out to be names.
     candidates: Phrases,
     copies: FxHashSet<u128>,
     usage: FxHashMap<u128, Usage>,
-    /// Forks repeat messages, which makes no word commoner.
+    /// The fingerprints of the messages read, so that the copies in forks are not counted.
     seen: FxHashSet<u128>,
 }
 
@@ -39,14 +39,11 @@ impl Survey {
         let (mut candidates, mut copies) = (Vec::new(), FxHashSet::default());
         for text in texts {
             let wording = Wording::new(text);
-            candidates.extend(
-                wording
-                    .content_words()
-                    .map(|word| hash(wording.form().get(word))),
-            );
+            let words = wording.content_words();
+            candidates.extend(words.map(|word| hash(wording.form().get(word))));
             for trace in traces(text, &|_| false) {
                 candidates.push(hash(&trace.normal));
-                if trace.sort == Sort::Copy && trace.is_certain {
+                if trace.kind == TraceKind::Copy && trace.is_certain {
                     copies.insert(hash(&trace.normal));
                 }
             }
@@ -108,20 +105,17 @@ impl Survey {
             let guessed = traces(text, &|word| {
                 content.contains(word) && is_name_elsewhere(word)
             });
-            hidden.extend(
-                guessed
-                    .into_iter()
-                    .filter(|trace| is_rare(&trace.normal))
-                    .map(|trace| Trace {
-                        is_certain: false,
-                        ..trace
-                    }),
-            );
+            for mut trace in guessed {
+                if is_rare(&trace.normal) {
+                    trace.is_certain = false;
+                    hidden.push(trace);
+                }
+            }
             wholes.push(hash_of_whole(text));
             for trace in traces(text, &is_name) {
                 if trace.is_certain || is_rare(&trace.normal) {
                     hidden.push(trace);
-                } else if trace.sort != Sort::Quote && !common.contains(&trace.text) {
+                } else if trace.kind != TraceKind::Quote && !common.contains(&trace.text) {
                     common.push(trace.text);
                 }
             }

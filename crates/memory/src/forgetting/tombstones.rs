@@ -1,4 +1,4 @@
-//! Knowing a forgotten text again, when only hashes are left of it.
+//! Recognising a forgotten text, when only hashes are left of it.
 
 use ctxmem_message::Message;
 use ctxmem_store::Tombstones;
@@ -37,7 +37,7 @@ impl<'a> Recogniser<'a> {
         }
         let wording = Wording::new(text);
         let found = self.phrases.find(text, wording.form());
-        // One more word makes another fact of a wording, but not of a number.
+        // "I like tea parties" is not "I like tea", but a number is the same whatever follows it.
         let mut found = found.iter().filter(|found| {
             !wording.runs_on(found.words.end) || text[found.span.clone()].contains(char::is_numeric)
         });

@@ -23,11 +23,12 @@ fn letters(text: &str) -> String {
 pub(super) fn find(text: &str, is_known: impl Fn(u128) -> bool) -> Vec<Range<usize>> {
     let knows = |key: &str| is_known(xxh3_128(key.as_bytes()));
     let whole = letters(text);
-    if knows(if whole.is_empty() {
+    let key = if whole.is_empty() {
         text.trim()
     } else {
         &whole
-    }) {
+    };
+    if knows(key) {
         return std::iter::once(0..text.len()).collect();
     }
     let wording = Wording::new(text);
@@ -42,7 +43,7 @@ pub(super) fn find(text: &str, is_known: impl Fn(u128) -> bool) -> Vec<Range<usi
             let mut key = pieces[..subject].concat();
             for last in start..words.len() {
                 key += &pieces[last];
-                // One more word makes another fact of it.
+                // If a content word follows, it is another fact.
                 if !wording.runs_on(last + 1) && knows(&key) {
                     found.push(words[start].span.start..words[last].span.end);
                 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ctxmem_text::{Analyzer, NormalForm, Word, WordKind, sentences};
 
-use super::phrases::{LONG_NUMBER, is_long_number};
+use super::phrases::{LONG_NUMBER_DIGITS, is_long_number};
 
 /// Nothing shorter is a value: "2", "5K", "Dr".
 const MIN_VALUE_BYTES: usize = 3;
@@ -26,13 +26,13 @@ pub(super) struct Trace {
     /// As the forgotten text has it.
     pub text: String,
     pub normal: String,
-    pub sort: Sort,
+    pub kind: TraceKind,
     /// It is hidden however many messages hold it.
     pub is_certain: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Sort {
+pub(super) enum TraceKind {
     /// The text, or one of its sentences.
     Copy,
     /// A sentence from its first content word to its last: "allergic to peanuts".
@@ -43,7 +43,7 @@ pub(super) enum Sort {
     Value,
 }
 
-/// A text in words.
+/// A text's [`NormalForm`], with its content words marked.
 pub(super) struct Wording<'a> {
     text: &'a str,
     form: NormalForm,
@@ -94,30 +94,29 @@ impl<'a> Wording<'a> {
         &self.text[start..words[at].span.start]
     }
 
-    fn trace(&self, words: Range<usize>, sort: Sort, is_certain: bool) -> Trace {
-        let (first, last) = (
-            &self.form.words()[words.start],
-            &self.form.words()[words.end - 1],
-        );
+    fn trace(&self, words: Range<usize>, kind: TraceKind, is_certain: bool) -> Trace {
+        let all = self.form.words();
+        let (first, last) = (&all[words.start], &all[words.end - 1]);
         Trace {
             text: self.text[first.span.start..last.span.end].to_owned(),
             normal: self.form.as_str()[first.normal.start..last.normal.end].to_owned(),
-            sort,
+            kind,
             is_certain,
         }
     }
 
-    /// A copy is certain if it has a few words, and so many of them are content words.
+    /// The whole text as a trace. It is certain if it has several words, and this many content words.
     fn copy(&self, content_words: usize) -> Option<Trace> {
         let (words, content) = (self.is_content.len(), self.content().len());
         let is_certain = words > 1 && content >= content_words;
-        (content > 0 || words >= QUOTE_WORDS).then(|| self.trace(0..words, Sort::Copy, is_certain))
+        (content > 0 || words >= QUOTE_WORDS)
+            .then(|| self.trace(0..words, TraceKind::Copy, is_certain))
     }
 
     fn quotes(&self, traces: &mut Vec<Trace>) {
         let (words, content) = (self.form.words(), self.content());
         if let [first, .., last] = content[..] {
-            traces.push(self.trace(first..last + 1, Sort::Core, false));
+            traces.push(self.trace(first..last + 1, TraceKind::Core, false));
         }
         // A Korean word is several characters, and other scripts without spaces show no words.
         let opens_word = |&at: &usize| {
@@ -131,8 +130,10 @@ impl<'a> Wording<'a> {
             {
                 end += 1;
             }
-            let quote = self.trace(window[0]..end, Sort::Quote, false);
-            traces.extend(Some(quote).filter(|quote| quote.normal.len() >= MIN_QUOTE_BYTES));
+            let quote = self.trace(window[0]..end, TraceKind::Quote, false);
+            if quote.normal.len() >= MIN_QUOTE_BYTES {
+                traces.push(quote);
+            }
         }
     }
 
@@ -158,12 +159,12 @@ impl<'a> Wording<'a> {
         let is_spaced = |at: usize| words[at].kind != WordKind::Character;
         let is_value = |at: usize| is_number(at) || is_name(self.form.get(&words[at]));
         let mut add = |run: Range<usize>, cuts_number: bool| {
-            let mut value = self.trace(run.clone(), Sort::Value, false);
+            let mut value = self.trace(run.clone(), TraceKind::Value, false);
             let digits = value.normal.bytes().filter(u8::is_ascii_digit).count();
             let is_long = run.len() > 1 && value.normal.len() >= MIN_CERTAIN_BYTES;
             // The "555" of a phone number is nothing by itself, and "2026-03" is in many dates.
             let (is_certain, min_bytes) = if cuts_number {
-                (digits >= LONG_NUMBER, MIN_CERTAIN_DIGITS)
+                (digits >= LONG_NUMBER_DIGITS, MIN_CERTAIN_DIGITS)
             } else {
                 (digits >= MIN_CERTAIN_DIGITS || is_long, MIN_VALUE_BYTES)
             };
@@ -188,9 +189,9 @@ impl<'a> Wording<'a> {
             }
         }
         for number in self.runs(is_number, |_| true) {
-            let mut tail = self.trace(number, Sort::Value, true);
+            let mut tail = self.trace(number, TraceKind::Value, true);
             if is_long_number(&tail.normal) {
-                tail.normal.drain(..tail.normal.len() - LONG_NUMBER);
+                tail.normal.drain(..tail.normal.len() - LONG_NUMBER_DIGITS);
                 traces.push(tail);
             }
         }
@@ -210,11 +211,9 @@ impl<'a> Wording<'a> {
                 found.push(run.end - 2..run.end);
             }
         }
-        traces.extend(
-            found
-                .into_iter()
-                .map(|run| self.trace(run, Sort::Value, false)),
-        );
+        for run in found {
+            traces.push(self.trace(run, TraceKind::Value, false));
+        }
     }
 }
 

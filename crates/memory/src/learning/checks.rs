@@ -13,10 +13,10 @@ use jiff::civil::Date;
 use regex::Regex;
 
 use super::batch::Batch;
-use super::heard::Heard;
+use super::utterance::Utterance;
 use crate::Decision;
 use crate::cues::holds_secret;
-use crate::keeping::Statement;
+use crate::statement::Statement;
 
 /// How a reason in a model's words opens. No other reason repeats anything that the user said.
 pub(crate) const MODEL_SAYS: &str = "the model: ";
@@ -42,7 +42,7 @@ pub(super) fn withheld() -> Decision {
     Decision::ignore("[withheld]", "the user asked not to have it saved")
 }
 
-/// The ruling, after the index of its message and the place of its quote there.
+/// Returns the index of the proposal's message and the offset of its quote, to sort by, and the ruling.
 pub(super) fn check(
     batch: &Batch,
     proposal: Proposal,
@@ -52,9 +52,10 @@ pub(super) fn check(
         return Err("it is too long");
     }
     let mut messages = batch.new.iter();
-    let found = messages.find_map(|heard| Some((heard, quoted(heard, &proposal.quote)?)));
-    let (heard, span) = found.ok_or("its quote is not in the user's own words")?;
-    let (position, quote) = ((heard.index, span.start), &heard.text[span.clone()]);
+    let found =
+        messages.find_map(|utterance| Some((utterance, quoted(utterance, &proposal.quote)?)));
+    let (utterance, span) = found.ok_or("its quote is not in the user's own words")?;
+    let (position, quote) = ((utterance.index, span.start), &utterance.text[span.clone()]);
     let reason = &proposal.why[..proposal.why.floor_char_boundary(MAX_REASON_BYTES)];
     let reason = Some(reason).filter(|reason| !reason.is_empty());
     let why = format!("{MODEL_SAYS}{}", reason.unwrap_or("no reason given"));
@@ -81,7 +82,7 @@ pub(super) fn check(
         _ => (Vec::new(), ids),
     };
 
-    // A wording that nothing bears out gives way to the user's own.
+    // If the model's wording adds a name or a number, the user's own words are stored instead.
     let text = Some(text).filter(|text| is_supported(text, &known) && !holds_secret(text));
     let text = text.unwrap_or(quote);
     let place = &batch.place;
@@ -92,7 +93,7 @@ pub(super) fn check(
     };
     let scope = scope.ok_or("it holds for one task only, which is not stored")?;
     let kind = proposal.kind.parse().unwrap_or(Kind::Fact);
-    let said = heard.said.unwrap_or(place.local(now));
+    let said = utterance.said.unwrap_or(place.local(now));
     let day = |text: &str| text.parse::<Date>().ok();
     let statement = Statement {
         importance: proposal.importance.unwrap_or(0.5),
@@ -103,10 +104,8 @@ pub(super) fn check(
         replaces,
         ..Statement::new(text, kind, scope, why)
     };
-    Ok((
-        position,
-        Ruling::Keep(heard.says(place, span, statement).into()),
-    ))
+    let statement = utterance.says(place, span, statement);
+    Ok((position, Ruling::Keep(statement.into())))
 }
 
 /// Midnight on the speaker's clock.
@@ -115,14 +114,14 @@ fn start_of(day: Date, said: LocalTime) -> Option<Timestamp> {
 }
 
 /// Where `quote` stands among the sentences that the model was shown.
-fn quoted(heard: &Heard, quote: &str) -> Option<Range<usize>> {
-    let shown = heard.shown();
+fn quoted(utterance: &Utterance, quote: &str) -> Option<Range<usize>> {
+    let shown = utterance.shown();
     let is_shown = |at: usize| shown.iter().any(|span| span.contains(&at));
-    let exact = heard.text.match_indices(quote.trim());
+    let exact = utterance.text.match_indices(quote.trim());
     let exact = exact.map(|(at, text)| at..at + text.len());
-    let mut found = exact.chain(find(&heard.text, quote));
+    let mut found = exact.chain(find(&utterance.text, quote));
     found.find(|span| {
-        let text = &heard.text[span.clone()];
+        let text = &utterance.text[span.clone()];
         text.contains(char::is_alphanumeric)
             && is_shown(span.start)
             && is_shown(span.end - 1)
@@ -144,25 +143,25 @@ fn find(text: &str, words: &str) -> impl Iterator<Item = Range<usize>> + use<> {
 }
 
 /// Whether `text` has no number or name that `known` lacks. Dates are the model's to work out.
-/// Where a script has no capitals, two unheard characters in a row may be a name.
+/// Where a script has no capitals, two unknown characters in a row may be a name.
 fn is_supported(text: &str, known: &str) -> bool {
     let (text, known_form) = (DATE.replace_all(text, " "), NormalForm::of(known));
     let words: HashSet<&str> = (known_form.words().iter().map(|w| known_form.get(w))).collect();
     let (mut analyzer, mut terms) = (Analyzer::default(), HashSet::new());
     analyzer.terms(known, |term| _ = terms.insert(term));
     let form = NormalForm::of(&text);
-    let mut follows_unheard = false;
+    let mut follows_unknown = false;
     let is_new = |word: &ctxmem_text::Word| {
-        let (own, mut is_unheard) = (&text[word.span.clone()], false);
+        let (own, mut is_unknown) = (&text[word.span.clone()], false);
         if !words.contains(form.get(word)) {
-            analyzer.terms(own, |term| is_unheard |= !terms.contains(&term));
+            analyzer.terms(own, |term| is_unknown |= !terms.contains(&term));
         }
         let is_character = word.kind == WordKind::Character;
-        let is_second = std::mem::replace(&mut follows_unheard, is_character && is_unheard);
+        let is_second = std::mem::replace(&mut follows_unknown, is_character && is_unknown);
         match word.kind {
             WordKind::Digits => !words.contains(form.get(word)),
-            WordKind::Character => is_unheard && is_second,
-            _ => is_unheard && own.starts_with(char::is_uppercase),
+            WordKind::Character => is_unknown && is_second,
+            _ => is_unknown && own.starts_with(char::is_uppercase),
         }
     };
     !form.words().is_empty() && !form.words().iter().any(is_new)

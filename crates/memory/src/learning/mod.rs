@@ -2,10 +2,11 @@
 
 mod batch;
 mod checks;
-mod heard;
 mod model;
 mod queue;
+mod rulings;
 mod scorer;
+mod utterance;
 
 use ctxmem_message::{LocalTime, Message};
 use ctxmem_store::Conversation;
@@ -13,12 +14,12 @@ use ctxmem_store::Error::NoSuchConversation;
 use serde::Serialize;
 
 pub(crate) use self::checks::MODEL_SAYS;
-pub use self::heard::AGENTS_FILE;
-use self::heard::Heard;
-pub(crate) use self::heard::{is_off_the_record, request_to_forget};
 pub(crate) use self::model::Model;
 pub use self::queue::Claim;
 pub(crate) use self::scorer::kind_of;
+pub use self::utterance::AGENTS_FILE;
+use self::utterance::Utterance;
+pub(crate) use self::utterance::{is_off_the_record, request_to_forget};
 use crate::{Decision, Error, LongTermMemory, Place};
 
 /// Messages read from the store at a time.
@@ -38,7 +39,7 @@ pub struct Added {
 
 impl LongTermMemory {
     /// Stores `messages` at the end of the place's conversation, which is started if need be, and
-    /// [hears](Self::hear) them. All are stored or none. With `learns` false, they are never
+    /// [observes](Self::observe) them. All are stored or none. With `learns` false, they are never
     /// learned from, nor recalled in another conversation.
     pub async fn add_messages(
         &self,
@@ -70,8 +71,7 @@ impl LongTermMemory {
             None => message.with_local_time(now),
         };
         let messages = Vec::from_iter(messages.into_iter().map(dated));
-        let _writing = self.locks.writing.lock().await;
-        let (transaction, inside) = self.transaction()?;
+        let (write, inside) = self.begin().await?;
         let conversation = match &place.conversation {
             Some(name) => inside.user.open_or_create(name).await?,
             None => inside.user.create(None).await?,
@@ -91,11 +91,11 @@ impl LongTermMemory {
         place.is_tool_work |= messages.iter().any(|each| !each.tool_calls().is_empty());
         let mut learned = Vec::new();
         match learns {
-            Some(true) => learned = inside.hear(&place, first, &messages).await?,
+            Some(true) => learned = inside.observe(&place, first, &messages).await?,
             Some(false) => conversation.withhold((first..end).collect()).await?,
             None => {}
         }
-        transaction.commit().await?;
+        write.commit().await?;
         Ok(Added {
             conversation: info.name,
             messages: end,
@@ -115,20 +115,20 @@ impl LongTermMemory {
         first_index: usize,
         messages: &[Message],
     ) -> Result<Vec<Decision>, Error> {
-        let mut decisions = self.hear(place, first_index, messages).await?;
+        let mut decisions = self.observe(place, first_index, messages).await?;
         decisions.extend(self.learn_waiting().await?);
         Ok(decisions)
     }
 
     /// As [`learn`](Self::learn), but a model is not asked about stored messages yet: they are left
     /// for [`learn_waiting`](Self::learn_waiting).
-    pub async fn hear(
+    pub async fn observe(
         &self,
         place: &Place,
         first_index: usize,
         messages: &[Message],
     ) -> Result<Vec<Decision>, Error> {
-        self.hear_after(place, first_index, messages, &mut None)
+        self.observe_after(place, first_index, messages, &mut None)
             .await
     }
 
@@ -144,7 +144,7 @@ impl LongTermMemory {
         for start in (0..info.messages).step_by(PAGE) {
             let page = conversation.messages(start..start + PAGE).await?;
             place.is_tool_work |= page.iter().any(|each| !each.tool_calls().is_empty());
-            decisions.extend(self.hear_after(&place, start, &page, &mut time).await?);
+            decisions.extend(self.observe_after(&place, start, &page, &mut time).await?);
         }
         decisions.extend(self.learn_waiting().await?);
         self.options.search.prepare(conversation).await?;
@@ -152,20 +152,20 @@ impl LongTermMemory {
     }
 
     /// `time` is the last timestamp before the messages, and is moved on by each.
-    async fn hear_after(
+    async fn observe_after(
         &self,
         place: &Place,
         first_index: usize,
         messages: &[Message],
         time: &mut Option<LocalTime>,
     ) -> Result<Vec<Decision>, Error> {
-        let mut heard = Vec::new();
+        let mut utterances = Vec::new();
         for (offset, message) in messages.iter().enumerate() {
             *time = message.local_time().or(*time);
             let index = first_index.saturating_add(offset);
-            heard.extend(Heard::of(index, message, *time, &place.metadata));
+            utterances.extend(Utterance::of(index, message, *time, &place.metadata));
         }
-        if heard.is_empty() {
+        if utterances.is_empty() {
             return Ok(Vec::new());
         }
         let stored = match &place.conversation {
@@ -175,12 +175,14 @@ impl LongTermMemory {
             },
             None => None,
         };
-        let mut decisions = self.hold_back(place, stored.as_ref(), &mut heard).await?;
+        let mut decisions = self
+            .hold_back(place, stored.as_ref(), &mut utterances)
+            .await?;
         match (&self.options.model, stored) {
-            (None, _) => decisions.extend(self.learn_by_scorer(place, &heard).await?),
-            (Some(_), Some(conversation)) => self.enqueue(place, &conversation, heard).await?,
+            (None, _) => decisions.extend(self.learn_by_scorer(place, &utterances).await?),
+            (Some(_), Some(conversation)) => self.enqueue(place, &conversation, utterances).await?,
             (Some(model), None) => {
-                let unstored = self.learn_unstored(model, place, heard, first_index, messages);
+                let unstored = self.learn_unstored(model, place, utterances, first_index, messages);
                 decisions.extend(unstored.await?);
             }
         }
@@ -193,18 +195,18 @@ impl LongTermMemory {
         &self,
         place: &Place,
         stored: Option<&Conversation>,
-        heard: &mut Vec<Heard>,
+        utterances: &mut Vec<Utterance>,
     ) -> Result<Vec<Decision>, Error> {
         if let Some(conversation) = stored {
             let unlearned = conversation.unlearned().await?;
-            heard.retain(|message| !unlearned.contains(&message.index));
+            utterances.retain(|message| !unlearned.contains(&message.index));
         }
         let (mut decisions, mut withheld) = (Vec::new(), Vec::new());
-        for message in std::mem::take(heard) {
+        for message in std::mem::take(utterances) {
             if let Some(request) = request_to_forget(&message.text) {
                 withheld.push(message.index);
                 if self.uses_model() {
-                    heard.push(message);
+                    utterances.push(message);
                     continue;
                 }
                 decisions.push(Decision {
@@ -215,7 +217,7 @@ impl LongTermMemory {
                 withheld.push(message.index);
                 decisions.push(checks::withheld());
             } else {
-                heard.push(message);
+                utterances.push(message);
             }
         }
         if let Some(conversation) = stored.filter(|_| !withheld.is_empty()) {
@@ -227,20 +229,21 @@ impl LongTermMemory {
     async fn learn_by_scorer(
         &self,
         place: &Place,
-        heard: &[Heard],
+        utterances: &[Utterance],
     ) -> Result<Vec<Decision>, Error> {
         let mut decisions = Vec::new();
-        let picks = heard.iter().map(|message| scorer::picks(place, message));
+        let picks = utterances
+            .iter()
+            .map(|message| scorer::picks(place, message));
         for picks in Vec::from_iter(picks.filter(|picks| !picks.is_empty())) {
-            let _writing = self.locks.writing.lock().await;
-            let (transaction, inside) = self.transaction()?;
+            let (write, inside) = self.begin().await?;
             for pick in picks {
                 decisions.push(match pick {
                     Ok(statement) => inside.keep(statement).await?,
                     Err(refusal) => refusal,
                 });
             }
-            transaction.commit().await?;
+            write.commit().await?;
         }
         Ok(decisions)
     }

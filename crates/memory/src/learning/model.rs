@@ -17,7 +17,7 @@ const MAX_DECISIONS: usize = 64;
 
 pub(crate) struct Model {
     client: Client,
-    places: Semaphore,
+    permits: Semaphore,
     state: Mutex<(Breaker, Spending)>,
 }
 
@@ -32,7 +32,7 @@ impl Model {
     pub(crate) fn new(client: Client) -> Self {
         Self {
             client,
-            places: Semaphore::new(CALLS_AT_ONCE),
+            permits: Semaphore::new(CALLS_AT_ONCE),
             state: Mutex::new((Breaker::new(FIRST_PAUSE), Spending::default())),
         }
     }
@@ -45,7 +45,7 @@ impl Model {
         &self,
         prompt: Prompt,
     ) -> Result<Vec<Result<Proposal, Unreadable>>, Failure> {
-        let _place = self.places.acquire().await;
+        let _permit = self.permits.acquire().await;
         if let Some(refusal) = self.state().0.refusal(Instant::now()) {
             return Err(Failure::Unreachable(refusal));
         }

@@ -5,21 +5,21 @@ use std::ops::Range;
 use ctxmem_extract::scorer::score;
 use ctxmem_store::{Kind, Scope};
 
-use super::heard::Heard;
-use crate::keeping::Statement;
+use super::utterance::Utterance;
+use crate::statement::Statement;
 use crate::{Decision, Place, cues};
 
-/// The chance from which a sentence is kept as an instruction. It is then in every context, so
+/// The probability from which a sentence is kept as an instruction. It is then in every context, so
 /// this is strict.
-const INSTRUCTION: f32 = 0.75;
+const MIN_INSTRUCTION: f32 = 0.75;
 /// The same for a lasting fact, which is shown only when it bears on a message.
-const LASTING: f32 = 0.25;
-/// The same for either. What may well be an instruction is kept as a preference, and shown like a fact.
-const EITHER: f32 = 0.55;
+const MIN_LASTING: f32 = 0.25;
+/// The same for the sum of the two. Such a sentence is kept as a preference, and shown like a fact.
+const MIN_EITHER: f32 = 0.55;
 const MAX_SENTENCE_BYTES: usize = 400;
 /// No message states more, and the limit bounds the writes for one.
 const MAX_PICKS: usize = 16;
-/// The same for all instructions, so that the newest come first.
+/// All instructions have one importance, so that the newest come first.
 const INSTRUCTION_IMPORTANCE: f32 = 0.8;
 const ASKED_FOR_IMPORTANCE: f32 = 0.9;
 /// A label such as `Question:` is no longer than this.
@@ -40,10 +40,10 @@ pub(super) fn secret() -> Decision {
 }
 
 /// What is to be kept of a message, and what is refused.
-pub(super) fn picks(place: &Place, heard: &Heard) -> Vec<Result<Statement, Decision>> {
+pub(super) fn picks(place: &Place, utterance: &Utterance) -> Vec<Result<Statement, Decision>> {
     let (mut picks, mut is_announced) = (Vec::new(), false);
-    for span in stated(heard) {
-        let sentence = &heard.text[span.clone()];
+    for span in stated(utterance) {
+        let sentence = &utterance.text[span.clone()];
         let asks_to_remember = cues::asks_to_remember(sentence);
         // "Remember this:" on a line of its own speaks for the next sentence.
         let announces = asks_to_remember && sentence.ends_with([':', '：']);
@@ -51,7 +51,7 @@ pub(super) fn picks(place: &Place, heard: &Heard) -> Vec<Result<Statement, Decis
         if cues::holds_secret(sentence) {
             picks.push(Err(secret()));
         } else if !announces && let Some(statement) = pick(place, sentence, is_asked_for) {
-            picks.push(Ok(heard.says(place, span, statement)));
+            picks.push(Ok(utterance.says(place, span, statement)));
         }
     }
     picks.truncate(MAX_PICKS);
@@ -63,32 +63,29 @@ fn pick(place: &Place, sentence: &str, is_asked_for: bool) -> Option<Statement> 
     if sentence.len() > MAX_SENTENCE_BYTES || is_question && !is_asked_for {
         return None;
     }
-    let chances = score(sentence);
-    let (kind, importance, why) = if chances.instruction >= INSTRUCTION {
-        (
-            Kind::Rule,
-            INSTRUCTION_IMPORTANCE,
-            "it is likely to be a standing instruction",
-        )
+    let scores = score(sentence);
+    let (kind, importance, why) = if scores.instruction >= MIN_INSTRUCTION {
+        let why = "it is likely to be a standing instruction";
+        (Kind::Rule, INSTRUCTION_IMPORTANCE, why)
     } else if is_asked_for {
-        (
-            Kind::Fact,
-            ASKED_FOR_IMPORTANCE,
-            "the user asked to have it remembered",
-        )
-    } else if chances.lasting >= LASTING || chances.lasting + chances.instruction >= EITHER {
-        let kind = match chances.lasting < LASTING {
-            true => Kind::Preference,
-            false => Kind::Fact,
+        let why = "the user asked to have it remembered";
+        (Kind::Fact, ASKED_FOR_IMPORTANCE, why)
+    } else if scores.lasting >= MIN_LASTING || scores.lasting + scores.instruction >= MIN_EITHER {
+        let kind = if scores.lasting < MIN_LASTING {
+            Kind::Preference
+        } else {
+            Kind::Fact
         };
-        // Those that also bind, as an allergy does, come first for a suggestion.
-        let importance = (0.35 + 0.35 * chances.lasting + 0.5 * chances.instruction).min(0.85);
+        // A fact that also constrains answers, as an allergy does, ranks first for a suggestion.
+        let importance = (0.35 + 0.35 * scores.lasting + 0.5 * scores.instruction).min(0.85);
         let importance = (importance * 100.0).round() / 100.0;
         (kind, importance, "it is likely to matter later")
     } else {
         return None;
     };
-    let task = (place.conversation_scope()).filter(|_| place.is_tool_work && kind != Kind::Fact);
+    let task = place
+        .conversation_scope()
+        .filter(|_| place.is_tool_work && kind != Kind::Fact);
     let scope = place.project_scope().or(task).unwrap_or(Scope::User);
     Some(Statement {
         importance,
@@ -96,10 +93,10 @@ fn pick(place: &Place, sentence: &str, is_asked_for: bool) -> Option<Statement> 
     })
 }
 
-/// The sentences that the user states, as opposed to hands over. Only layout tells: a colon opens
+/// The sentences that the user states, as opposed to pasted material. Layout decides: a colon opens
 /// material, and labels, tags or headings show a template that an app has filled.
-fn stated(heard: &Heard) -> Vec<Range<usize>> {
-    let text = heard.text.trim();
+fn stated(utterance: &Utterance) -> Vec<Range<usize>> {
+    let text = utterance.text.trim();
     let is_layout = |line: &str| {
         let line = line.trim();
         let is_label = opens_material(line).is_some_and(|colon| colon <= MAX_LABEL_BYTES);
@@ -110,12 +107,12 @@ fn stated(heard: &Heard) -> Vec<Range<usize>> {
         return Vec::new();
     }
     let is_stated = |span: &&Range<usize>| {
-        let sentence = &heard.text[(*span).clone()];
+        let sentence = &utterance.text[(*span).clone()];
         opens_material(sentence).is_none()
             || cues::asks_to_remember(sentence)
-            || !sentence.ends_with([':', '：']) && score(sentence).instruction >= INSTRUCTION
+            || !sentence.ends_with([':', '：']) && score(sentence).instruction >= MIN_INSTRUCTION
     };
-    let sentences = heard.sentences.iter();
+    let sentences = utterance.sentences.iter();
     sentences.take_while(is_stated).cloned().collect()
 }
 
@@ -123,11 +120,8 @@ fn stated(heard: &Heard) -> Vec<Range<usize>> {
 fn opens_material(text: &str) -> Option<usize> {
     let mut colons = text.match_indices([':', '：']);
     let opens = |&(at, colon): &(usize, &str)| {
-        colon != ":"
-            || text[at + 1..]
-                .chars()
-                .next()
-                .is_none_or(char::is_whitespace)
+        let next = text[at + colon.len()..].chars().next();
+        colon != ":" || next.is_none_or(char::is_whitespace)
     };
     colons.find(opens).map(|(at, _)| at)
 }

@@ -7,7 +7,7 @@ use ctxmem_message::{LocalTime, Message, Role};
 use ctxmem_recall::Searchable;
 use ctxmem_store::{Metadata, Source};
 
-use crate::keeping::Statement;
+use crate::statement::Statement;
 use crate::{Place, cues};
 
 /// Codex sends a repository's instructions as a user message that starts so.
@@ -16,7 +16,7 @@ pub const AGENTS_FILE: &str = "# AGENTS.md instructions";
 const SENTENCES_AT_EACH_END: usize = 50;
 
 #[derive(Clone)]
-pub(super) struct Heard {
+pub(super) struct Utterance {
     pub index: usize,
     /// Without ctxmem's frames.
     pub text: String,
@@ -27,7 +27,7 @@ pub(super) struct Heard {
     pub sentences: Vec<Range<usize>>,
 }
 
-impl Heard {
+impl Utterance {
     pub(super) fn of(
         index: usize,
         message: &Message,
@@ -50,7 +50,9 @@ impl Heard {
     }
 
     fn any(&self, cue: fn(&str) -> bool) -> bool {
-        (self.sentences.iter()).any(|span| cue(&self.text[span.clone()]))
+        self.sentences
+            .iter()
+            .any(|span| cue(&self.text[span.clone()]))
     }
 
     pub(super) fn asks_to_forget(&self) -> bool {
@@ -90,8 +92,8 @@ fn own_sentences(text: &str) -> Vec<Range<usize>> {
 
 /// Whether a message asks not to be kept, or to have something forgotten.
 pub(crate) fn is_off_the_record(message: &Message) -> bool {
-    let heard = Heard::of(0, message, None, &Metadata::default());
-    heard.is_some_and(|heard| heard.asks_to_withhold() || heard.asks_to_forget())
+    let utterance = Utterance::of(0, message, None, &Metadata::default());
+    utterance.is_some_and(|utterance| utterance.asks_to_withhold() || utterance.asks_to_forget())
 }
 
 /// The first sentence of a message that asks to have something forgotten.

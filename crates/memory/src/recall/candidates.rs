@@ -1,21 +1,24 @@
 //! The memories that a turn might show.
 
 use ctxmem_recall::Asks;
-use ctxmem_store::Error::NoSuchMemory;
 use ctxmem_store::{Filter, Kind, Memory, MemoryId, Order};
 
-use super::{Reason, related_words};
+use super::Reason;
+use crate::query_expansion::related_words;
 use crate::{Error, LongTermMemory, Place};
 
+// The limits bound the reads of one turn. The budget then decides what is shown.
 const MAX_PINS: usize = 40;
 const MAX_RULES: usize = 24;
-/// Of those that share a word with the query. Ranking decides which of them bear on it.
+/// Memories that share a word with the query. Ranking decides which of them bear on it.
 const MAX_SHARING: usize = 24;
-/// Of those that only a vector, or only a related word, ties to it.
+/// Memories that only a vector, or only a related word, ties to the query. They are shown without
+/// ranking, so they are few.
 const MAX_NEAR: usize = 4;
 const MAX_RELATED: usize = 4;
 const MAX_FOR_A_SUGGESTION: usize = 8;
 const MAX_FOR_A_PROFILE: usize = 40;
+/// See [`Candidate::is_reserve`].
 const MAX_RESERVE: usize = 24;
 /// Less important memories, such as purchases, come only when they match.
 const MIN_BACKGROUND_IMPORTANCE: f32 = 0.5;
@@ -41,10 +44,8 @@ impl LongTermMemory {
         asks: Asks,
     ) -> Result<(Vec<Candidate>, Option<Vec<f32>>), Error> {
         let visible = self.visible_from(place);
-        let (pinned, rules) = (
-            visible.clone().pinned(true),
-            visible.clone().kind(Kind::Rule),
-        );
+        let pinned = visible.clone().pinned(true);
+        let rules = visible.clone().kind(Kind::Rule);
         let pins = self.list(&pinned, Order::Newest, 0, MAX_PINS).await?;
         let rules = self
             .list(&rules, Order::MostImportant, 0, MAX_RULES)
@@ -52,7 +53,7 @@ impl LongTermMemory {
         let (mut matched, mut sharing, mut vector) = (Vec::new(), Vec::new(), None);
         if asks.subject {
             if let Some((own, near)) = self.by_vector(query, &visible, MAX_NEAR).await? {
-                matched.extend(near.into_iter().map(|(memory, _)| memory));
+                matched.extend(near.into_iter().map(|hit| hit.memory));
                 vector = Some(own);
             }
             let mut related = self.sharing(&related_words(query), &visible).await?;
@@ -61,18 +62,22 @@ impl LongTermMemory {
             sharing = self.sharing(query, &visible).await?;
             sharing.extend(self.sharing(query, &visible.clone().with_history()).await?);
         }
-        let (for_background, least) = match (asks.profile, asks.suggestion) {
-            (true, _) => (MAX_FOR_A_PROFILE, 0.0),
-            (false, true) => (MAX_FOR_A_SUGGESTION, MIN_BACKGROUND_IMPORTANCE),
-            (false, false) => (0, 0.0),
+        let (for_background, min_importance) = if asks.profile {
+            (MAX_FOR_A_PROFILE, 0.0)
+        } else if asks.suggestion {
+            (MAX_FOR_A_SUGGESTION, MIN_BACKGROUND_IMPORTANCE)
+        } else {
+            (0, 0.0)
         };
         let for_reserve = if asks.own_fact { MAX_RESERVE } else { 0 };
         let mut reserve = Vec::new();
-        if let limit @ 1.. = for_background.max(for_reserve) {
+        let limit = for_background.max(for_reserve);
+        if limit > 0 {
             reserve = self.most_important(&visible, limit).await?;
         }
         let leading = reserve.iter().take(for_background);
-        let background = Vec::from_iter(leading.filter(|m| m.importance >= least).cloned());
+        let background =
+            Vec::from_iter(leading.filter(|m| m.importance >= min_importance).cloned());
         reserve.truncate(for_reserve);
         let reserved = Vec::from_iter(reserve.iter().map(|memory| memory.id));
 
@@ -90,9 +95,22 @@ impl LongTermMemory {
         let last = reserve.into_iter().chain(sharing);
         ranked.extend(last.map(|m| (usize::MAX, None, m)));
         ranked.sort_by_key(|(rank, ..)| *rank);
+        let ranked = ranked
+            .into_iter()
+            .map(|(_, reason, m)| (reason, m))
+            .collect();
+        Ok((self.with_successors(ranked, &reserved).await?, vector))
+    }
 
+    /// Each memory once, followed by the one that holds in its place. A memory is dropped if nothing
+    /// holds in its place any more.
+    async fn with_successors(
+        &self,
+        ranked: Vec<(Option<Reason>, Memory)>,
+        reserved: &[MemoryId],
+    ) -> Result<Vec<Candidate>, Error> {
         let (mut candidates, now) = (Vec::<Candidate>::new(), self.now());
-        for (_, reason, memory) in ranked {
+        for (reason, memory) in ranked {
             let current = self.last_successor(&memory).await?;
             let newest = current.as_ref().unwrap_or(&memory);
             if newest.superseded_by.is_some() || newest.expires.is_some_and(|at| at <= now) {
@@ -116,7 +134,7 @@ impl LongTermMemory {
                 }
             }
         }
-        Ok((candidates, vector))
+        Ok(candidates)
     }
 
     async fn sharing(&self, words: &str, filter: &Filter) -> Result<Vec<Memory>, Error> {
@@ -139,17 +157,17 @@ impl LongTermMemory {
         Ok(found)
     }
 
-    /// The last that is left of the memories that have taken this one's place in turn.
+    /// The end of the chain of memories that superseded this one, as far as they still exist.
     async fn last_successor(&self, memory: &Memory) -> Result<Option<Memory>, Error> {
         let mut last: Option<Memory> = None;
         for _ in 0..MAX_SUCCESSORS {
             let Some(id) = last.as_ref().unwrap_or(memory).superseded_by else {
                 break;
             };
-            match self.memories.get(id).await {
-                Err(NoSuchMemory(_)) => break,
-                found => last = Some(found?),
-            }
+            let Some(successor) = self.find(id).await? else {
+                break;
+            };
+            last = Some(successor);
         }
         Ok(last)
     }

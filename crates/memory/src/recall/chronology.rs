@@ -23,7 +23,7 @@ pub(super) enum Item<'a> {
 /// Turns in time order, with a gap in the numbers between any two that are not neighbours.
 pub(super) struct Chronology<'a> {
     pub turns: BTreeMap<usize, Item<'a>>,
-    /// The turn and span that say each candidate.
+    /// For each candidate, the turn and span in which it is said.
     pub places: Vec<(usize, Range<usize>)>,
     by_index: HashMap<(&'a str, usize), usize>,
 }
@@ -35,7 +35,8 @@ impl<'a> Chronology<'a> {
         candidates: &'a [Candidate],
     ) -> Result<Self> {
         let entries = without_copies(entries);
-        let gathered: HashMap<(&str, usize), &TimelineEntry> = (entries.iter())
+        let gathered: HashMap<(&str, usize), &TimelineEntry> = entries
+            .iter()
             .map(|each| ((each.conversation.as_str(), each.index), *each))
             .collect();
         let times = ordering_times(&entries).into_iter().enumerate();
@@ -122,14 +123,14 @@ fn verbatim_source<'a>(
     let Some((source, entry)) = found.max_by_key(|(_, entry)| time_of(entry)) else {
         return Ok(None);
     };
-    // Given again on purpose since then, it has to stand at that later time.
+    // A memory that was given again on purpose must be placed at that later time.
     let is_given_since = memory.given_text().is_some() && memory.said > time_of(entry);
     let message = timeline.message(entry)?;
     let is_verbatim = message.text().get(source.span.clone()) == Some(&memory.text);
     Ok((is_verbatim && !is_given_since).then_some(source))
 }
 
-/// Without the start of a fork, which repeats its parent's.
+/// Drops the start of each fork, which repeats its parent's messages.
 fn without_copies<'a>(entries: &[&'a TimelineEntry]) -> Vec<&'a TimelineEntry> {
     let mut seen: HashMap<(usize, Timestamp), Vec<&TimelineEntry>> = HashMap::new();
     let mut kept = Vec::new();

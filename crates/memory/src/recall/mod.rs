@@ -3,78 +3,18 @@
 mod candidates;
 mod chronology;
 mod ranking;
-mod related;
+mod recollection;
 mod remarks;
+mod selection;
 
-use std::fmt;
-
-use ctxmem_context::{Past, Remembered};
 use ctxmem_recall::Asks;
-use ctxmem_store::Memory;
-use serde::Serialize;
 
 use self::ranking::Question;
-pub(crate) use self::related::related_words;
+pub use self::recollection::{Reason, Recalled, Recollection};
 use crate::{Error, LongTermMemory, Place};
 
 /// Of a long message, only the opening and the end are searched with: a paste lies between.
 const QUERY_END_BYTES: usize = 1_000;
-
-/// Why a memory is offered for a context.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Reason {
-    /// It bears on the query. If it gets in, pass it to [`LongTermMemory::mark_used`].
-    Matched,
-    /// It is pinned.
-    Pinned,
-    /// It is a standing rule.
-    Rule,
-    /// It is among the most important things known of the user, who asks for a suggestion or
-    /// about themselves.
-    Background,
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Matched => "matched",
-            Self::Pinned => "pinned",
-            Self::Rule => "rule",
-            Self::Background => "background",
-        })
-    }
-}
-
-/// A memory for a context.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Recalled {
-    /// The memory.
-    pub memory: Memory,
-    /// Why it is offered.
-    pub why: Reason,
-}
-
-impl Recalled {
-    /// Whether it matched the query and is among those `shown`, which counts as a use.
-    pub fn is_used(&self, shown: &[Remembered]) -> bool {
-        let id = self.memory.id.to_string();
-        self.why == Reason::Matched && shown.iter().any(|each| each.id == id)
-    }
-}
-
-/// All that bears on one message of the user's.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct Recollection {
-    /// The quotes and memories, for [`Fitter::set_past`](ctxmem_context::Fitter::set_past) or
-    /// [`Past::block`].
-    pub past: Past,
-    /// The memories among them, best first.
-    pub memories: Vec<Recalled>,
-}
 
 impl LongTermMemory {
     /// What bears on `query`, from the memories and from the user's conversations: those of the

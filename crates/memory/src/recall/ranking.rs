@@ -1,11 +1,9 @@
 //! Ranking a user's other conversations and memories together, as one history.
 
 use std::collections::{BTreeSet, HashMap};
-use std::ops::Range;
 
-use ctxmem_context::{Past, Priority, Remembered};
+use ctxmem_context::{Past, Remembered};
 use ctxmem_message::Role;
-use ctxmem_recall::Reason::{Preference, Sitting};
 use ctxmem_recall::{Asks, Entry, Excerpt, Hit, Query, Source, Turn};
 use ctxmem_store::{Result, Timeline};
 use ctxmem_text::Analyzer;
@@ -13,19 +11,19 @@ use jiff::Timestamp;
 
 use super::candidates::Candidate;
 use super::chronology::{Chronology, Item, as_message};
-use super::{Reason, Recalled, Recollection, remarks};
+use super::selection::Selection;
+use super::{Recalled, Recollection, remarks};
 use crate::Place;
 use crate::learning::is_off_the_record;
 
 /// More hits than these find no room in any context.
 const MAX_HITS: usize = 160;
 /// How many of the nearest passages take part in the ranking.
-const NEAREST: usize = 400;
+const MAX_NEAREST: usize = 400;
 /// In a long history, later statements are looked up for this many hits, and as many memories.
 const FOLLOWED: usize = 4;
+/// How many turns that lookup reads.
 const FOLLOWING_TURNS: usize = 24;
-/// So many matches among the notes get their room before the quotes.
-const LEADING_NOTES: usize = 4;
 
 pub(super) struct Question {
     pub text: String,
@@ -47,7 +45,7 @@ impl Question {
         let reads_messages = self.place.metadata.is_empty();
         let mut similar = Vec::new();
         if let Some((model, vector)) = self.similar.as_ref().filter(|_| reads_messages) {
-            similar = timeline.nearest(model, vector, NEAREST)?;
+            similar = timeline.nearest(model, vector, MAX_NEAREST)?;
         }
         if reads_messages && !timeline.is_whole() {
             self.gather(&mut timeline, &candidates, &similar)?;
@@ -56,7 +54,14 @@ impl Question {
         entries.retain(|_| reads_messages);
         let chronology = Chronology::new(&timeline, &entries, &candidates)?;
         let (hits, places) = self.search(&chronology, &similar);
-        self.choose(&timeline, &chronology, &candidates, hits, places)
+        let selection = Selection {
+            chronology: &chronology,
+            candidates: &candidates,
+            hits,
+            places,
+            matched: Vec::new(),
+        };
+        self.choose(&timeline, selection)
     }
 
     fn query<'a>(&'a self, similar: &'a [Hit]) -> Query<'a> {
@@ -66,7 +71,9 @@ impl Question {
         } else {
             self.vector_share
         };
-        (Query::new(&self.text).for_quoting().across_conversations())
+        Query::new(&self.text)
+            .for_quoting()
+            .across_conversations()
             .now(now.timestamp())
             .offset(now.offset())
             .similar(similar, share)
@@ -105,18 +112,17 @@ impl Question {
 
     /// The hits, and each candidate as a hit with its later statements.
     fn search(&self, chronology: &Chronology<'_>, similar: &[Hit]) -> (Vec<Hit>, Vec<Hit>) {
-        let turns: HashMap<usize, usize> = (chronology.turns.iter())
+        let turns: HashMap<usize, usize> = chronology
+            .turns
+            .iter()
             .filter_map(|(turn, item)| match item {
                 Item::Message(entry) => Some((entry.number, *turn)),
                 Item::Note(_) => None,
             })
             .collect();
         let placed = |hit: &Hit| {
-            Some(Hit::new(
-                *turns.get(&hit.turn)?,
-                hit.span.clone(),
-                hit.score,
-            ))
+            let turn = *turns.get(&hit.turn)?;
+            Some(Hit::new(turn, hit.span.clone(), hit.score))
         };
         let similar = Vec::from_iter(similar.iter().filter_map(placed));
         let (mut excerpt, mut analyzer) = (Excerpt::new(self.query(&similar)), Analyzer::default());
@@ -145,94 +151,34 @@ impl Question {
     fn choose(
         &self,
         timeline: &Timeline<'_>,
-        chronology: &Chronology<'_>,
-        candidates: &[Candidate],
-        mut hits: Vec<Hit>,
-        mut places: Vec<Hit>,
+        mut selection: Selection<'_>,
     ) -> Result<Recollection> {
-        // What was ruled to replace a statement follows it, though they share no word.
-        let successor = |candidate: &Candidate| {
-            let mut all = candidates.iter();
-            all.position(|other| Some(other.memory.id) == candidate.current)
-        };
-        let mut matched = Vec::new();
-        for hit in &mut hits {
-            for (at, candidate) in candidates.iter().enumerate() {
-                let sources = candidate.memory.sources.iter();
-                let mut said_at = sources
-                    .filter_map(|source| Some((chronology.turn_of(source)?, source.span.clone())))
-                    .chain([chronology.places[at].clone()]);
-                let is_match = !matches!(hit.reason, Sitting | Preference);
-                if said_at.any(|(turn, span)| turn == hit.turn && overlap(&span, &hit.span)) {
-                    let next = successor(candidate);
-                    hit.later
-                        .extend(next.map(|next| chronology.places[next].clone()));
-                    matched.extend([at].into_iter().chain(next).filter(|_| is_match));
-                }
-            }
-        }
-        for (place, candidate) in places.iter_mut().zip(candidates) {
-            let next = successor(candidate).map(|next| chronology.places[next].clone());
-            place.later.extend(next);
-        }
-        // A superseded note is shown only to a question about the past. Its successor stands for it.
-        let is_hidden = |turn: &usize| {
-            matches!(chronology.turns.get(turn),
-                Some(Item::Note(memory)) if memory.superseded_by.is_some() && !self.asks.past)
-        };
-        for hit in hits.iter_mut().chain(&mut places) {
-            hit.later.retain(|(turn, _)| !is_hidden(turn));
-            hit.later.sort_by_key(|(turn, span)| (*turn, span.start));
-            hit.later.dedup();
-        }
-        hits.retain(|hit| !is_hidden(&hit.turn));
-        matched.retain(|&at| !is_hidden(&places[at].turn));
-
-        let is_note =
-            |at: &usize| matches!(chronology.turns.get(&places[*at].turn), Some(Item::Note(_)));
-        let is_pinned = |at: &usize| candidates[*at].reason == Some(Reason::Pinned);
-        let all = 0..candidates.len();
-        let leading = matched.iter().copied().filter(is_note).take(LEADING_NOTES);
+        selection.link();
+        selection.filter_superseded(self.asks.past);
+        let (chronology, candidates) = (selection.chronology, selection.candidates);
         let answers = |at: &usize| remarks::answers(&candidates[*at].memory.text, &self.text);
-        let is_unanswered = self.asks.own_fact && !matched.iter().any(answers);
+        let is_unanswered = self.asks.own_fact && !selection.matched.iter().any(answers);
         let wants_suggestion = self.asks.suggestion && !self.place.is_tool_work;
         // Of a long history, only the parts that the query points to have been read.
         if (is_unanswered || wants_suggestion) && timeline.is_whole() {
-            hits.extend(remarks::newest(timeline, chronology)?);
+            selection
+                .hits
+                .extend(remarks::newest(timeline, chronology)?);
         }
-        let reserve = (all.clone()).filter(|&at| is_unanswered && candidates[at].is_reserve);
-        let offers = (all
-            .clone()
-            .filter(is_pinned)
-            .map(|at| (at, Priority::First)))
-        .chain(leading.map(|at| (at, Priority::BeforeHits)))
-        .chain(
-            (all.filter(|&at| candidates[at].reason.is_some()))
-                .map(|at| (at, Priority::BeforeHits)),
-        )
-        .chain((matched.iter().copied().chain(reserve)).map(|at| (at, Priority::AfterHits)));
 
-        let mut found = Recollection {
-            past: Past::at(self.place.local(self.now)),
-            memories: Vec::new(),
-        };
-        let (mut offered, mut wanted) = (BTreeSet::new(), BTreeSet::new());
-        for (at, priority) in offers.filter(|(at, _)| offered.insert(*at)) {
-            let Candidate { memory, reason, .. } = &candidates[at];
-            let why = match matched.contains(&at) {
-                true => Reason::Matched,
-                false => reason.unwrap_or(Reason::Background),
-            };
+        let (mut past, mut memories) = (Past::at(self.place.local(self.now)), Vec::new());
+        let mut wanted: BTreeSet<usize> = selection.hits.iter().flat_map(turns_read).collect();
+        for (at, priority) in selection.offers(is_unanswered) {
+            let (memory, why) = (candidates[at].memory.clone(), selection.reason(at));
+            let place = selection.places[at].clone();
+            wanted.extend(turns_read(&place));
             let shown = Remembered::new(memory.id.to_string(), &memory.text, why.to_string());
-            wanted.extend(turns_read(&places[at]));
-            (found.past).offer(shown.said(memory.said), places[at].clone(), priority);
-            let memory = memory.clone();
-            found.memories.push(Recalled { memory, why });
+            past.offer(shown.said(memory.said), place, priority);
+            memories.push(Recalled { memory, why });
         }
-        wanted.extend(hits.iter().flat_map(turns_read));
-        found.past.set_hits(hits);
-        self.load(&mut found.past, timeline, chronology, wanted)?;
-        Ok(found)
+        past.set_hits(selection.hits);
+        self.load(&mut past, timeline, chronology, wanted)?;
+        Ok(Recollection { past, memories })
     }
 
     fn load(
@@ -270,8 +216,4 @@ impl Question {
 fn turns_read(hit: &Hit) -> impl Iterator<Item = usize> {
     let turns = hit.later.iter().map(|(turn, _)| *turn).chain([hit.turn]);
     turns.flat_map(|turn| turn.saturating_sub(1)..=turn + 1)
-}
-
-fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
-    a.start < b.end && b.start < a.end
 }

@@ -10,11 +10,12 @@ use ctxmem_text::Analyzer;
 
 use super::chronology::{Chronology, Item};
 
+/// A longer message is no passing remark.
 const MAX_BYTES: usize = 200;
 const MAX_READ: usize = 96;
 const MAX_REMARKS: usize = 24;
 /// Under this chance of being a lasting fact, a message is a task or small talk.
-const POSSIBLY_LASTING: f32 = 0.03;
+const MIN_LASTING: f32 = 0.03;
 
 /// Whether `memory` has at least half the words of `question`.
 pub(super) fn answers(memory: &str, question: &str) -> bool {
@@ -27,7 +28,7 @@ pub(super) fn answers(memory: &str, question: &str) -> bool {
     2 * asked.intersection(&held).count() >= asked.len()
 }
 
-/// The user's short statements, the newest first, so that none finds room without its changes.
+/// The user's short statements, newest first, so that none gets room before its later corrections.
 pub(super) fn newest(timeline: &Timeline<'_>, chronology: &Chronology<'_>) -> Result<Vec<Hit>> {
     let short = chronology.turns.iter().rev().filter_map(|(turn, item)| {
         let Item::Message(said) = item else {
@@ -42,7 +43,7 @@ pub(super) fn newest(timeline: &Timeline<'_>, chronology: &Chronology<'_>) -> Re
         let text = message.text();
         if !text.contains(['?', '？'])
             && !Asks::read(text).material
-            && score(text).lasting >= POSSIBLY_LASTING
+            && score(text).lasting >= MIN_LASTING
         {
             let mut hit = Hit::new(turn, 0..said.entry.text_len(), 0.0);
             hit.reason = Reason::Background;

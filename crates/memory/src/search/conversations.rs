@@ -5,8 +5,6 @@ use ctxmem_store::{Conversation, Found, SearchOptions, User};
 use super::Search;
 use crate::Error;
 
-const CONVERSATIONS_AT_ONCE: usize = 500;
-
 impl Search {
     /// The passages that match `query`, best first, from one conversation or from all the user's.
     pub async fn conversations(
@@ -30,7 +28,8 @@ impl Search {
         query: &str,
         limit: usize,
     ) -> Result<Vec<Found>, Error> {
-        let narrow = |options: SearchOptions| options.without_abandoned(current);
+        let narrow =
+            |options: SearchOptions| options.without_abandoned(current.map(Conversation::id));
         self.find(user, within, query, limit, narrow).await
     }
 
@@ -51,8 +50,12 @@ impl Search {
         }
         if let Some(embedder) = self.embedder() {
             let mut searched = Vec::new();
-            for name in names(user, within).await? {
-                searched.push(user.open(&name).await?);
+            if let Some(name) = within {
+                searched.push(user.open(name).await?);
+            } else {
+                for info in user.conversations(0, usize::MAX).await? {
+                    searched.push(user.open(&info.name).await?);
+                }
             }
             if let Some(vector) = self.query_vector(searched, Some(query.into())).await? {
                 options = options.similar(embedder.name(), vector, self.vector_share());
@@ -66,18 +69,4 @@ impl Search {
         found.truncate(limit);
         Ok(found)
     }
-}
-
-async fn names(user: &User, within: Option<&str>) -> Result<Vec<String>, Error> {
-    let mut names = Vec::from_iter(within.map(String::from));
-    while within.is_none() {
-        let page = user
-            .conversations(names.len(), CONVERSATIONS_AT_ONCE)
-            .await?;
-        if page.is_empty() {
-            break;
-        }
-        names.extend(page.into_iter().map(|info| info.name));
-    }
-    Ok(names)
 }

@@ -3,10 +3,10 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::Search;
 use crate::Error;
 
-const PATIENCE: Duration = Duration::from_secs(1);
+/// Someone is waiting for the reply, and keyword search is a good fallback.
+const TIMEOUT: Duration = Duration::from_secs(1);
 /// After one miss, turns do not wait at all for this long.
 const PAUSE: Duration = Duration::from_secs(15);
 
@@ -15,26 +15,16 @@ pub(super) struct Deadline {
     missed: Mutex<Option<Instant>>,
 }
 
-impl Search {
-    /// The result of `work` with the embedder or reranker, or `None` if it fails or is late. Late
-    /// work goes on, so that the vectors which it stores are there for a later turn.
-    pub async fn in_time<T: Send + 'static>(
+impl Deadline {
+    pub(super) async fn run<T: Send + 'static>(
         &self,
         work: impl Future<Output = Result<T, Error>> + Send + 'static,
     ) -> Result<Option<T>, Error> {
-        let Some(deadline) = &self.deadline else {
-            return work.await.map(Some);
-        };
-        let missed = || {
-            deadline
-                .missed
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-        };
+        let missed = || self.missed.lock().unwrap_or_else(PoisonError::into_inner);
         if missed().is_some_and(|at| at.elapsed() < PAUSE) {
             return Ok(None);
         }
-        let cause = match tokio::time::timeout(PATIENCE, tokio::spawn(work)).await {
+        let cause = match tokio::time::timeout(TIMEOUT, tokio::spawn(work)).await {
             Ok(Ok(Ok(done))) => return Ok(Some(done)),
             Ok(Ok(Err(Error::Embed(cause)))) => cause.to_string(),
             // The embedder is not at fault, so the next turn may try again.

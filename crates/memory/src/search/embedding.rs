@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use ctxmem_embed::Embedder;
 use ctxmem_message::Message;
-use ctxmem_recall::Searchable;
-use ctxmem_recall::passages;
+use ctxmem_recall::{Searchable, passages};
 use ctxmem_store::Conversation;
 
 use super::Search;

@@ -1,67 +1,50 @@
 //! Finding the memories that bear on a query.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use ctxmem_embed::Embedder;
-use ctxmem_store::{Filter, Memory, MemoryId};
-use serde::Serialize;
+use ctxmem_store::{Filter, MemoryId, Scored};
 
-use crate::recalling::related_words;
+use crate::query_expansion::related_words;
 use crate::{Error, LongTermMemory};
 
 /// Each way of searching brings at least this many, so that fusing and reranking have a choice.
 const MIN_CANDIDATES: usize = 24;
+/// With the small sentence models, unrelated texts seldom have a higher cosine.
+const MIN_SIMILARITY: f32 = 0.25;
 const EMBEDDED_AT_ONCE: usize = 128;
 /// What the best match of the query's related words is worth, beside 1 for that of its own.
-const RELATED: f32 = 0.6;
+const RELATED_WEIGHT: f32 = 0.6;
 /// A query of more words is not being typed into a search box.
 const MAX_TYPED_WORDS: usize = 4;
 
-/// A memory that a search found.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Scored {
-    /// The memory.
-    pub memory: Memory,
-    /// From 0 to 1, for comparing the results of one search.
-    pub score: f32,
-}
-
 /// Scores by memory, added up over the ways of searching.
 #[derive(Default)]
-struct Tally(BTreeMap<MemoryId, Scored>);
+struct Fusion(BTreeMap<MemoryId, Scored>);
 
-impl Tally {
-    fn add(&mut self, memory: Memory, score: f32) {
-        let entry = self.0.entry(memory.id);
-        entry.or_insert(Scored { memory, score: 0.0 }).score += score;
-    }
-
+impl Fusion {
     /// Adds `hits`, scaled so that the best is worth `weight`.
-    fn fuse(&mut self, hits: Vec<(Memory, f32)>, weight: f32) {
-        let best = hits
-            .iter()
-            .map(|hit| hit.1)
-            .fold(f32::MIN_POSITIVE, f32::max);
-        for (memory, score) in hits {
-            self.add(memory, weight * score.max(0.0) / best);
+    fn add(&mut self, hits: Vec<Scored>, weight: f32) {
+        let scores = hits.iter().map(|hit| hit.score);
+        let best = scores.fold(f32::MIN_POSITIVE, f32::max);
+        for Scored { memory, score } in hits {
+            let entry = self.0.entry(memory.id);
+            entry.or_insert(Scored { memory, score: 0.0 }).score += weight * score.max(0.0) / best;
         }
     }
 }
 
 fn best_first(mut hits: Vec<Scored>, limit: usize) -> Vec<Scored> {
-    hits.sort_by(|a, b| {
-        b.score
-            .total_cmp(&a.score)
-            .then(b.memory.id.cmp(&a.memory.id))
-    });
+    hits.sort_by_key(|hit| Reverse(hit.memory.id));
+    hits.sort_by(|a, b| b.score.total_cmp(&a.score));
     hits.truncate(limit);
     hits
 }
 
 impl LongTermMemory {
-    /// The memories that pass `filter` and bear on `query`, best first. The query is plain text. A
-    /// short one also finds the words that it begins, with a score of 0.
+    /// The memories that pass `filter` and bear on `query`, best first. Scores are from 0 to 1. The
+    /// query is plain text. A short one also finds the words that it begins, with a score of 0.
     ///
     /// [`current`](Self::current) and [`visible_from`](Self::visible_from) give filters.
     pub async fn search(
@@ -74,16 +57,16 @@ impl LongTermMemory {
             return Ok(Vec::new());
         }
         let (search, wanted) = (&self.options.search, limit.max(MIN_CANDIDATES));
-        let (mut tally, mut share) = (Tally::default(), 0.0);
+        let (mut fusion, mut share) = (Fusion::default(), 0.0);
         if let Some((_, near)) = self.by_vector(query, filter, wanted).await? {
             share = search.vector_share();
-            tally.fuse(near, share);
+            fusion.add(near, share);
         }
         if share < 1.0 {
             let hits = self.by_keyword(query, filter, wanted, true).await?;
-            tally.fuse(hits, 1.0 - share);
+            fusion.add(hits, 1.0 - share);
         }
-        let mut hits = best_first(tally.0.into_values().collect(), wanted);
+        let mut hits = best_first(fusion.0.into_values().collect(), wanted);
         let texts = hits.iter().map(|hit| hit.memory.text.clone()).collect();
         for (hit, logit) in hits.iter_mut().zip(search.logits(query, texts).await?) {
             hit.score = 1.0 / (1.0 + (-logit).exp());
@@ -93,11 +76,9 @@ impl LongTermMemory {
         {
             let mut begun = self.memories.completing(query, filter, limit).await?;
             begun.retain(|memory| hits.iter().all(|hit| hit.memory.id != memory.id));
-            hits.extend(
-                begun
-                    .into_iter()
-                    .map(|memory| Scored { memory, score: 0.0 }),
-            );
+            for memory in begun {
+                hits.push(Scored { memory, score: 0.0 });
+            }
             hits.truncate(limit);
         }
         Ok(hits)
@@ -111,24 +92,18 @@ impl LongTermMemory {
         filter: &Filter,
         limit: usize,
         may_scan: bool,
-    ) -> Result<Vec<(Memory, f32)>, Error> {
+    ) -> Result<Vec<Scored>, Error> {
         let own = if may_scan {
             self.memories.search(query, filter, limit).await?
         } else {
             self.memories.search_indexed(query, filter, limit).await?
         };
-        let related = related_words(query);
-        let related = self
-            .memories
-            .search_indexed(&related, filter, limit)
-            .await?;
-        let mut tally = Tally::default();
-        for (hits, weight) in [(own, 1.0), (related, RELATED)] {
-            let hits = hits.into_iter().map(|hit| (hit.memory, hit.score));
-            tally.fuse(hits.collect(), weight);
-        }
-        let hits = best_first(tally.0.into_values().collect(), limit).into_iter();
-        Ok(hits.map(|hit| (hit.memory, hit.score)).collect())
+        let words = related_words(query);
+        let related = self.memories.search_indexed(&words, filter, limit).await?;
+        let mut fusion = Fusion::default();
+        fusion.add(own, 1.0);
+        fusion.add(related, RELATED_WEIGHT);
+        Ok(best_first(fusion.0.into_values().collect(), limit))
     }
 
     /// The query's vector and the memories near it, if there is an embedder and it answers in time.
@@ -137,7 +112,7 @@ impl LongTermMemory {
         query: &str,
         filter: &Filter,
         limit: usize,
-    ) -> Result<Option<(Vec<f32>, Vec<(Memory, f32)>)>, Error> {
+    ) -> Result<Option<(Vec<f32>, Vec<Scored>)>, Error> {
         let search = &self.options.search;
         let Some(embedder) = search.embedder() else {
             return Ok(None);
@@ -150,12 +125,9 @@ impl LongTermMemory {
         let Some(vector) = search.in_time(embed).await? else {
             return Ok(None);
         };
-        let hits = self
-            .memories
-            .nearest(embedder.name(), &vector, filter, limit);
-        let near = hits.await?.into_iter();
-        let near = near.filter(|hit| hit.score >= self.options.similarity_floor);
-        let near = near.map(|hit| (hit.memory, hit.score)).collect();
+        let model = embedder.name();
+        let mut near = self.memories.nearest(model, &vector, filter, limit).await?;
+        near.retain(|hit| hit.score >= MIN_SIMILARITY);
         Ok(Some((vector, near)))
     }
 

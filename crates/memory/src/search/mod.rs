@@ -3,6 +3,7 @@
 mod conversations;
 mod deadline;
 mod embedding;
+mod memories;
 mod rerank;
 
 use std::sync::Arc;
@@ -10,13 +11,14 @@ use std::sync::Arc;
 use ctxmem_embed::{Embedder, Reranker};
 
 use self::deadline::Deadline;
+use crate::Error;
 
 /// The part of a passage's relevance that comes from its vector, when both are used.
 const BLENDED_SHARE: f32 = 0.5;
 
 /// How old turns and memories are found. The default is by keyword, which needs no model.
 ///
-/// An embedder or reranker that fails, or takes over a second, is done without for a while.
+/// An embedder or reranker that fails, or takes over a second, is skipped for a while.
 #[derive(Debug, Clone)]
 pub struct Search {
     embedder: Option<Embedder>,
@@ -79,11 +81,16 @@ impl Search {
         self.embedder.as_ref()
     }
 
-    /// The reranker, if there is one that can read `query`.
-    pub fn reranker(&self, query: &str) -> Option<&Reranker> {
-        self.reranker
-            .as_ref()
-            .filter(|model| rerank::reads(model.name(), query))
+    /// The result of `work` with the embedder or reranker, or `None` if it fails or is late. Late
+    /// work goes on, so that the vectors which it stores are there for a later turn.
+    pub async fn in_time<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = Result<T, Error>> + Send + 'static,
+    ) -> Result<Option<T>, Error> {
+        match &self.deadline {
+            Some(deadline) => deadline.run(work).await,
+            None => work.await.map(Some),
+        }
     }
 
     /// The part of a passage's relevance that comes from its vector, from 0 to 1.

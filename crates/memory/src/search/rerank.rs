@@ -1,5 +1,6 @@
 //! A cross-encoder's second opinion on the best hits.
 
+use ctxmem_embed::Reranker;
 use ctxmem_text::is_cjk;
 
 use super::Search;
@@ -7,13 +8,20 @@ use crate::Error;
 
 /// What a logit above the median adds to the logarithm of a score.
 const LIFT: f32 = 0.05;
-/// One below takes less away: the reranker reads a passage alone, and cannot tell an answer to the
-/// turn before it.
+/// What a logit below the median takes away. It is less, since the reranker reads a passage alone
+/// and so underrates a short answer to the turn before it.
 const DROP: f32 = 0.01;
 
 impl Search {
     /// How many hits the reranker reads. Its cost is in proportion.
     pub const RERANKED: usize = 40;
+
+    /// The reranker, if there is one that can read `query`.
+    pub fn reranker(&self, query: &str) -> Option<&Reranker> {
+        self.reranker
+            .as_ref()
+            .filter(|model| reads(model.name(), query))
+    }
 
     /// The reranker's logit for each text. There are none if no reranker answers in time.
     pub(crate) async fn logits(&self, query: &str, texts: Vec<String>) -> Result<Vec<f32>, Error> {
@@ -40,10 +48,10 @@ impl Search {
         let logits = self.logits(query, texts).await?;
         let mut sorted = logits.clone();
         sorted.sort_by(f32::total_cmp);
-        let usual = sorted.get(sorted.len() / 2).copied().unwrap_or_default();
+        let median = sorted.get(sorted.len() / 2).copied().unwrap_or_default();
         for (item, logit) in found.iter_mut().zip(logits) {
-            let weight = if logit > usual { LIFT } else { DROP };
-            *score(item) *= (weight * (logit - usual)).exp();
+            let weight = if logit > median { LIFT } else { DROP };
+            *score(item) *= (weight * (logit - median)).exp();
         }
         let mut ranked: Vec<(f32, T)> = found
             .into_iter()
@@ -55,7 +63,7 @@ impl Search {
 }
 
 /// The MS MARCO models know English only, and would shuffle Chinese hits at random.
-pub(super) fn reads(model: &str, query: &str) -> bool {
+fn reads(model: &str, query: &str) -> bool {
     let letters = || query.chars().filter(|c| c.is_alphabetic());
     !model.contains("/ms-marco") || letters().filter(|&c| is_cjk(c)).count() * 4 < letters().count()
 }

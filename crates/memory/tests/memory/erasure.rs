@@ -2,7 +2,7 @@
 
 use ctxmem_memory::{Forgotten, LongTermMemory, Note};
 use ctxmem_message::{Message, ToolCall, Transcript};
-use ctxmem_store::Resent;
+use ctxmem_store::IncomingHistory;
 use serde_json::json;
 
 use crate::forgetting::texts;
@@ -114,9 +114,9 @@ async fn no_resent_history_brings_back_what_was_erased() {
     ]
     .map(Message::user);
     let record = async |name: &str| {
-        let resent = memory.guarded(Resent::new(sent.to_vec()).named(name));
+        let history = memory.guarded(IncomingHistory::new(sent.to_vec()).named(name));
         let mut own = sent.clone();
-        user.record(resent).await.unwrap().hide_in(&mut own);
+        user.record(history).await.unwrap().hide_in(&mut own);
         own.map(|message| message.text().to_owned())
     };
     record("first").await;

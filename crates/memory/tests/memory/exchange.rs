@@ -1,6 +1,6 @@
 //! Export and import.
 
-use ctxmem_memory::{Note, Scope};
+use ctxmem_memory::{Kind, Note, Scope};
 use ctxmem_message::Message;
 
 use crate::{add, current, day, fresh, on_day, say, user};
@@ -43,14 +43,35 @@ async fn an_old_export_does_not_bring_back_what_was_forgotten() {
 #[tokio::test]
 async fn a_list_written_by_hand_is_added_as_notes() {
     let memory = fresh().await;
-    let list =
-        "\u{feff}[\"I live in Porto\", {\"text\": \"I moved to Lisbon\", \"expires\": \"Never\"},
+    let list = "[\"I live in Porto\", {\"text\": \"I moved to Lisbon\", \"expires\": \"Never\"},
         {\"text\": \"Desk 4\", \"pinned\": true, \"expires\": \"30d\"}]";
     assert_eq!(memory.import(list).await.unwrap().added, 3);
     assert_eq!(memory.import(list).await.unwrap().added, 0);
     assert_eq!(
         current(&memory).await,
         ["I live in Porto", "I moved to Lisbon", "Desk 4"]
+    );
+}
+
+#[tokio::test]
+async fn kinds_scopes_and_actions_are_read_in_any_letter_case() {
+    let memory = fresh().await;
+    let list = r#"[{"text": "Use tabs.", "kind": "RULE", "scope": "Project:Shop"}]"#;
+    memory.import(list).await.unwrap();
+    let export = memory.export().await.unwrap();
+    let edited = export
+        .replace("\"rule\"", "\"Rule\"")
+        .replace("\"added\"", "\"Added\"");
+    assert!(edited.contains("\"Rule\"") && edited.contains("\"Added\""));
+
+    let user = user().await;
+    let copy = on_day(&user, 0);
+    copy.import(&edited).await.unwrap();
+    assert_eq!(copy.export().await.unwrap(), export);
+    let stored = user.memories().all().await.unwrap().remove(0);
+    assert_eq!(
+        (stored.kind, stored.scope),
+        (Kind::Rule, Scope::Project("Shop".into()))
     );
 }
 

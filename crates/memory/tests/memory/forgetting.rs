@@ -139,8 +139,14 @@ async fn a_purge_leaves_no_byte_in_the_files() {
         .forget(id_of(&memory, "Zanzibar").await, true)
         .await
         .unwrap();
-    assert_eq!((forgotten.memories.len(), forgotten.messages.len()), (1, 5));
-    assert!(forgotten.erased && holds("acme"));
+    assert_eq!(
+        (
+            forgotten.changed.memories.len(),
+            forgotten.changed.messages.len()
+        ),
+        (1, 5)
+    );
+    assert!(forgotten.changed.erased && holds("acme"));
     assert!(!holds("zanzibar"));
     assert_eq!(found(&memory, "Where do I live?").await, [""; 0]);
     assert!(

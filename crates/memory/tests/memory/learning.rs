@@ -189,6 +189,7 @@ async fn odd_text_is_read_without_a_panic() {
                 .forget(id, true)
                 .await
                 .unwrap()
+                .changed
                 .memories
                 .contains(&id)
         );

@@ -3,13 +3,13 @@
 #![cfg(test)]
 
 mod capacity;
-mod erasing;
+mod erasure;
 mod exchange;
-mod finding;
 mod forgetting;
 mod learning;
 mod model;
-mod recalling;
+mod recall;
+mod search;
 mod tombstones;
 mod unlearning;
 mod values;

@@ -11,7 +11,7 @@ use ctxmem_store::User;
 use serde_json::{Value, json};
 
 use crate::forgetting::texts;
-use crate::recalling::block;
+use crate::recall::block;
 use crate::{add, current, day, hear, say, user, verdicts};
 
 pub(crate) fn deciding(decisions: Value) -> MockResponse {

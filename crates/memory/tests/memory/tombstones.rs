@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use ctxmem_memory::Note;
 use ctxmem_message::Message;
-use ctxmem_store::{Resent, Store, User};
+use ctxmem_store::{IncomingHistory, Store, User};
 use serde_json::json;
 
 use crate::forgetting::texts;
@@ -84,8 +84,9 @@ async fn with_old_tombstones(hashes: &[&str]) -> User {
     store.user("ada").unwrap()
 }
 
-async fn resent(user: &User, text: &str) -> String {
-    let history = Resent::new(vec![Message::user(text), Message::user("Go on.")]).named("t");
+async fn sent_again(user: &User, text: &str) -> String {
+    let history =
+        IncomingHistory::new(vec![Message::user(text), Message::user("Go on.")]).named("t");
     user.record(on_day(user, 1).guarded(history)).await.unwrap();
     texts(user, "t").await.remove(0)
 }
@@ -95,7 +96,7 @@ async fn what_version_1_forgot_stays_forgotten() {
     for (fact, hashes) in VERSION_1 {
         let user = with_old_tombstones(hashes).await;
         let clause = fact.trim_end_matches(['.', '。']);
-        let left = resent(&user, &format!("Well, {clause}; more later.")).await;
+        let left = sent_again(&user, &format!("Well, {clause}; more later.")).await;
         assert!(left.contains("[forgotten]; more later."), "{left}");
         let memory = on_day(&user, 1);
         hear(&memory, &[fact, &format!("Remember that {fact}")]).await;
@@ -141,7 +142,7 @@ async fn version_2_hashes_normal_forms() {
         ]
     );
     assert_eq!(
-        resent(&user, "Ring +1 212-867-5309.").await,
+        sent_again(&user, "Ring +1 212-867-5309.").await,
         "Ring +1 [forgotten]."
     );
 }

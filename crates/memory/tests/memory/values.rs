@@ -143,7 +143,7 @@ async fn a_word_of_everyday_talk_is_left_and_named() {
     ));
     let forgotten = purge(&user, "I learn Python from Rustam.", said).await;
     assert_eq!(
-        (forgotten.messages, forgotten.common),
+        (forgotten.changed.messages, forgotten.common),
         (vec![("t".into(), 30)], vec!["Python".to_owned()])
     );
     assert_eq!(
@@ -157,7 +157,7 @@ async fn a_heading_or_a_part_of_a_date_is_not_hidden_all_over() {
     let line = |n| Message::assistant(format!("2026-03-{n} field Visa Status is empty"));
     let said = (11..31).map(line).collect();
     let forgotten = purge(&user().await, "My visa status changes on 2026-03-10.", said).await;
-    assert_eq!(forgotten.messages, []);
+    assert_eq!(forgotten.changed.messages, []);
 }
 
 #[tokio::test]
