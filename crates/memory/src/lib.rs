@@ -11,6 +11,7 @@ mod learning;
 mod long_term;
 mod note;
 mod options;
+mod phrases;
 mod place;
 mod policy;
 mod query_expansion;

@@ -1,5 +1,5 @@
-//! The handle on one user's memory, with its plain reads and edits. The modules for learning, recall
-//! and forgetting add its other methods.
+//! The handle on one user's memory, with its plain reads and edits. The modules for learning,
+//! recall and forgetting add its other methods.
 
 use std::fmt;
 use std::sync::Arc;

@@ -63,7 +63,8 @@ impl Statement {
         }
     }
 
-    /// When it was said, but never after `now`: nothing could supersede a statement from the future.
+    /// When it was said, but never after `now`: nothing could supersede a statement from the
+    /// future.
     pub(crate) fn time(&self, now: Timestamp) -> Timestamp {
         self.said.map_or(now, |time| time.min(now))
     }

@@ -11,10 +11,10 @@ use ctxmem_store::{Forgetting, Memory};
 use ctxmem_text::NormalForm;
 
 use super::fields::{emptied, in_message, in_text};
-use super::phrases::{MARK, Phrases, hash, hidden};
 use super::tombstones::of_message;
 use super::wording::MIN_CERTAIN_BYTES;
 use super::{Forgotten, says_nothing, scrub_history};
+use crate::phrases::{MARK, Phrases, hash, hidden};
 use crate::{Error, LongTermMemory};
 
 /// A text to erase, in any case and spacing.

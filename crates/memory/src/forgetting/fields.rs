@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::phrases::MARK;
+use crate::phrases::MARK;
 
 /// The fields that make a message valid, and hold none of the user's words.
 const STRUCTURE: [&str; 17] = [
@@ -118,7 +118,8 @@ fn in_wire(value: &mut Value, rewrite: &mut Rewrite<'_>) -> bool {
     changed
 }
 
-/// `text` rewritten, if that changes it. JSON stays JSON in its own layout, and its escapes are read.
+/// `text` rewritten, if that changes it. JSON stays JSON in its own layout, and its escapes are
+/// read.
 pub(super) fn in_text(text: &str, rewrite: &mut Rewrite<'_>) -> Option<String> {
     let encoded = text
         .strip_prefix("data:")

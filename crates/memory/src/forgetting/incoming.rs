@@ -5,14 +5,14 @@ use ctxmem_store::{IncomingHistory, Tombstones};
 use jiff::Timestamp;
 
 use super::fields::{emptied, in_message};
-use super::phrases::{Phrases, hidden};
 use super::survey::Survey;
 use super::tombstones::Recogniser;
 use crate::LongTermMemory;
+use crate::phrases::{Phrases, hidden};
 
 impl LongTermMemory {
-    /// Makes `history` hide forgotten facts in those of its finished turns that are new to the store.
-    /// A copy under another name, or a late reply, would otherwise bring them back.
+    /// Makes `history` hide forgotten facts in those of its finished turns that are new to the
+    /// store. A copy under another name, or a late reply, would otherwise bring them back.
     pub fn guarded(&self, history: IncomingHistory) -> IncomingHistory {
         history.hiding(hide)
     }

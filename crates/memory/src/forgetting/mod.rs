@@ -1,15 +1,14 @@
 //! Forgetting a memory, wherever it has left a trace, and for good.
 //!
-//! [`wording`] finds a text's traces, which are the phrases that would give it away. [`survey`] drops
-//! those that are common in the user's history, and [`redactor`] hides the rest in every text that
-//! [`fields`] reaches. [`remaining`] shows the user what may be left, and [`erasure`] takes out what
-//! they point at.
+//! [`wording`] finds a text's traces, which are the phrases that would give it away. [`survey`]
+//! drops those that are common in the user's history, and [`redactor`] hides the rest in every text
+//! that [`fields`] reaches. [`remaining`] shows the user what may be left, and [`erasure`] takes
+//! out what they point at.
 
 mod erasure;
 mod fields;
 mod history;
 mod incoming;
-mod phrases;
 mod redactor;
 mod remaining;
 mod requests;
@@ -26,12 +25,12 @@ use serde::Serialize;
 
 use self::fields::{in_message, in_text};
 use self::history::History;
-use self::phrases::{MARK, Phrases, hidden};
 pub use self::remaining::Passage;
 use self::survey::Survey;
 use self::tombstones::Recogniser;
 use self::wording::Wording;
 use crate::learning::MODEL_SAYS;
+use crate::phrases::{MARK, Phrases, hidden};
 use crate::{Error, LongTermMemory};
 
 /// What a forgetting changed, and what it leaves to the user.
@@ -98,7 +97,8 @@ impl LongTermMemory {
         }
         let (redactor, common) = survey.finish();
 
-        // Other memories are rewritten first, since the store's `forget` then erases their old bytes too.
+        // Other memories are rewritten first, since the store's `forget` then erases their old
+        // bytes too.
         for old in others {
             let rest = match old.superseded_by {
                 Some(_) => redactor.text(&old.text),

@@ -5,8 +5,8 @@ use std::ops::Range;
 use ctxmem_text::{NormalForm, Word, WordKind};
 use rustc_hash::FxHashMap;
 
-use super::phrases::{LONG_NUMBER_DIGITS, Match, Phrases, hash, hidden};
 use super::wording::{MIN_CERTAIN_BYTES, Trace, TraceKind, Wording};
+use crate::phrases::{LONG_NUMBER_DIGITS, Match, Phrases, hash, hidden};
 
 pub(super) struct Redactor {
     phrases: Phrases,

@@ -11,8 +11,8 @@ use serde::Serialize;
 
 use super::fields::{each_text, in_text};
 use super::history::History;
-use super::phrases::MARK;
 use super::wording::Wording;
+use crate::phrases::MARK;
 use crate::{Error, LongTermMemory, MemoryId};
 
 const MAX_PASSAGES: usize = 20;
@@ -58,7 +58,8 @@ struct Ranking {
 }
 
 impl LongTermMemory {
-    /// The likeliest passages, and how many more there are. `changed` are the messages that held `texts`.
+    /// The likeliest passages, and how many more there are. `changed` are the messages that held
+    /// `texts`.
     pub(super) async fn remaining(
         &self,
         texts: &[String],

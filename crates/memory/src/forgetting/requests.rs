@@ -1,10 +1,10 @@
 //! Forgetting what the user asks for in their own words.
 
 use ctxmem_store::SearchOptions;
-use ctxmem_text::NormalForm;
 
 use super::{Forgotten, says_nothing};
 use crate::learning::request_to_forget;
+use crate::phrases::Phrases;
 use crate::{Error, LongTermMemory, Memory, Place};
 
 const MAX_MATCHES: usize = 5;
@@ -36,12 +36,8 @@ impl LongTermMemory {
         }
         let all = self.current().with_history();
         let holding = self.memories.completing(words, &all, usize::MAX).await?;
-        let wanted = NormalForm::of(words);
-        let has_them = |text: &str| {
-            let form = NormalForm::of(text);
-            let mut ends = form.words().iter().map(|word| word.normal.end);
-            ends.any(|end| form.as_str()[..end].ends_with(wanted.as_str()))
-        };
+        let wanted = Phrases::of([words]);
+        let has_them = |text: &str| !wanted.spans(text).is_empty();
         let holding = holding.iter().filter(|memory| has_them(&memory.text));
         let ids = Vec::from_iter(holding.map(|memory| memory.id));
         let said = self.user.search(words, &SearchOptions::new(8)).await?;

@@ -5,9 +5,9 @@ use ctxmem_text::NormalForm;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fields::each_text;
-use super::phrases::{Phrases, hash, hash_of_whole};
 use super::redactor::Redactor;
 use super::wording::{Trace, TraceKind, Wording, traces};
+use crate::phrases::{Phrases, hash, hash_of_whole};
 
 /// A word or short phrase that more messages hold is a part of the user's everyday talk.
 const MAX_MESSAGES: usize = 10;

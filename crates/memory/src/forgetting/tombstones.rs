@@ -6,9 +6,9 @@ use ctxmem_text::{NormalForm, sentences};
 use jiff::Timestamp;
 
 use super::fields::each_text;
-use super::phrases::{Phrases, hash_of_whole};
 use super::version_1;
 use super::wording::Wording;
+use crate::phrases::{Phrases, hash_of_whole};
 
 /// Many messages say "Yes" or "Thanks", and erasing one must not erase the others.
 const MIN_MESSAGE_BYTES: usize = 16;

@@ -1,4 +1,5 @@
-//! Tombstones of version 1. Each wording of a forgotten memory left a hash of its letters and digits.
+//! Tombstones of version 1. Each wording of a forgotten memory left a hash of its letters and
+//! digits.
 //!
 //! Such a wording is a clause of a message, perhaps with the sentence's subject put before it. So
 //! every run of words is tried, which is done only for a user who has these tombstones.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ctxmem_text::{Analyzer, NormalForm, Word, WordKind, sentences};
 
-use super::phrases::{LONG_NUMBER_DIGITS, is_long_number};
+use crate::phrases::{LONG_NUMBER_DIGITS, is_long_number};
 
 /// Nothing shorter is a value: "2", "5K", "Dr".
 const MIN_VALUE_BYTES: usize = 3;
@@ -105,7 +105,8 @@ impl<'a> Wording<'a> {
         }
     }
 
-    /// The whole text as a trace. It is certain if it has several words, and this many content words.
+    /// The whole text as a trace. It is certain if it has several words, and this many content
+    /// words.
     fn copy(&self, content_words: usize) -> Option<Trace> {
         let (words, content) = (self.is_content.len(), self.content().len());
         let is_certain = words > 1 && content >= content_words;

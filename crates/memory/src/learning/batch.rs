@@ -68,7 +68,8 @@ impl Utterance {
 }
 
 impl Batch {
-    /// `before` are numbered messages around the `new` ones, of which `withheld` ones are not shown.
+    /// `before` are numbered messages around the `new` ones, of which `withheld` ones are not
+    /// shown.
     pub(super) fn new<'a>(
         place: &Place,
         new: Vec<Utterance>,

@@ -16,6 +16,7 @@ use super::batch::Batch;
 use super::utterance::Utterance;
 use crate::Decision;
 use crate::cues::holds_secret;
+use crate::phrases::Phrases;
 use crate::statement::Statement;
 
 /// How a reason in a model's words opens. No other reason repeats anything that the user said.
@@ -42,7 +43,8 @@ pub(super) fn withheld() -> Decision {
     Decision::ignore("[withheld]", "the user asked not to have it saved")
 }
 
-/// Returns the index of the proposal's message and the offset of its quote, to sort by, and the ruling.
+/// Returns the index of the proposal's message and the offset of its quote, to sort by, and the
+/// ruling.
 pub(super) fn check(
     batch: &Batch,
     proposal: Proposal,
@@ -73,7 +75,8 @@ pub(super) fn check(
         }
         "withhold" => return Ok((position, Ruling::Withhold)),
         "forget" => {
-            let words = find(&known, text).next().map(|at| known[at].to_owned());
+            let words = Phrases::of([text]).spans(&known).into_iter().next();
+            let words = words.map(|at| known[at].to_owned());
             return Ok((position, Ruling::Forget { ids, words }));
         }
         "add" => (Vec::new(), Vec::new()),
@@ -119,7 +122,7 @@ fn quoted(utterance: &Utterance, quote: &str) -> Option<Range<usize>> {
     let is_shown = |at: usize| shown.iter().any(|span| span.contains(&at));
     let exact = utterance.text.match_indices(quote.trim());
     let exact = exact.map(|(at, text)| at..at + text.len());
-    let mut found = exact.chain(find(&utterance.text, quote));
+    let mut found = exact.chain(Phrases::of([quote]).spans(&utterance.text));
     found.find(|span| {
         let text = &utterance.text[span.clone()];
         text.contains(char::is_alphanumeric)
@@ -127,19 +130,6 @@ fn quoted(utterance: &Utterance, quote: &str) -> Option<Range<usize>> {
             && is_shown(span.end - 1)
             && !holds_secret(text)
     })
-}
-
-/// The runs of whole words in `text` that spell `words`, whatever the case, spacing and punctuation.
-fn find(text: &str, words: &str) -> impl Iterator<Item = Range<usize>> + use<> {
-    let (form, wanted) = (NormalForm::of(text), NormalForm::of(words));
-    let all = form.words();
-    let span = |(start, found): (usize, &str)| {
-        let first = all.binary_search_by_key(&start, |word| word.normal.start);
-        let last = all.binary_search_by_key(&(start + found.len()), |word| word.normal.end);
-        Some(all[first.ok()?].span.start..all[last.ok()?].span.end).filter(|_| !found.is_empty())
-    };
-    let found = form.as_str().match_indices(wanted.as_str());
-    Vec::from_iter(found.filter_map(span)).into_iter()
 }
 
 /// Whether `text` has no number or name that `known` lacks. Dates are the model's to work out.

@@ -17,7 +17,8 @@ use crate::{Decision, Error, LongTermMemory, Place};
 /// Messages that come within this time of one another share a call.
 const DEBOUNCE: Duration = Duration::from_millis(500);
 
-/// Held by whoever is about to run learning on the waiting messages, so that others leave them alone.
+/// Held by whoever is about to run learning on the waiting messages, so that others leave them
+/// alone.
 #[derive(Debug)]
 pub struct Claim(#[expect(dead_code, reason = "it is only counted")] Arc<()>);
 

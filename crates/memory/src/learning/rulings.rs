@@ -8,6 +8,7 @@ use super::model::{Failure, Model};
 use super::scorer;
 use super::utterance::Utterance;
 use crate::cues::holds_secret;
+use crate::phrases::MARK;
 use crate::{Decision, Error, LongTermMemory, MemoryId, Verdict};
 
 /// Rulings, each with the index of its message, if it has one.
@@ -124,7 +125,7 @@ impl LongTermMemory {
         Ok(Some(Decision {
             verdict: Verdict::Forget,
             replaced: forgotten.changed.memories,
-            ..Decision::ignore("[forgotten]", "the user asked for it")
+            ..Decision::ignore(MARK, "the user asked for it")
         }))
     }
 }

@@ -102,8 +102,8 @@ impl LongTermMemory {
         Ok((self.with_successors(ranked, &reserved).await?, vector))
     }
 
-    /// Each memory once, followed by the one that holds in its place. A memory is dropped if nothing
-    /// holds in its place any more.
+    /// Each memory once, followed by the one that holds in its place. A memory is dropped if
+    /// nothing holds in its place any more.
     async fn with_successors(
         &self,
         ranked: Vec<(Option<Reason>, Memory)>,

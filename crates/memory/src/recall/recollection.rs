@@ -10,7 +10,8 @@ use serde::Serialize;
 #[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Reason {
-    /// It bears on the query. If it gets in, pass it to [`mark_used`](crate::LongTermMemory::mark_used).
+    /// It bears on the query. If it gets in, pass it to
+    /// [`mark_used`](crate::LongTermMemory::mark_used).
     Matched,
     /// It is pinned.
     Pinned,

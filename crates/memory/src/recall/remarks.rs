@@ -1,5 +1,5 @@
-//! What the user has lately said in passing. It may bear on a suggestion, or answer a question about
-//! them in other words, and only the reading model can tell.
+//! What the user has lately said in passing. It may bear on a suggestion, or answer a question
+//! about them in other words, and only the reading model can tell.
 
 use std::collections::HashSet;
 

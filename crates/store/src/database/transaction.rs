@@ -25,7 +25,8 @@ pub(crate) struct OpenWrite {
 }
 
 impl OpenWrite {
-    /// `write` runs a call inside a write transaction. It is not started until the first call comes.
+    /// `write` runs a call inside a write transaction. It is not started until the first call
+    /// comes.
     pub(super) fn start<F>(write: impl FnOnce(Call) -> F + Send + 'static) -> Result<Self>
     where
         F: Future<Output = Result<()>> + Send,

@@ -6,7 +6,8 @@ use crate::Result;
 use crate::database::{Connection, Database};
 use crate::tables::users::{self, Owner};
 
-/// The user's id is looked up in each transaction, since the user may be created or deleted meanwhile.
+/// The user's id is looked up in each transaction, since the user may be created or deleted
+/// meanwhile.
 #[derive(Clone, Debug)]
 pub(super) struct Account {
     pub database: Database,

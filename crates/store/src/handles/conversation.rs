@@ -97,7 +97,8 @@ impl Conversation {
             .await
     }
 
-    /// The messages at `indexes`, once each and in ascending order. Indexes past the end are skipped.
+    /// The messages at `indexes`, once each and in ascending order. Indexes past the end are
+    /// skipped.
     ///
     /// A tool result brings the messages back to the nearest earlier one that is not a tool result.
     pub async fn messages_at(&self, indexes: &[usize]) -> Result<Vec<Logged>> {
@@ -301,7 +302,8 @@ impl Conversation {
     }
 
     /// Stores or replaces the receipt with this `id`; the newest 50 are kept. It is dropped if the
-    /// conversation's revision is not `revision`, and when one of the `quoted` conversations is deleted.
+    /// conversation's revision is not `revision`, and when one of the `quoted` conversations is
+    /// deleted.
     pub async fn put_receipt(
         &self,
         revision: u64,
@@ -347,8 +349,9 @@ impl Conversation {
         Ok(Self::new(self.database.clone(), key.await?))
     }
 
-    /// Forks this conversation at `checkpoint` under its name, and sets it aside as the fork's branch
-    /// `NAME.1`, or the next free number. The memories that were scoped to it then move to the fork.
+    /// Forks this conversation at `checkpoint` under its name, and sets it aside as the fork's
+    /// branch `NAME.1`, or the next free number. The memories that were scoped to it then move to
+    /// the fork.
     pub async fn go_back(&self, checkpoint: &str) -> Result<WentBack> {
         let checkpoint = names::checked("the checkpoint's name", checkpoint)?;
         let went = self.write(move |db, head| branches::go_back(db, head, &checkpoint));

@@ -74,7 +74,8 @@ impl User {
                 let store = move |db: &_, owner| incoming::store(db, owner, &sent, rows);
                 outcome = self.0.add(store).await?;
             }
-            // Nothing is stored if another writer changed the conversation in between, so try again.
+            // Nothing is stored if another writer changed the conversation in between, so try
+            // again.
             if let Outcome::Stored(stored) = outcome {
                 return Ok(Recorded {
                     conversation: self.conversation(stored.key),

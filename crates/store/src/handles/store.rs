@@ -32,7 +32,8 @@ impl Store {
 
     /// Connects to PostgreSQL 14 or later, with pgvector, at a URL such as
     /// `postgres://user:password@host/database`. The tables are in the schema `ctxmem`, or the one
-    /// that `?schema=` names, which is created and brought up to date. It needs the feature `postgres`.
+    /// that `?schema=` names, which is created and brought up to date. It needs the feature
+    /// `postgres`.
     pub async fn connect(url: &str) -> Result<Self> {
         let url = url.to_owned();
         let database = Database::open(move || postgres::open(&url, search_index::refresh)).await?;

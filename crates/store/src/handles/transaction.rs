@@ -10,7 +10,8 @@ use crate::{Result, User};
 /// If it is dropped without a commit, or a write in it fails, nothing is stored.
 ///
 /// From its first call on it holds the write lock. So keep it short, and use no other handle on the
-/// store until it ends, since that would wait for it. After the commit its handles are ordinary ones.
+/// store until it ends, since that would wait for it. After the commit its handles are ordinary
+/// ones.
 ///
 /// ```
 /// # #[tokio::main(flavor = "current_thread")]

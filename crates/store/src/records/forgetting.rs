@@ -101,7 +101,8 @@ impl Forgetting {
         self
     }
 
-    /// Offers the content and the description of each version of each artifact. No original is kept.
+    /// Offers the content and the description of each version of each artifact. No original is
+    /// kept.
     #[must_use]
     pub fn artifacts(
         mut self,

@@ -62,7 +62,8 @@ impl IncomingHistory {
         }
     }
 
-    /// With `false`, its new messages are marked as [never to be learned](crate::Conversation::unlearned).
+    /// With `false`, its new messages are marked as [never to be
+    /// learned](crate::Conversation::unlearned).
     #[must_use]
     pub fn learning(self, learns: bool) -> Self {
         Self { learns, ..self }

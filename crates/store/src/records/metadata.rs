@@ -8,7 +8,8 @@ use serde_json::Value;
 use crate::limits::{self, METADATA_BYTES, METADATA_FIELDS};
 use crate::{Error, Result, names};
 
-/// Named strings, numbers and booleans, which ctxmem stores and filters by, and never shows a model.
+/// Named strings, numbers and booleans, which ctxmem stores and filters by, and never shows a
+/// model.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "BTreeMap<String, Value>")]
 pub struct Metadata(BTreeMap<String, Value>);

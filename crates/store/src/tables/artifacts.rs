@@ -88,10 +88,8 @@ pub(crate) fn put(
 }
 
 pub(super) fn last_sequence(db: &Connection, head: &Head) -> Result<u64> {
-    db.value(
-        "SELECT coalesce(max(sequence), 0) FROM artifacts WHERE conversation = ?1",
-        [head.id],
-    )
+    let sql = "SELECT coalesce(max(sequence), 0) FROM artifacts WHERE conversation = ?1";
+    db.value(sql, [head.id])
 }
 
 pub(crate) fn get(

@@ -193,12 +193,10 @@ pub(crate) fn abandoned(db: &Connection, owner: Owner) -> Result<HashSet<u64>> {
 /// Before a branch is deleted, links its forks to its parent, so that the parent still counts as
 /// [`abandoned`].
 pub(super) fn unlink(db: &Connection, head: &Head) -> Result<()> {
-    db.run(
-        "UPDATE conversations SET forked_from = gone.forked_from FROM conversations AS gone
-         WHERE gone.id = ?1 AND conversations.forked_from = ?1
-           AND gone.branch_of IN (conversations.id, conversations.branch_of)",
-        [head.id],
-    )
+    let sql = "UPDATE conversations SET forked_from = gone.forked_from FROM conversations AS gone
+        WHERE gone.id = ?1 AND conversations.forked_from = ?1
+          AND gone.branch_of IN (conversations.id, conversations.branch_of)";
+    db.run(sql, [head.id])
 }
 
 /// Goes back to the first `length` messages, and keeps the state and what was put aside.

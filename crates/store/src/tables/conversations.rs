@@ -45,11 +45,8 @@ impl Head {
 
     /// The parameters for "this conversation, from this position up to that one".
     pub(super) fn within(&self, range: Range<usize>) -> (u64, usize, usize) {
-        (
-            self.id,
-            range.start.min(self.length),
-            range.end.min(self.length),
-        )
+        let (start, end) = (range.start.min(self.length), range.end.min(self.length));
+        (self.id, start, end)
     }
 
     pub(crate) fn no_such_message(&self, index: usize) -> Error {
@@ -89,10 +86,16 @@ pub(super) fn own_heads(db: &Connection, owner: Owner) -> Result<Vec<Head>> {
 }
 
 pub(crate) fn find(db: &Connection, owner: Owner, name: &str) -> Result<Option<u64>> {
-    db.optional(
-        "SELECT id FROM conversations WHERE owner = ?1 AND name = ?2",
-        (owner, name),
-    )
+    let sql = "SELECT id FROM conversations WHERE owner = ?1 AND name = ?2";
+    db.optional(sql, (owner, name))
+}
+
+pub(super) fn find_if_given(
+    db: &Connection,
+    owner: Owner,
+    name: Option<&str>,
+) -> Result<Option<u64>> {
+    name.map_or(Ok(None), |name| find(db, owner, name))
 }
 
 pub(crate) fn named(db: &Connection, owner: Owner, name: &str) -> Result<Key> {
@@ -108,10 +111,8 @@ pub(crate) fn create(db: &Connection, owner: Owner, name: Option<String>) -> Res
         Some(name) => name,
         None => names::first_free(names::made_up, is_taken)?,
     };
-    db.run(
-        "INSERT INTO conversations (owner, name, created, updated) VALUES (?1, ?2, ?3, ?3)",
-        (owner, &name, stamp(Timestamp::now())),
-    )?;
+    let sql = "INSERT INTO conversations (owner, name, created, updated) VALUES (?1, ?2, ?3, ?3)";
+    db.run(sql, (owner, &name, stamp(Timestamp::now())))?;
     named(db, owner, &name)
 }
 
@@ -152,35 +153,27 @@ pub(crate) fn set_state(
 }
 
 pub(crate) fn set_project(db: &Connection, head: &Head, project: Option<String>) -> Result<()> {
-    db.run(
-        "UPDATE conversations SET project = ?2 WHERE id = ?1",
-        (head.id, project),
-    )
+    let sql = "UPDATE conversations SET project = ?2 WHERE id = ?1";
+    db.run(sql, (head.id, project))
 }
 
 pub(super) fn rename(db: &Connection, head: &Head, name: &str) -> Result<Key> {
     if find(db, head.owner, name)?.is_some_and(|id| id != head.id) {
         return Err(Error::ConversationExists(name.to_owned()));
     }
-    db.run(
-        "UPDATE conversations SET name = ?2 WHERE id = ?1",
-        (head.id, name),
-    )?;
+    let sql = "UPDATE conversations SET name = ?2 WHERE id = ?1";
+    db.run(sql, (head.id, name))?;
     named(db, head.owner, name)
 }
 
 pub(super) fn set_title(db: &Connection, head: &Head, position: usize, title: &str) -> Result<()> {
-    db.run(
-        "UPDATE conversations SET title = ?2, title_position = ?3 WHERE id = ?1",
-        (head.id, title, position),
-    )
+    let sql = "UPDATE conversations SET title = ?2, title_position = ?3 WHERE id = ?1";
+    db.run(sql, (head.id, title, position))
 }
 
 /// Records that an existing message has changed.
 pub(super) fn raise_revision(db: &Connection, id: u64) -> Result<()> {
-    db.run(
-        "UPDATE conversations SET revision = revision + 1 WHERE id = ?1",
-        [id],
-    )?;
+    let sql = "UPDATE conversations SET revision = revision + 1 WHERE id = ?1";
+    db.run(sql, [id])?;
     db.run("DELETE FROM snapshots WHERE conversation = ?1", [id])
 }

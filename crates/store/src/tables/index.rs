@@ -25,11 +25,9 @@ const ENTRIES: &str = "SELECT position, entry FROM entries
     WHERE conversation = ?1 AND position >= ?2 AND position < ?3 ORDER BY position";
 
 pub(super) fn put_entry(db: &Connection, id: u64, position: usize, entry: &[u8]) -> Result<()> {
-    db.run(
-        "INSERT INTO entries VALUES (?1, ?2, ?3)
-         ON CONFLICT (conversation, position) DO UPDATE SET entry = ?3",
-        (id, position, entry),
-    )
+    let sql = "INSERT INTO entries VALUES (?1, ?2, ?3)
+        ON CONFLICT (conversation, position) DO UPDATE SET entry = ?3";
+    db.run(sql, (id, position, entry))
 }
 
 pub(super) fn entries(

@@ -40,9 +40,7 @@ pub(crate) fn remove(db: &Connection, head: &Head, position: usize) -> Result<bo
 
 /// The users whose messages wait, each with their number.
 pub(crate) fn lengths(db: &Connection) -> Result<Vec<(String, usize)>> {
-    db.pairs(
-        "SELECT (SELECT name FROM users WHERE id = owner), count(*) FROM learning_queue
-         GROUP BY owner ORDER BY min(id)",
-        (),
-    )
+    let sql = "SELECT (SELECT name FROM users WHERE id = owner), count(*) FROM learning_queue
+        GROUP BY owner ORDER BY min(id)";
+    db.pairs(sql, ())
 }

@@ -64,10 +64,8 @@ pub(super) fn put(
         conversations::set_title(db, head, at, &title)?;
     }
     let tokens: usize = messages.iter().map(|row| row.tokens).sum();
-    db.run(
-        "UPDATE conversations SET length = ?2, tokens = tokens + ?3 WHERE id = ?1",
-        (head.id, length, tokens),
-    )?;
+    let sql = "UPDATE conversations SET length = ?2, tokens = tokens + ?3 WHERE id = ?1";
+    db.run(sql, (head.id, length, tokens))?;
     Ok(length)
 }
 
@@ -79,12 +77,10 @@ pub(super) fn replace(
     analyzer: &mut Analyzer,
 ) -> Result<()> {
     let row = Prepared::new(message, analyzer)?;
-    db.run(
-        "UPDATE conversations SET tokens = tokens + ?3
-             - (SELECT tokens FROM messages WHERE conversation = ?1 AND position = ?2)
-         WHERE id = ?1",
-        (head.id, at, row.tokens),
-    )?;
+    let sql = "UPDATE conversations SET tokens = tokens + ?3
+            - (SELECT tokens FROM messages WHERE conversation = ?1 AND position = ?2)
+        WHERE id = ?1";
+    db.run(sql, (head.id, at, row.tokens))?;
     db.run(
         "UPDATE messages SET tokens = ?3, json = ?4 WHERE conversation = ?1 AND position = ?2",
         (head.id, at, row.tokens, &row.json),

@@ -64,24 +64,18 @@ pub(crate) fn put(db: &Connection, head: &Head, model: &str, messages: &[Passage
     let done = missing_positions(db, head, model, 1)?
         .pop()
         .unwrap_or(head.length);
-    db.run(
-        "INSERT INTO messages_embedded VALUES (?1, ?2, ?3)
-         ON CONFLICT (conversation, model) DO UPDATE SET position = ?3",
-        (head.id, model, done),
-    )
+    let sql = "INSERT INTO messages_embedded VALUES (?1, ?2, ?3)
+        ON CONFLICT (conversation, model) DO UPDATE SET position = ?3";
+    db.run(sql, (head.id, model, done))
 }
 
 /// Drops a message's vectors under every model.
 pub(super) fn remove(db: &Connection, head: &Head, position: usize) -> Result<()> {
-    db.run(
-        "DELETE FROM message_vectors WHERE conversation = ?1 AND position = ?2
-         AND model IN (SELECT model FROM messages_embedded WHERE conversation = ?1)",
-        (head.id, position),
-    )?;
-    db.run(
-        "UPDATE messages_embedded SET position = least(position, ?2) WHERE conversation = ?1",
-        (head.id, position),
-    )
+    let sql = "DELETE FROM message_vectors WHERE conversation = ?1 AND position = ?2
+        AND model IN (SELECT model FROM messages_embedded WHERE conversation = ?1)";
+    db.run(sql, (head.id, position))?;
+    let sql = "UPDATE messages_embedded SET position = least(position, ?2) WHERE conversation = ?1";
+    db.run(sql, (head.id, position))
 }
 
 pub(crate) fn nearest(

@@ -23,19 +23,15 @@ pub(super) fn get(db: &Connection, id: u64, position: usize) -> Result<Message> 
 }
 
 pub(crate) fn range(db: &Connection, head: &Head, range: Range<usize>) -> Result<Vec<Message>> {
-    db.column(
-        "SELECT json FROM messages
-         WHERE conversation = ?1 AND position >= ?2 AND position < ?3 ORDER BY position",
-        head.within(range),
-    )
+    let sql = "SELECT json FROM messages
+        WHERE conversation = ?1 AND position >= ?2 AND position < ?3 ORDER BY position";
+    db.column(sql, head.within(range))
 }
 
 pub(crate) fn bytes(db: &Connection, head: &Head, range: Range<usize>) -> Result<usize> {
-    db.value(
-        "SELECT coalesce(sum(octet_length(json)), 0) FROM messages
-         WHERE conversation = ?1 AND position >= ?2 AND position < ?3",
-        head.within(range),
-    )
+    let sql = "SELECT coalesce(sum(octet_length(json)), 0) FROM messages
+        WHERE conversation = ?1 AND position >= ?2 AND position < ?3";
+    db.value(sql, head.within(range))
 }
 
 /// The messages in which a passage is forgotten, with their positions.
@@ -55,12 +51,10 @@ pub(super) fn set_hidden(db: &Connection, id: u64, position: usize, is_hidden: b
 }
 
 pub(crate) fn originals(db: &Connection, head: &Head, range: Range<usize>) -> Result<Vec<Message>> {
-    db.column(
-        "SELECT coalesce(originals.json, messages.json)
-         FROM messages LEFT JOIN originals USING (conversation, position)
-         WHERE conversation = ?1 AND position >= ?2 AND position < ?3 ORDER BY position",
-        head.within(range),
-    )
+    let sql = "SELECT coalesce(originals.json, messages.json)
+        FROM messages LEFT JOIN originals USING (conversation, position)
+        WHERE conversation = ?1 AND position >= ?2 AND position < ?3 ORDER BY position";
+    db.column(sql, head.within(range))
 }
 
 pub(crate) fn at(db: &Connection, head: &Head, mut indexes: Vec<usize>) -> Result<Vec<Logged>> {
@@ -114,24 +108,18 @@ pub(super) fn set_original(
     index: usize,
     original: Option<Message>,
 ) -> Result<()> {
-    db.run(
-        "DELETE FROM originals WHERE conversation = ?1 AND position = ?2",
-        (head.id, index),
-    )?;
+    let sql = "DELETE FROM originals WHERE conversation = ?1 AND position = ?2";
+    db.run(sql, (head.id, index))?;
     if let Some(original) = original {
         let json = prepared::encode(&original)?;
-        db.run(
-            "INSERT INTO originals VALUES (?1, ?2, ?3)",
-            (head.id, index, json),
-        )?;
+        let sql = "INSERT INTO originals VALUES (?1, ?2, ?3)";
+        db.run(sql, (head.id, index, json))?;
     }
     Ok(())
 }
 
 pub(crate) fn pins(db: &Connection, head: &Head) -> Result<Vec<usize>> {
-    db.column(
-        "SELECT position FROM messages INDEXED BY messages_pinned
-         WHERE conversation = ?1 AND pinned ORDER BY position",
-        [head.id],
-    )
+    let sql = "SELECT position FROM messages INDEXED BY messages_pinned
+        WHERE conversation = ?1 AND pinned ORDER BY position";
+    db.column(sql, [head.id])
 }

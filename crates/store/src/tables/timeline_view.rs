@@ -21,7 +21,8 @@ const IN_REACH: &str = "own.owner = ?1 AND own.id <> ?2 AND (?3 = '' OR own.proj
 /// they do not crowd out matches elsewhere.
 const MAX_MASKED: usize = 4_096;
 
-/// One unchanging view of a user's dialogue, from which a search gathers a bounded number of entries.
+/// One unchanging view of a user's dialogue, from which a search gathers a bounded number of
+/// entries.
 ///
 /// It leaves out tool use, private conversations, what the user went back from, and the turns that
 /// are [not to be learned](crate::Conversation::unlearned).
@@ -61,10 +62,7 @@ impl<'a> Timeline<'a> {
         project: Option<String>,
         except: Option<&str>,
     ) -> Result<Self> {
-        let except = match except {
-            Some(name) => conversations::find(db, owner, name)?.unwrap_or(0),
-            None => 0,
-        };
+        let except = conversations::find_if_given(db, owner, except)?.unwrap_or(0);
         let project = project.unwrap_or_default();
         let mut timeline = Self {
             db,

@@ -40,8 +40,8 @@ pub(crate) fn messages(db: &Connection, head: &Head, positions: Range<usize>) ->
     passages(db, head, positions, |_| true)
 }
 
-/// The same for a message that is about to be rewritten. `moved` gives the new place of a span whose
-/// words stay, and what was learned from those is kept.
+/// The same for a message that is about to be rewritten. `moved` gives the new place of a span
+/// whose words stay, and what was learned from those is kept.
 pub(super) fn rewritten(
     db: &Connection,
     head: &Head,
@@ -102,11 +102,9 @@ pub(super) fn learned_from(
     head: &Head,
     positions: Range<usize>,
 ) -> Result<Vec<MemoryId>> {
-    db.column(
-        "SELECT DISTINCT memory FROM memory_sources
-         WHERE conversation = ?1 AND position >= ?2 AND position < ?3 ORDER BY memory",
-        (head.id, positions.start, positions.end),
-    )
+    let sql = "SELECT DISTINCT memory FROM memory_sources
+        WHERE conversation = ?1 AND position >= ?2 AND position < ?3 ORDER BY memory";
+    db.column(sql, (head.id, positions.start, positions.end))
 }
 
 /// Deletes these memories as if they had never been stored: what they replaced holds again.

@@ -21,7 +21,8 @@ const IN_FLIGHT: usize = 256;
 #[derive(Debug)]
 pub(super) struct Link {
     client: Client,
-    /// The connection has its own, so that a statement runs on the calling thread, under any caller's runtime.
+    /// The connection has its own, so that a statement runs on the calling thread, under any
+    /// caller's runtime.
     runtime: Option<Runtime>,
     statements: RefCell<HashMap<String, Statement>>,
     in_transaction: Cell<bool>,

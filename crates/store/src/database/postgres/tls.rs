@@ -130,7 +130,8 @@ impl Mode {
 }
 
 /// Whether `psql` would fail with TLS too: `pg_hba.conf` rejects it, or the root file does not
-/// vouch for the server. After any other failure, falling back would drop encryption that `psql` keeps.
+/// vouch for the server. After any other failure, falling back would drop encryption that `psql`
+/// keeps.
 fn rules_out_tls(error: &Error) -> bool {
     use CertificateError::{BadSignature, Expired, ExpiredContext, UnknownIssuer};
     let io = error

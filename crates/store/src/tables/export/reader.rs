@@ -128,10 +128,7 @@ impl Import {
         check_bytes("the working state", line.state.len(), limits::STATE_BYTES)?;
         let (owner, name) = (self.owner()?, names::conversation(&line.name)?);
         let project = names::checked_if_given("the project's name", line.project.as_deref())?;
-        let parent = match &line.forked_from {
-            Some(name) => conversations::find(db, owner, name)?,
-            None => None,
-        };
+        let parent = conversations::find_if_given(db, owner, line.forked_from.as_deref())?;
         let key = conversations::create(db, owner, Some(name))?;
         let (created, updated) = (stamp(line.created), stamp(line.updated));
         db.run(
@@ -185,10 +182,8 @@ impl Import {
                     json,
                     revision,
                 );
-                db.run(
-                    "INSERT INTO replaced_messages VALUES (?1, ?2, ?3, ?4, ?5)",
-                    row,
-                )?;
+                let sql = "INSERT INTO replaced_messages VALUES (?1, ?2, ?3, ?4, ?5)";
+                db.run(sql, row)?;
             }
             Line::Checkpoint(row) => {
                 check_bytes("the working state", row.state.len(), limits::STATE_BYTES)?;

@@ -1,7 +1,7 @@
 //! Where a request's messages stand in a stored log.
 //!
-//! A general diff would match a lone "yes" with any earlier one, and take an edit for a gap. So away
-//! from the expected place only a run of messages counts, or one that ends the log.
+//! A general diff would match a lone "yes" with any earlier one, and take an edit for a gap. So
+//! away from the expected place only a run of messages counts, or one that ends the log.
 
 use std::collections::HashMap;
 use std::ops::Range;

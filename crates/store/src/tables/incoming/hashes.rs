@@ -140,20 +140,9 @@ pub(super) fn just_begun(
     owner: Owner,
     incoming: &IncomingHistory,
 ) -> Result<Vec<u64>> {
-    db.column(
-        "SELECT id FROM (
-             SELECT id, length, updated FROM conversations
-             WHERE owner = ?1 ORDER BY updated DESC LIMIT ?2
-         ) AS recent JOIN labels ON conversation = id AND name = ?3 AND value = ?4
-         WHERE length <= ?5 ORDER BY updated DESC",
-        (
-            owner,
-            MAX_RECENT,
-            labels::CLIENT,
-            incoming.scope().to_string(),
-            incoming.opening() + 2,
-        ),
-    )
+    let (scope, length) = (incoming.scope().to_string(), incoming.opening() + 2);
+    let params = (owner, MAX_RECENT, labels::CLIENT, scope, length);
+    db.column(include_str!("../sql/just_begun.sql"), params)
 }
 
 /// The client whose messages are hashed here. Conversations of schema 1 name none.

@@ -22,7 +22,8 @@ const EDIT_COST: usize = 3;
 /// How far from its end a request may hold the message that was last stored.
 const MAX_NEW: usize = 64;
 
-/// How a request lines up with a conversation. Indexes count from the end of the opening instructions.
+/// How a request lines up with a conversation. Indexes count from the end of the opening
+/// instructions.
 pub(super) struct Match {
     pub head: Head,
     pub logged: MessageHashes,
@@ -49,10 +50,7 @@ pub(super) fn best(
         dialogue,
         hashes: dialogue.iter().map(|m| hashes::hash(scope, m)).collect(),
     };
-    let named = match &incoming.name {
-        Some(name) => conversations::find(db, owner, name)?,
-        None => None,
-    };
+    let named = conversations::find_if_given(db, owner, incoming.name.as_deref())?;
     let (mut tried, mut found) = (Vec::new(), Vec::<Match>::new());
     let finders = [
         hashes::by_message_hashes,
@@ -163,7 +161,8 @@ impl Request<'_> {
     }
 
     /// A request that shares nothing with the conversation of its name may be an edit of the first
-    /// message, or a window too short to overlap. Otherwise it is another history, such as a sub-agent's.
+    /// message, or a window too short to overlap. Otherwise it is another history, such as a
+    /// sub-agent's.
     fn goes_on_unshared(&self, found: &mut Match) -> Result<bool> {
         let (Some(first), length) = (self.dialogue.first(), found.logged.hashes.len()) else {
             return Ok(found.logged.hashes.is_empty());
@@ -200,7 +199,8 @@ impl Request<'_> {
         if !is_much || self.incoming.is_private && !self.has_similar_opening(found)? {
             return Ok(false);
         }
-        // The first request may be a template, such as examples or a greeting, that every chat starts with.
+        // The first request may be a template, such as examples or a greeting, that every chat
+        // starts with.
         let first = labels::get(self.db, found.head.id, labels::FIRST_REQUEST)?;
         let first: usize = first.and_then(|length| length.parse().ok()).unwrap_or(0);
         let parting = found.logged.opening + found.kept;

@@ -90,7 +90,8 @@ impl Plan {
             }
         }
         if !found.is_same {
-            // The shared start is stored again, but counts as known so that it is not learned twice.
+            // The shared start is stored again, but counts as known so that it is not learned
+            // twice.
             let shared = found.pairs.iter().zip(0..);
             let shared = shared.take_while(|(pair, at)| **pair == (*at, *at)).count();
             let known = (opening + shared).min(incoming.messages.len().saturating_sub(1));
@@ -208,10 +209,10 @@ fn create(db: &Connection, owner: Owner, incoming: &IncomingHistory) -> Result<K
     let Some(name) = &incoming.name else {
         return conversations::create(db, owner, None);
     };
-    if conversations::find(db, owner, name)?.is_none() {
+    let Some(id) = conversations::find(db, owner, name)? else {
         return conversations::create(db, owner, Some(name.clone()));
-    }
-    let taken = conversations::head(db, &conversations::named(db, owner, name)?)?;
+    };
+    let taken = conversations::by_id(db, id)?;
     let spare = branches::numbered_name(db, owner, name)?;
     // Another client's history must not be deleted with the one that had the name first.
     if incoming.is_private && hashes::scope_of(db, &taken)? != Some(incoming.scope()) {

@@ -20,17 +20,11 @@ const MAX_FORMS: usize = 3;
 const MAX_REVISIONS: usize = 256;
 
 fn put(db: &Connection, head: &Head, position: usize, message: &Message) -> Result<()> {
-    db.run(
-        "INSERT INTO replaced_messages VALUES (?1, ?2, ?3, ?4, ?5)
-         ON CONFLICT (conversation, position, fingerprint) DO UPDATE SET revision = ?5",
-        (
-            head.id,
-            message.fingerprint().to_be_bytes(),
-            position,
-            prepared::encode(message)?,
-            head.revision,
-        ),
-    )
+    let sql = "INSERT INTO replaced_messages VALUES (?1, ?2, ?3, ?4, ?5)
+        ON CONFLICT (conversation, position, fingerprint) DO UPDATE SET revision = ?5";
+    let fingerprint = message.fingerprint().to_be_bytes();
+    let json = prepared::encode(message)?;
+    db.run(sql, (head.id, fingerprint, position, json, head.revision))
 }
 
 /// Keeps another form of the message at `position`, unless it has many.
@@ -56,7 +50,8 @@ pub(super) fn cut_off(db: &Connection, head: &Head, length: usize) -> Result<Key
         // A checkpoint needs its messages in place, so they stay in a branch.
         let fork = branches::go_back_to(db, head, length)?;
         db.run("DELETE FROM trails WHERE conversation = ?1", [head.id])?;
-        return unlearned::cut_off(db, fork.id, length..head.length).map(|()| fork);
+        unlearned::cut_off(db, fork.id, length..head.length)?;
+        return Ok(fork);
     }
     for (position, message) in (length..).zip(messages::range(db, head, length..head.length)?) {
         put(db, head, position, &message)?;

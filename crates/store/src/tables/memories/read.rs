@@ -71,10 +71,8 @@ fn history(db: &Connection, key: (Owner, MemoryId)) -> Result<Vec<Event>> {
 }
 
 pub(crate) fn ids(db: &Connection, owner: Owner) -> Result<Vec<MemoryId>> {
-    db.column(
-        "SELECT id FROM memories WHERE owner = ?1 ORDER BY id",
-        [owner],
-    )
+    let sql = "SELECT id FROM memories WHERE owner = ?1 ORDER BY id";
+    db.column(sql, [owner])
 }
 
 pub(crate) fn all(db: &Connection, owner: Owner) -> Result<Vec<Memory>> {
@@ -82,10 +80,8 @@ pub(crate) fn all(db: &Connection, owner: Owner) -> Result<Vec<Memory>> {
 }
 
 pub(crate) fn text_of(db: &Connection, owner: Owner, id: MemoryId) -> Result<Option<String>> {
-    db.optional(
-        "SELECT text FROM memories WHERE owner = ?1 AND id = ?2",
-        (owner, id),
-    )
+    let sql = "SELECT text FROM memories WHERE owner = ?1 AND id = ?2";
+    db.optional(sql, (owner, id))
 }
 
 pub(crate) fn get_all(db: &Connection, owner: Owner, ids: Vec<MemoryId>) -> Result<Vec<Memory>> {

@@ -6,6 +6,9 @@ use crate::tables::conversations;
 use crate::tables::users::Owner;
 use crate::{Filter, Order, Result, Scope};
 
+const HAS_FIELD: &str = "EXISTS (SELECT 1 FROM memory_metadata AS fields
+    WHERE fields.owner = memories.owner AND fields.memory = memories.id AND name = ? AND json IN (?, ?))";
+
 /// A condition on the table `memories`. Its text is made of constants, and all else is bound.
 pub(super) struct Selection {
     pub(super) condition: String,
@@ -17,88 +20,71 @@ pub(super) struct Selection {
 
 impl Selection {
     pub(super) fn new(db: &Connection, owner: Owner, filter: &Filter) -> Result<Self> {
-        let mut selection = Self {
+        let mut query = Self {
             condition: "memories.owner = ?".into(),
             values: vec![Box::new(owner)],
             narrow_index: None,
             has_kind: filter.kind.is_some(),
         };
-        // Comparing with the null of an unknown conversation matches nothing.
-        let conversation = |name: Option<&String>| -> Result<Box<dyn Bind>> {
-            let id = name
-                .map(|name| conversations::find(db, owner, name))
-                .transpose()?;
-            Ok(Box::new(id.flatten()))
-        };
         // From the broadest index to the narrowest, since the last one counts.
-        let now = Box::new(stamp(filter.now));
-        match filter.standing {
-            Standing::Any => {}
-            Standing::Expired => selection.and_by("memories_by_expiry", "expires <= ?", [now]),
-            Standing::Current => {
-                selection.and(
-                    "superseded_by IS NULL AND (expires IS NULL OR expires > ?)",
-                    [now],
-                );
-            }
+        if filter.standing == Standing::Current {
+            let condition = "superseded_by IS NULL AND (expires IS NULL OR expires > ?)";
+            query.and(condition).bind(stamp(filter.now));
+        } else if filter.standing == Standing::Expired {
+            query.and("expires <= ?").bind(stamp(filter.now));
+            query.narrow_index = Some("memories_by_expiry");
         }
         if let Some(kind) = filter.kind {
-            selection.and("kind = ?", [Box::new(kind)]);
+            query.and("kind = ?").bind(kind);
         }
+        // The id of an unknown conversation is null, which equals nothing.
         if let Some(reach) = &filter.reach {
-            selection.and(
-                "(project IS NULL AND conversation IS NULL OR project = ? OR conversation = ?)",
-                [
-                    Box::new(reach.project.clone()),
-                    conversation(reach.conversation.as_ref())?,
-                ],
-            );
+            let id = conversations::find_if_given(db, owner, reach.conversation.as_deref())?;
+            let condition =
+                "(project IS NULL AND conversation IS NULL OR project = ? OR conversation = ?)";
+            query.and(condition).bind(reach.project.clone()).bind(id);
         }
         match &filter.scope {
             None => {}
-            Some(Scope::User) => selection.and("project IS NULL AND conversation IS NULL", []),
+            Some(Scope::User) => {
+                query.and("project IS NULL AND conversation IS NULL");
+            }
             Some(Scope::Project(name)) => {
-                selection.and_by(
-                    "memories_by_project",
-                    "project = ?",
-                    [Box::new(name.clone())],
-                );
+                query.and("project = ?").bind(name.clone());
+                query.narrow_index = Some("memories_by_project");
             }
             Some(Scope::Conversation(name)) => {
-                let id = conversation(Some(name))?;
-                selection.and_by("memories_by_conversation", "conversation = ?", [id]);
+                let id = conversations::find(db, owner, name)?;
+                query.and("conversation = ?").bind(id);
+                query.narrow_index = Some("memories_by_conversation");
             }
         }
-        match filter.pinned {
-            None => {}
-            Some(false) => selection.and("NOT pinned", []),
-            Some(true) => selection.and_by("memories_pinned", "pinned", []),
+        if filter.pinned == Some(true) {
+            query.and("pinned");
+            query.narrow_index = Some("memories_pinned");
+        } else if filter.pinned == Some(false) {
+            query.and("NOT pinned");
         }
         for (name, value) in filter.metadata.iter() {
             let bare = value.as_str().map_or(value.to_string(), str::to_owned);
             let quoted = serde_json::Value::from(bare.as_str()).to_string();
-            selection.and(
-                "EXISTS (SELECT 1 FROM memory_metadata AS fields WHERE fields.owner = memories.owner
-                     AND fields.memory = memories.id AND name = ? AND json IN (?, ?))",
-                [Box::new(name.to_owned()), Box::new(bare), Box::new(quoted)],
-            );
+            query
+                .and(HAS_FIELD)
+                .bind(name.to_owned())
+                .bind(bare)
+                .bind(quoted);
         }
-        Ok(selection)
+        Ok(query)
     }
 
-    fn and<const N: usize>(&mut self, condition: &str, values: [Box<dyn Bind>; N]) {
+    fn and(&mut self, condition: &str) -> &mut Self {
         self.condition = format!("{} AND {condition}", self.condition);
-        self.values.extend(values);
+        self
     }
 
-    fn and_by<const N: usize>(
-        &mut self,
-        index: &'static str,
-        condition: &str,
-        values: [Box<dyn Bind>; N],
-    ) {
-        self.narrow_index = Some(index);
-        self.and(condition, values);
+    fn bind(&mut self, value: impl Bind + 'static) -> &mut Self {
+        self.values.push(Box::new(value));
+        self
     }
 
     /// `FROM … WHERE …`, through the best index. With no statistics, SQLite would choose by the
@@ -112,12 +98,8 @@ impl Selection {
             (Some(Order::Newest | Order::Oldest), false) => Some("memories_by_age"),
             (None, false) => None,
         });
-        let index = index.map(|index| format!("INDEXED BY {index}"));
-        format!(
-            "FROM memories {} WHERE {}",
-            index.unwrap_or_default(),
-            self.condition
-        )
+        let hint = index.map_or(String::new(), |index| format!("INDEXED BY {index}"));
+        format!("FROM memories {hint} WHERE {}", self.condition)
     }
 
     /// The condition's values, and then those of the placeholders after it.

@@ -15,12 +15,10 @@ pub(crate) fn missing(
 ) -> Result<Vec<(MemoryId, String)>> {
     let sql = "SELECT memory FROM memories_embedded WHERE owner = ?1 AND model = ?2";
     let done: u64 = db.optional(sql, (owner, model))?.unwrap_or(0);
-    db.pairs(
-        "SELECT id, text FROM memories WHERE owner = ?1 AND id >= ?3 AND NOT EXISTS (
-             SELECT 1 FROM memory_vectors WHERE owner = ?1 AND memory = id AND model = ?2
-         ) ORDER BY id LIMIT ?4",
-        (owner, model, done, limit),
-    )
+    let sql = "SELECT id, text FROM memories WHERE owner = ?1 AND id >= ?3 AND NOT EXISTS (
+            SELECT 1 FROM memory_vectors WHERE owner = ?1 AND memory = id AND model = ?2
+        ) ORDER BY id LIMIT ?4";
+    db.pairs(sql, (owner, model, done, limit))
 }
 
 pub(crate) fn put(
@@ -43,11 +41,9 @@ pub(crate) fn put(
             Some((id, _)) => id.get(),
             None => users::last_memory(db, owner)? + 1,
         };
-        db.run(
-            "INSERT INTO memories_embedded VALUES (?1, ?2, ?3)
-             ON CONFLICT (owner, model) DO UPDATE SET memory = ?3",
-            (owner, model, done),
-        )?;
+        let sql = "INSERT INTO memories_embedded VALUES (?1, ?2, ?3)
+            ON CONFLICT (owner, model) DO UPDATE SET memory = ?3";
+        db.run(sql, (owner, model, done))?;
     }
     Ok(())
 }
@@ -55,14 +51,10 @@ pub(crate) fn put(
 /// Drops a memory's vectors under every model.
 pub(super) fn remove(db: &Connection, owner: Owner, id: MemoryId) -> Result<()> {
     let key = (owner, id);
-    db.run(
-        "DELETE FROM memory_vectors WHERE owner = ?1 AND memory = ?2",
-        key,
-    )?;
-    db.run(
-        "UPDATE memories_embedded SET memory = least(memory, ?2) WHERE owner = ?1",
-        key,
-    )
+    let sql = "DELETE FROM memory_vectors WHERE owner = ?1 AND memory = ?2";
+    db.run(sql, key)?;
+    let sql = "UPDATE memories_embedded SET memory = least(memory, ?2) WHERE owner = ?1";
+    db.run(sql, key)
 }
 
 pub(crate) fn nearest(

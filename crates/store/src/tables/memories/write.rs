@@ -115,16 +115,12 @@ pub(crate) fn delete(
             continue;
         };
         // Its predecessors are linked to its successor, so that the chain stays whole.
-        db.run(
-            "UPDATE memories INDEXED BY memories_by_successor SET superseded_by = coalesce(
-                 (SELECT superseded_by FROM memories WHERE owner = ?1 AND id = ?2), ?2
-             ) WHERE owner = ?1 AND superseded_by = ?2",
-            (owner, id),
-        )?;
-        db.run(
-            "DELETE FROM memories WHERE owner = ?1 AND id = ?2",
-            (owner, id),
-        )?;
+        let sql = "UPDATE memories INDEXED BY memories_by_successor SET superseded_by = coalesce(
+                (SELECT superseded_by FROM memories WHERE owner = ?1 AND id = ?2), ?2
+            ) WHERE owner = ?1 AND superseded_by = ?2";
+        db.run(sql, (owner, id))?;
+        let sql = "DELETE FROM memories WHERE owner = ?1 AND id = ?2";
+        db.run(sql, (owner, id))?;
         deleted.push((id, text));
     }
     let texts = deleted.iter().map(|(id, text)| (*id, text.as_str()));
@@ -133,10 +129,8 @@ pub(crate) fn delete(
 }
 
 pub(crate) fn set_last_id(db: &Connection, owner: Owner, last: u64) -> Result<()> {
-    db.run(
-        "UPDATE users SET last_memory = ?2 WHERE id = ?1",
-        (owner, last),
-    )
+    let sql = "UPDATE users SET last_memory = ?2 WHERE id = ?1";
+    db.run(sql, (owner, last))
 }
 
 /// Writes the row of a memory with its metadata, sources and events. None of those may exist yet.

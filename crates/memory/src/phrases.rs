@@ -8,18 +8,18 @@ use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_128;
 
 /// What stands in place of forgotten text.
-pub(super) const MARK: &str = "[forgotten]";
+pub(crate) const MARK: &str = "[forgotten]";
 /// A number this long is the same one behind any prefix, such as a country's code.
-pub(super) const LONG_NUMBER_DIGITS: usize = 7;
+pub(crate) const LONG_NUMBER_DIGITS: usize = 7;
 
 /// The hash of a phrase in normal form. Its last 32 bits are its length, so that a search knows
 /// what to try. Tombstones of version 2 are these hashes, so this must never change.
-pub(super) fn hash(normal: &str) -> u128 {
+pub(crate) fn hash(normal: &str) -> u128 {
     xxh3_128(normal.as_bytes()) << 32 | u128::from(normal.len() as u32)
 }
 
 /// As [`hash`], for a phrase that counts only as the whole of a text. Its length is 0.
-pub(super) fn hash_of_whole(text: &str) -> u128 {
+pub(crate) fn hash_of_whole(text: &str) -> u128 {
     let form = NormalForm::of(text);
     let key = match form.as_str() {
         "" => text.trim(),
@@ -30,13 +30,13 @@ pub(super) fn hash_of_whole(text: &str) -> u128 {
 
 /// A set of phrases, known by their hashes.
 #[derive(Clone, Default)]
-pub(super) struct Phrases {
+pub(crate) struct Phrases {
     hashes: FxHashSet<u128>,
     lengths: BTreeSet<usize>,
 }
 
 /// Where a phrase stands.
-pub(super) struct Match {
+pub(crate) struct Match {
     pub hash: u128,
     /// In bytes of the text.
     pub span: Range<usize>,
@@ -54,13 +54,13 @@ impl FromIterator<u128> for Phrases {
 }
 
 impl Phrases {
-    pub(super) fn of<S: AsRef<str>>(texts: impl IntoIterator<Item = S>) -> Self {
+    pub(crate) fn of<S: AsRef<str>>(texts: impl IntoIterator<Item = S>) -> Self {
         let hashed = |text: S| hash(NormalForm::of(text.as_ref()).as_str());
         texts.into_iter().map(hashed).collect()
     }
 
     /// The runs of whole words in `text`, whose normal form is `form`, that spell a phrase.
-    pub(super) fn find(&self, text: &str, form: &NormalForm) -> Vec<Match> {
+    pub(crate) fn find(&self, text: &str, form: &NormalForm) -> Vec<Match> {
         let (words, normal) = (form.words(), form.as_str());
         let mut starts_word = vec![false; normal.len() + 1];
         for word in words {
@@ -91,14 +91,14 @@ impl Phrases {
         found
     }
 
-    pub(super) fn spans(&self, text: &str) -> Vec<Range<usize>> {
+    pub(crate) fn spans(&self, text: &str) -> Vec<Range<usize>> {
         let found = self.find(text, &NormalForm::of(text));
         found.into_iter().map(|found| found.span).collect()
     }
 }
 
 /// Round amounts are left out: 2,000,000 is no form of 12,000,000.
-pub(super) fn is_long_number(normal: &str) -> bool {
+pub(crate) fn is_long_number(normal: &str) -> bool {
     normal.len() >= LONG_NUMBER_DIGITS
         && normal.bytes().all(|byte| byte.is_ascii_digit())
         && !normal.ends_with("000")
@@ -115,7 +115,7 @@ fn is_in_mark(text: &str, span: &Range<usize>) -> bool {
 }
 
 /// `text` with the mark in place of `spans`, if that changes it.
-pub(super) fn hidden(text: &str, mut spans: Vec<Range<usize>>) -> Option<String> {
+pub(crate) fn hidden(text: &str, mut spans: Vec<Range<usize>>) -> Option<String> {
     if spans.is_empty() {
         return None;
     }
