@@ -1,4 +1,5 @@
-//! Tombstones of version 1. Each wording of a forgotten memory left a hash of its letters and digits.
+//! Tombstones of version 1. Each wording of a forgotten memory left a hash of its letters and
+//! digits.
 //!
 //! Such a wording is a clause of a message, perhaps with the sentence's subject put before it. So
 //! every run of words is tried, which is done only for a user who has these tombstones.
@@ -23,11 +24,12 @@ fn letters(text: &str) -> String {
 pub(super) fn find(text: &str, is_known: impl Fn(u128) -> bool) -> Vec<Range<usize>> {
     let knows = |key: &str| is_known(xxh3_128(key.as_bytes()));
     let whole = letters(text);
-    if knows(if whole.is_empty() {
+    let key = if whole.is_empty() {
         text.trim()
     } else {
         &whole
-    }) {
+    };
+    if knows(key) {
         return std::iter::once(0..text.len()).collect();
     }
     let wording = Wording::new(text);
@@ -42,7 +44,7 @@ pub(super) fn find(text: &str, is_known: impl Fn(u128) -> bool) -> Vec<Range<usi
             let mut key = pieces[..subject].concat();
             for last in start..words.len() {
                 key += &pieces[last];
-                // One more word makes another fact of it.
+                // If a content word follows, it is another fact.
                 if !wording.runs_on(last + 1) && knows(&key) {
                     found.push(words[start].span.start..words[last].span.end);
                 }
