@@ -6,42 +6,37 @@
 // take from the engine.
 extern crate self as ctxmem_engine;
 
-#[path = "../../crates/server/src/proxy"]
 #[allow(dead_code)]
-mod proxy {
-    pub mod observed;
-    pub mod splice;
+#[path = "../../crates/proxy/src/reply.rs"]
+mod reply;
+#[allow(dead_code, unused_imports)]
+#[path = "../../crates/proxy/src/splice/mod.rs"]
+mod splice;
 
-    use ctxmem_message::Dialect;
-    use serde_json::Value;
-
-    pub fn rewrite(dialect: Dialect, events: &[Value]) {
-        let mut splicer = splice::for_stream(dialect);
-        let mut seen = observed::Observed::default();
-        for may_go_on in [true, false] {
-            for event in events {
-                seen.note(dialect, event);
-                splicer.take(event.clone(), may_go_on);
-                observed::Observed::of_whole(dialect, event).prompt_tokens();
-                splice::whole(dialect, &mut event.clone(), may_go_on);
-            }
-            let goes_on = splicer.end_round().is_some();
-            assert!(may_go_on || !goes_on, "a round past the last");
-            seen.prompt_tokens();
-            seen.next_round();
-        }
+mod tools {
+    pub fn is_lookup(name: &str) -> bool {
+        name.starts_with("ctxmem_")
     }
 }
 
-use ctxmem_llm::relay::Events;
+use ctxmem_llm::wire::Events;
 use ctxmem_message::Dialect;
 use serde_json::Value;
 
-struct Relay;
-
-impl Relay {
-    fn is_lookup(name: &str) -> bool {
-        name.starts_with("ctxmem_")
+fn rewrite(dialect: Dialect, events: &[Value]) {
+    let mut splicer = splice::for_stream(dialect);
+    let mut observer = reply::ReplyObserver::default();
+    for may_continue in [true, false] {
+        for event in events {
+            observer.note(dialect, event);
+            splicer.take(event.clone(), may_continue);
+            reply::ReplyObserver::of_whole(dialect, event).prompt_tokens();
+            splice::whole(dialect, &mut event.clone(), may_continue);
+        }
+        let continues = splicer.end_round().is_some();
+        assert!(may_continue || !continues, "a round past the last");
+        observer.prompt_tokens();
+        observer.next_round();
     }
 }
 
@@ -59,6 +54,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         Dialect::OpenAiResponses,
         Dialect::Anthropic,
     ] {
-        proxy::rewrite(dialect, &objects);
+        rewrite(dialect, &objects);
     }
 });

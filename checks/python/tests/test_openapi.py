@@ -32,7 +32,7 @@ def api() -> Iterator[DescribedApi]:
 
 def test_the_document_is_valid_and_has_the_routes_of_the_docs(api: DescribedApi) -> None:
     validate(api.document)
-    page = (binary.ROOT / "docs/api.md").read_text()
+    page = (binary.ROOT / "docs/reference/http-api.md").read_text()
     listed = re.findall(r"^\| (?:`(\w+)`, )?`(\w+) (/api/[^`?]+)`", page, re.MULTILINE)
     documented = {(m.lower(), path) for *methods, path in listed for m in methods if m}
     assert documented == {operation for operation in api.operations if "/api/" in operation[1]}

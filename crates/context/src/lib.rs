@@ -48,7 +48,7 @@ pub use state::working_state::WorkingState;
 pub use strategy::Strategy;
 pub use strategy::view::View;
 pub use summary::check::unsupported;
-pub use summary::request::{SummaryRequest, Written};
+pub use summary::request::{SourceMessage, SummaryRequest, Written};
 pub use types::draft::Draft;
 pub use types::error::Error;
 pub use types::expand::{EXPAND_TOOL, expand_tool};

@@ -126,9 +126,9 @@ impl Keywords {
         for (row, original) in unread.take(end).skip(self.covers.len) {
             let searchable = Searchable::of(original);
             if row.action.is_quotable() {
-                self.index.push(searchable.turn());
+                self.index.push(searchable.document());
             } else {
-                self.index.push(searchable.turn_with(""));
+                self.index.push(searchable.document_with(""));
             }
         }
         self.covers = Bookmark::at(history, end).unwrap_or_default();

@@ -4,6 +4,7 @@ mod allocator;
 mod commands;
 mod files;
 mod flags;
+#[cfg(feature = "server")]
 mod signals;
 mod terminal;
 mod views;
@@ -35,15 +36,17 @@ struct Cli {
 
 fn main() -> ExitCode {
     allocator::limit_arenas();
+    let name = std::env::args_os().nth(1).unwrap_or_default();
+    if let Some(feature) = commands::missing_feature(&name) {
+        terminal::report(format_args!(
+            "error: this command needs a build with the feature `{feature}`"
+        ));
+        return ExitCode::FAILURE;
+    }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         // Claude Code takes a hook's exit code 2 as an order to block what it was doing.
-        Err(error)
-            if error.use_stderr()
-                && std::env::args_os()
-                    .nth(1)
-                    .is_some_and(|word| word == "hook") =>
-        {
+        Err(error) if error.use_stderr() && name == "hook" => {
             _ = error.print();
             return ExitCode::FAILURE;
         }

@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use ctxmem_message::{MAX_INPUT_BYTES, ReadError, Transcript, decode_text};
-use ctxmem_store::{Conversation, Resent};
+use ctxmem_store::{Conversation, IncomingHistory};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -73,7 +73,7 @@ impl Hook {
             return Ok(None);
         };
         let mut messages = transcript.messages().to_vec();
-        let resent = Resent::new(messages.clone()).named(self.name());
+        let resent = IncomingHistory::new(messages.clone()).named(self.name());
         let recorded = workspace
             .user
             .record(workspace.memory.guarded(resent))

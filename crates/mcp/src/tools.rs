@@ -80,7 +80,7 @@ impl Workspace {
         let mut text = format!(
             "Forgot memory {}. Stored messages that held it: {}.",
             asked.id,
-            forgotten.messages.len()
+            forgotten.changed.messages.len()
         );
         if !forgotten.remaining.is_empty() {
             text += "\nThese stored passages may still hold it. Show them to the user, who can \

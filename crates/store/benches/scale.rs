@@ -146,7 +146,7 @@ fn question(text: &str, known: usize, others: usize, corpus: &mut Corpus) -> Str
 async fn count_found(filled: &Filled) -> Result {
     let (mut index, mut corpus) = (Index::default(), Corpus::new(2));
     for message in &filled.messages {
-        index.push(Searchable::of(message).turn());
+        index.push(Searchable::of(message).document());
     }
     println!(
         "\nIn the top {TOP}, of {ROUNDS} sought among {}:",

@@ -3,9 +3,10 @@
 use anyhow::{Context, Result};
 use comfy_table::Table;
 use ctxmem_context::{Fitter, Message, Settings};
-use ctxmem_engine::{Agent, Caller, Engine, Relay};
+use ctxmem_engine::{Agent, Engine};
 use ctxmem_llm::Client;
 use ctxmem_message::{Dialect, Role};
+use ctxmem_proxy::{Caller, Relay};
 use ctxmem_store::Store;
 use serde_json::json;
 use tokio::runtime::{Builder, Runtime};

@@ -14,8 +14,12 @@ use crate::types::summary::{Depth, IntroducedError, Point, Summary, SummarySpec,
 pub struct SummaryRequest {
     /// What to summarise: an entry such as `[m12] user: …` for each message.
     pub source: Vec<String>,
+    /// The same, taken apart.
+    pub messages: Vec<SourceMessage>,
     /// The summary so far, which the new one replaces.
     pub previous: Option<String>,
+    /// The same, point by point.
+    pub previous_points: Vec<String>,
     /// The user's message at the compaction, if the settings ask for it.
     pub query: Option<String>,
     /// Claims past this length are cut off.
@@ -24,6 +28,20 @@ pub struct SummaryRequest {
     pub depth: Depth,
     pub(crate) key: u128,
     extractive: Summary,
+}
+
+/// One message of what is to be summarised.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct SourceMessage {
+    /// Its number, counted from 1.
+    pub number: usize,
+    /// Its role.
+    pub role: ctxmem_message::Role,
+    /// The speaker, or for a tool's result the call that it answers.
+    pub label: String,
+    /// Its text, as the source has it.
+    pub text: String,
 }
 
 /// The answer to a [`SummaryRequest`]. It can be cached under the request's
@@ -60,6 +78,14 @@ impl SummaryRequest {
         spec: &SummarySpec,
         extractive: Summary,
     ) -> Self {
+        let message = |passage: &Passage| SourceMessage {
+            number: passage.message + 1,
+            role: passage.role,
+            label: passage.label.clone(),
+            text: frame::entry(&passage.text),
+        };
+        let previous_points = previous.into_iter().flat_map(Summary::points);
+        let previous_points = previous_points.map(str::to_owned).collect();
         let entry = |passage: &Passage| {
             let (number, text) = (passage.message + 1, frame::entry(&passage.text));
             format!("[m{number}] {}: {text}", passage.label)
@@ -68,6 +94,8 @@ impl SummaryRequest {
         let previous: String = points.map(|point| format!("- {point}\n")).collect();
         Self {
             source: passages.iter().map(entry).collect(),
+            messages: passages.iter().map(message).collect(),
+            previous_points,
             previous: Some(previous).filter(|previous| !previous.is_empty()),
             query: query.map(|query| ctxmem_text::opening(query, 2_000)),
             max_tokens: spec.max_tokens,

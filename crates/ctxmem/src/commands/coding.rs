@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use ctxmem_context::Settings;
 use ctxmem_engine::{Agent, Engine};
-use ctxmem_server::Workspace;
+use ctxmem_mcp::Workspace;
 
 use crate::flags::{DEFAULT_BUDGET, Database, SearchFlags};
 use crate::{files, terminal};
@@ -92,7 +92,7 @@ impl Hook {
             !std::io::stdin().is_terminal(),
             "this command reads Claude Code's event from standard input: see ctxmem hook --help"
         );
-        let hook = ctxmem_server::Hook::parse(&files::bytes(Path::new("-"), MAX_EVENT_BYTES)?)?;
+        let hook = ctxmem_mcp::Hook::parse(&files::bytes(Path::new("-"), MAX_EVENT_BYTES)?)?;
         let output = hook
             .run(&self.project.workspace(hook.folder()).await?)
             .await?;

@@ -1,6 +1,7 @@
 //! The commands.
 
 mod chat;
+#[cfg(feature = "mcp")]
 mod coding;
 mod compare;
 mod completions;
@@ -11,6 +12,7 @@ mod experiment;
 mod fit;
 mod handoff;
 mod mem;
+#[cfg(feature = "server")]
 mod serve;
 mod stats;
 mod transfer;
@@ -47,10 +49,13 @@ pub(crate) enum Command {
     /// Show how much is stored
     Stats(stats::Stats),
     /// Serve the proxy, the HTTP API and the web page
+    #[cfg(feature = "server")]
     Serve(Box<serve::Serve>),
     /// Offer memory, history and working state to a coding agent, over MCP
+    #[cfg(feature = "mcp")]
     Mcp(Box<coding::Mcp>),
     /// As a Claude Code hook: save a session before a compaction, and give its facts back after
+    #[cfg(feature = "mcp")]
     Hook(Box<coding::Hook>),
     /// Write all that a database holds, or one user's part, as JSON Lines
     Export(transfer::Export),
@@ -58,6 +63,15 @@ pub(crate) enum Command {
     Import(transfer::Import),
     /// Print a script that completes commands and flags in your shell
     Completions(completions::Completions),
+}
+
+/// The cargo feature that the command `name` needs, if this build lacks it.
+pub(crate) fn missing_feature(name: &std::ffi::OsStr) -> Option<&'static str> {
+    match name.to_str()? {
+        "serve" if !cfg!(feature = "server") => Some("server"),
+        "mcp" | "hook" if !cfg!(feature = "mcp") => Some("mcp"),
+        _ => None,
+    }
 }
 
 impl Command {
@@ -79,8 +93,11 @@ impl Command {
             Self::User(command) => runtime()?.block_on(command.run()),
             Self::Handoff(command) => runtime()?.block_on(command.run()),
             Self::Stats(command) => runtime()?.block_on(command.run()),
+            #[cfg(feature = "server")]
             Self::Serve(command) => until_done(command.run()),
+            #[cfg(feature = "mcp")]
             Self::Mcp(command) => until_done(command.run()),
+            #[cfg(feature = "mcp")]
             Self::Hook(command) => runtime()?.block_on(command.run()),
             Self::Export(command) => runtime()?.block_on(command.run()),
             Self::Import(command) => runtime()?.block_on(command.run()),
@@ -90,6 +107,7 @@ impl Command {
 }
 
 /// Runs on all cores, and then does not wait for a thread that is still blocked.
+#[cfg(any(feature = "server", feature = "mcp"))]
 fn until_done(work: impl Future<Output = Result<()>>) -> Result<()> {
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(work);

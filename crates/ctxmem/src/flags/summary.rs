@@ -26,7 +26,7 @@ pub(crate) struct SummaryFlags {
     /// Who writes summaries [default: extractive, or model with --prompt]
     #[arg(long, alias = "summarizer", value_name = "WHO")]
     summariser: Option<Summariser>,
-    /// The model's prompt: keep-list (the default), structured, plain, query-aware with citations,
+    /// The model's prompt: keep-list (the default), structured, plain, query-aware, cited,
     /// query-cited, terse, or a file
     #[arg(long, value_name = "NAME|FILE")]
     prompt: Option<String>,

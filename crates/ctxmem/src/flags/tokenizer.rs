@@ -2,13 +2,9 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use ctxmem_budget::{Counter, Tokenizer};
-
-use crate::files;
-
-const MAX_TOKENIZER_BYTES: usize = 256 << 20;
 
 #[derive(Args)]
 #[command(next_help_heading = "Counting")]
@@ -27,6 +23,7 @@ impl TokenizerFlags {
         self.model.as_deref()
     }
 
+    #[cfg(feature = "server")]
     pub(crate) fn names_a_tokenizer(&self) -> bool {
         self.tokenizer.is_some()
     }
@@ -46,16 +43,26 @@ impl TokenizerFlags {
 pub(crate) fn with_tokenizer(counter: Counter, name: &str) -> Result<Counter> {
     let path = Path::new(name);
     let tokenizer = match Tokenizer::by_name(name) {
-        Err(_) if name.ends_with(".json") || path.exists() => {
-            let path = if path.is_dir() {
-                &path.join("tokenizer.json")
-            } else {
-                path
-            };
-            Tokenizer::from_json(name, &files::bytes(path, MAX_TOKENIZER_BYTES)?)
-                .with_context(|| files::name(path))?
-        }
+        Err(_) if name.ends_with(".json") || path.exists() => read_tokenizer(name)?,
         named => named?,
     };
     Ok(counter.with_tokenizer(tokenizer))
+}
+
+#[cfg(feature = "local-models")]
+fn read_tokenizer(name: &str) -> Result<Tokenizer> {
+    use anyhow::Context;
+
+    const MAX_BYTES: usize = 256 << 20;
+    let mut path = std::path::PathBuf::from(name);
+    if path.is_dir() {
+        path.push("tokenizer.json");
+    }
+    let json = crate::files::bytes(&path, MAX_BYTES)?;
+    Tokenizer::from_json(name, &json).with_context(|| crate::files::name(&path))
+}
+
+#[cfg(not(feature = "local-models"))]
+fn read_tokenizer(name: &str) -> Result<Tokenizer> {
+    anyhow::bail!("reading {name} needs a build with the feature `local-models`")
 }

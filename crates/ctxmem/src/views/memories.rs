@@ -127,21 +127,26 @@ pub(crate) fn stats(stats: &MemoryStats) -> String {
 
 /// `erase` is the command that erases a passage where this is shown.
 pub(crate) fn forgotten(forgotten: &Forgotten, purged: bool, erase: &str) -> String {
-    let ids: Vec<String> = forgotten.memories.iter().map(ToString::to_string).collect();
+    let ids: Vec<String> = forgotten
+        .changed
+        .memories
+        .iter()
+        .map(ToString::to_string)
+        .collect();
     let mut lines = Vec::from_iter((!ids.is_empty()).then(|| format!("forgot {}", ids.join(", "))));
-    let named = forgotten.messages.iter().take(NAMED_MESSAGES);
+    let named = forgotten.changed.messages.iter().take(NAMED_MESSAGES);
     let named: Vec<String> = named
         .map(|(name, index)| format!("{name}/m{}", index + 1))
         .collect();
-    let more = if forgotten.messages.len() > NAMED_MESSAGES {
+    let more = if forgotten.changed.messages.len() > NAMED_MESSAGES {
         " …"
     } else {
         ""
     };
-    let count = counted(forgotten.messages.len(), "message", "messages");
+    let count = counted(forgotten.changed.messages.len(), "message", "messages");
     let messages = format!("{count} ({}{more})", named.join(" "));
-    let others = forgotten.states + forgotten.artifacts;
-    lines.extend(match (forgotten.messages.is_empty(), purged) {
+    let others = forgotten.changed.states + forgotten.changed.artifacts;
+    lines.extend(match (forgotten.changed.messages.is_empty(), purged) {
         (true, _) => (ids.is_empty() && others == 0).then(|| "nothing was hidden".into()),
         (false, true) => Some(format!("erased the words from {messages}")),
         (false, false) => Some(format!(
@@ -174,6 +179,6 @@ pub(crate) fn forgotten(forgotten: &Forgotten, purged: bool, erase: &str) -> Str
             "`{erase} HANDLE` erases a message, and `{erase} --text TEXT` a text everywhere"
         ));
     }
-    lines.extend((!forgotten.erased).then(|| NOT_YET_ERASED.into()));
+    lines.extend((!forgotten.changed.erased).then(|| NOT_YET_ERASED.into()));
     lines.join("\n")
 }

@@ -2,8 +2,9 @@
 
 use std::io;
 
+use comfy_table::CellAlignment;
+use comfy_table::presets::NOTHING;
 use ctxmem_eval::record::{Run, Table};
-use unicode_width::UnicodeWidthStr;
 
 use crate::terminal::{harmless, print};
 use ctxmem_text::one_line;
@@ -27,25 +28,16 @@ pub(crate) fn print_run(run: &Run) -> io::Result<()> {
 }
 
 fn aligned(table: &Table) -> String {
-    let lines = [&table.heads].into_iter().chain(&table.rows);
-    let lines =
-        Vec::from_iter(lines.map(|cells| Vec::from_iter(cells.iter().map(|cell| one_line(cell)))));
-    let width = |column: usize| lines.iter().map(|cells| cells[column].width()).max();
-    let widths = Vec::from_iter((0..table.heads.len()).filter_map(width));
-    let line = |cells: &Vec<String>| {
-        let padded = cells
-            .iter()
-            .zip(&widths)
-            .enumerate()
-            .map(|(column, (cell, width))| {
-                let gap = " ".repeat(width - cell.width());
-                if column < table.labels {
-                    format!("  {cell}{gap}")
-                } else {
-                    format!("  {gap}{cell}")
-                }
-            });
-        format!("\n{}", padded.collect::<String>().trim_end())
-    };
-    table.title.clone() + &lines.iter().map(line).collect::<String>()
+    let mut grid = comfy_table::Table::new();
+    grid.load_style(NOTHING);
+    for cells in [&table.heads].into_iter().chain(&table.rows) {
+        grid.add_row(cells.iter().map(|cell| one_line(cell)));
+    }
+    for (index, column) in grid.column_iter_mut().enumerate() {
+        column.set_padding((2, 0));
+        if index >= table.labels {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    format!("{}\n{}", table.title, grid.trim_fmt())
 }

@@ -84,7 +84,7 @@ impl Session {
         if let Some(memory) = &memory {
             let time = self.local(self.agent.now());
             let said = [message.with_local_time(time)];
-            learned.extend(memory.hear(&self.local_place(), index, &said).await?);
+            learned.extend(memory.observe(&self.local_place(), index, &said).await?);
         }
         let (Answer { context, reply }, rounds) = self
             .answer(context, &recalled, &mut new_goal, &mut on_event)

@@ -2,8 +2,9 @@
 //! marked and cut as the prompt asks.
 
 use ctxmem_context::{Counter, SummaryRequest, Written};
+use ctxmem_message::Role;
 use ctxmem_prompts::{Limits, SummaryPrompt};
-use ctxmem_recall::{Index, Query, Reason, Source, Turn};
+use ctxmem_recall::{Document, Index, Query, Reason, Source};
 use ctxmem_text::{is_cjk, one_line, sentences};
 
 /// What bears on the query may take this much of the room, in percent.
@@ -11,61 +12,36 @@ const QUERY_SHARE: usize = 75;
 /// A sentence that scores under this part of the best one only happens to share a word.
 const MIN_SCORE: f32 = 0.3;
 const MAX_HITS: usize = 200;
-const MAX_LABEL_BYTES: usize = 40;
 
 pub(crate) fn write(
     prompt: &SummaryPrompt,
     request: &SummaryRequest,
     counter: &Counter,
 ) -> Written {
-    let (entries, limits) = (entries(request), prompt.limits());
-    let mut claims = bearing_on_query(request, &entries, counter);
+    let limits = prompt.limits();
+    let texts = Vec::from_iter(request.messages.iter().map(|each| one_line(&each.text)));
+    let mut claims = bearing_on_query(request, counter);
     let first = claims.len();
     for (point, rank) in request.extractive_points() {
         let words = quoted_words(point);
         let is_said = claims[..first].iter().any(|(said, _)| said.contains(words));
         if !is_said && limits.is_none_or(|limits| rank < limits.items) {
-            let holder = entries.iter().find(|entry| entry.words.contains(words));
-            claims.push((point.to_owned(), holder.and_then(|entry| entry.mark)));
+            let holder = request.messages.iter().zip(&texts).find(|(message, text)| {
+                let words = point.strip_prefix(&message.label).unwrap_or(point);
+                text.contains(words.trim_matches([':', '…', ' ']))
+            });
+            claims.push((point.to_owned(), holder.map(|(message, _)| message.number)));
         }
     }
-    let written = |(claim, mark): (String, Option<&str>)| {
+    let written = |(claim, number): (String, Option<usize>)| {
         let claim = limits.map_or_else(|| claim.clone(), |limits| within(&claim, &limits));
-        match mark.filter(|_| prompt.cites()) {
-            Some(mark) => format!("{claim} {mark}"),
+        match number.filter(|_| prompt.cites()) {
+            Some(number) => format!("{claim} [m{number}]"),
             None => claim,
         }
     };
     let claims = claims.into_iter().map(written).collect();
     Written::claims(format!("{} (offline)", prompt.version()), claims)
-}
-
-/// A message of the source.
-struct Entry<'a> {
-    /// Such as `[m12]`.
-    mark: Option<&'a str>,
-    /// None for a tool's result.
-    speaker: Option<&'a str>,
-    /// On one line.
-    words: String,
-    text: &'a str,
-}
-
-fn entries<'a>(request: &'a SummaryRequest) -> Vec<Entry<'a>> {
-    let entry = |entry: &'a String| {
-        let (mark, labelled) = entry.split_once(' ').unzip();
-        let (label, text) = labelled
-            .and_then(|rest| rest.split_once(": "))
-            .unwrap_or(("", entry));
-        let is_speaker = !label.starts_with("tool ") && (1..MAX_LABEL_BYTES).contains(&label.len());
-        Entry {
-            mark,
-            speaker: is_speaker.then_some(label),
-            words: one_line(text),
-            text,
-        }
-    };
-    request.source.iter().map(entry).collect()
 }
 
 /// A point without the label before it and the sign of a cut after it.
@@ -74,13 +50,9 @@ fn quoted_words(point: &str) -> &str {
     words.trim_matches(['…', ' '])
 }
 
-/// The sentences that a keyword search for the query finds, best first, each with its mark. Lines
-/// of the summary so far take part, and have their marks in them.
-fn bearing_on_query<'a>(
-    request: &SummaryRequest,
-    entries: &[Entry<'a>],
-    counter: &Counter,
-) -> Vec<(String, Option<&'a str>)> {
+/// The sentences that a keyword search for the query finds, best first, each with its message's
+/// number. Points of the summary so far take part, and have their citations in them.
+fn bearing_on_query(request: &SummaryRequest, counter: &Counter) -> Vec<(String, Option<usize>)> {
     let Some(query) = &request.query else {
         return Vec::new();
     };
@@ -89,16 +61,15 @@ fn bearing_on_query<'a>(
         let unmarked = line.split_once(" [m").map_or(*line, |(words, _)| words);
         !query.contains(quoted_words(unmarked))
     };
-    let previous = request.previous.iter().flat_map(|text| text.lines());
-    let previous =
-        previous.filter_map(|line| Some((line.strip_prefix("- ").filter(is_news)?, None)));
-    let new = entries
-        .iter()
-        .flat_map(|entry| sentences(entry.text).map(move |span| (&entry.text[span], Some(entry))));
+    let previous = request.previous_points.iter().map(String::as_str);
+    let previous = previous.filter(is_news).map(|point| (point, None));
+    let new = request.messages.iter().flat_map(|message| {
+        sentences(&message.text).map(move |span| (&message.text[span], Some(message)))
+    });
     let candidates = Vec::from_iter(previous.chain(new.filter(|(text, _)| !query.contains(text))));
     let mut index = Index::default();
     for (text, _) in &candidates {
-        index.push(Turn::new(text, Source::Tool));
+        index.push(Document::new(text, Source::Tool));
     }
     let mut hits = index.search(&Query::new(query).limit(MAX_HITS));
     hits.retain(|hit| hit.reason == Reason::Words);
@@ -106,16 +77,16 @@ fn bearing_on_query<'a>(
 
     let (mut claims, mut room) = (Vec::new(), request.max_tokens * QUERY_SHARE / 100);
     for hit in hits.iter().take_while(|hit| hit.score >= least) {
-        let (text, entry) = candidates[hit.turn];
-        let claim = match entry.and_then(|entry| entry.speaker) {
-            Some(speaker) => format!("{speaker}: {}", one_line(text)),
+        let (text, message) = candidates[hit.turn];
+        let claim = match message.filter(|message| message.role != Role::Tool) {
+            Some(message) => format!("{}: {}", message.label, one_line(text)),
             None => one_line(text),
         };
         if let Some(left) = room.checked_sub(counter.text(&claim))
             && claims.iter().all(|(said, _)| *said != claim)
         {
             room = left;
-            claims.push((claim, entry.and_then(|entry| entry.mark)));
+            claims.push((claim, message.map(|message| message.number)));
         }
     }
     claims

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use ctxmem_context::{Past, Remembered};
 use ctxmem_message::Role;
-use ctxmem_recall::{Asks, Entry, Excerpt, Hit, Query, Source, Turn};
+use ctxmem_recall::{Asks, Document, Entry, Excerpt, Hit, Query, Source};
 use ctxmem_store::{Result, Timeline};
 use ctxmem_text::Analyzer;
 use jiff::Timestamp;
@@ -130,7 +130,7 @@ impl Question {
             match item {
                 Item::Message(entry) => excerpt.push(turn, &entry.entry),
                 Item::Note(memory) => {
-                    let mut said = Turn::new(&memory.text, Source::User).at(memory.said);
+                    let mut said = Document::new(&memory.text, Source::User).at(memory.said);
                     if let Some(name) = &memory.speaker {
                         said = said.speaker(name);
                     }

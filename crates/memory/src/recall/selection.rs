@@ -109,5 +109,5 @@ impl Selection<'_> {
 /// Whether a hit was found by the query itself, and is not only background.
 fn is_match(hit: &Hit) -> bool {
     use ctxmem_recall::Reason;
-    !matches!(hit.reason, Reason::Sitting | Reason::Preference)
+    !matches!(hit.reason, Reason::Session | Reason::Preference)
 }

@@ -46,7 +46,11 @@ impl Search {
         embedder: &Embedder,
         messages: &[Message],
     ) -> Result<Vec<Vec<(Range<usize>, Vec<f32>)>>, Error> {
-        let spans = Vec::from_iter(messages.iter().map(|m| passages(Searchable::of(m).turn())));
+        let spans = Vec::from_iter(
+            messages
+                .iter()
+                .map(|m| passages(Searchable::of(m).document())),
+        );
         let mut texts = Vec::new();
         for (message, spans) in messages.iter().zip(&spans) {
             let text = |span: &Range<usize>| message.text().get(span.clone()).unwrap_or_default();

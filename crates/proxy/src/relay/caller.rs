@@ -2,7 +2,7 @@
 
 use ctxmem_context::Message;
 use ctxmem_message::Transcript;
-use ctxmem_store::Resent;
+use ctxmem_store::IncomingHistory;
 use http::HeaderMap;
 
 use crate::{Options, headers};
@@ -47,7 +47,7 @@ impl Caller {
     }
 
     /// The messages, with what tells this caller's history from an equal one of another's.
-    pub(super) fn incoming(&self, request: &Transcript, messages: Vec<Message>) -> Resent {
+    pub(super) fn incoming(&self, request: &Transcript, messages: Vec<Message>) -> IncomingHistory {
         let (conversation, mut client) = (&self.options.conversation, Vec::new());
         if !self.is_named() {
             client.push(0);
@@ -62,9 +62,9 @@ impl Caller {
         if let (Some(project), None) = (&self.options.project, conversation) {
             client.extend(project.as_bytes());
         }
-        let mut incoming = Resent::new(messages)
+        let mut incoming = IncomingHistory::new(messages)
             .from_client(&client)
-            .teaching(!self.options.no_learning);
+            .learning(!self.options.no_learning);
         if !self.is_named() {
             incoming = incoming.private();
         }

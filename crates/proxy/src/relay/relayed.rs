@@ -264,7 +264,7 @@ impl Relayed {
         async move {
             if let Some(memory) = memory {
                 memory.mark_used(&matched).await?;
-                memory.hear(&place, first, &new).await?;
+                memory.observe(&place, first, &new).await?;
                 if new.iter().any(|each| each.role() == Role::User) {
                     memory.learn_in_background();
                 }

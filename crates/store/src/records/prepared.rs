@@ -38,7 +38,7 @@ impl Prepared {
 }
 
 pub(crate) fn entry(message: &Message, analyzer: &mut Analyzer) -> Entry {
-    Entry::new(Searchable::of(message).turn(), analyzer)
+    Entry::new(Searchable::of(message).document(), analyzer)
 }
 
 pub(crate) fn encode(message: &Message) -> Result<String> {

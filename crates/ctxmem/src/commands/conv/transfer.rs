@@ -34,7 +34,12 @@ impl Import {
                     .await?;
             }
             None => {
-                let messages = self.input.format_flags.parse(&bytes, file)?.messages().to_vec();
+                let messages = self
+                    .input
+                    .format_flags
+                    .parse(&bytes, file)?
+                    .messages()
+                    .to_vec();
                 let stem = file.file_stem().filter(|_| !files::is_stdin(file));
                 let name = self.name.as_deref().or(stem.and_then(|stem| stem.to_str()));
                 transaction = database.new_user().await?.transaction()?;

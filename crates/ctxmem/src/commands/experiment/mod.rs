@@ -111,8 +111,9 @@ impl Experiment {
     fn described(&self, estimate: &Estimate) -> String {
         let number = |count: usize| Unit::Tokens.format(count as f64);
         let plays = format!(
-            "Playing {} conversations over all arms",
-            number(estimate.conversations)
+            "Playing {} conversation{} over all arms",
+            number(estimate.conversations),
+            if estimate.conversations == 1 { "" } else { "s" }
         );
         if self.conditions.has_model() {
             format!(

@@ -1,7 +1,7 @@
 //! The search tool, served from a task's own pages.
 
 use ctxmem_message::ToolCall;
-use ctxmem_recall::{Index, Query, Reason, Source, Turn};
+use ctxmem_recall::{Document, Index, Query, Reason, Source};
 use serde_json::Value;
 
 use crate::data::research::{CALLS_PER_ROUND, Page, Research, SEARCH_TOOL};
@@ -15,7 +15,7 @@ impl<'a> Archive<'a> {
     pub(super) fn new(task: &'a Research) -> Self {
         let mut titles = Index::default();
         for page in &task.pages {
-            titles.push(Turn::new(&page.title, Source::Tool));
+            titles.push(Document::new(&page.title, Source::Tool));
         }
         Self {
             pages: &task.pages,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use ctxmem_recall::pages::{Lookup, PAGE};
-use ctxmem_recall::{Entry, Matches, Turn};
+use ctxmem_recall::{Document, Entry, Matches};
 use ctxmem_text::{Analyzer, NormalForm};
 
 use super::read;
@@ -45,7 +45,7 @@ pub(super) fn remove<'a>(
 
 /// How search sees the text of a memory.
 fn entry(text: &str, analyzer: &mut Analyzer) -> Entry {
-    Entry::new(Turn::new(text, ctxmem_recall::Source::User), analyzer)
+    Entry::new(Document::new(text, ctxmem_recall::Source::User), analyzer)
 }
 
 fn in_batches<'a>(

@@ -141,7 +141,7 @@ impl Candidates {
 pub(crate) fn passage_with(literal: &Literal, message: &Message) -> Option<Range<usize>> {
     let searchable = Searchable::of(message);
     let found = literal.find(searchable.text())?;
-    let touched = passages(searchable.turn()).into_iter();
+    let touched = passages(searchable.document()).into_iter();
     touched
         .filter(|span| span.start < found.end && found.start < span.end)
         .reduce(|first, last| first.start..last.end)

@@ -64,7 +64,7 @@ pub(crate) fn fact(text: &str) -> Memory {
 fn index(messages: &[Message]) -> Index {
     let mut index = Index::default();
     for message in messages {
-        index.push(Searchable::of(message).turn());
+        index.push(Searchable::of(message).document());
     }
     index
 }
