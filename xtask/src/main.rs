@@ -48,6 +48,10 @@ fn main() -> Result<()> {
                 root,
                 "clippy --locked --workspace --all-targets --all-features -- -D warnings",
             )?;
+            cargo(
+                root,
+                "clippy --locked -p ctxmem --no-default-features -- -D warnings",
+            )?;
             let fuzz = "--manifest-path fuzz/Cargo.toml";
             cargo(root, &format!("fmt {fuzz} --check"))?;
             cargo(

@@ -39,7 +39,7 @@ impl Counter {
 
     /// Prices images and tools as this model does. The tokenizer stays.
     #[must_use]
-    pub fn with_model(self, model: &str) -> Self {
+    pub(crate) fn with_model(self, model: &str) -> Self {
         let family = Family::of(model);
         Self {
             images: family.images,

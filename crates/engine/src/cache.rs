@@ -60,7 +60,7 @@ impl<K: Hash + Eq, V> Cache<K, V> {
     }
 
     /// A clone of a value.
-    pub fn get(&self, key: &K) -> Option<V>
+    pub(crate) fn get(&self, key: &K) -> Option<V>
     where
         V: Clone,
     {

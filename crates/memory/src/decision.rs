@@ -41,6 +41,9 @@ pub struct Decision {
     /// The memories that match what the user seems to want forgotten. They are still there, for
     /// the app to offer.
     pub may_forget: Vec<Memory>,
+    /// Whether the scorer decided because the model gave no usable reply.
+    #[serde(skip)]
+    pub fell_back: bool,
 }
 
 impl Decision {
@@ -53,6 +56,7 @@ impl Decision {
             replaced: Vec::new(),
             evicted: Vec::new(),
             may_forget: Vec::new(),
+            fell_back: false,
         }
     }
 }

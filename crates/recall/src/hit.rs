@@ -62,7 +62,7 @@ pub enum Reason {
     Neighbour,
     /// It was said in the same session as a match.
     #[serde(rename = "sitting")]
-    #[strum(to_string = "same sitting as a match")]
+    #[strum(to_string = "same session as a match")]
     Session,
     /// It was said in a period that the query names.
     #[strum(to_string = "date in the query")]

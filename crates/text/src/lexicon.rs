@@ -14,7 +14,7 @@ pub struct Kinds(u8);
 
 impl Kinds {
     /// Too common to search for.
-    pub const STOP: Self = Self(1);
+    pub(crate) const STOP: Self = Self(1);
     /// "I", "my" and the like.
     pub const SPEAKER: Self = Self(1 << 1);
     /// Liking, disliking or ruling out.

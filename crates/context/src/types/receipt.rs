@@ -101,7 +101,7 @@ pub struct Parts {
 
 impl Parts {
     /// Each part's name and tokens, in the order of the context.
-    pub fn named(&self) -> impl Iterator<Item = (&'static str, usize)> + use<> {
+    pub(crate) fn named(&self) -> impl Iterator<Item = (&'static str, usize)> + use<> {
         [
             ("system", self.system),
             ("tools", self.tools),

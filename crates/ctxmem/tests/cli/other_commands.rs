@@ -64,20 +64,16 @@ fn count_shows_where_the_tokens_go() {
 }
 
 #[test]
-fn on_the_readme_sample_truncation_loses_the_rule_that_managed_keeps() {
+fn the_readme_shows_the_first_commands_output_whole() {
     let sample = concat!(
         env!("CARGO_MANIFEST_DIR"),
         "/../../data/samples/orders-bug.json"
     );
     let ran = Ran::of(Desk::new().command("compare --budget 2000").arg(sample), "");
-    let row = ran
-        .out
-        .lines()
-        .find(|row| row.starts_with("said") && row.contains("touch the migrations"))
-        .unwrap();
-    assert_eq!(
-        row.split_whitespace().rev().take(3).collect::<Vec<_>>(),
-        ["kept", "LOST", "LOST"]
+    let shown = format!("```text\n{}```", ran.ok());
+    assert!(
+        include_str!("../../../../README.md").contains(&shown),
+        "{shown}"
     );
 }
 

@@ -18,7 +18,7 @@ use crate::{Case, Dataset, Error};
 
 impl Dataset {
     /// The largest file that [`parse`](Self::parse) reads: 512 MiB. LongMemEval-S has about 280 MB.
-    pub const MAX_BYTES: usize = 512 << 20;
+    pub(crate) const MAX_BYTES: usize = 512 << 20;
 
     /// Reads the probe format, LoCoMo or LongMemEval, and tells which from the content.
     ///

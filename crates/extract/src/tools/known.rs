@@ -74,7 +74,7 @@ impl Tools {
     }
 
     /// What the tool of exactly this name does, if that is known.
-    pub fn effect(&self, name: &str) -> Option<Effect> {
+    pub(crate) fn effect(&self, name: &str) -> Option<Effect> {
         self.added.get(name).or(KNOWN.get(name)).copied()
     }
 }

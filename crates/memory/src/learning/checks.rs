@@ -31,6 +31,8 @@ static DATE: LazyLock<Regex> =
 /// What a proposal comes to.
 pub(super) enum Ruling {
     Keep(Box<Statement>),
+    /// The scorer's pick, after the model failed.
+    Fallback(Box<Statement>),
     Forget {
         ids: Vec<MemoryId>,
         words: Option<String>,

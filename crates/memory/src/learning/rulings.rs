@@ -38,7 +38,7 @@ impl LongTermMemory {
                     {
                         statement.why +=
                             &format!("; by the scorer, since the model failed: {cause}");
-                        rulings.push((Some(utterance.index), Ruling::Keep(statement.into())));
+                        rulings.push((Some(utterance.index), Ruling::Fallback(statement.into())));
                     }
                 }
                 return Ok(rulings);
@@ -94,8 +94,13 @@ impl LongTermMemory {
         }
         for (index, ruling) in rulings {
             match ruling {
-                Ruling::Keep(_) if index.is_some_and(|index| withheld.contains(&index)) => {}
+                Ruling::Keep(_) | Ruling::Fallback(_)
+                    if index.is_some_and(|index| withheld.contains(&index)) => {}
                 Ruling::Keep(statement) => decisions.push(inside.keep(*statement).await?),
+                Ruling::Fallback(statement) => decisions.push(Decision {
+                    fell_back: true,
+                    ..inside.keep(*statement).await?
+                }),
                 Ruling::Ignore(decision) => decisions.push(*decision),
                 Ruling::Withhold => decisions.push(checks::withheld()),
                 Ruling::Forget { .. } => {}

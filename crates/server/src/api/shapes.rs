@@ -200,7 +200,7 @@ pub(crate) struct Receipt {
     past_quotes: Vec<PastQuote>,
     quotes: Vec<Quote>,
     summaries: Vec<Summary>,
-    /// What was mended to make the order valid.
+    /// What was repaired to make the order valid.
     repairs: Vec<Repair>,
     thinking: Thinking,
 }

@@ -35,7 +35,7 @@ impl Corpus {
         words.join(" ") + "."
     }
 
-    /// A user's short messages and an assistant's longer ones, in sittings.
+    /// A user's short messages and an assistant's longer ones, in sessions.
     pub(crate) fn chat(&mut self, length: usize) -> Vec<Message> {
         let message = |index: usize| {
             let message = if index.is_multiple_of(2) {

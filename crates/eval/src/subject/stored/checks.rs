@@ -13,8 +13,6 @@ use crate::record::Question;
 use crate::score::Visible;
 
 const SEARCH_HITS: usize = 50;
-/// A decision's reason has this in it when the model's reply could not be used.
-const FELL_BACK: &str = "by the scorer, since the model failed";
 
 impl Stored {
     pub(super) async fn take(&self, test: &StoreTest) -> Result<Outcome, Error> {
@@ -39,8 +37,7 @@ impl Stored {
         };
         let mut values = vec![("decided", f64::from(verdict == label))];
         if self.options.needs_model() {
-            let fell_back = turn.reasons.iter().any(|why| why.contains(FELL_BACK));
-            values.push(("fell_back", fell_back.into()));
+            values.push(("fell_back", turn.fell_back.into()));
         }
         let why = (verdict != label).then(|| format!("the verdict was {verdict}"));
         let question = question(kind, &turn.said, &label.to_string());

@@ -8,6 +8,7 @@ pub(super) struct Decisions {
     pub verdicts: Vec<Verdict>,
     /// Each decision in words.
     pub reasons: Vec<String>,
+    pub fell_back: bool,
 }
 
 impl Decisions {
@@ -19,6 +20,7 @@ impl Decisions {
     }
 
     pub(super) fn record(&mut self, decisions: &[Decision]) {
+        self.fell_back |= decisions.iter().any(|decision| decision.fell_back);
         self.verdicts
             .extend(decisions.iter().map(|decision| decision.verdict));
         self.reasons
