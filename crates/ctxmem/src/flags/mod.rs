@@ -11,9 +11,7 @@ mod search;
 mod summary;
 mod tokenizer;
 
-pub(crate) use agent::AgentFlags;
-#[cfg(feature = "mcp")]
-pub(crate) use agent::DEFAULT_BUDGET;
+pub(crate) use agent::{AgentFlags, DEFAULT_BUDGET};
 pub(crate) use budget::BudgetFlags;
 pub(crate) use database::Database;
 pub(crate) use input::{FormatFlags, Input, archive};
