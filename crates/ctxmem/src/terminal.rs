@@ -8,7 +8,24 @@ use unicode_width::UnicodeWidthChar;
 
 /// A line on standard output. A closed pipe is an error that `main` keeps quiet about.
 pub(crate) fn print(text: impl Display) -> io::Result<()> {
-    writeln!(io::stdout().lock(), "{text}")
+    let mut out = io::stdout().lock();
+    if out.is_terminal() {
+        return writeln!(out, "{}", escape_controls(&text.to_string()));
+    }
+    writeln!(out, "{text}")
+}
+
+/// JSON leaves DEL and the C1 controls raw, and a terminal obeys them. Escaped, the JSON is equal.
+fn escape_controls(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() && !matches!(c, '\n' | '\t') {
+            escaped += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
 }
 
 /// Stored text on standard output. A pipe gets it byte for byte.

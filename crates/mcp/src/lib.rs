@@ -5,6 +5,7 @@ mod briefing;
 mod error;
 mod hook;
 mod server;
+pub mod setup;
 mod tools;
 mod workspace;
 

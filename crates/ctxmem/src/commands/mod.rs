@@ -7,6 +7,8 @@ mod compare;
 mod completions;
 mod conv;
 mod count;
+#[cfg(feature = "mcp")]
+mod doctor;
 mod expand;
 mod experiment;
 mod fit;
@@ -14,6 +16,8 @@ mod handoff;
 mod mem;
 #[cfg(feature = "server")]
 mod serve;
+#[cfg(feature = "mcp")]
+mod setup;
 mod stats;
 mod transfer;
 mod user;
@@ -51,6 +55,12 @@ pub(crate) enum Command {
     /// Serve the proxy, the HTTP API and the web page
     #[cfg(feature = "server")]
     Serve(Box<serve::Serve>),
+    /// Add hooks and MCP tools to Claude Code or Codex, so that each session knows the project
+    #[cfg(feature = "mcp")]
+    Setup(setup::Setup),
+    /// Check the path from a coding agent to ctxmem and on to its provider, and say how to fix it
+    #[cfg(feature = "mcp")]
+    Doctor(doctor::Doctor),
     /// Offer memory, history and working state to a coding agent, over MCP
     #[cfg(feature = "mcp")]
     Mcp(Box<coding::Mcp>),
@@ -69,7 +79,7 @@ pub(crate) enum Command {
 pub(crate) fn missing_feature(name: &std::ffi::OsStr) -> Option<&'static str> {
     match name.to_str()? {
         "serve" if !cfg!(feature = "server") => Some("server"),
-        "mcp" | "hook" if !cfg!(feature = "mcp") => Some("mcp"),
+        "mcp" | "hook" | "setup" | "doctor" if !cfg!(feature = "mcp") => Some("mcp"),
         _ => None,
     }
 }
@@ -99,6 +109,10 @@ impl Command {
             Self::Mcp(command) => until_done(command.run()),
             #[cfg(feature = "mcp")]
             Self::Hook(command) => runtime()?.block_on(command.run()),
+            #[cfg(feature = "mcp")]
+            Self::Setup(command) => command.run(),
+            #[cfg(feature = "mcp")]
+            Self::Doctor(command) => runtime()?.block_on(command.run()),
             Self::Export(command) => runtime()?.block_on(command.run()),
             Self::Import(command) => runtime()?.block_on(command.run()),
             Self::Completions(command) => command.run(),

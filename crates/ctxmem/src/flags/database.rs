@@ -43,6 +43,21 @@ impl Database {
         }
     }
 
+    #[cfg(feature = "mcp")]
+    pub(crate) fn is_url(&self) -> bool {
+        matches!(self.url(), Ok(Some(_)))
+    }
+
+    /// The file that the flag or the environment names, if any.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn named_path(&self) -> Result<Option<&Path>> {
+        Ok(if self.url()?.is_some() {
+            None
+        } else {
+            self.db.as_deref()
+        })
+    }
+
     pub(crate) fn user_name(&self) -> &str {
         self.user.as_deref().unwrap_or("default")
     }

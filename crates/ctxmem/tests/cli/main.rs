@@ -13,6 +13,7 @@ mod other_commands;
 mod postgres;
 mod searching;
 mod serving;
+mod setup;
 mod terminal;
 
 use std::io::Write;

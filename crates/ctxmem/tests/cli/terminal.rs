@@ -122,3 +122,35 @@ fn a_reply_shows_as_it_arrives_and_ctrl_c_stops_it_but_not_the_chat() {
         1
     );
 }
+
+#[test]
+fn json_on_a_terminal_escapes_the_controls_that_json_allows() {
+    let desk = Desk::new();
+    desk.write(
+        "odd.json",
+        "[{\"role\": \"user\", \"content\": \"a\u{9b}2J\u{7f}b\"}]",
+    );
+    for line in ["fit odd.json --budget 100", "expand odd.json m1 --json"] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ctxmem"));
+        command.args(line.split(' ')).current_dir(desk.0.path());
+        let mut session = spawn_command(command, Some(PATIENCE_MS)).unwrap();
+        let shown = session.exp_eof().unwrap();
+        assert!(shown.contains(r"a\u009b2J\u007fb"), "{shown}");
+    }
+}
+
+#[test]
+fn setup_asks_before_it_changes_anything() {
+    let desk = Desk::new();
+    for (answer, is_written) in [("", false), ("y", true)] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ctxmem"));
+        command.args(["setup", "claude"]).env_clear();
+        command.env("HOME", desk.0.path());
+        let mut session = spawn_command(command, Some(PATIENCE_MS)).unwrap();
+        let shown = session.exp_string("[y/N]").unwrap();
+        assert!(shown.contains("add the MCP server"));
+        session.send_line(answer).unwrap();
+        session.exp_eof().unwrap();
+        assert_eq!(desk.0.path().join(".claude.json").exists(), is_written);
+    }
+}
