@@ -43,12 +43,14 @@ const WANTED_ASSISTANT: f32 = 1.4;
 const WANTED_TIME: f32 = 1.3;
 const WANTED_NUMBER: f32 = 1.2;
 const WANTED_NAME: f32 = 1.3;
+const OPENS_SESSION: f32 = 1.12;
 const ENDS_ASKING: f32 = 0.85;
 
 /// A passage with this base score is a match by itself, whatever else lifts it.
 const MATCH: f32 = 0.2;
 /// A floor under the best score of any person, so that poor matches are not scaled up.
 const MIN_BEST_OF_PEOPLE: f32 = 0.3;
+const OPENING_TURNS: usize = 3;
 /// Events are often told some days after they happen. The lift halves over this many.
 const DAYS_TO_TELL: f32 = 7.0;
 /// Value is divided by cost to this power, which ranks by chance per token.
@@ -224,15 +226,18 @@ impl Priors<'_> {
         }
     }
 
-    /// An answer has the form that the question asks for. People's questions hold fewer facts.
+    /// An answer has the form that the question asks for. People bring their news first, and
+    /// their questions hold fewer facts.
     fn style(&self, passage: &PassageInfo, turn: &TurnInfo) -> f32 {
         let (intent, style) = (self.intent, passage.style);
-        let wants_person = turn.is_from_person() && !intent.wants_assistant;
+        let is_news = turn.is_from_person() && !intent.wants_assistant;
+        let place = passage.turn - self.layout.sessions[turn.session].first_turn;
         let factors = [
             (intent.wants_time && style.tells_time, WANTED_TIME),
             (intent.wants_number && style.has_number, WANTED_NUMBER),
             (intent.wants_name && style.has_name, WANTED_NAME),
-            (wants_person && style.ends_asking, ENDS_ASKING),
+            (is_news && place < OPENING_TURNS, OPENS_SESSION),
+            (is_news && style.ends_asking, ENDS_ASKING),
         ];
         let holding = factors.iter().filter(|(holds, _)| *holds);
         holding.map(|(_, factor)| factor).product()
