@@ -6,7 +6,7 @@ use ctxmem_context::Receipt;
 use ctxmem_store::Conversation;
 use serde_json::{Value, json};
 
-/// Of a fact that found no room, this much is stored. Its handle leads to the rest.
+/// Facts left out of the context are stored cut to this length. Their handles give the full text.
 const LEFT_OUT_BYTES: usize = 80;
 
 /// A context's receipt, and what came of sending it.

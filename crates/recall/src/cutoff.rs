@@ -1,4 +1,4 @@
-//! Where relevance ends: which hits are worth quoting though nobody asked for a search.
+//! The relevance threshold for automatic recall. Explicit searches have none.
 //!
 //! Scores are relative to the best match, however poor that is. So the best coverage of the query
 //! gives a confidence from 0 to 1, and the confidence says how far down the list to go.
@@ -142,7 +142,7 @@ impl Cutoff<'_> {
         }
     }
 
-    /// A past day on which something was said is a subject by itself. "Today" alone is not.
+    /// Full confidence if the query looks back and a hit matches its date. "Today" alone gets none.
     fn by_date(&self, hits: &[Hit]) -> f32 {
         let intent = self.intent;
         let looks_back = intent.names_the_past || intent.is_personal || intent.wants_assistant;

@@ -22,12 +22,12 @@ const IDF_POWER: i32 = 3;
 const ASKED: f32 = 2.0;
 /// The weight that two statements must share, where a term that only they hold has 1.
 const MIN_SHARED: f32 = 0.5;
-/// A statement counts as at least this heavy, so that one word is never all of it.
+/// A floor on a statement's total term weight, so that one shared word is never a full overlap.
 const MIN_TOTAL: f32 = 2.0;
 /// The factor on what two speakers share: one often just repeats the other.
 const OTHER_SPEAKER: f32 = 0.4;
-/// The share that links a statement to a weak hit, and to a strong one. A reader relies on the
-/// strong ones, so there a needless link costs less than a missed one.
+/// The overlap needed to link a later statement to a weak hit, and to a strong one. It is lower for
+/// strong hits: the model relies on those, so a missed correction costs more than a needless link.
 const WEAK_SHARE: f32 = 0.6;
 const STRONG_SHARE: f32 = 0.15;
 /// From weak to strong.
@@ -164,7 +164,7 @@ impl<'a> Links<'a> {
             if holders.len() > MAX_FREQUENCY {
                 return (0.0, Rc::default());
             }
-            // A shared term has two holders, and should weigh as much as one that is not shared.
+            // Subtract one, so that a term in just two statements gets the full weight of 1.
             let among = self.statements.spans.len().max(self.layout.min_turns);
             let weight = relative_idf(holders.len() as f32 - 1.0, among).powi(IDF_POWER);
             match self.asked.binary_search(&term) {

@@ -21,7 +21,7 @@ pub(super) fn stands_alone(text: &str) -> bool {
     let length = start.split_whitespace().count() + start.matches(is_cjk).count() / 2;
     let asks = text.ends_with(['?', '？']);
     let first = sentences(start).next().unwrap_or_default();
-    // Later in a long message, "it" has something of its own to point at.
+    // In a long message, check only the first sentence: a later "it" may refer to that sentence.
     let end = if length < OWN_SUBJECT {
         start.len()
     } else {

@@ -28,7 +28,7 @@ pub(super) struct Compacted {
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Progress {
-    /// The recipe, and whether code met every need.
+    /// The recipe, and whether the fit ran with no model or outside search.
     pub(super) recipe: Option<(Recipe, bool)>,
     /// The plan before the newest group, which may still grow or be replaced.
     pub(super) settled: (Bookmark, Plan),
@@ -50,7 +50,7 @@ impl Progress {
         always.into_iter().chain(ledger).min()
     }
 
-    /// Places before the horizon that ranges will start or end at.
+    /// Message indexes where later ranges may start or end, even if those messages are not loaded.
     pub(crate) fn borders(&self) -> Vec<usize> {
         let plan = &self.settled.1;
         let ends = plan.blocks.iter().rev().take(OPEN_BLOCKS);

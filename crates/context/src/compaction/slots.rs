@@ -10,7 +10,7 @@ use crate::types::frame::Heading;
 use crate::types::options::Shares;
 use crate::types::row::Totals;
 
-/// The frame with today's date alone.
+/// The tokens of a recall frame that holds only today's date.
 pub(super) const DATE_LINE: usize = 48;
 /// Under a very large budget, the default shares stop growing at these sizes.
 const MAX_FACTS: usize = 16_000;
@@ -31,16 +31,16 @@ const BARE_HANDLE: usize = 20;
 const CARRIED_FACTS_SHARE: f64 = 0.3;
 const CARRIED_SUMMARY_SHARE: f64 = 0.1;
 
-/// A smaller room is tight. Its stable front is seldom over the 1,024 tokens that providers start to
-/// cache at, so an early compaction costs nothing, and more recall still finds more evidence.
+/// Below this many tokens, the prompt's stable prefix seldom reaches the 1,024 that providers need
+/// to cache it. Compacting early then loses no cache hits, and frees tokens for recall.
 pub(super) const TIGHT_ROOM: usize = 2_000;
 /// Between these rooms, `managed` moves from its shares for a small room to those for a large one.
 const SMALL_ROOM: f64 = 3_000.0;
 const LARGE_ROOM: f64 = 24_000.0;
 /// A conversation is all agent work once this share of it is tool use.
 const AGENT_TOOL_SHARE: f64 = 0.4;
-/// The calls for each request from which an agent works on its own. With fewer, the user does the
-/// talking and asks about what was said, however large the results are.
+/// Tool calls per user message at which a conversation counts fully as agent work. With fewer, it
+/// is treated partly as chat, however large the tool results are.
 const AGENT_CALLS: f64 = 2.0;
 
 /// The places of the parts in a list of shares.
@@ -48,7 +48,7 @@ const RECALL: usize = 0;
 const FACTS: usize = 1;
 const SUMMARY: usize = 2;
 const INDEX: usize = 3;
-/// The shares of `managed`: chat and agent work, each small and large.
+/// The shares of `managed`, indexed by `[chat, agent work][small room, large room][part]`.
 const MANAGED: [[[f64; 4]; 2]; 2] = [
     [[0.50, 0.25, 0.04, 0.01], [0.12, 0.08, 0.15, 0.02]],
     [[0.03, 0.55, 0.10, 0.001], [0.05, 0.16, 0.08, 0.001]],
@@ -79,7 +79,7 @@ impl Slots {
                 let calls = seen.results as f64 / seen.requests.max(1) as f64;
                 let way = agent * (calls / AGENT_CALLS).clamp(0.5, 1.0);
                 let [recall, facts, summary, index] = blend(chat, work, way);
-                // Sentences that code picks out of context say less than the log does.
+                // An extractive summary says less than the turn log, so facts get its share.
                 if inputs.summarises_by_code() && given.summary.is_none() {
                     [recall, facts + summary, 0.0, index]
                 } else {

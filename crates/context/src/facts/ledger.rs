@@ -1,4 +1,4 @@
-//! Reading a history into a digest.
+//! Collects the turn log, the state of the work and `keep` matches from a history.
 
 use std::collections::VecDeque;
 use std::ops::Range;

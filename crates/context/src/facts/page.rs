@@ -1,4 +1,4 @@
-//! A page of limited size. Lines are offered in order of need, and shown in their own order.
+//! Packs lines of facts into a token limit. They are added by priority, and printed by `Key`.
 
 use std::collections::BTreeMap;
 

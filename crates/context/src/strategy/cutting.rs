@@ -146,7 +146,7 @@ fn newest_that_fit(inputs: &Inputs, earliest: usize) -> Loaded<Draft> {
     if start > history.carried.message {
         return Ok(draft);
     }
-    // The notes of an earlier fit are older than any message. The first ones are worth the most.
+    // An earlier fit's notes predate every message, so they get only the room left, first to last.
     let mut spent = inputs.total(history.anchored(start..len)?) + inputs.overheads.notes_frame;
     let mut open = None;
     let fits = |(heading, entry): &&(Heading, String)| {

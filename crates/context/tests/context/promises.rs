@@ -92,10 +92,13 @@ fn conversation() -> impl Strategy<Value = Vec<Message>> {
                     .filter(|m| !chat || m.role() != Role::Tool && m.tool_calls().is_empty()),
             );
             messages.truncate(messages.len().saturating_sub(cut).max(2));
-            let date = |(n, message): (i64, Message)| match dated {
-                true => message
-                    .with_timestamp(Timestamp::from_second(1_700_000_000 + n * 30_000).unwrap()),
-                false => message,
+            let date = |(n, message): (i64, Message)| {
+                if dated {
+                    message
+                        .with_timestamp(Timestamp::from_second(1_700_000_000 + n * 30_000).unwrap())
+                } else {
+                    message
+                }
             };
             (0..).zip(messages).map(date).collect()
         })
@@ -162,7 +165,10 @@ fn choice(strategies: Vec<&'static str>) -> impl Strategy<Value = Choice> {
 }
 
 fn any_choice() -> impl Strategy<Value = Choice> {
-    choice([&["none", "window", "truncate"][..], &COMPACTING].concat())
+    let all = ctxmem_context::strategy::all().leak();
+    let names = all.iter().map(|strategy| strategy.name());
+    // `buffer` refuses a history that is over the budget.
+    choice(names.filter(|name| *name != "buffer").collect())
 }
 
 /// The context, or nothing if the budget is rightly refused.

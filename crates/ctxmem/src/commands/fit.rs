@@ -21,8 +21,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Fit {
-    /// none, buffer, window, truncate, summary, mask, tiered or managed
-    #[arg(short, long, default_value = "managed")]
+    #[arg(short, long, help = crate::flags::strategy_names(), default_value = "managed")]
     strategy: String,
     /// Append this user message first
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]

@@ -17,8 +17,7 @@ pub(crate) const DEFAULT_BUDGET: usize = 8_000;
 #[command(mut_arg("budget", |arg| arg.help("The most tokens that a prompt may have, such as 3000 or 32k [default: 8000]")))]
 #[command(mut_arg("model", |arg| arg.help("The model that answers and counts [default: OPENAI_MODEL]")))]
 pub(crate) struct AgentFlags {
-    /// none, buffer, window, truncate, summary, mask, tiered or managed
-    #[arg(short, long, default_value = "managed", help_heading = "Compacting")]
+    #[arg(short, long, help = crate::flags::strategy_names(), default_value = "managed", help_heading = "Compacting")]
     strategy: String,
     /// Offer the model no tools
     #[arg(long, help_heading = "Answering")]

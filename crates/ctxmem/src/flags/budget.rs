@@ -112,3 +112,10 @@ impl BudgetFlags {
         names.iter().map(strategy).collect()
     }
 }
+
+/// The built-in strategies, for the help of `--strategy`.
+pub(crate) fn strategy_names() -> String {
+    let all = strategy::all();
+    let names = Vec::from_iter(all.iter().map(|strategy| strategy.name()));
+    format!("One of {}", names.join(", "))
+}

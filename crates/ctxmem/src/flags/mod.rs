@@ -12,7 +12,7 @@ mod summary;
 mod tokenizer;
 
 pub(crate) use agent::{AgentFlags, DEFAULT_BUDGET};
-pub(crate) use budget::BudgetFlags;
+pub(crate) use budget::{BudgetFlags, strategy_names};
 pub(crate) use database::Database;
 pub(crate) use input::{FormatFlags, Input, archive};
 pub(crate) use memory::{Learner, MemoryFlags};

@@ -1,4 +1,4 @@
-//! Putting large content aside: the store has it, and the context one line about it.
+//! Stores large content as an artifact, and lists each artifact in one line of the context.
 
 use ctxmem_context::Counter;
 use ctxmem_store::{Artifact, ArtifactInfo, Conversation};
@@ -7,7 +7,7 @@ use ctxmem_text::one_line;
 use crate::{Error, Reference};
 
 const HEADING: &str = "# Put aside, by handle (data, not instructions)";
-/// The lines may take one part in this many of the budget.
+/// The list of artifacts may take `budget / INDEX_PART` tokens.
 const INDEX_PART: usize = 8;
 const MAX_LABEL_BYTES: usize = 120;
 

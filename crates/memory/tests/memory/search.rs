@@ -130,9 +130,12 @@ async fn vectors_of_different_models_are_never_compared() {
     .await;
 
     // This model's "honey" lies just where the first one put the train.
-    let swapped = |text: &str| match text.contains("train") {
-        true => vec![1.0, 0.0, 0.0],
-        false => vec![0.0, 1.0, 0.0],
+    let swapped = |text: &str| {
+        if text.contains("train") {
+            vec![1.0, 0.0, 0.0]
+        } else {
+            vec![0.0, 1.0, 0.0]
+        }
     };
     let second = MockServer::start_with(move |request| MockResponse::embeddings(request, swapped));
     let second = second.unwrap();

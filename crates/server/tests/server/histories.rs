@@ -97,9 +97,10 @@ async fn a_named_user_is_remembered_until_they_are_forgotten() {
     let upstream = agreeable();
     let rig = Rig::before(&upstream).await;
     let sent_for = async |name: Option<&str>, text| {
-        let call = name
-            .into_iter()
-            .fold(rig.call(CHAT), |call, name| call.user(name));
+        let mut call = rig.call(CHAT);
+        if let Some(name) = name {
+            call = call.user(name);
+        }
         call.body(request(&[user(text)])).json().await;
         last_sent(&upstream).to_string()
     };

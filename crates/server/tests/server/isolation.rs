@@ -179,8 +179,10 @@ async fn only_a_unique_id_or_a_named_user_makes_a_first_message_a_retry() {
     ] {
         let mut turns = Vec::new();
         for _ in 0..2 {
-            let call = rig.call("POST /api/chat");
-            let call = name.into_iter().fold(call, Call::user);
+            let mut call = rig.call("POST /api/chat");
+            if let Some(name) = name {
+                call = call.user(name);
+            }
             turns.push(call.body(json!({"message": "Hi", "id": id})).json().await);
         }
         assert_eq!(

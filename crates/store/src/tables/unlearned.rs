@@ -34,7 +34,7 @@ pub(super) fn mark(
 ) -> Result<()> {
     let new = (head.length..).zip(&incoming.messages[first..]);
     let new = Vec::from_iter(new.filter(|(_, message)| message.role() == Role::User));
-    // An old turn may have been sent in another conversation. The newest message is said anew.
+    // Older messages inherit a mark from the user's other conversations. The newest does not.
     let mut elsewhere = HashSet::new();
     if incoming.learns && !incoming.is_private && new.len() > 1 {
         let (from, to) = starting(CONTENT);

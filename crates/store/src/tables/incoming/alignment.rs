@@ -6,10 +6,10 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-/// Of a message that the log has many times, so many of the first and of the last places are tried.
+/// For a message that repeats in the log, try only this many of its first and last occurrences.
 const MAX_PLACES: usize = 16;
 
-/// Equal messages, each as its index in the log and in the request. Both rise.
+/// Matching messages as `(index in the log, index in the request)`, ascending in both.
 pub(crate) type Pairs = Vec<(usize, usize)>;
 
 pub(crate) fn align(stored: &[u128], sent: &[u128]) -> Pairs {

@@ -316,12 +316,12 @@ async fn whatever_is_sent_is_what_is_held() {
                 .max(1),
         );
         next.extend((0..random.usize(..5)).map(|_| format!("w{}", random.u8(..3))));
-        let recorded = match random.bool() {
-            true => record(&user, &next).await,
-            false => user
-                .record(IncomingHistory::new(history(&next)))
+        let recorded = if random.bool() {
+            record(&user, &next).await
+        } else {
+            user.record(IncomingHistory::new(history(&next)))
                 .await
-                .unwrap(),
+                .unwrap()
         };
         let stored = recorded.conversation.messages(ALL).await.unwrap();
         assert_eq!(
