@@ -24,6 +24,17 @@ pub struct Bill {
     written: usize,
     /// Tokens in the replies.
     pub output: usize,
+    surcharge: Surcharge,
+}
+
+/// What long prompts have added to the usual prices, in millionths of a dollar.
+#[derive(Default)]
+struct Surcharge {
+    input: f64,
+    input_with_no_cache: f64,
+    output: f64,
+    /// For each token of the last call's reply.
+    output_rate: f64,
 }
 
 impl Bill {
@@ -39,6 +50,7 @@ impl Bill {
             cached: 0,
             written: 0,
             output: 0,
+            surcharge: Surcharge::default(),
         }
     }
 
@@ -77,9 +89,17 @@ impl Bill {
         self.prompt += tokens;
         self.repeated += repeated;
         self.cached += cached;
+        let (fresh, mut fresh_rate) = (tokens.saturating_sub(cached), 1.0);
         if tokens >= self.price.least_cached {
-            self.written += tokens.saturating_sub(cached);
+            self.written += fresh;
+            fresh_rate = self.price.cache_write;
         }
+        let rates = self.price.for_prompt(tokens);
+        let extra = rates.input - self.price.input;
+        self.surcharge.input +=
+            extra * (fresh as f64 * fresh_rate + cached as f64 * rates.cache_read);
+        self.surcharge.input_with_no_cache += extra * tokens as f64;
+        self.surcharge.output_rate = rates.output - self.price.output;
         tokens
     }
 
@@ -90,6 +110,7 @@ impl Bill {
         self.cached = 0;
         self.written = 0;
         self.output = 0;
+        self.surcharge = Surcharge::default();
     }
 
     fn common_prefix_tokens(&self, old: &Message, new: &Message) -> usize {
@@ -104,7 +125,9 @@ impl Bill {
 
     /// Adds a reply.
     pub fn reply(&mut self, message: &Message) {
-        self.output += self.counter.message(message).total();
+        let tokens = self.counter.message(message).total();
+        self.output += tokens;
+        self.surcharge.output += tokens as f64 * self.surcharge.output_rate;
     }
 
     /// In dollars, with the uncached `[prompt, output]` tokens of calls on the side.
@@ -112,12 +135,14 @@ impl Bill {
         let (price, cached, written) = (&self.price, self.cached as f64, self.written as f64);
         let plain = (self.prompt + side_prompt) as f64 - cached - written;
         let input = plain + cached * price.cache_read + written * price.cache_write;
-        (input * price.input + (self.output + side_output) as f64 * price.output) / 1e6
+        let usual = input * price.input + (self.output + side_output) as f64 * price.output;
+        (usual + self.surcharge.input + self.surcharge.output) / 1e6
     }
 
     /// In dollars, had there been no prompt cache.
     pub fn cost_with_no_cache(&self) -> f64 {
-        (self.prompt as f64 * self.price.input + self.output as f64 * self.price.output) / 1e6
+        let usual = self.prompt as f64 * self.price.input + self.output as f64 * self.price.output;
+        (usual + self.surcharge.input_with_no_cache + self.surcharge.output) / 1e6
     }
 }
 
@@ -149,6 +174,21 @@ mod tests {
         sliding.call(&[reply, long.clone()], &[]);
         sliding.call(&[long, words(5)], &[]);
         assert_eq!((sliding.repeated, sliding.cached), (0, 0));
+    }
+
+    #[test]
+    fn only_the_calls_with_a_long_prompt_pay_its_rates() {
+        let table = "models.a = { input = 1, output = 10, cache_read = 1, \
+            long_prompt = { above = 100, input = 2, output = 3 } }";
+        let price = table.parse::<Prices>().unwrap().of("a").unwrap();
+        let mut bill = Bill::new(&Counter::default(), &price);
+        for size in [93, 94] {
+            bill.call(&[words(size)], &[]);
+            bill.reply(&words(6));
+        }
+        let expected = f64::from(100 + 10 * 10 + 101 * 2 + 10 * 30) / 1e6;
+        assert!((bill.cost([0, 0]) - expected).abs() < 1e-12);
+        assert!((bill.cost_with_no_cache() - expected).abs() < 1e-12);
     }
 
     #[test]

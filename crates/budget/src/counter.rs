@@ -82,7 +82,7 @@ impl Counter {
                 Part::Text(text) => cost.text += self.text(text),
                 Part::Image(image) => {
                     let size = image.base64().and_then(Size::of_base64);
-                    cost.images += self.images.cost(size, image.detail() == Some("low"));
+                    cost.images += self.images.cost(size, image.detail());
                 }
                 Part::Thinking(thinking) => {
                     // The encrypted form holds the whole reasoning; the text may be a summary.

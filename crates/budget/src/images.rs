@@ -11,18 +11,53 @@ const HEADER_LENGTHS: [usize; 4] = [256, 8 << 10, 256 << 10, 8 << 20];
 const TILE: u64 = 512;
 const TILED_LONG_SIDE: u64 = 2048;
 const TILED_SHORT_SIDE: u64 = 768;
-const PATCH: u64 = 32;
-const PIXELS_PER_TOKEN: u64 = 750;
+/// What `original` detail is taken to cost when the rule at hand has no such level: GPT-5.5's rule.
+const ORIGINAL: Patches = Patches {
+    size: 32,
+    percent: 120,
+    high: Limit {
+        side: 2048,
+        patches: 2500,
+    },
+    low: None,
+    original: Some(Limit {
+        side: 6000,
+        patches: 10_000,
+    }),
+    auto_is_original: false,
+};
 
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub(crate) enum ImageRule {
     /// `base`, and `each` for every tile of the shrunk image.
-    Tiles { base: u64, each: u64 },
-    /// `percent` tokens for every hundred patches, of which there are at `most` so many.
-    Patches { most: u64, percent: u64 },
-    /// Tokens by area, after shrinking to `longest_side`, up to `most`.
-    Area { longest_side: u64, most: u64 },
+    Tiles {
+        base: u64,
+        each: u64,
+    },
+    Patches(Patches),
+}
+
+/// `percent` tokens for every hundred squares of `size` pixels, within the limit of a detail level.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Patches {
+    size: u64,
+    percent: u64,
+    /// Also for the levels that have no limit of their own.
+    high: Limit,
+    low: Option<Limit>,
+    original: Option<Limit>,
+    #[serde(default)]
+    auto_is_original: bool,
+}
+
+/// The provider shrinks an image to this longest side, and to this many patches.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Limit {
+    side: u64,
+    patches: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -42,15 +77,23 @@ impl ImageRule {
         base: 85,
         each: 170,
     };
-    pub(crate) const UNKNOWN: Self = Self::Area {
-        longest_side: 1568,
-        most: 1640,
-    };
+    pub(crate) const UNKNOWN: Self = Self::Patches(Patches {
+        size: 28,
+        percent: 100,
+        high: Limit {
+            side: 1568,
+            patches: 1568,
+        },
+        low: None,
+        original: None,
+        auto_is_original: false,
+    });
 
-    /// An image of unknown size costs the most that any can.
-    pub(crate) fn cost(self, size: Option<Size>, low_detail: bool) -> usize {
+    /// An image of unknown size costs the most that any can at its level of `detail`.
+    pub(crate) fn cost(self, size: Option<Size>, detail: Option<&str>) -> usize {
         let tokens = match self {
-            Self::Tiles { base, .. } if low_detail => base,
+            Self::Tiles { base, .. } if detail == Some("low") => base,
+            Self::Tiles { .. } if detail == Some("original") => ORIGINAL.cost(size, detail),
             Self::Tiles { base, each } => {
                 let largest = Size {
                     long: TILED_LONG_SIDE,
@@ -60,17 +103,28 @@ impl ImageRule {
                 let size = size.shrunk(size.long, TILED_LONG_SIDE);
                 base + each * size.shrunk(size.short, TILED_SHORT_SIDE).squares(TILE)
             }
-            Self::Patches { most, percent } => {
-                let patches = size.map_or(most, |size| size.squares(PATCH).min(most));
-                (patches * percent).div_ceil(100)
-            }
-            Self::Area { longest_side, most } => size.map_or(most, |size| {
-                let size = size.shrunk(size.long, longest_side);
-                let pixels = size.long * size.short;
-                pixels.div_ceil(PIXELS_PER_TOKEN).min(most)
-            }),
+            Self::Patches(rule) => rule.cost(size, detail),
         };
         tokens as usize
+    }
+}
+
+impl Patches {
+    fn cost(self, size: Option<Size>, detail: Option<&str>) -> u64 {
+        let limit = match detail {
+            Some("low") => self.low,
+            Some("high") => None,
+            Some("original") => self.original,
+            // At the limit of `original`, one linked picture would fill most budgets.
+            _ => self
+                .original
+                .filter(|_| self.auto_is_original && size.is_some()),
+        };
+        let limit = limit.unwrap_or(self.high);
+        let patches = size.map_or(limit.patches, |size| {
+            size.shrunk(size.long, limit.side).squares(self.size)
+        });
+        (patches.min(limit.patches) * self.percent).div_ceil(100)
     }
 }
 

@@ -24,6 +24,7 @@ pub use budget::{Budget, Reserve};
 pub use cost::Cost;
 pub use counter::Counter;
 pub use error::{Error, Result};
+pub use models::context_window;
 pub use prices::{Price, Prices};
 pub use shares::fair_shares;
 pub use tokenizer::Tokenizer;

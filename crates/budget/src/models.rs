@@ -1,11 +1,22 @@
-//! What a model's name says about how its requests are counted.
+//! What a model's name says about how its requests are counted, and how large they may be.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
 
 use crate::images::ImageRule;
+
+const OPENAI_PREFIXES: [&str; 7] = [
+    "gpt",
+    "chatgpt",
+    "codex",
+    "o1",
+    "o3",
+    "o4",
+    "text-embedding",
+];
 
 static TABLE: LazyLock<Table> =
     LazyLock::new(|| toml::from_str(include_str!("../data/models.toml")).unwrap_or_default());
@@ -13,6 +24,7 @@ static TABLE: LazyLock<Table> =
 #[derive(Default, Deserialize)]
 struct Table {
     family: Vec<Family>,
+    windows: BTreeMap<String, usize>,
 }
 
 #[derive(Deserialize)]
@@ -62,38 +74,49 @@ impl Family {
         tools: ToolRule::UNKNOWN,
     };
 
-    /// The family named earliest in `model`, and of those the one with the longest name.
     pub(crate) fn of(model: &str) -> &'static Self {
         static UNKNOWN: Family = Family::UNKNOWN;
-        let model = model.trim().to_lowercase().replace(['.', '_', ' '], "-");
-        // What comes before a slash is a publisher, whose name says less than the model's.
-        let model = model.rsplit('/').next().unwrap_or(&model);
         let families = TABLE.family.iter();
-        families
-            .flat_map(|family| family.names.iter().map(move |name| (family, name)))
-            .filter_map(|(family, name)| {
-                Some((family, (family.find(name, model)?, Reverse(name.len()))))
-            })
-            .min_by_key(|&(_, order)| order)
-            .map_or(&UNKNOWN, |(family, _)| family)
+        let names = families.flat_map(|family| family.names.iter().map(move |name| (name, family)));
+        best_match(model, names).unwrap_or(&UNKNOWN)
     }
+}
 
-    fn find(&self, name: &str, model: &str) -> Option<usize> {
-        let is_estimate = matches!(self.text, Encoding::MarginPercent(_));
-        model.match_indices(name).map(|(at, _)| at).find(|&at| {
-            let (before, after) = (&model[..at], &model[at + name.len()..]);
-            // `marco-o1` is no OpenAI model, so an exact count needs more than a word in common.
-            let starts = before.is_empty()
-                || before.ends_with(':')
-                || before.ends_with("openai-")
-                || before.ends_with("azure-")
-                || (is_estimate && before.ends_with('-'));
-            // A version may follow a word, as in `qwen3`, but `gpt-4-1` is not in `gpt-4-1106`.
-            let ends = !after.starts_with(char::is_alphanumeric)
-                || (name.ends_with(char::is_alphabetic) && after.starts_with(char::is_numeric));
-            starts && ends
-        })
-    }
+/// The most input tokens that an OpenAI or Anthropic model takes, if ctxmem knows the model.
+///
+/// With Claude, and with OpenAI's models before GPT-5, the reply needs room within it as well.
+pub fn context_window(model: &str) -> Option<usize> {
+    best_match(model, TABLE.windows.iter()).copied()
+}
+
+/// The entry whose name comes earliest in `model`, and of those the one with the longest name.
+fn best_match<'a, T>(model: &str, entries: impl Iterator<Item = (&'a String, T)>) -> Option<T> {
+    let model = model.trim().to_lowercase().replace(['.', '_', ' '], "-");
+    // What comes before a slash is a publisher, whose name says less than the model's.
+    let model = model.rsplit('/').next().unwrap_or(&model);
+    entries
+        .filter_map(|(name, entry)| Some((entry, (find(name, model)?, Reverse(name.len())))))
+        .min_by_key(|(_, order)| *order)
+        .map(|(entry, _)| entry)
+}
+
+fn find(name: &str, model: &str) -> Option<usize> {
+    // `marco-o1` is no OpenAI model, so OpenAI's names need more than a word in common.
+    let is_openai = OPENAI_PREFIXES
+        .iter()
+        .any(|prefix| name.starts_with(prefix));
+    model.match_indices(name).map(|(at, _)| at).find(|&at| {
+        let (before, after) = (&model[..at], &model[at + name.len()..]);
+        let starts = before.is_empty()
+            || before.ends_with(':')
+            || before.ends_with("openai-")
+            || before.ends_with("azure-")
+            || (!is_openai && before.ends_with('-'));
+        // A version may follow a word, as in `qwen3`, but `gpt-4-1` is not in `gpt-4-1106`.
+        let ends = !after.starts_with(char::is_alphanumeric)
+            || (name.ends_with(char::is_alphabetic) && after.starts_with(char::is_numeric));
+        starts && ends
+    })
 }
 
 #[cfg(test)]

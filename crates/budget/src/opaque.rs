@@ -67,7 +67,7 @@ impl Pricing<'_> {
         if self.is_audio {
             bytes.div_ceil(AUDIO_BYTES_PER_TOKEN)
         } else if let Some(size) = Size::of_base64(data) {
-            self.images.cost(Some(size), false)
+            self.images.cost(Some(size), None)
         } else {
             PAGE * pdf_pages(data).unwrap_or(bytes.div_ceil(BYTES_PER_PAGE))
         }

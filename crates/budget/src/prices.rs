@@ -14,6 +14,8 @@ const BUILT_IN: &str = include_str!("../data/prices.toml");
 #[serde(deny_unknown_fields)]
 pub struct Prices {
     default: Option<String>,
+    #[serde(default)]
+    exact_versions: bool,
     models: BTreeMap<String, Price>,
 }
 
@@ -34,6 +36,26 @@ pub struct Price {
     cache_step: usize,
     #[serde(default)]
     pub(crate) whole_messages: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    long_prompt: Option<LongPrompt>,
+}
+
+/// The multiples of the usual prices that a whole call pays once its prompt is `above` a size.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LongPrompt {
+    above: usize,
+    input: f64,
+    output: f64,
+}
+
+/// Whether the rest of a model's name goes on with its version, as against a date.
+fn opens_with_version(rest: &str) -> bool {
+    let digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
+    match rest.strip_prefix('-') {
+        Some(number) => (1..=2).contains(&digits(number)),
+        None => digits(rest) > 0,
+    }
 }
 
 fn no_surcharge() -> f64 {
@@ -53,7 +75,11 @@ impl Prices {
     /// The entry with the longest name that occurs in `model`.
     pub fn of(&self, model: &str) -> Result<Price, Error> {
         let plain = |name: &str| name.to_lowercase().replace(['.', '_'], "-");
-        let held = |(name, _): &(&String, &Price)| plain(model).contains(&plain(name));
+        let wanted = plain(model);
+        let held = |(name, _): &(&String, &Price)| {
+            let found = wanted.split_once(&plain(name));
+            found.is_some_and(|(_, rest)| !(self.exact_versions && opens_with_version(rest)))
+        };
         let best = self.models.iter().filter(held);
         let (name, price) = best.max_by_key(|(name, _)| name.len()).ok_or_else(|| {
             let names = Vec::from_iter(self.models.keys().map(String::as_str)).join(", ");
@@ -88,6 +114,8 @@ impl FromStr for Prices {
                 price.output,
                 price.cache_read,
                 price.cache_write,
+                price.long_prompt.map_or(1.0, |long| long.input),
+                price.long_prompt.map_or(1.0, |long| long.output),
             ];
             if !amounts.iter().all(|amount| (0.0..1e6).contains(amount)) {
                 return Err(refusal(format!(
@@ -111,6 +139,17 @@ impl Price {
         &self.name
     }
 
+    /// The rates for one call whose prompt has this many tokens, cached ones included.
+    #[must_use]
+    pub fn for_prompt(&self, tokens: usize) -> Self {
+        let mut price = self.clone();
+        if let Some(long) = price.long_prompt.take_if(|long| tokens > long.above) {
+            price.input *= long.input;
+            price.output *= long.output;
+        }
+        price
+    }
+
     /// How much of a repeated prefix the cache serves.
     pub(crate) fn served(&self, prefix: usize) -> usize {
         let beyond = prefix.checked_sub(self.least_cached);
@@ -130,6 +169,43 @@ mod tests {
         assert_eq!(name("claude-sonnet-4.5"), "claude-sonnet-4-5");
         assert_eq!(name("qwen3:8b"), "gpt-5");
         assert!(prices.of("qwen3:8b").is_err());
+    }
+
+    #[test]
+    fn a_version_gets_its_own_price_or_none() {
+        let prices = Prices::built_in().unwrap();
+        let rates = |model| {
+            prices
+                .of(model)
+                .ok()
+                .map(|price| (price.input, price.output))
+        };
+        for (model, expected) in [
+            ("claude-opus-5", Some((5.0, 25.0))),
+            ("claude-opus-5-6[1m]", Some((4.0, 20.0))),
+            ("us.anthropic.claude-opus-4-6-v1", Some((5.0, 25.0))),
+            ("claude-haiku-4-5-20251001", Some((1.0, 5.0))),
+            ("gpt-5-2025-08-07", Some((1.25, 10.0))),
+            ("gpt-5.3-codex", Some((1.75, 14.0))),
+            ("gpt-5.6-sol", Some((5.0, 30.0))),
+            ("gpt-6.2-sol", Some((2.0, 10.0))),
+            ("claude-opus-5-7", None),
+            ("gpt-5.9", None),
+        ] {
+            assert_eq!(rates(model), expected, "{model}");
+        }
+        let own = "models.gpt-5 = { input = 1, output = 2, cache_read = 1 }";
+        assert!(own.parse::<Prices>().unwrap().of("gpt-5.9").is_ok());
+    }
+
+    #[test]
+    fn a_long_prompt_is_dearer() {
+        let price = Prices::built_in().unwrap().of("gpt-6.2-sol").unwrap();
+        let rates = [272_000, 272_001].map(|tokens| price.for_prompt(tokens));
+        assert_eq!(
+            rates.map(|price| (price.input, price.output)),
+            [(2.0, 10.0), (4.0, 15.0)]
+        );
     }
 
     #[test]

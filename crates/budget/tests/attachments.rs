@@ -44,14 +44,36 @@ fn a_data_url_is_costed_as_an_image() {
         ("gpt-4o", u32::MAX, 1, 765),
         ("gpt-4o-mini", 1024, 1024, 25_501),
         ("gpt-4.1-mini", 1024, 1024, 1_659),
-        ("claude-sonnet-4-5", 1000, 1000, 1_334),
-        ("claude-sonnet-4-5", 4000, 3000, 1_640),
+        ("claude-sonnet-4-5", 1000, 1000, 1_296),
+        ("claude-sonnet-4-5", 4000, 3000, 1_568),
         ("claude-opus-4-7", 4000, 3000, 4_784),
     ] {
         let found = image_cost(model, &data_url(&png(width, height)), "auto");
         assert_eq!(found, tokens, "{model} {width}x{height}");
     }
     assert_eq!(image_cost("gpt-4o", &data_url(&png(900, 900)), "low"), 85);
+}
+
+#[test]
+fn each_level_of_detail_has_its_own_limit() {
+    // 4000 by 2400 pixels are 125 by 75 patches, and 64 by 39 once shrunk to 2048.
+    let (large, huge) = (data_url(&png(4000, 2400)), data_url(&png(6400, 3200)));
+    let linked = "https://example.com/cat.png".to_owned();
+    for (model, url, detail, tokens) in [
+        ("gpt-5.4", &large, "original", 11_250),
+        ("gpt-5.4", &large, "auto", 2_996),
+        ("gpt-5.5", &large, "auto", 11_250),
+        ("gpt-5.5", &large, "high", 2_996),
+        ("gpt-5.5", &large, "low", 192),
+        ("gpt-5.5", &huge, "original", 12_000),
+        ("gpt-6.2-sol", &huge, "auto", 24_000),
+        ("gpt-6.2-sol", &linked, "auto", 3_000),
+        ("gpt-5.5", &linked, "original", 12_000),
+        ("gpt-4o", &large, "original", 11_250),
+        ("claude-opus-5-6", &large, "original", 4_784),
+    ] {
+        assert_eq!(image_cost(model, url, detail), tokens, "{model} {detail}");
+    }
 }
 
 #[test]
@@ -66,7 +88,7 @@ fn a_jpeg_is_measured_past_long_metadata_and_line_breaks() {
         "claude-sonnet-4-5",
         json!({"type": "image", "source": source}),
     );
-    assert_eq!(cost.images, 500 * 300 / 750);
+    assert_eq!(cost.images, 18 * 11);
 }
 
 #[test]
@@ -78,7 +100,7 @@ fn an_image_of_unknown_size_costs_the_most_that_any_can() {
         data_url(&png(0, 0)),
     ] {
         assert_eq!(image_cost("gpt-4o", &url, "high"), 1_445);
-        assert_eq!(image_cost("claude-sonnet-4-5", &url, "high"), 1_640);
+        assert_eq!(image_cost("claude-sonnet-4-5", &url, "high"), 1_568);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Choosing a tokenizer by name, and correcting an estimate.
 
-use ctxmem_budget::Tokenizer;
+use ctxmem_budget::{Tokenizer, context_window};
 
 #[test]
 fn openai_models_are_exact_however_they_are_named() {
@@ -34,6 +34,8 @@ fn other_models_are_estimates_with_their_familys_margin() {
         ("anthropic/claude-opus-4.6", 0.4),
         ("claude-opus-4-7", 0.85),
         ("claude-sonnet-5", 0.85),
+        ("claude-fable-5-2", 0.85),
+        ("openai/gpt-6.3-astra", 0.0),
         ("Qwen/Qwen2.5-7B-Instruct", 0.3),
         ("meta-llama/Llama-3.1-8B", 0.3),
         ("meta-llama/Llama-2-7b-chat-hf", 0.6),
@@ -82,4 +84,25 @@ fn absurd_reports_and_exact_tokenizers_change_nothing() {
     let exact = Tokenizer::o200k().calibrated(1_000, 1_500);
     assert_eq!(exact.identity(), Tokenizer::o200k().identity());
     assert_ne!(exact.identity(), Tokenizer::cl100k().identity());
+}
+
+#[test]
+fn a_known_model_has_its_window() {
+    for (model, window) in [
+        ("gpt-4o-2024-08-06", Some(128_000)),
+        ("gpt-5.3-codex", Some(272_000)),
+        ("gpt-5.4-mini", Some(272_000)),
+        ("gpt-5.4-2026-03-05", Some(922_000)),
+        ("openai/gpt-6.2-sol", Some(922_000)),
+        (
+            "us.anthropic.claude-sonnet-4-5-20250929-v1:0",
+            Some(200_000),
+        ),
+        ("claude-sonnet-4-6", Some(1_000_000)),
+        ("claude-opus-5-6", Some(1_000_000)),
+        ("marco-o1", None),
+        ("qwen3:8b", None),
+    ] {
+        assert_eq!(context_window(model), window, "{model}");
+    }
 }
