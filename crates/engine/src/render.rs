@@ -13,8 +13,9 @@ pub struct Output {
 }
 
 /// Writes `context` as `transcript` was written. Where the open turn's signed thinking follows an
-/// edit, an Anthropic request body is set to have stale blocks dropped. An Anthropic request that
-/// uses cache marks gets one before the recalled quotes, which change with every turn.
+/// edit, an Anthropic request body is set to have stale blocks dropped or, if it has no way to say
+/// so, loses them. An Anthropic request that uses cache marks gets one before the recalled quotes,
+/// which change with every turn.
 pub fn render(transcript: &Transcript, context: &Context) -> Output {
     let request = render_messages(
         transcript,
@@ -28,6 +29,19 @@ pub fn render(transcript: &Transcript, context: &Context) -> Output {
         };
     }
     let request = request.drop_stale_thinking();
+    if transcript.is_request_body() && !request.drops_stale_thinking() {
+        let bare = |messages: &[Message]| {
+            Vec::from_iter(messages.iter().filter_map(Message::without_signed_thinking))
+        };
+        let stable = context.messages.get(..context.receipt.stable_messages);
+        let stable = bare(stable.unwrap_or(&context.messages)).len();
+        let notice = "signed thinking follows an edit, and this request cannot ask for stale \
+            blocks to be dropped: those of the open turn were removed";
+        return Output {
+            request: render_messages(transcript, &bare(&context.messages), stable),
+            notice: Some(notice.into()),
+        };
+    }
     let header = format!("send the header `anthropic-beta: {THINKING_BINDING_BETA}`");
     let setting = "`thinking.block_binding.prefix_mismatch_behavior`";
     let remedy = if request.drops_stale_thinking() {

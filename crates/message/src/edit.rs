@@ -102,7 +102,7 @@ impl Message {
         })
     }
 
-    /// Removes Anthropic `thinking` and `redacted_thinking` blocks; `None` if that leaves nothing.
+    /// Removes Claude's `thinking` and `redacted_thinking` blocks; `None` if that leaves nothing.
     pub fn without_signed_thinking(&self) -> Option<Self> {
         if !self.has_signed_thinking() {
             return Some(self.clone());

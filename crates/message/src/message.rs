@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::wire::{self, View};
-use crate::{Dialect, LocalTime, Part, Role, Timestamp, ToolCall};
+use crate::{Dialect, LocalTime, Part, Role, Tie, Timestamp, ToolCall};
 
 /// One message, in one shape for every dialect. Cloning it copies a pointer.
 ///
@@ -38,6 +38,9 @@ pub(crate) struct Envelope {
     pub(crate) pinned: bool,
     /// A log says that the call failed; OpenAI Chat has no field for that.
     pub(crate) failed: bool,
+    pub(crate) tie: Tie,
+    /// Its thinking blocks are in Anthropic's shape, but are not Claude's.
+    pub(crate) unbound: bool,
 }
 
 impl Envelope {
@@ -49,6 +52,8 @@ impl Envelope {
             timestamp: None,
             pinned: false,
             failed: false,
+            tie: Tie::None,
+            unbound: false,
         }
     }
 }
@@ -64,6 +69,9 @@ pub(crate) enum Placement {
     Joined,
     /// It was a field of the body: `system`, `instructions`, or `input` as a string.
     TopLevel,
+    /// It was an entry that holds for all that follows, so it counts as an instruction: a change of
+    /// settings, or the provider's summary of messages that the list no longer has.
+    Standing,
 }
 
 impl Message {
@@ -108,7 +116,15 @@ impl Message {
     }
 
     pub(crate) fn from_wire(envelope: Envelope, json: &Value) -> Self {
-        let view = wire::view(envelope.dialect, json);
+        let mut view = wire::view(envelope.dialect, json);
+        if envelope.placement == Placement::Standing {
+            view.role = Role::System;
+        }
+        for part in &mut view.parts {
+            if let Part::Thinking(thinking) = part {
+                thinking.signed &= !envelope.unbound;
+            }
+        }
         let texts = || view.parts.iter().filter_map(Part::as_text);
         let joined_text = match texts().count() {
             0 | 1 => Box::default(),
@@ -160,15 +176,20 @@ impl Message {
         self.edited(|json| wire::set_calls(self.dialect(), json, &calls))
     }
 
+    /// The message read again, since some of the envelope decides what its JSON means.
+    pub(crate) fn reread(&self, change: impl FnOnce(&mut Envelope)) -> Self {
+        let mut envelope = self.envelope().clone();
+        change(&mut envelope);
+        Self::from_wire(envelope, &self.to_json())
+    }
+
     fn with_envelope(mut self, change: impl FnOnce(&mut Envelope)) -> Self {
         if let Some(inner) = Arc::get_mut(&mut self.0) {
             change(&mut inner.envelope);
             inner.fingerprint = OnceLock::new();
             return self;
         }
-        let mut envelope = self.envelope().clone();
-        change(&mut envelope);
-        Self::from_wire(envelope, &self.to_json())
+        self.reread(change)
     }
 
     pub(crate) fn edited(&self, change: impl FnOnce(&mut Value)) -> Self {
@@ -234,7 +255,25 @@ impl Message {
         self.0.view.is_error || self.0.envelope.failed
     }
 
-    /// Whether the message holds Anthropic `thinking` or `redacted_thinking` blocks.
+    /// How it depends on the messages that stood before it when it was read.
+    pub fn tie(&self) -> Tie {
+        self.0.envelope.tie
+    }
+
+    /// Whether this is an Anthropic system message that the model sees only until the next user
+    /// message or tool result.
+    pub fn is_turn_scoped(&self) -> bool {
+        self.0.view.is_turn_scoped
+    }
+
+    /// Whether this is a Responses `configuration_update` item.
+    pub fn is_configuration_update(&self) -> bool {
+        self.0.envelope.placement == Placement::Standing
+            && matches!(self.parts(), [Part::Other(item)] if item.kind() == "configuration_update")
+    }
+
+    /// Whether the message holds Claude's `thinking` or `redacted_thinking` blocks. Those of other
+    /// models, such as DeepSeek's, do not count: they stay valid after an edit, and must be sent back.
     pub fn has_signed_thinking(&self) -> bool {
         self.parts()
             .iter()

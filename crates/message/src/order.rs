@@ -1,8 +1,8 @@
 //! Which sequences of messages a provider accepts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
-use crate::{Dialect, Message, Part, Role};
+use crate::{Dialect, Message, Part, Role, Tie};
 
 /// Why a provider would refuse a conversation. An `index` counts from 0; the text counts from 1.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,36 +38,10 @@ pub enum OrderError {
     },
 }
 
-/// How a run of results answers the calls before it.
-struct Pairing {
-    /// For each result, the index of the call it answers; `None` for an orphan or a duplicate.
-    answers: Vec<Option<usize>>,
-    /// The indices of the calls with no result, in order.
-    unanswered: Vec<usize>,
-}
-
-/// Pairs `results` with the calls of `opener`. Calls that share an id are answered in order.
-fn pair(opener: &Message, results: &[Message]) -> Pairing {
-    let mut open: HashMap<&str, Vec<usize>> = HashMap::new();
-    for (index, call) in opener.tool_calls().iter().enumerate().rev() {
-        open.entry(call.id()).or_default().push(index);
-    }
-    let answers = results
-        .iter()
-        .map(|result| open.get_mut(result.tool_call_id()?)?.pop())
-        .collect();
-    let mut unanswered: Vec<usize> = open.into_values().flatten().collect();
-    unanswered.sort_unstable();
-    Pairing {
-        answers,
-        unanswered,
-    }
-}
-
 /// Checks that a provider of this dialect would accept the messages in this order.
 ///
 /// Each result pairs with a call just before it, so ids may repeat across a conversation. Calls
-/// still pending at the very end are accepted.
+/// still pending at the very end are accepted, and so is what a [`Tie`] explains.
 pub fn check(messages: &[Message], dialect: Dialect) -> Result<(), OrderError> {
     check_tool_groups(messages)?;
     match dialect {
@@ -77,26 +51,33 @@ pub fn check(messages: &[Message], dialect: Dialect) -> Result<(), OrderError> {
 }
 
 fn check_tool_groups(messages: &[Message]) -> Result<(), OrderError> {
-    let orphan = |index: usize| OrderError::OrphanResult {
-        index,
-        id: messages[index].tool_call_id().unwrap_or("").to_owned(),
-    };
-    let mut index = 0;
-    for group in messages.chunk_by(|_, next| next.role() == Role::Tool) {
-        let (opener, results) = (&group[0], &group[1..]);
-        if opener.role() == Role::Tool {
-            return Err(orphan(index));
+    let joins =
+        |_: &Message, next: &Message| next.role() == Role::Tool || next.tie() == Tie::Previous;
+    let mut start = 0;
+    for group in messages.chunk_by(joins) {
+        // Calls that share an id are answered in order.
+        let mut open: HashMap<&str, VecDeque<(usize, usize)>> = HashMap::new();
+        for (index, message) in (start..).zip(group) {
+            for (place, call) in message.tool_calls().iter().enumerate() {
+                open.entry(call.id()).or_default().push_back((index, place));
+            }
+            if message.role() == Role::Tool {
+                let id = message.tool_call_id().unwrap_or("");
+                let call = open.get_mut(id).and_then(VecDeque::pop_front);
+                if call.is_none() && message.tie() == Tie::None {
+                    let id = id.to_owned();
+                    return Err(OrderError::OrphanResult { index, id });
+                }
+            }
         }
-        let pairing = pair(opener, results);
-        if let Some(result) = pairing.answers.iter().position(Option::is_none) {
-            return Err(orphan(index + 1 + result));
-        }
-        let is_last = index + group.len() == messages.len();
-        if !is_last && let Some(&call) = pairing.unanswered.first() {
-            let id = opener.tool_calls()[call].id().to_owned();
+        start += group.len();
+        let call = |(index, place): (usize, usize)| &messages[index].tool_calls()[place];
+        let unanswered = open.into_values().flatten();
+        let first = unanswered.filter(|&at| call(at).needs_result()).min();
+        if let Some(at) = first.filter(|_| start < messages.len()) {
+            let (index, id) = (at.0, call(at).id().to_owned());
             return Err(OrderError::UnansweredCall { index, id });
         }
-        index += group.len();
     }
     Ok(())
 }

@@ -62,7 +62,7 @@ impl Image {
         self.inline().map(|(media_type, _)| media_type)
     }
 
-    /// OpenAI's `detail`: `low`, `high` or `auto`.
+    /// OpenAI's `detail`: `low`, `high`, `original` or `auto`.
     pub fn detail(&self) -> Option<&str> {
         self.detail.as_deref()
     }
@@ -101,7 +101,7 @@ impl Thinking {
         self.opaque_len
     }
 
-    /// Whether this is an Anthropic block, which is bound to everything before it.
+    /// Whether this is one of Claude's blocks, which are bound to everything before them.
     pub fn is_signed(&self) -> bool {
         self.signed
     }

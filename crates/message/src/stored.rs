@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 
 use crate::message::{Envelope, Placement};
-use crate::{Dialect, LocalTime, Message};
+use crate::{Dialect, LocalTime, Message, Tie};
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -20,6 +20,10 @@ struct Stored {
     pinned: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     failed: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    tie: Tie,
+    #[serde(default, skip_serializing_if = "is_default")]
+    unbound: bool,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -37,6 +41,8 @@ impl Serialize for Message {
             timestamp: envelope.timestamp,
             pinned: envelope.pinned,
             failed: envelope.failed,
+            tie: envelope.tie,
+            unbound: envelope.unbound,
         };
         stored.serialize(serializer)
     }
@@ -55,6 +61,8 @@ impl<'de> Deserialize<'de> for Message {
             timestamp: stored.timestamp,
             pinned: stored.pinned,
             failed: stored.failed,
+            tie: stored.tie,
+            unbound: stored.unbound,
         };
         Ok(Self::from_wire(envelope, &stored.wire))
     }

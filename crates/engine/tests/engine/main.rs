@@ -4,6 +4,7 @@
 
 mod answering;
 mod comparing;
+mod providers;
 mod rendering;
 mod summarising;
 

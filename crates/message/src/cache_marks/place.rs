@@ -108,8 +108,11 @@ fn collect(json: &Value, pointer: &str, message: usize, marks: &mut Vec<Mark>) {
     }
 }
 
-/// Thinking and blank text take no mark.
+/// Thinking, blank text and a system message with `clear_at` take no mark.
 pub(super) fn last_markable(message: &Message) -> Option<usize> {
+    if message.is_turn_scoped() {
+        return None;
+    }
     let blocks = anthropic::take_blocks(&mut as_anthropic(message).to_json());
     blocks.iter().rposition(|block| {
         let is_blank = content::text_of(block).is_some_and(|text| text.trim().is_empty());

@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 use super::source::Piece;
 use super::{ReadError, detect, list};
 use crate::message::{Envelope, Placement};
+use crate::thinking::is_other_family;
 use crate::transcript::{Body, Shape};
 use crate::{Dialect, Format, Message, Role, Transcript};
 
@@ -81,6 +82,12 @@ pub(super) fn read(
 
     let mut notes = Vec::new();
     let mut messages = list::read(&entries, dialect, &mut notes)?;
+    let model = body.fields.get("model").and_then(Value::as_str);
+    if model.is_some_and(is_other_family) {
+        for message in messages.iter_mut().filter(|m| m.has_signed_thinking()) {
+            *message = message.reread(|envelope| envelope.unbound = true);
+        }
+    }
     messages.extend(bare_input.map(|text| top_level(dialect, Role::User, text)));
     if let Some(field) = dialect.prompt_field()
         && let Some(prompt) = body

@@ -104,10 +104,12 @@ impl Evidence {
         if let Some(Ok(first)) = messages.first().map(|first| first.value()) {
             evidence.opens_with_prompt = matches!(string(&first, "role"), "system" | "developer");
         }
-        // Only typed blocks and items show a dialect, so most of a plain chat is not parsed here.
-        let typed = messages
-            .iter()
-            .filter(|message| message.text.contains("\"type\""));
+        // Most of a plain chat has none of these signs, and is not parsed here.
+        let typed = messages.iter().filter(|message| {
+            let signs = ["\"type\"", "\"clear_at\"", "\"output_config\""];
+            signs.iter().any(|sign| message.text.contains(sign))
+                || !message.text.contains("\"role\"")
+        });
         for message in typed.map_while(|message| message.value().ok()) {
             let blocks = list(&message["content"]);
             evidence.has_cache_mark |= blocks
@@ -132,8 +134,13 @@ fn dialect_of_message(message: &Value) -> Option<Dialect> {
             .keys()
             .any(|key| key.eq_ignore_ascii_case("role") || key == "data")
         && (message.get("content").is_none() || message["type"] == "reasoning");
-    if is_item {
+    let is_bare_reference = message["id"].is_string() && message.as_object()?.len() == 1;
+    if is_item || is_bare_reference || message["type"] == "additional_tools" {
         return Some(Dialect::OpenAiResponses);
+    }
+    let has = |key: &str| message.get(key).is_some();
+    if message["role"] == "system" && (has("clear_at") || has("output_config")) {
+        return Some(Dialect::Anthropic);
     }
     list(&message["content"])
         .iter()
@@ -143,7 +150,8 @@ fn dialect_of_message(message: &Value) -> Option<Dialect> {
                 Some(Dialect::OpenAiResponses)
             }
             "thinking" if block.get("signature").is_some() => Some(Dialect::Anthropic),
-            "redacted_thinking" | "document" | "search_result" => Some(Dialect::Anthropic),
+            "redacted_thinking" | "document" | "search_result" | "compaction" | "tool_addition"
+            | "tool_removal" => Some(Dialect::Anthropic),
             "image" if block.get("source").is_some() => Some(Dialect::Anthropic),
             name if name.ends_with("tool_use") || name.ends_with("tool_result") => {
                 Some(Dialect::Anthropic)

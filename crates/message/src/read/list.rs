@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::notes::note_count;
 use super::source::Piece;
-use super::{ReadError, normalise};
+use super::{ReadError, normalise, ties};
 use crate::message::{Envelope, Placement};
 use crate::wire::responses::{self, Item};
 use crate::wire::{self, anthropic};
@@ -19,15 +19,23 @@ pub(super) fn read(
     limits::check_count(entries.len())?;
     let mut messages = Vec::with_capacity(entries.len());
     let mut reply: Option<Reply> = None;
-    let mut reordered = 0;
+    let (mut reordered, mut has_summary) = (0, false);
     for (index, entry) in entries.iter().enumerate() {
         let mut json = entry.value()?;
-        let envelope =
+        let mut envelope =
             normalise::entry(&mut json, dialect).map_err(|cause| ReadError::Message {
                 number: index + 1,
                 line: entry.line(),
                 cause,
             })?;
+        // A later summary says nothing that the first and the messages after it do not.
+        let is_summary = !has_summary && is_provider_summary(&json, dialect, index);
+        has_summary |= is_summary;
+        let is_update =
+            dialect == Dialect::OpenAiResponses && json["type"] == "configuration_update";
+        if is_summary || is_update {
+            envelope.placement = Placement::Standing;
+        }
         match dialect {
             Dialect::Anthropic
                 if wire::list(&json["content"])
@@ -39,7 +47,10 @@ pub(super) fn read(
                     usize::from(!blocks.is_sorted_by_key(|block| !anthropic::is_result(block)));
                 split_results(json, envelope, &mut messages);
             }
-            Dialect::OpenAiResponses if responses::role(&json) == Role::Assistant => {
+            Dialect::OpenAiResponses
+                if responses::role(&json) == Role::Assistant
+                    && envelope.placement != Placement::Standing =>
+            {
                 messages.extend(
                     reply
                         .take_if(|reply| reply.ends_before(&json))
@@ -56,12 +67,24 @@ pub(super) fn read(
         }
     }
     messages.extend(reply.map(Reply::finish));
+    if dialect != Dialect::OpenAiChat {
+        ties::mark(&mut messages);
+    }
     note_count(
         notes,
         "messages whose tool results were moved in front of their text",
         reordered,
     );
     Ok(messages)
+}
+
+/// Whether the entry is the provider's own compaction, of messages that may be gone from the list.
+fn is_provider_summary(json: &Value, dialect: Dialect, index: usize) -> bool {
+    match (dialect, wire::list(&json["content"])) {
+        (Dialect::OpenAiResponses, _) => json["type"] == "compaction",
+        (Dialect::Anthropic, [block]) => index == 0 && block["type"] == "compaction",
+        _ => false,
+    }
 }
 
 /// The first piece keeps the other fields of the message.

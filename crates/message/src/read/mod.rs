@@ -9,6 +9,7 @@ mod logs;
 mod normalise;
 mod notes;
 mod source;
+mod ties;
 
 pub use self::error::{ChatSummary, ReadError};
 use self::notes::note_count;

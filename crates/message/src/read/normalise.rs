@@ -118,6 +118,9 @@ fn check_content(json: &Value) -> Result<(), String> {
         "refusal",
         "audio",
         "reasoning_content",
+        "reasoning",
+        "output_config",
+        "configuration_update",
     ];
     match json.get("content") {
         // Otherwise text under another key would pass through uncounted.

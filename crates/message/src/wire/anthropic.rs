@@ -35,6 +35,17 @@ pub(super) fn view(json: &Value) -> View {
             view.push_block(block);
         }
     }
+    if view.role == Role::System {
+        view.is_turn_scoped = json["clear_at"] == "next_user_message";
+        // It may be all that the message says, and two such messages must not pass for the same.
+        if let Some(config) = json
+            .get("output_config")
+            .filter(|config| config.is_object())
+        {
+            let part = json!({"type": "output_config", "output_config": config});
+            view.parts.push(content::other(&part));
+        }
+    }
     view
 }
 

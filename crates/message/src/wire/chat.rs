@@ -46,6 +46,7 @@ fn calls(json: &Value) -> Vec<ToolCall> {
             &call[tool][field],
             kind,
         )
+        .with_extra_fields(call.as_object().into_iter().flatten())
     });
     let legacy = list(&json["function_call"]).iter().map(|call| {
         let name = string(call, "name");
@@ -99,12 +100,16 @@ pub(crate) fn set_calls(json: &mut Value, calls: &[ToolCall]) {
 }
 
 fn call_json(call: &ToolCall) -> Value {
-    if call.kind == CallKind::Custom {
+    let mut json = if call.kind == CallKind::Custom {
         let custom = json!({"name": call.name, "input": call.arguments});
         json!({"id": call.id, "type": "custom", "custom": custom})
     } else {
         json!({"id": call.id, "type": "function", "function": function(call)})
+    };
+    for (key, value) in call.extra_fields() {
+        set(&mut json, key, value.clone());
     }
+    json
 }
 
 fn function(call: &ToolCall) -> Value {

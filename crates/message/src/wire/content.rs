@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::json::{compact, string};
+use crate::thinking::is_other_signature;
 use crate::{Block, Image, Part, Thinking};
 
 /// The fields with which a client asks for a prompt cache breakpoint.
@@ -45,7 +46,10 @@ pub(crate) fn part(block: &Value) -> Option<Part> {
     if let Some(text) = text_of(block) {
         return (!text.is_empty()).then(|| Part::Text(text.to_owned()));
     }
-    let signed = |text, opaque| Part::Thinking(Thinking::new(text, string(block, opaque), true));
+    let signed = |text, field| {
+        let opaque = string(block, field);
+        Part::Thinking(Thinking::new(text, opaque, !is_other_signature(opaque)))
+    };
     Some(match string(block, "type") {
         "thinking" => signed(string(block, "thinking"), "signature"),
         "redacted_thinking" => signed("", "data"),

@@ -34,6 +34,8 @@ fn is_finished_call(item: &Value) -> bool {
         && name.ends_with("_call")
         // Its output is an item of its own, which defines tools that later calls use.
         && name != "tool_search_call"
+        // A program is replayed from its calls.
+        && item["caller"]["type"] != "program"
         && matches!(string(item, "status"), "" | "completed" | "failed" | "incomplete")
 }
 

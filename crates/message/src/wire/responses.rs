@@ -2,11 +2,21 @@
 
 use serde_json::{Value, json};
 
-use super::json::{list, list_mut, slot, string};
+use super::json::{compact, list, list_mut, slot, string};
 use super::view::{View, tool_call};
 use super::{content, outputs};
 use crate::tool_call::CallKind;
-use crate::{Part, Role, Thinking, ToolCall};
+use crate::{Block, Part, Role, Thinking, ToolCall};
+
+const CLIENT_TOOLS: [&str; 7] = [
+    "function",
+    "custom_tool",
+    "shell",
+    "local_shell",
+    "apply_patch",
+    "computer",
+    "tool_search",
+];
 
 /// What an item is to the conversation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +41,7 @@ impl Item {
             "function_call" | "custom_tool_call" => Self::Call,
             name if name.ends_with("_call") && has_call_id => Self::Call,
             name if name.ends_with("_call_output") => Self::Output,
-            name if name.ends_with("_output") && has_call_id => Self::Output,
+            "tool_search_output" if has_call_id => Self::Output,
             _ => Self::Other,
         }
     }
@@ -43,6 +53,18 @@ pub(crate) fn role(item: &Value) -> Role {
         Item::Other if item["type"] == "mcp_approval_response" => Role::User,
         _ => string(item, "role").parse().unwrap_or(Role::Assistant),
     }
+}
+
+/// Whether the item stands for one that the provider has stored, which may be of any type.
+pub(crate) fn is_reference(item: &Value) -> bool {
+    item["type"] == "item_reference"
+        || item["type"].is_null() && item["id"].is_string() && item.get("role").is_none()
+}
+
+/// Whether this is the call or the output of a tool that the client is known to run.
+pub(crate) fn is_of_client_tool(item: &Value) -> bool {
+    let name = string(item, "type").trim_end_matches("_output");
+    CLIENT_TOOLS.contains(&name.trim_end_matches("_call")) && item["execution"] != "server"
 }
 
 pub(crate) fn output_call_id(item: &Value) -> Option<&str> {
@@ -64,7 +86,18 @@ pub(super) fn view(json: &Value) -> View {
                 view.call_id = Some(output_call_id(item).unwrap_or("").into());
                 outputs::read(item, &mut view);
             }
+            Item::Other if is_reference(item) => view.parts.push(Part::Other(Block {
+                kind: "item_reference".into(),
+                json: compact(item).into(),
+            })),
             Item::Other => view.parts.push(content::other(item)),
+        }
+    }
+    // A reference that follows a call may stand for its output.
+    let mut from_first_call = items.iter().skip_while(|item| Item::of(item) != Item::Call);
+    if from_first_call.any(is_reference) {
+        for call in &mut view.calls {
+            call.needs_result = false;
         }
     }
     view
@@ -100,6 +133,7 @@ fn call(item: &Value) -> ToolCall {
     let arguments = &item[arguments_field(item)];
     ToolCall {
         built_in: is_built_in.then(|| item_type.into()),
+        needs_result: is_of_client_tool(item) && item["async"] != true,
         ..tool_call(string(item, "call_id"), name, arguments, kind)
     }
 }

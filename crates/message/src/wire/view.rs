@@ -16,6 +16,7 @@ pub(crate) struct View {
     pub(crate) call_id: Option<Box<str>>,
     pub(crate) is_error: bool,
     pub(crate) has_blank_block: bool,
+    pub(crate) is_turn_scoped: bool,
 }
 
 impl View {
@@ -29,6 +30,7 @@ impl View {
             call_id: None,
             is_error: false,
             has_blank_block: false,
+            is_turn_scoped: false,
         }
     }
 

@@ -6,9 +6,10 @@ pub(crate) mod translate;
 use std::sync::Arc;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use self::layout::Layout;
+use crate::thinking::takes_block_binding;
 use crate::transcript::{Body, Shape};
 use crate::{Dialect, Message, Transcript, wire};
 
@@ -69,30 +70,31 @@ impl Rendered {
     }
 
     /// The JSON as a tree. JSON Lines input gives an array.
-    pub fn into_value(self) -> serde_json::Value {
+    pub fn into_value(self) -> Value {
         serde_json::to_value(self).unwrap_or_default()
     }
 
     /// Asks Anthropic to drop thinking that an edit of history has made stale, and not to refuse
     /// the request. The request must carry [`THINKING_BINDING_BETA`].
     ///
-    /// Only an Anthropic body that does not disable thinking can say this; anything else stays as
-    /// it is. [`drops_stale_thinking`](Self::drops_stale_thinking) tells which happened.
+    /// Only an Anthropic body that thinks can say this: its `thinking` is `adaptive` or `enabled`,
+    /// or is absent on a model that thinks by default. Anything else stays as it is.
+    /// [`drops_stale_thinking`](Self::drops_stale_thinking) tells which happened.
     #[must_use]
     pub fn drop_stale_thinking(mut self) -> Self {
         let (Shape::Body(body), Dialect::Anthropic) = (&mut self.shape, self.dialect) else {
             return self;
         };
-        let thinking = Arc::make_mut(body)
-            .fields
-            .entry("thinking")
-            .or_insert(json!(null));
-        if !thinking.is_object() {
+        let field = |name: &str| body.fields.get(name).unwrap_or(&Value::Null);
+        if !takes_block_binding(field("thinking"), field("model").as_str().unwrap_or("")) {
+            return self;
+        }
+        let fields = &mut Arc::make_mut(body).fields;
+        let thinking = fields.entry("thinking").or_insert(Value::Null);
+        if thinking.is_null() {
             *thinking = json!({"type": "adaptive"});
         }
-        if thinking["type"] != "disabled"
-            && let Some(binding) = wire::slot(thinking, "block_binding")
-        {
+        if let Some(binding) = wire::slot(thinking, "block_binding") {
             if !binding.is_object() {
                 *binding = json!({});
             }

@@ -8,6 +8,7 @@ mod logs;
 mod model;
 mod order;
 mod properties;
+mod providers;
 mod saved_files;
 mod wire_formats;
 

@@ -213,7 +213,7 @@ fn only_an_anthropic_body_can_drop_stale_thinking() {
     let body = |thinking: Value| json!({"system": "s", "messages": [], "thinking": thinking});
     let binding = json!({"prefix_mismatch_behavior": "drop_block"});
     assert_eq!(
-        thinking(json!({"system": "s", "messages": []})),
+        thinking(json!({"model": "claude-opus-5-5", "system": "s", "messages": []})),
         (true, json!({"type": "adaptive", "block_binding": binding}))
     );
     assert_eq!(
