@@ -175,8 +175,19 @@ impl Engine {
         on_text: &mut impl FnMut(&str),
     ) -> Result<Answer, Error> {
         let (budget, first) = (fitter.budget(), context.receipt.tokens);
-        let answer = match self.send(fitter, context, options, on_text).await {
-            Err(Error::Model(ctxmem_llm::Error::ContextTooLong { limit, used, .. })) => {
+        let mut has_spoken = false;
+        let mut on_first_text = |text: &str| {
+            has_spoken = true;
+            on_text(text);
+        };
+        let outcome = self
+            .send(fitter, context, options, &mut on_first_text)
+            .await;
+        let answer = match outcome {
+            // Once text has been shown, a second reply would run on from the first.
+            Err(Error::Model(ctxmem_llm::Error::ContextTooLong { limit, used, .. }))
+                if !has_spoken =>
+            {
                 let second = refit_budget(first, limit, used);
                 tracing::warn!(
                     "the provider found {first} tokens too long, so the budget is now {second}; set a smaller one to save the refused call"

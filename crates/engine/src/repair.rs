@@ -25,7 +25,8 @@ pub(crate) fn repair_tool_calls(mut reply: Reply, budget: usize) -> Reply {
             _ if call.arguments().trim().is_empty() => "{}".to_owned(),
             _ => json!({"not_a_json_object": call.arguments()}).to_string(),
         };
-        *call = ToolCall::new(id.unwrap_or_default(), call.name(), arguments);
+        *call = ToolCall::new(id.unwrap_or_default(), call.name(), arguments)
+            .with_extra_fields(call.extra_fields());
     }
     reply
 }

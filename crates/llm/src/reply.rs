@@ -1,5 +1,6 @@
 use ctxmem_message::{Dialect, Message, ToolCall};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 /// A model's whole answer.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,11 +23,17 @@ pub struct Reply {
     pub model: Option<String>,
     /// The server's name for its own configuration.
     pub system_fingerprint: Option<String>,
+    /// Whether the reasoning came as `reasoning`, and not as `reasoning_content`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_reasoning_field: bool,
+    /// What else the provider put in the message, such as `reasoning_details`.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub(crate) extra_fields: Map<String, Value>,
 }
 
 impl Reply {
-    /// The reply as the next message of the conversation. It keeps the reasoning as
-    /// `reasoning_content`, which some servers require back.
+    /// The reply as the next message of the conversation. It keeps the reasoning and the provider's
+    /// own fields under the names that they came with, since some servers require them back.
     pub fn to_message(&self) -> Message {
         let text = match &self.refusal {
             Some(refusal) if self.text.is_empty() => refusal,
@@ -34,7 +41,15 @@ impl Reply {
         };
         let mut json = serde_json::json!({"role": "assistant", "content": text});
         if let Some(reasoning) = &self.reasoning {
-            json["reasoning_content"] = reasoning.as_str().into();
+            let field = if self.has_reasoning_field {
+                "reasoning"
+            } else {
+                "reasoning_content"
+            };
+            json[field] = reasoning.as_str().into();
+        }
+        for (key, value) in &self.extra_fields {
+            json[key] = value.clone();
         }
         // The stored form is the one that takes any field, and it accepts every object.
         let stored = serde_json::json!({"dialect": Dialect::OpenAiChat, "wire": json});
@@ -104,19 +119,28 @@ pub struct Spending {
 mod stored_calls {
     use ctxmem_message::ToolCall;
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
+    use serde_json::{Map, Value};
 
     #[derive(Serialize, Deserialize)]
     struct Call<Text> {
         id: Text,
         name: Text,
         arguments: Text,
+        #[serde(default, skip_serializing_if = "Map::is_empty")]
+        extra_fields: Map<String, Value>,
     }
 
     pub(super) fn serialize<S: Serializer>(calls: &[ToolCall], to: S) -> Result<S::Ok, S::Error> {
-        to.collect_seq(calls.iter().map(|call| Call {
-            id: call.id(),
-            name: call.name(),
-            arguments: call.arguments(),
+        to.collect_seq(calls.iter().map(|call| {
+            Call {
+                id: call.id(),
+                name: call.name(),
+                arguments: call.arguments(),
+                extra_fields: call
+                    .extra_fields()
+                    .map(|(key, value)| (key.clone(), value.clone()))
+                    .collect(),
+            }
         }))
     }
 
@@ -125,7 +149,10 @@ mod stored_calls {
     ) -> Result<Vec<ToolCall>, D::Error> {
         let calls = Vec::<Call<String>>::deserialize(from)?.into_iter();
         Ok(calls
-            .map(|call| ToolCall::new(call.id, call.name, call.arguments))
+            .map(|call| {
+                ToolCall::new(call.id, call.name, call.arguments)
+                    .with_extra_fields(&call.extra_fields)
+            })
             .collect())
     }
 }

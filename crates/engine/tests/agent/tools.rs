@@ -246,3 +246,30 @@ async fn the_model_forgets_only_at_the_users_own_word() {
     assert_eq!(memory.stats().await.unwrap().current, 0);
     assert!(!format!("{:?}", log(&session).await).contains("Porto"));
 }
+
+#[tokio::test]
+async fn a_thought_signature_is_stored_and_sent_back_with_its_call() {
+    let extra = json!({"google": {"thought_signature": "QUJD"}});
+    let function = json!({"name": "no_such_tool", "arguments": ""});
+    let delta = json!({"tool_calls": [{"id": "a", "function": function, "extra_content": extra}]});
+    let signed = MockResponse::events()
+        .event(json!({"choices": [{"delta": delta, "finish_reason": "stop"}]}))
+        .event("[DONE]");
+    let server = MockServer::start([signed, says("Done.")]).unwrap();
+    let mut session = online(&server, 4_000).await;
+    say(&mut session, "Go on.").await;
+    let sent = server.requests()[1].json();
+    let reply = sent["messages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .nth_back(1)
+        .unwrap();
+    assert_eq!(reply["tool_calls"][0]["extra_content"], extra);
+    assert!(
+        log(&session)
+            .await
+            .iter()
+            .any(|stored| stored.to_json() == *reply)
+    );
+}

@@ -39,6 +39,29 @@ async fn a_context_that_is_too_long_all_the_same_is_refitted_once() {
 }
 
 #[tokio::test]
+async fn an_overflow_inside_a_stream_is_refitted_unless_text_was_shown() {
+    for (shown, expected, requests) in [("", "All is well.", 2), ("All ", "All ", 1)] {
+        let broken = MockResponse::events()
+            .event(json!({"choices": [{"delta": {"role": "assistant", "content": shown}}]}))
+            .event(json!({"error": {"message": "Range of input length should be [1, 1500]"}}));
+        let server =
+            MockServer::start([broken, MockResponse::chat("All is well.", "stop")]).unwrap();
+        let (mut fitter, mut streamed) = (conversation(settings(), 200), String::new());
+        let outcome = engine(&server)
+            .answer(&mut fitter, |piece| streamed += piece)
+            .await;
+        assert_eq!(
+            (streamed.as_str(), server.requests().len()),
+            (expected, requests)
+        );
+        let fits = outcome
+            .ok()
+            .map(|answer| answer.context.receipt.tokens <= 1_500);
+        assert_eq!(fits, shown.is_empty().then_some(true));
+    }
+}
+
+#[tokio::test]
 async fn a_second_refusal_is_a_clear_error_and_changes_nothing() {
     let server = MockServer::start_with(|_| MockResponse::error(400, TOO_LONG)).unwrap();
     let mut fitter = conversation(settings(), 200);

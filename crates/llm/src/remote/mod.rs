@@ -114,7 +114,7 @@ impl Remote {
             };
             if !delivered
                 && adaptations < Quirks::COUNT
-                && self.quirks.learn(fields, &failure.error)
+                && self.quirks.learn(request, fields, &failure.error)
             {
                 adaptations += 1;
                 continue;

@@ -87,6 +87,12 @@ impl Secrets {
     /// Some gateways report a bad key as though the model had said so.
     pub(super) fn scrub_reply(&self, mut reply: Reply) -> Reply {
         if let Some(key) = &self.real_key {
+            let holds_key = |field: &serde_json::Value| field.to_string().contains(key);
+            reply.extra_fields.retain(|_, field| !holds_key(field));
+            for call in &mut reply.tool_calls {
+                let safe = call.extra_fields().filter(|(_, field)| !holds_key(field));
+                *call = call.clone().with_extra_fields(safe);
+            }
             let Reply {
                 text,
                 refusal,

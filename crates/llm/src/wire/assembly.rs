@@ -4,12 +4,13 @@ use ctxmem_message::ToolCall;
 use serde_json::Value;
 
 use super::retry::Failure;
-use super::server_error;
 use super::tool_calls::{ToolCalls, non_empty};
+use super::{extra_fields, server_error};
 use crate::{Error, Finish, Reply, Result, Usage};
 
 pub(crate) const MAX_REPLY_BYTES: usize = 16 * 1024 * 1024;
 const MAX_TOOL_CALLS: usize = 1024;
+const WINDOW_EXCEEDED: &str = "model_context_window_exceeded";
 
 #[derive(Default)]
 pub(crate) struct Assembly {
@@ -55,6 +56,15 @@ impl Assembly {
         } else if choice["message"].is_object() {
             self.add_delta(&choice["message"], false)?;
         }
+        // Some servers report an overflow as a reply that ends before it begins.
+        if choice["finish_reason"] == WINDOW_EXCEEDED && self.bytes == 0 {
+            return Err(Error::ContextTooLong {
+                limit: None,
+                used: None,
+                message: WINDOW_EXCEEDED.into(),
+            }
+            .into());
+        }
         if self.bytes > MAX_REPLY_BYTES {
             return Err(Error::TooLarge {
                 limit: MAX_REPLY_BYTES,
@@ -72,7 +82,9 @@ impl Assembly {
             self.bytes += text.len();
             self.reply.text.push_str(text);
         }
-        let reasoning = non_empty(&delta["reasoning_content"]).or(non_empty(&delta["reasoning"]));
+        let reasoning_content = non_empty(&delta["reasoning_content"]);
+        let reasoning = reasoning_content.or(non_empty(&delta["reasoning"]));
+        self.reply.has_reasoning_field |= reasoning.is_some() && reasoning_content.is_none();
         let refusal = non_empty(&delta["refusal"]);
         for (field, text) in [
             (&mut self.reply.reasoning, reasoning),
@@ -82,6 +94,10 @@ impl Assembly {
                 self.bytes += text.len();
                 field.get_or_insert_default().push_str(text);
             }
+        }
+        for (key, piece) in extra_fields::of(delta).filter(|(_, piece)| !piece.is_null()) {
+            self.bytes += key.len() + piece.to_string().len();
+            extra_fields::merge(&mut self.reply.extra_fields, key, piece);
         }
         for call in list(&delta["tool_calls"]) {
             let place = if is_partial {
@@ -122,9 +138,8 @@ impl Assembly {
                 .map_or_else(|| format!("call_{number}"), str::to_owned);
             let has_none = call.arguments.is_empty() && reply.finish != Finish::Length;
             let arguments = if has_none { "{}" } else { &call.arguments };
-            reply
-                .tool_calls
-                .push(ToolCall::new(id, call.name(), arguments));
+            let call = ToolCall::new(id, call.name(), arguments).with_extra_fields(&call.fields);
+            reply.tool_calls.push(call);
         }
         Ok(reply)
     }

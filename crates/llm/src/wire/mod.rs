@@ -2,6 +2,7 @@
 
 pub(crate) mod assembly;
 mod endpoint;
+mod extra_fields;
 mod overflow;
 pub(crate) mod retry;
 pub(crate) mod server_error;

@@ -11,15 +11,23 @@ const KINDS: [&str; 2] = ["context_length_exceeded", "exceed_context_size_error"
 
 static WORDING: LazyLock<Regex> = LazyLock::new(|| {
     any_of(&[
-        r"maximum context length is",
-        r"context length is only",
-        r"exceeds? (the )?(available )?context (window|size|limit|length)",
-        r"prompt is too long",
+        r"maximum (context|prompt) length (is|of)",
+        r"context length (is|of) only",
+        r"exceed(s|ed)? (the )?(model's )?(available |max |maximum )?context (window|size|limit|length)",
+        r"(prompt|input) is too long",
+        // Ollama and SGLang.
+        r"longer than the (model's )?context length",
+        // Gemini.
+        r"exceeds the maximum number of tokens allowed",
+        // DashScope.
+        r"range of input length should be",
     ])
 });
 static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
     any_of(&[
-        r"context length is (?:only )?([\d,]+)",
+        r"(?:context|prompt) length (?:is |of |\()(?:only )?([\d,]+)",
+        r"tokens allowed \(?(\d+)",
+        r"input length should be \[\d+, ?(\d+)\]",
         r"context size \(([\d,]+)",
         r"limit of ([\d,]+) tokens",
         r"(?:too long|context limit): [^>]*> ([\d,]+)",
@@ -33,7 +41,9 @@ static USED: LazyLock<Regex> = LazyLock::new(|| {
         r"requested ([\d,]+) output tokens and your prompt contains ([\d,]+) input",
         r"has ([\d,]+) input tokens \(([\d,]+) >",
         r"(?:resulted in|requested(?: about)?|has|too long:) ([\d,]+) (?:input )?tokens",
-        r"request \(([\d,]+) tokens",
+        r"(?:request|input) \(([\d,]+) tokens",
+        r"input token count \(([\d,]+)\)",
+        r"request contains ([\d,]+) tokens",
     ])
 });
 

@@ -55,6 +55,7 @@ pub(crate) fn from_response(status: StatusCode, headers: &HeaderMap, body: &[u8]
 
 /// Whether the JSON of a 2xx response, or of one of its events, is an error all the same.
 pub(crate) fn is_error(json: &Value) -> bool {
+    let json = json.get(0).unwrap_or(json);
     json["error"]
         .as_object()
         .is_some_and(|error| !error.is_empty())
@@ -94,10 +95,12 @@ pub(crate) fn from_payload(json: &Value) -> Failure {
     }
 }
 
-/// The error proper, which is under `error`, at the top level, or in a list of one.
+/// The error proper, which is under `error`, at the top level, in a list of one, or in the
+/// `response` of a failed Responses stream.
 fn details(json: &Value) -> &Value {
     let json = json.get(0).unwrap_or(json);
     json.get("error")
+        .or_else(|| json.pointer("/response/error"))
         .filter(|error| error.is_object())
         .unwrap_or(json)
 }

@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
+use super::extra_fields;
+
 /// The tool calls of one reply so far.
 #[derive(Default)]
 pub struct ToolCalls(Vec<PartialCall>);
@@ -11,7 +13,7 @@ pub struct ToolCalls(Vec<PartialCall>);
 pub struct PartialCall {
     index: Option<u64>,
     /// Its id, its type and whatever a provider adds.
-    fields: Map<String, Value>,
+    pub(super) fields: Map<String, Value>,
     pub(super) name: String,
     pub(super) arguments: String,
 }
@@ -90,8 +92,10 @@ impl PartialCall {
 
     fn add(&mut self, delta: &Value) {
         for (key, value) in delta.as_object().into_iter().flatten() {
-            if !value.is_null() && value != "" && key != "index" && key != "function" {
-                self.fields.entry(key).or_insert_with(|| value.clone());
+            match key.as_str() {
+                "index" | "function" => {}
+                "id" | "type" if self.fields.contains_key(key) => {}
+                _ => extra_fields::merge(&mut self.fields, key, value),
             }
         }
         // Some servers repeat the name with each piece.

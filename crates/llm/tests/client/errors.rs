@@ -17,6 +17,7 @@ async fn overflow_is_recognised_for_each_server() {
         "code": 400, "type": "exceed_context_size_error", "n_prompt_tokens": 900, "n_ctx": 800,
         "message": "the request exceeds the available context size, try increasing it",
     }});
+    let gemini = |message| json!([{"error": {"code": 400, "message": message, "status": "INVALID_ARGUMENT"}}]);
     let both = (Some(800), Some(900));
     for (body, numbers) in [
         (
@@ -56,6 +57,41 @@ async fn overflow_is_recognised_for_each_server() {
         ),
         (llama_cpp, both),
         (
+            gemini(
+                "The input token count (900) exceeds the maximum number of tokens allowed (800).",
+            ),
+            both,
+        ),
+        (
+            gemini("The input token count exceeds the maximum number of tokens allowed 800."),
+            (Some(800), None),
+        ),
+        // DashScope, Ollama, Ollama's cloud, SGLang and xAI.
+        (
+            vllm(
+                "<400> InternalError.Algo.InvalidParameter: Range of input length should be [1, 800]",
+            ),
+            (Some(800), None),
+        ),
+        (
+            json!({"error": "the prompt is longer than the context length currently available to the model"}),
+            (None, None),
+        ),
+        (
+            vllm("prompt too long; exceeded max context length by 100 tokens"),
+            (None, None),
+        ),
+        (
+            old_vllm(
+                "The input (900 tokens) is longer than the model's context length (800 tokens).",
+            ),
+            both,
+        ),
+        (
+            vllm("This model's maximum prompt length is 800 but the request contains 900 tokens."),
+            both,
+        ),
+        (
             anthropic("prompt is too long: 900 tokens > 800 maximum"),
             both,
         ),
@@ -79,6 +115,23 @@ async fn overflow_is_recognised_for_each_server() {
             assert_eq!((limit, used), numbers, "{body}");
         }
     }
+}
+
+#[tokio::test]
+async fn an_overflow_may_be_a_finish_reason_or_a_failed_response() {
+    let choice =
+        json!({"delta": {"content": ""}, "finish_reason": "model_context_window_exceeded"});
+    let failed = json!({"type": "response.failed",
+        "response": {"error": {"code": "context_length_exceeded", "message": "No room."}}});
+    for response in [
+        MockResponse::events().event(json!({"choices": [choice]})),
+        MockResponse::json(400, &failed),
+    ] {
+        let error = error_of(response).await;
+        assert!(matches!(error, Error::ContextTooLong { .. }), "{error:?}");
+    }
+    let reply_limit = MockResponse::error(400, "Range of max_tokens should be [1, 8192]");
+    assert!(matches!(error_of(reply_limit).await, Error::Api { .. }));
 }
 
 #[tokio::test]

@@ -3,6 +3,7 @@
 
 mod embeddings;
 mod errors;
+mod extra_fields;
 mod offline;
 mod requests;
 mod retries;

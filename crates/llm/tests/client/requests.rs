@@ -169,7 +169,7 @@ async fn a_server_that_refuses_both_limit_fields_ends_the_call() {
     let refusal = MockResponse::error(400, "unknown fields: max_tokens, max_completion_tokens");
     let (server, client) = serve(vec![refusal; 9]);
     assert!(client.complete(&hello().max_tokens(9)).await.is_err());
-    assert_eq!(server.requests().len(), 3);
+    assert_eq!(server.requests().len(), 4);
 }
 
 #[tokio::test]
