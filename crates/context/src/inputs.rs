@@ -145,17 +145,24 @@ impl<'a> Inputs<'a> {
     /// The part of a message's cost that shortening cannot reach: thinking and made-up results.
     pub(crate) fn surcharge(&self, row: &Row) -> usize {
         let is_open = row.thought == self.last.thought;
-        self.made_up_cost(row) + if is_open { row.thinking } else { 0 }
+        let reserve = if row.always_stays() {
+            0
+        } else {
+            row.repair_reserve()
+        };
+        reserve + self.made_up_cost(row) + if is_open { row.thinking } else { 0 }
     }
 
     /// Results for the calls that never got one. Calls at the very end are still pending.
     pub(crate) fn made_up_results(&self, opener: &Row) -> Vec<Message> {
-        if opener.unanswered.is_empty() || opener.index == self.last.opener {
+        let is_opener = opener.opener == opener.index;
+        if opener.unanswered.is_empty() || !is_opener || opener.index == self.last.opener {
             return Vec::new();
         }
         let calls = BTreeSet::from_iter(opener.unanswered.iter().map(|(_, call)| *call));
         let result = |call| opener.message.result_for(call, NO_RESULT);
-        calls.into_iter().map(result).collect()
+        let needs_result = |call: &usize| opener.message.tool_calls()[*call].needs_result();
+        calls.into_iter().filter(needs_result).map(result).collect()
     }
 
     pub(crate) fn made_up_cost(&self, opener: &Row) -> usize {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ctxmem_message::frame::{FrameKind, SEPARATOR};
-use ctxmem_message::{Dialect, Message, Role};
+use ctxmem_message::{Message, Role};
 
 use crate::history::log::Loaded;
 use crate::inputs::Inputs;
@@ -17,7 +17,7 @@ use crate::types::shelf_life::Action;
 
 /// A message in its place in the context, before any frame is put in front of it.
 pub(super) struct Placed<'a> {
-    /// `None` for a result that was made up.
+    /// `None` for a message that was made up.
     pub row: Option<&'a Row>,
     pub message: Message,
     pub tokens: usize,
@@ -69,7 +69,6 @@ impl<'a> Layout<'a> {
         for row in kept.values() {
             layout.place(row)?;
         }
-        layout.move_stranded_instructions();
         layout.write_front();
 
         let placed = &layout.placed;
@@ -135,23 +134,6 @@ impl<'a> Layout<'a> {
             }
         }
         Ok(())
-    }
-
-    /// Anthropic takes a system message inside the conversation only after a user turn. One whose
-    /// neighbours are gone follows the first user message that stays.
-    fn move_stranded_instructions(&mut self) {
-        let Some(first) = self.placed.iter().position(|p| !p.is_instruction()) else {
-            return;
-        };
-        let is_inner = |placed: &Placed| {
-            placed.message.dialect() == Dialect::Anthropic
-                && placed.row.is_some_and(|row| row.turn.is_some())
-        };
-        if let Some(stranded) = self.placed[..first].iter().position(is_inner) {
-            let after = self.placed[first..].iter();
-            let users = after.take_while(|p| p.message.role() == Role::User).count();
-            self.placed[stranded..first + users].rotate_right(users);
-        }
     }
 
     fn write_front(&mut self) {

@@ -3,6 +3,7 @@
 
 mod accounting;
 mod layout;
+mod stranded;
 
 use self::layout::Layout;
 use crate::inputs::Inputs;
@@ -12,7 +13,8 @@ use crate::types::draft::Draft;
 use crate::types::receipt::Context;
 
 pub(crate) fn assemble(inputs: &Inputs, draft: &Draft) -> Result<Context, Stop> {
-    let (layout, budget) = (Layout::new(inputs, draft)?, inputs.options.budget);
+    let (mut layout, budget) = (Layout::new(inputs, draft)?, inputs.options.budget);
+    stranded::repair(&mut layout.placed, inputs.counter);
     let mut framed = layout.framed(None);
     let Some(spare) = budget.checked_sub(framed.tokens) else {
         return Err(accounting::over_budget(inputs, framed.tokens)?.into());

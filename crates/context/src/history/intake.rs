@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use ctxmem_budget::{Cost, Counter};
 use ctxmem_extract::typed::own_words;
 use ctxmem_message::frame::{FrameKind, SEPARATOR, blanked};
-use ctxmem_message::{Message, Role, ToolCall};
+use ctxmem_message::{Message, Role, Tie, ToolCall};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::carried::{self, Carried};
@@ -18,6 +18,9 @@ use crate::types::frame::JOIN;
 use crate::types::options::Options;
 use crate::types::row::{Answered, Row, call_key, combined_hash};
 use crate::types::shelf_life::Action;
+
+/// How far back in a group a result looks for its call.
+const MAX_CALL_DISTANCE: usize = 1024;
 
 impl History {
     pub(crate) fn push(&mut self, original: Message, options: &Options) {
@@ -68,7 +71,9 @@ impl History {
         };
         let follows_result = previous.is_some_and(|row| row.is_result);
         let joins_group = !self.rows.is_empty()
-            && (role == Role::Tool || follows_result && self.is_note_on_results(&message));
+            && (role == Role::Tool
+                || message.tie() == Tie::Previous
+                || follows_result && self.is_note_on_results(&message));
         let opens_turn = role == Role::User && !joins_group;
         let group = previous.filter(|_| joins_group);
         let opener = group.map_or(index, |row| row.opener);
@@ -107,8 +112,13 @@ impl History {
             stub_tokens: OnceLock::new(),
             marker_len: None,
         };
-        let tool = row.call().map(ToolCall::name);
+        let late = original.name().filter(|_| original.tie() == Tie::AsyncCall);
+        let tool = row.call().map(ToolCall::name).or(late);
         row.action = options.shelf_life.for_message(&row.message, tool);
+        if original.is_turn_scoped() {
+            // It is neither shortened nor quoted once it has expired.
+            (row.action, row.stub_tokens) = (Action::Drop, row.tokens.into());
+        }
         row.marker_len = earlier_marker_len(&row);
         if !role.is_instruction() && (original.is_pinned() || row.action == Action::Keep) {
             row.pin = Some(pin_frame(&self.counter, &row));
@@ -127,7 +137,9 @@ impl History {
         while self.len() > len
             && let Some(row) = self.rows.pop()
         {
-            if let (Some(answered), Some(opener)) = (row.answers, self.row_mut(row.opener)) {
+            if let Some(answered) = row.answers
+                && let Some(opener) = self.row_mut(answered.index)
+            {
                 let call = call_key(&opener.message, answered.call);
                 opener.unanswered.insert(call);
             }
@@ -158,12 +170,26 @@ impl History {
 
     /// Pairs a result with a call just before it, since ids may repeat across a conversation.
     fn answer_call(&mut self, opener: usize, result: &Message) -> Option<Answered> {
-        let row = self.row_mut(opener)?;
         let id = xxh3_64(result.tool_call_id()?.as_bytes());
+        let reach = if result.tie() == Tie::Previous {
+            MAX_CALL_DISTANCE
+        } else {
+            0
+        };
+        let waits = |row: &&Row| {
+            row.unanswered
+                .range((id, 0)..=(id, usize::MAX))
+                .next()
+                .is_some()
+        };
+        let tied = self.rows.iter().rev().take(reach.min(self.len() - opener));
+        let caller = tied.filter(waits).map(|row| row.index).next();
+        let row = self.row_mut(caller.unwrap_or(opener))?;
         let call = row.unanswered.range((id, 0)..=(id, usize::MAX)).next();
         let (_, call) = row.unanswered.take(&call.copied()?)?;
         Some(Answered {
             opener: row.message.clone(),
+            index: row.index,
             call,
             is_quotable: row.action.is_quotable(),
         })
@@ -190,7 +216,7 @@ fn add_to_totals(row: &mut Row, call_tokens: usize) {
     row.totals.hash = combined_hash(&[row.totals.hash, row.fingerprint, is_pinned]);
     if row.always_stays() {
         let as_quote = row.pin.as_ref().map_or(0, |(_, tokens)| *tokens);
-        row.totals.fixed += row.tokens.max(as_quote);
+        row.totals.fixed += row.tokens.max(as_quote) + row.repair_reserve();
     } else {
         let is_result = row.message.role() == Role::Tool;
         row.totals.talk += row.tokens;

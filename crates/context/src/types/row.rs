@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use ctxmem_message::{LocalTime, Message, Role, ToolCall};
+use ctxmem_message::{LocalTime, Message, Role, Tie, ToolCall};
 use serde::{Deserialize, Serialize};
 
 use super::frame;
@@ -20,6 +20,8 @@ pub(crate) fn call_key(opener: &Message, call: usize) -> (u64, usize) {
 pub(crate) struct Answered {
     /// The message that made the call, which shares its content with that message's row.
     pub opener: Message,
+    /// The index of that message.
+    pub index: usize,
     pub call: usize,
     /// Whether the shelf-life table lets that message be quoted.
     pub is_quotable: bool,
@@ -119,11 +121,23 @@ impl Row {
 
     /// A tool result that answers no call. No provider accepts one, so it is left out.
     pub(crate) fn is_orphan(&self) -> bool {
-        self.message.role() == Role::Tool && self.answers.is_none()
+        self.message.role() == Role::Tool
+            && self.answers.is_none()
+            && self.message.tie() == Tie::None
     }
 
+    /// A system message for one turn only is none: it goes with the message that it follows.
     pub(crate) fn is_instruction(&self) -> bool {
-        self.message.role().is_instruction()
+        self.message.role().is_instruction() && !self.message.is_turn_scoped()
+    }
+
+    /// The most that assembly may add to keep the message valid once its neighbours are gone.
+    pub(crate) fn repair_reserve(&self) -> usize {
+        match self.message.tie() {
+            Tie::AsyncCall => 120,
+            _ if self.message.is_configuration_update() => 16,
+            _ => 0,
+        }
     }
 
     /// Instructions and pinned messages are in every context, whole.

@@ -115,7 +115,7 @@ fn an_open_turn_with_signed_thinking_gets_the_providers_remedy() {
     ]);
     desk.write(
         "body.json",
-        json!({"model": "claude-next", "max_tokens": 9, "messages": messages}).to_string(),
+        json!({"model": "claude-opus-5-5", "max_tokens": 9, "messages": messages}).to_string(),
     );
     let ran = desk.run("fit body.json -b 1500 --quiet");
     assert_eq!(

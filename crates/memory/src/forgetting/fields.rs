@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::phrases::MARK;
 
 /// The fields that make a message valid, and hold none of the user's words.
-const STRUCTURE: [&str; 17] = [
+const STRUCTURE: [&str; 22] = [
     "role",
     "type",
     "id",
@@ -20,6 +20,11 @@ const STRUCTURE: [&str; 17] = [
     "tool_use_id",
     "status",
     "signature",
+    "thought_signature",
+    "fingerprint",
+    "caller_id",
+    "approval_request_id",
+    "clear_at",
     "encrypted_content",
     "encrypted_index",
     "media_type",

@@ -162,6 +162,7 @@ fn repaired(reply: Message, ids: &mut HashSet<String>) -> Message {
             _ => json!({"not_a_json_object": call.arguments()}).to_string(),
         };
         ToolCall::new(id.unwrap_or_default(), call.name(), arguments)
+            .with_extra_fields(call.extra_fields())
     };
     let calls = Vec::from_iter(reply.tool_calls().iter().take(MAX_CALLS).map(repair));
     reply.with_tool_calls(calls)
