@@ -86,6 +86,15 @@ pub enum Error {
         "there is no receipt {0:?}: old ones are dropped, and all are when a memory is forgotten"
     )]
     NoSuchReceipt(String),
+    /// The request log has nothing under this id.
+    #[error("there is no request {0:?} in the log")]
+    NoSuchRequest(String),
+    /// A message was to be added to a conversation whose history a client resends.
+    #[error(
+        "another client writes the conversation {0:?}, and would never see a message added here: \
+         go on in a copy, with /fork in the chat, `ctxmem conv fork` or POST /api/history/NAME/fork"
+    )]
+    Proxied(String),
     /// Someone else appended to the conversation first.
     #[error(
         "the conversation has {actual} messages, not {expected}: something else has added to it"

@@ -28,6 +28,9 @@ pub use records::incoming::{Hide, IncomingHistory};
 pub use records::labels::{Action, Kind, Scope};
 pub use records::memory::{Event, Memory, MemoryStats, Scored, Source};
 pub use records::metadata::Metadata;
+pub use records::request::{
+    LoggedRequest, RequestFilter, RequestOrigin, RequestOutcome, RequestSource, RequestUsage,
+};
 pub use records::search::{Found, SearchOptions};
 pub use tables::timeline::TimelineEntry;
 pub use tables::timeline_view::Timeline;

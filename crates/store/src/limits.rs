@@ -28,6 +28,8 @@ pub const METADATA_BYTES: usize = 1024;
 pub const RECEIPT_BYTES: usize = 32 << 20;
 /// The length of a vector, which is pgvector's limit.
 pub const DIMENSIONS: usize = 16_000;
+/// The requests of one user that the log keeps. Older ones are dropped.
+pub const LOGGED_REQUESTS: usize = 100_000;
 
 pub(crate) fn check_bytes(what: &'static str, size: usize, limit: usize) -> Result<()> {
     check(what, size, limit, "bytes")

@@ -7,7 +7,7 @@ use super::connection::Connection;
 use crate::Result;
 
 /// The number of migrations. A released one never changes, and a new one comes with fixtures.
-pub(crate) const SCHEMA_VERSION: u32 = 2;
+pub(crate) const SCHEMA_VERSION: u32 = 3;
 
 /// Marks the branches and private conversations of schema 1 whose ids are above `:after`.
 pub(crate) const UPGRADE_V1: &str = concat!(

@@ -5,7 +5,9 @@ use ctxmem_recall::Entry;
 use jiff::Timestamp;
 
 use crate::records::vectors::UnitVector;
-use crate::{Action, Error, Kind, MemoryId, Metadata, Result};
+use crate::{
+    Action, Error, Kind, MemoryId, Metadata, RequestOutcome, RequestSource, RequestUsage, Result,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Value<'a> {
@@ -59,6 +61,8 @@ bind! {
     MemoryId: id => Value::Integer(i64::try_from(id.get()).unwrap_or(i64::MAX));
     Kind: kind => Value::Text(kind.into());
     Action: action => Value::Text(action.into());
+    RequestSource: source => Value::Text(source.into());
+    RequestOutcome: outcome => Value::Text(outcome.into());
     UnitVector: vector => Value::Vector(vector.as_slice());
     f32: number => Value::Real(f64::from(*number));
     str: text => Value::Text(text);
@@ -112,6 +116,9 @@ column! {
     LocalTime: Value::Text(text) => text.parse().ok();
     Kind: Value::Text(text) => text.parse().ok();
     Action: Value::Text(text) => text.parse().ok();
+    RequestSource: Value::Text(text) => text.parse().ok();
+    RequestOutcome: Value::Text(text) => text.parse().ok();
+    RequestUsage: Value::Text(text) => serde_json::from_str(text).ok();
 }
 
 impl Column<'_> for String {

@@ -167,6 +167,13 @@ impl Conversation {
             .await
     }
 
+    /// The messages at the positions in `range`, followed by the forms that clients have edited
+    /// away there.
+    pub async fn all_forms(&self, range: Range<usize>) -> Result<Vec<Message>> {
+        self.read(move |db, head| replaced::all_forms(db, head, range))
+            .await
+    }
+
     /// Gives the conversation a name that is free, and returns the handle under it. A branch
     /// becomes a conversation of its own.
     pub async fn rename(&self, name: &str) -> Result<Self> {
@@ -346,6 +353,17 @@ impl Conversation {
         let checkpoint = names::checked_if_given("the checkpoint's name", checkpoint)?;
         let name = name.map(names::conversation).transpose()?;
         let key = self.write(move |db, head| branches::fork(db, head, checkpoint.as_deref(), name));
+        Ok(Self::new(self.database.clone(), key.await?))
+    }
+
+    /// A copy of it as it is, which is the user's own even if this one is
+    /// [private](Self::is_private).
+    pub async fn fork_as_own(&self, name: Option<&str>) -> Result<Self> {
+        let name = name.map(names::conversation).transpose()?;
+        let key = self.write(move |db, head| {
+            let key = branches::fork(db, head, None, name)?;
+            labels::remove(db, key.id, labels::PRIVATE).map(|()| key)
+        });
         Ok(Self::new(self.database.clone(), key.await?))
     }
 

@@ -6,7 +6,7 @@ use ctxmem_message::{LocalTime, Message};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::Metadata;
+use crate::{Error, Metadata, Result};
 
 /// A conversation, without its messages.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -36,6 +36,19 @@ pub struct ConversationInfo {
     pub forked_from: Option<String>,
     /// The conversation that it was set aside from, and is deleted with.
     pub branch_of: Option<String>,
+    /// Whether a client writes it by resending its history, through the proxy or a hook.
+    pub proxied: bool,
+}
+
+impl ConversationInfo {
+    /// Refuses a [proxied](Self::proxied) conversation. Its client's next request would take a
+    /// message that is added here for one that it has edited away.
+    pub fn check_not_proxied(&self) -> Result<()> {
+        if self.proxied {
+            return Err(Error::Proxied(self.name.clone()));
+        }
+        Ok(())
+    }
 }
 
 /// What went with a conversation or a user.

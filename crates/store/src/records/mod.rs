@@ -10,5 +10,6 @@ pub(crate) mod memory;
 pub(crate) mod metadata;
 pub(crate) mod prepared;
 mod provenance;
+pub(crate) mod request;
 pub(crate) mod search;
 pub(crate) mod vectors;

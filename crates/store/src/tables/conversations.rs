@@ -135,7 +135,7 @@ pub(crate) fn list(
 fn read_info(row: &Row<'_>) -> Result<ConversationInfo> {
     Ok(from_row!(row => ConversationInfo {
         name, title, messages, tokens, created, updated, revision, state,
-        fresh_start, project, forked_from, branch_of
+        fresh_start, project, forked_from, branch_of, proxied
     }))
 }
 

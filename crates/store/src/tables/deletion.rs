@@ -6,7 +6,7 @@ use super::conversations::{self, Head};
 use super::memories::{read, write};
 use super::unlearn::{self, Unlearned};
 use super::users::{self, Owner};
-use super::{branches, labels, receipts, timeline};
+use super::{branches, labels, receipts, requests, timeline};
 use crate::database::{Connection, stamp};
 use crate::{Deleted, Error, Expiring, Result};
 
@@ -15,6 +15,15 @@ const EXPIRY_BATCH: usize = 16;
 
 /// Deletes a conversation and its branches.
 pub(crate) fn conversation(db: &Connection, head: &Head, keep_memories: bool) -> Result<Deleted> {
+    delete_family(db, head, keep_memories, false)
+}
+
+fn delete_family(
+    db: &Connection,
+    head: &Head,
+    keep_memories: bool,
+    is_expiring: bool,
+) -> Result<Deleted> {
     branches::unlink(db, head)?;
     let (mut deleted, mut unlearned) = (Deleted::default(), Unlearned::default());
     for id in branches::family(db, head)? {
@@ -22,6 +31,7 @@ pub(crate) fn conversation(db: &Connection, head: &Head, keep_memories: bool) ->
         if keep_memories {
             detach_memories(db, &member)?;
         }
+        requests::detach(db, &member, is_expiring)?;
         unlearned.extend(delete_one(db, &member)?);
         deleted.ids.push(member.id);
         deleted.conversations.push(member.name);
@@ -62,7 +72,8 @@ pub(crate) fn expire(db: &Connection, which: Expiring, before: Timestamp) -> Res
     for id in expired(db, which, before)? {
         // A branch may have gone with its conversation.
         if !deleted.contains(&id) {
-            deleted.extend(conversation(db, &conversations::by_id(db, id)?, false)?.ids);
+            let head = conversations::by_id(db, id)?;
+            deleted.extend(delete_family(db, &head, false, true)?.ids);
         }
     }
     Ok(deleted.len())
@@ -97,6 +108,7 @@ pub(crate) fn user(db: &Connection, owner: Owner, name: &str) -> Result<Deleted>
         "timeline_postings",
         "memories_embedded",
         "tombstones",
+        "requests",
         "conversations",
     ] {
         db.run(&format!("DELETE FROM {table} WHERE owner = ?1"), [owner])?;

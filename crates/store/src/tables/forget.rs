@@ -5,7 +5,7 @@ use ctxmem_text::Analyzer;
 use super::conversations::{self, Head};
 use super::forget_scan::{Scan, Scanned, changes};
 use super::users::Owner;
-use super::{log, memories, messages, replies, tombstones};
+use super::{log, memories, messages, replies, requests, tombstones};
 use crate::database::Connection;
 use crate::limits::{self, ARTIFACT_BYTES, DESCRIPTION_BYTES, STATE_BYTES};
 use crate::records::forgetting::RewriteText;
@@ -28,6 +28,7 @@ pub(crate) fn forget(
     }
     // A receipt quotes memories as well as its own conversation.
     db.run("DELETE FROM receipts WHERE owner = ?1", [owner])?;
+    requests::clear_texts(db, owner)?;
     let count = |done: &Forgotten| done.messages.len() + done.states + done.artifacts;
     for head in conversations::heads(db, owner)? {
         let before = count(&forgotten);

@@ -22,3 +22,8 @@ pub(crate) fn set(db: &Connection, conversation: u64, name: &str, value: &str) -
         ON CONFLICT (conversation, name) DO UPDATE SET value = ?3";
     db.run(sql, (conversation, name, value))
 }
+
+pub(crate) fn remove(db: &Connection, conversation: u64, name: &str) -> Result<()> {
+    let sql = "DELETE FROM labels WHERE conversation = ?1 AND name = ?2";
+    db.run(sql, (conversation, name))
+}

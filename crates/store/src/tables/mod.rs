@@ -20,6 +20,7 @@ pub(crate) mod messages;
 mod postings;
 pub(crate) mod receipts;
 pub(crate) mod replies;
+pub(crate) mod requests;
 pub(crate) mod search;
 pub(crate) mod search_index;
 pub(crate) mod timeline;

@@ -64,7 +64,7 @@ impl Schema {
 
 #[tokio::test]
 #[ignore = "writes the fixture with pg_dump, and must not once its version is released"]
-async fn write_dump_v2() {
+async fn write_dump_v3() {
     let schema = Schema {
         name: DUMPED.into(),
         ..Schema::new()
@@ -88,7 +88,18 @@ async fn write_dump_v2() {
     };
     let lines = Vec::from_iter(dump.lines().filter(is_kept));
     assert!(!lines.is_empty());
-    std::fs::write(fixture("v2.sql"), lines.join("\n") + "\n").unwrap();
+    std::fs::write(fixture("v3.sql"), lines.join("\n") + "\n").unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn v3_is_read_whole() {
+    let (old, dump) = (Schema::new(), std::fs::read_to_string(fixture("v3.sql")));
+    old.run(&dump.unwrap().replace(DUMPED, "SCHEMA_NAME")).await;
+    let user = old.store().await.user("ada").unwrap();
+    sample::assert_caches(&user).await;
+    sample::assert_request(&user).await;
+    sample::assert_whole(&user).await;
 }
 
 #[tokio::test]
@@ -98,6 +109,7 @@ async fn v2_is_read_whole() {
     old.run(&dump.unwrap().replace(DUMPED, "SCHEMA_NAME")).await;
     let user = old.store().await.user("ada").unwrap();
     sample::assert_caches(&user).await;
+    sample::assert_request_of_receipt(&user).await;
     sample::assert_whole(&user).await;
 }
 
@@ -121,6 +133,7 @@ async fn v1_is_read_whole_and_migrates_to_the_schema_of_a_new_store() {
     assert_eq!(old.columns().await, new.columns().await);
     assert_eq!(user.memories().tombstones().await.unwrap()[&7].version, 1);
     sample::assert_caches(&user).await;
+    sample::assert_request_of_receipt(&user).await;
     sample::assert_whole(&user).await;
 }
 

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
+use ctxmem_budget::BilledTokens;
 use ctxmem_message::Message;
 use ctxmem_recall::{Hit, Query};
 use ctxmem_store::{
-    Action, Event, Filter, IncomingHistory, Kind, Memory, MemoryId, Order, Scope, SearchOptions,
-    Source, User,
+    Action, Event, Filter, IncomingHistory, Kind, LoggedRequest, Memory, MemoryId, Order,
+    RequestFilter, RequestOrigin, RequestOutcome, RequestSource, RequestUsage, Scope,
+    SearchOptions, Source, User,
 };
 
 use crate::contract::{ALL, day, fact, forgetting};
@@ -77,7 +79,67 @@ pub(crate) async fn fill(user: &User) {
         .await
         .unwrap();
     talk.lease("server", Duration::ZERO).await.unwrap();
+    let origin = RequestOrigin {
+        conversation: talk.id(),
+        revision: 1,
+    };
+    user.add_request(request(), Some(origin)).await.unwrap();
     user.record(incoming()).await.unwrap();
+}
+
+/// A request with every field.
+pub(crate) fn request() -> LoggedRequest {
+    let tokens = |input| BilledTokens {
+        input,
+        cache_read: 2,
+        cache_write: 3,
+        cache_write_hour: 4,
+        output: 5,
+    };
+    LoggedRequest {
+        id: "r-1".into(),
+        created: day(1),
+        source: Some(RequestSource::Proxy),
+        outcome: RequestOutcome::Failed,
+        status: Some(529),
+        code: Some("overloaded_error".into()),
+        run: Some("run-1".into()),
+        project: Some("music".into()),
+        model: Some("m".into()),
+        conversation: Some("trip".into()),
+        question: Some("Which strings?".into()),
+        error: Some("Overloaded".into()),
+        budget: Some(900),
+        tokens: Some(800),
+        original_tokens: Some(7_000),
+        usage: Some(RequestUsage {
+            calls: vec![tokens(800), tokens(850)],
+            baseline: tokens(7_000),
+        }),
+    }
+}
+
+/// The log, which is there from schema 3 on.
+pub(crate) async fn assert_request(user: &User) {
+    assert_eq!(user.request("r-1").await.unwrap(), request());
+}
+
+/// Before that, a receipt is all that is known of a request, and the log goes on after it.
+pub(crate) async fn assert_request_of_receipt(user: &User) {
+    let next = LoggedRequest {
+        id: "r-2".into(),
+        ..request()
+    };
+    user.add_request(next, None).await.unwrap();
+    let all = user.requests(&RequestFilter::default(), 0, 9).await;
+    let old = LoggedRequest {
+        id: "r-1".into(),
+        created: user.receipt("r-1").await.unwrap().created,
+        outcome: RequestOutcome::Unknown,
+        conversation: Some("trip".into()),
+        ..LoggedRequest::default()
+    };
+    assert_eq!(all.unwrap()[1..], [old]);
 }
 
 /// What an export leaves out. This goes before [`assert_whole`], which changes the data.

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::database::{Column, Value};
 use crate::tables::artifacts::ArtifactRow;
 use crate::tables::branches::CheckpointRow;
-use crate::{Memory, Result};
+use crate::{LoggedRequest, Memory, Result};
 
-pub(super) const VERSION: u32 = 2;
+pub(super) const VERSION: u32 = 3;
 
 /// Each line belongs to the user, and the conversation, that came last before it.
 #[derive(Serialize, Deserialize)]
@@ -67,6 +67,8 @@ pub(super) enum Line {
         /// An export of version 1 has none, and its tombstones are of version 1.
         version: Option<u32>,
     },
+    /// It comes after the conversations, one of which it may name.
+    Request(Box<LoggedRequest>),
     /// Tells a whole file from one that was cut short. It holds the number of lines before it.
     End(usize),
 }

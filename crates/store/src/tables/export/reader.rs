@@ -12,8 +12,8 @@ use crate::records::prepared::{self, Prepared};
 use crate::tables::conversations::{self, Head, Key};
 use crate::tables::memories::{index, read, write};
 use crate::tables::users::{self, Owner};
-use crate::tables::{caches, labels, log, messages, replies, tombstones};
-use crate::{Error, Result, Tombstone, names};
+use crate::tables::{caches, labels, log, messages, replies, requests, tombstones};
+use crate::{Error, LoggedRequest, RequestOrigin, Result, Tombstone, names};
 
 /// The largest artifact, with every byte escaped.
 const MAX_LINE_BYTES: u64 = 7 * limits::ARTIFACT_BYTES as u64;
@@ -108,6 +108,7 @@ impl Import {
                 write::put(db, owner, &memory)?;
                 index::add(db, owner, [(memory.id, memory.text.as_str())])?;
             }
+            Line::Request(request) => self.take_request(db, &request)?,
             Line::Tombstone { hash, at, version } => {
                 let version = version.unwrap_or(1);
                 if !(1..=Tombstone::VERSION).contains(&version) {
@@ -121,6 +122,23 @@ impl Import {
             }
         }
         Ok(())
+    }
+
+    fn take_request(&self, db: &Connection, request: &LoggedRequest) -> Result<()> {
+        let (owner, mut origin) = (self.owner()?, None);
+        // A user with nothing but a log may import, and may have this request already.
+        match requests::get(db, owner, request.id.clone()) {
+            Err(Error::NoSuchRequest(_)) => {}
+            known => return known.map(drop),
+        }
+        if let Some(name) = &request.conversation {
+            let head = conversations::head(db, &conversations::named(db, owner, name)?)?;
+            origin = Some(RequestOrigin {
+                conversation: head.id,
+                revision: head.revision,
+            });
+        }
+        requests::add(db, owner, request, origin)
     }
 
     fn start_conversation(&mut self, db: &Connection, line: ConversationLine) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::tables::artifacts::ArtifactRow;
 use crate::tables::branches::{CHECKPOINTS, CheckpointRow};
 use crate::tables::conversations::{self, Head};
 use crate::tables::memories::read;
-use crate::tables::users;
+use crate::tables::{requests, users};
 use crate::{Error, Result};
 
 struct Export<'a, W: Write> {
@@ -45,6 +45,10 @@ impl<W: Write> Export<'_, W> {
         for id in read::ids(db, owner)? {
             self.write(&Line::Memory(Box::new(read::get(db, owner, id)?)))?;
         }
+        let (sql, params) = requests::all_of(owner);
+        db.each(&sql, params, |row| {
+            self.write(&Line::Request(Box::new(requests::read(row)?)))
+        })?;
         let sql = "SELECT hash, at, version FROM tombstones WHERE owner = ?1 ORDER BY hash";
         self.rows(sql, owner, |row| {
             Ok(from_row!(row => Line::Tombstone { hash, at, version }))

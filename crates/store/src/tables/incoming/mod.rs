@@ -258,6 +258,12 @@ fn change(
     let mut analyzer = Analyzer::default();
     let opening = incoming.opening().min(logged.opening);
     for at in (0..opening).filter(|_| !found.has_opening) {
+        // A handle of an earlier request may start with it.
+        for old in messages::range(db, &head, at..at + 1)? {
+            if old.fingerprint() != incoming.messages[at].fingerprint() {
+                replaced::keep_form(db, &head, at, &old)?;
+            }
+        }
         log::replace(db, &head, at, incoming.messages[at].clone(), &mut analyzer)?;
         messages::set_original(db, &head, at, None)?;
     }

@@ -109,3 +109,12 @@ pub(crate) fn find(
     }
     Ok(None)
 }
+
+pub(crate) fn all_forms(db: &Connection, head: &Head, range: Range<usize>) -> Result<Vec<Message>> {
+    let sql = "SELECT json FROM replaced_messages
+        WHERE conversation = ?1 AND position >= ?2 AND position < ?3";
+    let earlier = db.column::<Message>(sql, (head.id, range.start, range.end))?;
+    let mut forms = messages::range(db, head, range)?;
+    forms.extend(earlier);
+    Ok(forms)
+}

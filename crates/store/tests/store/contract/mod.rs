@@ -8,6 +8,7 @@ mod log;
 mod memories;
 mod model;
 mod recall;
+mod requests;
 mod search;
 mod serving;
 mod transactions;

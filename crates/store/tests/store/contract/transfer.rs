@@ -11,7 +11,7 @@ use super::{ALL, open, refusal, talk, texts};
 use crate::old_branches;
 use crate::sample::{self, fixture};
 
-async fn exported(store: &Store, user: Option<&str>) -> String {
+pub(super) async fn exported(store: &Store, user: Option<&str>) -> String {
     let file = tempfile::NamedTempFile::new().unwrap();
     store.export(user, file.reopen().unwrap()).await.unwrap();
     fs::read_to_string(file.path()).unwrap()
@@ -25,16 +25,19 @@ async fn sampled() -> Store {
 
 #[tokio::test]
 #[ignore = "writes the fixture, which must not change once its version is released"]
-async fn write_export_v2() {
-    let file = File::create(fixture("export-v2.jsonl")).unwrap();
+async fn write_export_v3() {
+    let file = File::create(fixture("export-v3.jsonl")).unwrap();
     sampled().await.export(None, file).await.unwrap();
 }
 
 #[tokio::test]
 async fn an_export_of_each_version_is_read_whole() {
-    for name in ["export-v1.jsonl", "export-v2.jsonl"] {
+    for name in ["export-v1.jsonl", "export-v2.jsonl", "export-v3.jsonl"] {
         let (store, export) = (open().await, fs::read(fixture(name)).unwrap());
         assert_eq!(store.import(Cursor::new(export)).await.unwrap(), ["ada"]);
+        if name == "export-v3.jsonl" {
+            sample::assert_request(&store.user("ada").unwrap()).await;
+        }
         sample::assert_whole(&store.user("ada").unwrap()).await;
     }
 }
@@ -184,7 +187,7 @@ async fn a_faulty_import_stores_nothing() {
             "lines were written",
         ),
         (export.replacen(lines[5], "{oops", 1), "line 6"),
-        (export.replacen(":2}", ":3}", 1), "upgrade ctxmem"),
+        (export.replacen(":3}", ":4}", 1), "upgrade ctxmem"),
         (export.repeat(2), "after the end"),
         (
             serde_json::to_string(&[Message::user("Hi.")]).unwrap(),

@@ -10,7 +10,7 @@ use crate::sample::{self, fixture};
 
 #[tokio::test]
 #[ignore = "writes the fixture, which must not change once its version is released"]
-async fn write_v2() {
+async fn write_v3() {
     let place = Place::new();
     // Small pages keep the file small.
     place
@@ -22,9 +22,9 @@ async fn write_v2() {
         place
             .connect()
             .pragma_query_value(None, "user_version", |row| row.get(0)),
-        Ok(2)
+        Ok(3)
     );
-    fs::copy(&place.path, fixture("v2.db")).unwrap();
+    fs::copy(&place.path, fixture("v3.db")).unwrap();
 }
 
 fn copy_of(name: &str) -> Place {
@@ -65,6 +65,7 @@ async fn v1_is_read_whole() {
     let user = place.user().await;
     assert_eq!(user.memories().tombstones().await.unwrap()[&7].version, 1);
     sample::assert_caches(&user).await;
+    sample::assert_request_of_receipt(&user).await;
     sample::assert_whole(&user).await;
 }
 
@@ -73,6 +74,16 @@ async fn v2_is_read_whole() {
     let place = copy_of("v2.db");
     let user = place.user().await;
     sample::assert_caches(&user).await;
+    sample::assert_request_of_receipt(&user).await;
+    sample::assert_whole(&user).await;
+}
+
+#[tokio::test]
+async fn v3_is_read_whole() {
+    let place = copy_of("v3.db");
+    let user = place.user().await;
+    sample::assert_caches(&user).await;
+    sample::assert_request(&user).await;
     sample::assert_whole(&user).await;
 }
 

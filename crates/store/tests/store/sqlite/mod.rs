@@ -5,6 +5,7 @@ mod fixture;
 mod opening;
 #[cfg(unix)]
 mod processes;
+mod requests;
 
 use std::path::PathBuf;
 
