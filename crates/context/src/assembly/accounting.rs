@@ -6,6 +6,7 @@ use std::ops::Range;
 use ctxmem_message::frame::FrameKind;
 
 use super::layout::{Framed, Layout};
+use super::reasons;
 use crate::history::log::Loaded;
 use crate::inputs::Inputs;
 use crate::memories::MemoryBlock;
@@ -112,9 +113,9 @@ fn stretches(layout: &Layout) -> Loaded<Vec<Stretch>> {
     let stretch = |(range, fate, tokens): (Range<usize>, Fate, usize)| {
         Ok(Stretch {
             original_tokens: history.totals(range.end)?.given - history.totals(range.start)?.given,
+            why: reasons::why(fate, &range, draft, layout.inputs.fresh_start()),
             handle: history.handle(range)?,
             fate,
-            why: fate.why(),
             tokens,
         })
     };

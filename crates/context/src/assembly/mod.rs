@@ -3,6 +3,7 @@
 
 mod accounting;
 mod layout;
+mod reasons;
 
 use self::layout::Layout;
 use crate::inputs::Inputs;

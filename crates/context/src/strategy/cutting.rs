@@ -5,7 +5,7 @@ use super::view::View;
 use crate::history::log::Loaded;
 use crate::inputs::Inputs;
 use crate::need::Stop;
-use crate::types::draft::Draft;
+use crate::types::draft::{Draft, Limit};
 use crate::types::frame::{Heading, JOIN};
 
 /// `none`: the system prompt and the newest message.
@@ -127,22 +127,25 @@ fn newest_that_fit(inputs: &Inputs, earliest: usize) -> Loaded<Draft> {
     let newest = history.anchored(start..len)?;
     if inputs.total(newest.iter().copied()) > room {
         let mut draft = Draft::new();
+        draft.limit = Some(Limit::Room);
         for (index, cap) in inputs.caps(&newest, room) {
             draft = draft.shorten(index, cap);
         }
         return Ok(draft);
     }
-    let mut spent = inputs.total(history.rows(start..len)?);
+    let (mut spent, mut limit) = (inputs.total(history.rows(start..len)?), Limit::Turns);
     while let Some(earlier) = history.group_before(start)?
         && earlier >= earliest.max(inputs.fresh_start())
     {
         spent += inputs.total(history.rows(earlier..start)?);
         if spent + inputs.total(history.anchor(earlier)?) > room {
+            limit = Limit::Room;
             break;
         }
         start = earlier;
     }
-    let draft = Draft::new().keep(start..len);
+    let mut draft = Draft::new().keep(start..len);
+    draft.limit = Some(limit);
     if start > history.carried.message {
         return Ok(draft);
     }

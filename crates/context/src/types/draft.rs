@@ -26,6 +26,14 @@ pub struct Draft {
     pub(crate) compactions: usize,
     /// Frames of an earlier fit stay where they are.
     pub(crate) untouched: bool,
+    /// What kept a strategy that only cuts from going further back.
+    pub(crate) limit: Option<Limit>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Limit {
+    Room,
+    Turns,
 }
 
 /// The shorter forms that a compaction wrote, by message.

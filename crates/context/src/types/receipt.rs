@@ -157,21 +157,6 @@ pub enum Fate {
     LeftOut,
 }
 
-impl Fate {
-    pub(crate) fn why(self) -> &'static str {
-        match self {
-            Self::Kept => "an instruction, or recent enough to stay",
-            Self::Pinned => "pinned, or kept by the shelf-life table",
-            Self::Shortened => {
-                "it has to stay, but is too large or holds the notes of an earlier fit"
-            }
-            Self::Masked => "an old tool round, or isolated by the shelf-life table",
-            Self::Summarised => "older than the last compaction",
-            Self::LeftOut => "the strategy had no place for it",
-        }
-    }
-}
-
 /// A fact that code found, and the message that it is from.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]

@@ -488,3 +488,45 @@ fn a_history_that_is_over_only_by_its_old_thinking_loses_only_that() {
         assert_eq!(context.receipt.thinking.removed, 1);
     }
 }
+
+#[test]
+fn what_is_left_out_beside_free_tokens_says_why_they_are_not_used() {
+    let long = Message::assistant("word ".repeat(2_000));
+    let messages = [
+        small_talk(40),
+        vec![Message::user("Go on."), long],
+        small_talk(2),
+    ]
+    .concat();
+    let reason = |name: &str, budget: usize| {
+        let settings = Settings::new(budget).with_strategy(strategy::by_name(name).unwrap());
+        let receipt = fit(settings, &messages).receipt;
+        assert!(receipt.budget - receipt.tokens > 100, "{name}");
+        let mut stretches = receipt.messages.iter();
+        stretches
+            .find(|stretch| stretch.fate == Fate::LeftOut)
+            .unwrap()
+            .why
+    };
+    for (name, budget, words) in [
+        ("truncate", 1_500, "larger than the room that is free"),
+        (
+            "window",
+            9_000,
+            "older than the turns that this strategy keeps",
+        ),
+        (
+            "none",
+            1_500,
+            "older than the turns that this strategy keeps",
+        ),
+        (
+            "managed",
+            1_500,
+            "left room free for recall and for the next turns",
+        ),
+    ] {
+        let reason = reason(name, budget);
+        assert!(reason.contains(words), "{name}: {reason}");
+    }
+}
