@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use ctxmem_budget::Prices;
 use ctxmem_engine::Agent;
 use ctxmem_proxy::{Relay, Upstream};
 use ctxmem_store::Deleted;
@@ -18,6 +19,7 @@ pub(crate) struct App {
     pub upstream: Option<Upstream>,
     pub gate: Arc<Gate>,
     pub body_bytes: usize,
+    pub prices: Prices,
     pub sessions: Sessions,
     pub admission: Admission,
     pub workers: Workers,

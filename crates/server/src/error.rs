@@ -27,4 +27,7 @@ pub enum Error {
     /// A setting or a key file is malformed.
     #[error("{0}")]
     Input(String),
+    /// The price table cannot be read.
+    #[error(transparent)]
+    Prices(#[from] ctxmem_budget::Error),
 }

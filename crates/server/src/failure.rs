@@ -5,6 +5,7 @@ use std::fmt::Display;
 
 use axum::Json;
 use axum::response::{IntoResponse, Response};
+use ctxmem_message::ReadError;
 use http::StatusCode;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -39,10 +40,17 @@ impl Code {
         Failure {
             code: self,
             message: message.to_string(),
+            chats: None,
         }
     }
 
-    fn status(self) -> StatusCode {
+    /// As it stands in an error's JSON.
+    pub(crate) fn name(self) -> String {
+        let json = serde_json::json!(self);
+        json.as_str().unwrap_or_default().to_owned()
+    }
+
+    pub(crate) fn status(self) -> StatusCode {
         match self {
             Self::InvalidRequest | Self::BudgetTooSmall => StatusCode::BAD_REQUEST,
             Self::InvalidKey => StatusCode::UNAUTHORIZED,
@@ -82,6 +90,17 @@ impl Code {
 pub(crate) struct Failure {
     pub code: Code,
     message: String,
+    chats: Option<Vec<ExportedChat>>,
+}
+
+/// One chat of an export that holds several.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+struct ExportedChat {
+    /// Its place in the export, from 1.
+    number: usize,
+    id: String,
+    title: String,
+    messages: usize,
 }
 
 /// An error, in a shape that both OpenAI's and Anthropic's SDKs read.
@@ -101,6 +120,10 @@ struct Detail {
     code: Code,
     /// The cause, for people.
     message: String,
+    /// What `chat` can choose from, if that is the cause.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(inline)]
+    chats: Option<Vec<ExportedChat>>,
 }
 
 impl Failure {
@@ -109,7 +132,11 @@ impl Failure {
     }
 
     pub(crate) fn into_body(self) -> ErrorBody {
-        let Self { code, message } = self;
+        let Self {
+            code,
+            message,
+            chats,
+        } = self;
         if code == Code::Internal {
             tracing::error!("{message}");
         }
@@ -119,6 +146,7 @@ impl Failure {
                 r#type: code.class(),
                 code,
                 message,
+                chats,
             },
         }
     }
@@ -130,6 +158,25 @@ impl IntoResponse for Failure {
         let is_final = matches!(self.code, Code::ProxyLoop | Code::NotImplemented);
         let advice = is_final.then_some([("x-should-retry", "false")]);
         (self.code.status(), advice, Json(self.into_body())).into_response()
+    }
+}
+
+impl From<ReadError> for Failure {
+    fn from(error: ReadError) -> Self {
+        let ReadError::ChatNotChosen { problem, chats } = error else {
+            return Self::invalid(format_args!("cannot read the conversation: {error}"));
+        };
+        let chats = chats.into_iter().map(|chat| ExportedChat {
+            number: chat.number,
+            id: chat.id,
+            title: chat.title,
+            messages: chat.messages,
+        });
+        let advice = "give `chat` the number, id or title of one of those in `error.chats`";
+        Self {
+            chats: Some(chats.collect()),
+            ..Self::invalid(format_args!("{problem}: {advice}"))
+        }
     }
 }
 
@@ -205,8 +252,11 @@ impl From<ctxmem_store::Error> for Failure {
             | NoSuchMessage { .. }
             | NoSuchArtifact { .. }
             | NoSuchMemory(_)
-            | NoSuchReceipt(_) => Code::NotFound,
-            ConversationExists(_) | CheckpointExists(_) | Conflict { .. } => Code::Conflict,
+            | NoSuchReceipt(_)
+            | NoSuchRequest(_) => Code::NotFound,
+            ConversationExists(_) | CheckpointExists(_) | Conflict { .. } | Proxied(_) => {
+                Code::Conflict
+            }
             TooLarge { .. } => Code::TooLarge,
             Invalid { .. } => Code::InvalidRequest,
             Busy | Unreachable { .. } | TakenOver => Code::Unavailable,

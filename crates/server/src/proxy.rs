@@ -6,10 +6,12 @@ use axum::Extension;
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::response::Response;
-use ctxmem_proxy::{Caller, Host, Occurrence, Options, Upstream};
+use ctxmem_message::Dialect;
+use ctxmem_proxy::{Caller, Host, Occurrence, Options, RequestLog, Upstream};
 use futures_util::TryStreamExt;
 use futures_util::future::BoxFuture;
-use http::header::CONTENT_LENGTH;
+use http::header::{ACCEPT_ENCODING, CONTENT_LENGTH};
+use http::{HeaderMap, HeaderValue};
 use http_body_util::{Full, StreamBody};
 use hyper::body::{Body as _, Frame};
 use sync_wrapper::SyncStream;
@@ -40,21 +42,60 @@ pub(crate) async fn forward(
         return pass_through(&upstream, outbound, body, limit).await;
     };
     let options = Options::from_headers(&head.headers)?;
-    let caller = Caller::new(grant.user(options.user.clone())?, options, &head.headers);
-    let (body, estimate) = bodies::whole(&app, &head.headers, body).await?;
-
-    let (start, shared, sent) = (Instant::now(), app.clone(), body.clone());
-    let fit = async move || Ok(shared.relay.fit(&sent, dialect, &caller).await?);
-    let response = match app.workers.fit(fit).await? {
-        None => upstream.send(outbound.map(|()| Full::new(body))).await?,
-        Some(relayed) => {
-            let seconds = start.elapsed().as_secs_f64();
-            app.metrics.fit_seconds.observe(seconds);
-            admission::shrink_to(estimate.held + relayed.heap_bytes().await);
-            ctxmem_proxy::exchange(app, upstream, outbound.map(|()| body), relayed).await?
-        }
+    let owner = grant.user(options.user.clone())?;
+    let (user, host) = (app.agent.store().user(&owner)?, app.clone());
+    let spawn = move |write: BoxFuture<'static, ()>| host.workers.spawn(write);
+    let log = RequestLog::open(user, &head.headers, options.project.as_deref(), spawn)?;
+    let caller = Caller::new(owner, options, &head.headers).with_log(log.clone());
+    let fitting = Fitting {
+        upstream,
+        outbound,
+        dialect,
+        caller,
     };
-    Ok(response.map(Body::new))
+    match fitting.send(app, &head.headers, body, &log).await {
+        Ok(response) => Ok(log.watch(response).await.map(Body::new)),
+        Err(failure) => {
+            let (code, message) = (failure.code, failure.to_string());
+            log.fail(code.status(), &code.name(), &message).await;
+            Err(failure)
+        }
+    }
+}
+
+/// A request that is to be fitted, without its body.
+struct Fitting {
+    upstream: Upstream,
+    outbound: http::Request<()>,
+    dialect: Dialect,
+    caller: Caller,
+}
+
+impl Fitting {
+    async fn send(
+        self,
+        app: Arc<App>,
+        headers: &HeaderMap,
+        body: Body,
+        log: &RequestLog,
+    ) -> Outcome<http::Response<ctxmem_proxy::Body>> {
+        let (upstream, mut outbound) = (self.upstream, self.outbound);
+        let (dialect, caller) = (self.dialect, self.caller);
+        let (body, estimate) = bodies::whole(&app, headers, body).await?;
+        let (start, shared, sent) = (Instant::now(), app.clone(), body.clone());
+        let fit = async move || Ok(shared.relay.fit(&sent, dialect, &caller).await?);
+        let Some(relayed) = app.workers.fit(fit).await? else {
+            log.note_passed(&body);
+            // The reply is read on its way, for its usage.
+            let identity = HeaderValue::from_static("identity");
+            outbound.headers_mut().insert(ACCEPT_ENCODING, identity);
+            return Ok(log.tap(upstream.send(outbound.map(|()| Full::new(body))).await?));
+        };
+        let seconds = start.elapsed().as_secs_f64();
+        app.metrics.fit_seconds.observe(seconds);
+        admission::shrink_to(estimate.held + relayed.heap_bytes().await);
+        Ok(ctxmem_proxy::exchange(app, upstream, outbound.map(|()| body), relayed).await?)
+    }
 }
 
 async fn pass_through(

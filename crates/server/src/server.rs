@@ -5,6 +5,7 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
+use ctxmem_budget::Prices;
 use ctxmem_context::Tokenizer;
 use ctxmem_engine::Agent;
 use ctxmem_proxy::{Relay, Upstream};
@@ -44,6 +45,7 @@ pub struct Server {
     body_bytes: usize,
     memory_bytes: Option<usize>,
     max_wait: Duration,
+    prices: Option<Prices>,
 }
 
 /// A server that has its port, and answers once it is [served](Self::serve_until).
@@ -71,7 +73,14 @@ impl Server {
             body_bytes: BODY_BYTES,
             memory_bytes: None,
             max_wait: MAX_WAIT,
+            prices: None,
         }
+    }
+
+    /// Puts savings into money with these prices, in place of the built-in ones.
+    pub fn with_prices(mut self, prices: Prices) -> Self {
+        self.prices = Some(prices);
+        self
     }
 
     /// Has the proxy forward to this base URL.
@@ -196,6 +205,7 @@ impl Server {
             upstream,
             gate: Arc::new(Gate::new(self.keys, sites, self.requests_per_minute)),
             body_bytes: self.body_bytes,
+            prices: self.prices.map_or_else(Prices::built_in, Ok)?,
             sessions: Sessions::new(shares.sessions),
             admission: Admission::new(&shares, self.max_wait),
             workers: Workers::default(),

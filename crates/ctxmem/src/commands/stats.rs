@@ -2,15 +2,36 @@
 
 use anyhow::Result;
 use clap::Args;
-use ctxmem_store::{Stats as Whole, UserStats};
+use ctxmem_engine::SavingsReport;
+use ctxmem_engine::memory::parse_time_zone;
+use ctxmem_store::{RequestFilter, Stats as Whole, User, UserStats};
+use jiff::{Span, Timestamp};
 use serde::Serialize;
 
-use crate::flags::Database;
-use crate::views::Output;
+use crate::flags::{Database, PriceTable};
+use crate::views::{Output, savings};
 
 #[derive(Args)]
-#[command(after_help = "Examples:\n  ctxmem stats\n  ctxmem stats --user ana --json")]
+#[command(
+    after_help = "Examples:\n  ctxmem stats\n  ctxmem stats --days 7 --timezone Europe/Lisbon\n  ctxmem stats --user ana --json"
+)]
 pub(crate) struct Stats {
+    /// Add up the savings of this many days, today included [default: all that is logged]
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u16).range(1..))]
+    days: Option<u16>,
+    /// Add up the savings of this project alone
+    #[arg(long, value_name = "NAME")]
+    project: Option<String>,
+    /// Where days start: a name such as Europe/Lisbon, or an offset such as -08:00
+    #[arg(
+        long,
+        value_name = "ZONE",
+        default_value = "UTC",
+        allow_hyphen_values = true
+    )]
+    timezone: String,
+    #[command(flatten)]
+    prices: PriceTable,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -24,16 +45,49 @@ struct OfUser<'a> {
     stats: UserStats,
 }
 
+#[derive(Serialize)]
+struct WithSavings<T> {
+    #[serde(flatten)]
+    stored: T,
+    savings: SavingsReport,
+}
+
 impl Stats {
     pub(crate) async fn run(&self) -> Result<()> {
         let store = self.database.open().await?;
         if !self.database.names_a_user() {
-            return self.output.show(&store.stats().await?, whole);
+            let names = store.users().await?;
+            let users = names.iter().map(|name| store.user(name));
+            let users = users.collect::<Result<Vec<_>, _>>()?;
+            return self.show(store.stats().await?, &users, whole).await;
         }
         let user = self.database.user_name();
-        let stats = store.user(user)?.stats().await?;
+        let users = [store.user(user)?];
+        let stats = users[0].stats().await?;
         let view = |of: &OfUser| format!("{:<15}{user}\n{}", "user", counts(&of.stats));
-        self.output.show(&OfUser { user, stats }, view)
+        self.show(OfUser { user, stats }, &users, view).await
+    }
+
+    async fn show<T: Serialize>(
+        &self,
+        stored: T,
+        users: &[User],
+        view: impl FnOnce(&T) -> String,
+    ) -> Result<()> {
+        let zone = parse_time_zone(&self.timezone)?;
+        let mut filter = RequestFilter {
+            project: self.project.clone(),
+            ..RequestFilter::default()
+        };
+        if let Some(days) = self.days {
+            let today = zone.to_datetime(Timestamp::now()).date();
+            let first = today.checked_sub(Span::new().try_days(i64::from(days) - 1)?)?;
+            filter.since = Some(zone.to_timestamp(first.at(0, 0, 0, 0))?);
+        }
+        let savings = SavingsReport::read_all(users, &filter, &self.prices.read()?, &zone).await?;
+        self.output.show(&WithSavings { stored, savings }, |all| {
+            view(&all.stored) + &savings::report(&all.savings)
+        })
     }
 }
 

@@ -4,6 +4,7 @@ pub(crate) mod comparison;
 pub(crate) mod conversations;
 pub(crate) mod memories;
 pub(crate) mod run;
+pub(crate) mod savings;
 
 use anyhow::Result;
 use clap::Args;

@@ -62,6 +62,7 @@ impl Session {
     /// conversation. A reply that fails the check is sent back with the reason, while rounds last.
     pub async fn delegate(&mut self, brief: &Brief) -> Result<Conclusion, Error> {
         let info = self.catch_up().await?;
+        info.check_not_proxied()?;
         let conclusion = self.run_subtask(brief).await?;
         let stamped = |message: Message| message.with_timestamp(self.agent.now());
         let asked = stamped(Message::user(format!("Sub-task: {}", brief.goal)));

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use axum::extract::{self, FromRequest, FromRequestParts, Request};
 use ctxmem_engine::memory::LongTermMemory;
-use ctxmem_message::{Transcript, decode_text};
+use ctxmem_message::{ReadOptions, Transcript, decode_text};
 use ctxmem_proxy::{Options, USER_HEADER};
 use ctxmem_store::User;
 use http::request::Parts;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
+use utoipa::ToSchema;
 
 use crate::access::Grant;
 use crate::app::App;
@@ -125,9 +126,22 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T>
     }
 }
 
+/// One chat of an export: its number from 1, or its id, its title or a part of that.
+#[derive(Deserialize, ToSchema)]
+#[serde(untagged, expecting = "`chat` is a number, an id or a title")]
+pub(super) enum ChatChoice {
+    Number(usize),
+    Name(String),
+}
+
 /// A conversation in a body: JSON, or the text of a file as one string.
-pub(super) fn transcript(json: &RawValue) -> Outcome<Transcript> {
+pub(super) fn transcript(json: &RawValue, chat: Option<&ChatChoice>) -> Outcome<Transcript> {
     let file = serde_json::from_str::<String>(json.get()).ok();
-    Transcript::parse(file.as_deref().unwrap_or(json.get()).as_bytes())
-        .map_err(|cause| Failure::invalid(format_args!("cannot read the conversation: {cause}")))
+    let options = match chat {
+        Some(ChatChoice::Number(number)) => ReadOptions::default().chat(number.to_string()),
+        Some(ChatChoice::Name(name)) => ReadOptions::default().chat(name),
+        None => ReadOptions::default(),
+    };
+    let text = file.as_deref().unwrap_or(json.get());
+    Ok(Transcript::parse_with(text.as_bytes(), &options)?)
 }

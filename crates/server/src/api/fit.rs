@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use super::extract::{Body, HeaderOptions, transcript};
+use super::extract::{Body, ChatChoice, HeaderOptions, transcript};
 use super::history::Call;
 use super::shapes;
 use crate::app::App;
@@ -28,6 +28,8 @@ pub(super) struct FitRequest {
     /// A conversation in any format that ctxmem reads, as JSON or as the text of a file.
     #[schema(value_type = Value)]
     transcript: Box<RawValue>,
+    /// Which chat to read, of an export that holds several.
+    chat: Option<ChatChoice>,
     budget: Option<usize>,
     strategy: Option<String>,
     /// o200k_base, cl100k_base or estimate. The default is that of the transcript's model.
@@ -55,6 +57,8 @@ pub(super) struct CompareRequest {
     /// As for `/api/fit`.
     #[schema(value_type = Value)]
     transcript: Box<RawValue>,
+    /// Which chat to read, of an export that holds several.
+    chat: Option<ChatChoice>,
     budget: Option<usize>,
     /// The default is truncate, summary and managed.
     strategies: Option<Vec<String>>,
@@ -108,7 +112,7 @@ pub(super) async fn fit(
 
     let shared = app.clone();
     let fit = async move || {
-        let transcript = transcript(&asked.transcript)?;
+        let transcript = transcript(&asked.transcript, asked.chat.as_ref())?;
         let settings = settings(&shared, &options, &transcript, asked.tokenizer.as_deref())?;
         let mut fitter =
             Fitter::new(settings.with_state(asked.state.as_deref().unwrap_or_default()));
@@ -153,7 +157,7 @@ pub(super) async fn compare(
         .collect::<Result<Vec<_>, _>>()?;
     let shared = app.clone();
     let compare = async move || {
-        let transcript = transcript(&asked.transcript)?;
+        let transcript = transcript(&asked.transcript, asked.chat.as_ref())?;
         let settings = settings(&shared, &options, &transcript, asked.tokenizer.as_deref())?;
         let messages = messages(&transcript, asked.query);
         let fitter = |settings| {

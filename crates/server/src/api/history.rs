@@ -12,9 +12,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use utoipa::{IntoParams, ToSchema};
 
-use super::extract::{ActingUser, Body, Path, Query, transcript};
+use super::extract::{ActingUser, Body, ChatChoice, Path, Query, transcript};
 use super::paging::{Page, Paging};
-use super::shapes;
+use super::{receipts, shapes};
 use crate::admission::estimate;
 use crate::app::App;
 use crate::failure::Outcome;
@@ -28,6 +28,8 @@ pub(super) struct NewConversation {
     /// A conversation in any format that ctxmem reads, as JSON or as the text of a file.
     #[schema(value_type = Value)]
     messages: Box<RawValue>,
+    /// Which chat to read, of an export that holds several.
+    chat: Option<ChatChoice>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -36,8 +38,17 @@ pub(super) struct NewMessages {
     /// Messages in any format that ctxmem reads.
     #[schema(value_type = Value)]
     messages: Box<RawValue>,
+    /// Which chat to read, of an export that holds several.
+    chat: Option<ChatChoice>,
     /// Nothing is stored unless the conversation has this many messages, which makes a retry safe.
     expected_length: Option<usize>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ForkRequest {
+    /// A free name for the copy. One is made up if none is given.
+    name: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -120,7 +131,10 @@ pub(super) async fn create_conversation(
     Body(new): Body<NewConversation>,
 ) -> Outcome<(StatusCode, Json<ConversationInfo>)> {
     let create = async move || {
-        let (messages, transaction) = (messages_in(&new.messages)?, user.transaction()?);
+        let (messages, transaction) = (
+            messages_in(&new.messages, new.chat.as_ref())?,
+            user.transaction()?,
+        );
         let conversation = transaction
             .user()
             .import(new.name.as_deref(), messages)
@@ -160,12 +174,39 @@ pub(super) async fn append_messages(
 ) -> Outcome<Json<ConversationInfo>> {
     let append = async move || {
         let conversation = user.open(&name).await?;
+        conversation.info().await?.check_not_proxied()?;
         conversation
-            .append(new.expected_length, &messages_in(&new.messages)?)
+            .append(
+                new.expected_length,
+                &messages_in(&new.messages, new.chat.as_ref())?,
+            )
             .await?;
         Ok(Json(conversation.info().await?))
     };
     app.workers.fit(append).await
+}
+
+/// Copy a conversation, to go on in one that a client of the proxy writes
+#[utoipa::path(post, path = "/api/history/{conversation}/fork", params(("conversation" = String, Path)), request_body = ForkRequest, responses((status = CREATED, description = "The copy, which is the user's own.", body = shapes::Conversation)))]
+pub(super) async fn fork_conversation(
+    State(app): State<Arc<App>>,
+    ActingUser(user): ActingUser,
+    Path(name): Path<String>,
+    Body(asked): Body<ForkRequest>,
+) -> Outcome<(StatusCode, Json<ConversationInfo>)> {
+    let fork = async move || {
+        let source = user.open(&name).await?;
+        let copy = source.fork_as_own(asked.name.as_deref()).await?;
+        let length = copy.info().await?.messages;
+        let last = copy.messages(length.saturating_sub(1)..length).await?;
+        // A client's last reply is stored only with its next request.
+        if let Some(reply) = receipts::last_reply(&user, &name, last.first()).await? {
+            copy.append(Some(length), &[Message::assistant(reply)])
+                .await?;
+        }
+        Ok(copy.info().await?)
+    };
+    Ok((StatusCode::CREATED, Json(app.workers.fit(fork).await?)))
 }
 
 /// Delete a conversation, its branches, and what was learned only from them
@@ -191,9 +232,9 @@ pub(super) async fn delete_conversation(
     app.workers.fit(delete).await
 }
 
-pub(super) fn messages_in(json: &RawValue) -> Outcome<Vec<Message>> {
+pub(super) fn messages_in(json: &RawValue, chat: Option<&ChatChoice>) -> Outcome<Vec<Message>> {
     match serde_json::from_str::<[(); 0]>(json.get()) {
         Ok(_) => Ok(Vec::new()),
-        Err(_) => Ok(transcript(json)?.messages().to_vec()),
+        Err(_) => Ok(transcript(json, chat)?.messages().to_vec()),
     }
 }

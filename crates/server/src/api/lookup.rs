@@ -11,9 +11,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::{IntoParams, ToSchema};
 
-use super::extract::{ActingUser, Body, Query, transcript};
+use super::extract::{ActingUser, Body, ChatChoice, Query, transcript};
 use super::fit::messages;
 use super::paging::{Page, Paging};
+use super::receipts;
 use crate::admission::estimate;
 use crate::app::App;
 use crate::failure::{Failure, Outcome};
@@ -46,8 +47,10 @@ pub(super) struct Match {
 pub(super) struct ExpandQuery {
     /// Such as `m12.kqa`, `m3-40`, `a2.v1` or `trip/m12`.
     handle: String,
-    /// Needed unless the handle names one.
+    /// Needed unless the handle names one, or a receipt is given.
     conversation: Option<String>,
+    /// Reads the messages as this receipt's request had them, whatever was edited since.
+    receipt: Option<String>,
     /// Only these lines, such as `20-60`.
     lines: Option<String>,
     /// Only the lines that match.
@@ -60,6 +63,8 @@ pub(super) struct ExpandRequest {
     /// The one that `/api/fit` or `/api/compare` was given.
     #[schema(value_type = Value)]
     transcript: Box<RawValue>,
+    /// Which chat to read, of an export that holds several.
+    chat: Option<ChatChoice>,
     /// Likewise.
     query: Option<String>,
     handle: String,
@@ -110,7 +115,19 @@ pub(super) async fn expand(
 ) -> Outcome<Json<Original>> {
     let reference: Reference = asked.handle.parse()?;
     let portion = Portion::chosen(asked.lines.as_deref(), asked.search.as_deref())?;
-    let name = reference.conversation().or(asked.conversation.as_deref());
+    let mut conversation = asked.conversation;
+    if let (Some(id), None) = (&asked.receipt, reference.conversation()) {
+        let stored = user.receipt(id).await?;
+        if let Some(handle) = reference.messages()
+            && let Some(whole) = receipts::expand_as_sent(&app, &user, &stored, handle).await?
+        {
+            let text = portion.of(whole)?;
+            let notice = portion.notice(&text);
+            return Ok(Json(Original { text, notice }));
+        }
+        conversation = Some(stored.conversation);
+    }
+    let name = reference.conversation().or(conversation.as_deref());
     let name = name.ok_or_else(|| Failure::invalid("give the handle's conversation"))?;
     let conversation = user.open(name).await?;
     if let Some(range) = reference.messages().map(|handle| handle.range()) {
@@ -133,7 +150,10 @@ pub(super) async fn expand_transcript(
     let portion = Portion::chosen(asked.lines.as_deref(), asked.search.as_deref())?;
     let handle: Handle = asked.handle.parse()?;
     let expand = async move || {
-        let messages = messages(&transcript(&asked.transcript)?, asked.query);
+        let messages = messages(
+            &transcript(&asked.transcript, asked.chat.as_ref())?,
+            asked.query,
+        );
         let text = portion.of(handle.expand_to_text(&messages)?)?;
         let notice = portion.notice(&text);
         Ok(Json(Original { text, notice }))

@@ -7,11 +7,13 @@ mod extract;
 mod fit;
 mod history;
 mod lookup;
+mod markdown;
 mod memories;
 mod overview;
 mod paging;
 mod recall;
 mod receipts;
+mod requests;
 mod shapes;
 mod state;
 mod users;
@@ -50,6 +52,7 @@ pub(crate) fn routes() -> (Router<Arc<App>>, OpenApi) {
         .routes(routes!(history::list_messages))
         .routes(routes!(history::append_messages))
         .routes(routes!(history::delete_conversation))
+        .routes(routes!(history::fork_conversation))
         .routes(routes!(lookup::search))
         .routes(routes!(lookup::expand))
         .routes(routes!(lookup::expand_transcript))
@@ -57,6 +60,9 @@ pub(crate) fn routes() -> (Router<Arc<App>>, OpenApi) {
         .routes(routes!(state::set_state))
         .routes(routes!(receipts::list_receipts))
         .routes(routes!(receipts::get_receipt))
+        .routes(routes!(requests::list_requests))
+        .routes(routes!(requests::get_request))
+        .routes(routes!(requests::savings))
         .routes(routes!(memories::list_memories))
         .routes(routes!(memories::add_memory))
         .routes(routes!(memories::get_memory))
@@ -71,6 +77,7 @@ pub(crate) fn routes() -> (Router<Arc<App>>, OpenApi) {
         .routes(routes!(erase::erase))
         .routes(routes!(fit::fit))
         .routes(routes!(fit::compare))
+        .routes(routes!(markdown::markdown))
         .routes(routes!(overview::stats))
         .routes(routes!(overview::server))
         .split_for_parts();

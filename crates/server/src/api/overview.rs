@@ -55,6 +55,8 @@ pub(super) struct Setup {
     database: &'static str,
     /// Whether there is long-term memory.
     memory: bool,
+    /// The largest body that the server reads.
+    max_body_bytes: usize,
 }
 
 /// Count what is stored
@@ -109,6 +111,7 @@ pub(super) async fn server(
         } else {
             "sqlite"
         },
+        max_body_bytes: app.body_bytes,
         memory: app.agent.memory_of(&user).is_some(),
     })
 }

@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
 use super::chat::PRIVATE;
-use super::extract::{ActingUser, Body, HeaderOptions, UserMemory};
+use super::extract::{ActingUser, Body, ChatChoice, HeaderOptions, UserMemory};
 use super::history::messages_in;
 use super::shapes;
 use crate::app::App;
@@ -27,6 +27,8 @@ pub(super) struct AddRequest {
     /// The new messages alone, in any format that ctxmem reads.
     #[schema(value_type = Value)]
     messages: Box<RawValue>,
+    /// Which chat to read, of an export that holds several.
+    chat: Option<ChatChoice>,
     /// It is started if there is none of this name. With no name, a new one is.
     conversation: Option<String>,
     /// Puts the conversation in this project.
@@ -98,6 +100,7 @@ fn place(options: Options, metadata: Option<Metadata>) -> Place {
 #[utoipa::path(post, path = "/api/messages", request_body = AddRequest, responses((status = OK, description = "They are stored.", body = shapes::Added)))]
 pub(super) async fn add_messages(
     State(app): State<Arc<App>>,
+    ActingUser(user): ActingUser,
     UserMemory(memory): UserMemory,
     HeaderOptions(mut options): HeaderOptions,
     Body(new): Body<AddRequest>,
@@ -105,11 +108,16 @@ pub(super) async fn add_messages(
     options.conversation = new.conversation.or(options.conversation);
     options.project = new.project.or(options.project);
     options.set_time_zone(new.timezone.as_deref())?;
+    if let Some(name) = &options.conversation
+        && let Ok(stored) = user.open(name).await
+    {
+        stored.info().await?.check_not_proxied()?;
+    }
     let learns = new.learn != Some(false) && !options.no_learning;
     let place = place(options, new.metadata);
     let is_on = app.agent.learns();
     let add = async move || {
-        let messages = messages_in(&new.messages)?;
+        let messages = messages_in(&new.messages, new.chat.as_ref())?;
         if learns && !is_on {
             return Ok(Json(memory.store_messages(&place, messages).await?));
         }

@@ -1,8 +1,10 @@
 //! The receipts of the contexts that were sent.
 
 use axum::Json;
-use ctxmem_message::Timestamp;
-use ctxmem_store::StoredReceipt;
+use ctxmem_context::Handle;
+use ctxmem_engine::SentMessages;
+use ctxmem_message::{Message, Role, Timestamp};
+use ctxmem_store::{RequestOutcome, StoredReceipt, User};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -11,7 +13,11 @@ use utoipa::{IntoParams, ToSchema};
 use super::extract::{ActingUser, Path, Query};
 use super::paging::{Page, Paging};
 use super::shapes;
+use crate::admission::estimate;
+use crate::app::App;
 use crate::failure::{Code, Outcome};
+
+const NOT_KEPT: &str = "[the client has replaced this message, and this form of it is not kept]";
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -120,4 +126,58 @@ pub(super) async fn get_receipt(
         details: read(&stored)?,
         entry: entry(stored)?,
     }))
+}
+
+/// What a stored receipt says of its request's history. Those of the chat, and older ones, say nothing.
+#[derive(Deserialize)]
+struct History {
+    #[serde(default)]
+    messages: SentMessages,
+    reply: Option<String>,
+}
+
+/// The text of the messages that `handle` named in the receipt's request, if the receipt tells.
+pub(super) async fn expand_as_sent(
+    app: &App,
+    user: &User,
+    stored: &StoredReceipt,
+    handle: Handle,
+) -> Outcome<Option<String>> {
+    let History { messages: sent, .. } = read(stored)?;
+    if sent.is_empty() {
+        return Ok(None);
+    }
+    let (conversation, mut found) = (user.open(&stored.conversation).await?, Vec::new());
+    // Mostly they are still in their places.
+    for within in [handle.range(), 0..usize::MAX] {
+        let bytes = conversation.bytes(within.clone()).await?;
+        app.admission.reserve(estimate::for_reading(bytes)).await?;
+        found = sent.find(handle.range(), &conversation, within).await?;
+        if found.iter().all(Option::is_some) {
+            break;
+        }
+    }
+    let has_ends = [found.first(), found.last()].map(|end| end.is_some_and(Option::is_some));
+    let or_note = |found: Option<Message>| found.unwrap_or_else(|| Message::system(NOT_KEPT));
+    let messages = Vec::from_iter(found.into_iter().map(or_note));
+    if has_ends == [true; 2] {
+        handle.check(&messages)?;
+    }
+    Ok(Some(handle.to_text(&messages)))
+}
+
+/// The model's whole answer to the newest request of a conversation, if that ended with `last`.
+pub(super) async fn last_reply(
+    user: &User,
+    conversation: &str,
+    last: Option<&Message>,
+) -> Outcome<Option<String>> {
+    let newest = user.receipts(Some(conversation), 0, 1).await?.pop();
+    let (Some(stored), Some(last)) = (newest, last) else {
+        return Ok(None);
+    };
+    let History { messages, reply } = read(&stored)?;
+    let request = user.request(&stored.id).await;
+    let is_whole = request.is_ok_and(|request| request.outcome == RequestOutcome::Answered);
+    Ok(reply.filter(|_| is_whole && last.role() != Role::Assistant && messages.ends_with(last)))
 }

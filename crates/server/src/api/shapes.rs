@@ -39,6 +39,8 @@ pub(crate) struct Conversation {
     forked_from: Option<String>,
     /// The conversation that it was set aside from, and is deleted with.
     branch_of: Option<String>,
+    /// A client writes it through the proxy or a hook, so it takes no other messages.
+    proxied: bool,
 }
 
 #[derive(ToSchema)]
@@ -299,4 +301,93 @@ pub(crate) struct Thinking {
     /// Messages of finished turns whose thinking blocks were left out.
     removed: usize,
     needs_drop_block: bool,
+}
+
+/// Tokens are those of the requests with reported usage, and dollars those of the ones whose model
+/// also has a price. A loss is a negative saving.
+#[derive(ToSchema)]
+pub(crate) struct Savings {
+    requests: usize,
+    /// Failed or refused.
+    failed: usize,
+    without_usage: usize,
+    without_price: usize,
+    /// Billed, with replies and lookup rounds.
+    tokens: i64,
+    baseline_tokens: i64,
+    saved_tokens: i64,
+    dollars: Option<f64>,
+    baseline_dollars: Option<f64>,
+    saved_dollars: Option<f64>,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct DaySavings {
+    #[schema(format = Date)]
+    day: String,
+    #[serde(flatten)]
+    savings: Savings,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct ProjectSavings {
+    project: Option<String>,
+    #[serde(flatten)]
+    savings: Savings,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct SavingsReport {
+    /// What savings are measured against, in words.
+    baseline: String,
+    /// The total as one line.
+    summary: String,
+    total: Savings,
+    /// Newest first.
+    days: Vec<DaySavings>,
+    projects: Vec<ProjectSavings>,
+}
+
+/// The tokens of one call. None is in two fields.
+#[derive(ToSchema)]
+pub(crate) struct BilledTokens {
+    input: u32,
+    cache_read: u32,
+    cache_write: u32,
+    cache_write_hour: u32,
+    output: u32,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct RequestUsage {
+    /// As the provider reported them. All but the last are lookup rounds.
+    calls: Vec<BilledTokens>,
+    /// The same request uncut, with the cache that it would have had.
+    baseline: BilledTokens,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct LoggedRequest {
+    /// Also that of its receipt, while one is stored.
+    id: String,
+    created: Time,
+    /// proxy or chat. Null if it is older than the log.
+    source: Option<String>,
+    /// running, answered, failed, refused, cancelled or unknown.
+    outcome: String,
+    /// The HTTP status that its client got.
+    status: Option<u32>,
+    code: Option<String>,
+    run: Option<String>,
+    project: Option<String>,
+    model: Option<String>,
+    conversation: Option<String>,
+    /// The opening of the newest user message. It goes with the conversation, and at any forgetting.
+    question: Option<String>,
+    /// Kept for as long as the question.
+    error: Option<String>,
+    budget: Option<usize>,
+    tokens: Option<usize>,
+    original_tokens: Option<usize>,
+    usage: Option<RequestUsage>,
 }

@@ -14,5 +14,7 @@ mod isolation;
 mod limits;
 mod lookups;
 mod memory;
+mod page;
 mod proxy;
+mod requests;
 mod rig;

@@ -39,7 +39,7 @@ pub(crate) struct Chat {
     /// Carry on the conversation of this name, or start it [default: start a new one]
     #[arg(short, long, value_name = "NAME")]
     conversation: Option<String>,
-    /// Carry on the user's latest conversation
+    /// Carry on the user's latest conversation that no other client writes
     #[arg(short, long, alias = "continue", conflicts_with = "conversation")]
     resume: bool,
     /// Say this, print the answer and leave; may be given several times
@@ -137,7 +137,9 @@ impl Chat {
 
     async fn session(&self, agent: &Agent, user: &User) -> Result<Session> {
         let latest = if self.resume {
-            user.conversations(0, 1).await?.pop().map(|info| info.name)
+            let all = user.conversations(0, usize::MAX).await?;
+            let own = all.into_iter().find(|info| !info.proxied);
+            own.map(|info| info.name)
         } else {
             None
         };

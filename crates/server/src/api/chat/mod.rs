@@ -1,5 +1,6 @@
 //! A turn in a stored conversation.
 
+mod log;
 mod repeats;
 mod sessions;
 mod turn;

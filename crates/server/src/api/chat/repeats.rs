@@ -44,7 +44,14 @@ pub(super) async fn earlier_reply(
             Some([said, .., last]) if said.text() == text && is_reply(last) => {
                 return Ok(Some(last.text().to_owned()));
             }
-            Some([said, .., _]) if said.text() == text => {
+            Some(turn @ [said, .., last]) if said.text() == text => {
+                // It goes on from its last tool result, unless words of it were forgotten since.
+                let start = length.saturating_sub(turn.len());
+                let newest = conversation.messages(start..start + 1).await?;
+                let is_newest = turns.next().is_none() && newest.first() == Some(said);
+                if last.role() == Role::Tool && is_newest {
+                    return Ok(None);
+                }
                 return Err(Code::Conflict.because(
                     "the message is stored, but its turn broke off and cannot be taken up: send a new one",
                 ));

@@ -3,19 +3,20 @@
 use ctxmem_engine::memory::Decision;
 use ctxmem_engine::{Agent, Event, SentContext, Session, with_lease};
 use ctxmem_llm::{Finish, Usage};
-use ctxmem_store::User;
+use ctxmem_store::{ConversationInfo, User};
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc::UnboundedSender;
 use utoipa::ToSchema;
 
+use super::log::TurnLog;
 use super::repeats;
 use crate::api::history::Call;
 use crate::api::shapes;
 use crate::app::App;
 use crate::failure::{Code, Outcome};
 
-pub(crate) const PRIVATE: &str =
-    "this conversation is of a proxy client that named no user: it can be read, but not continued";
+pub(crate) const PRIVATE: &str = "this conversation is of a proxy client that named no user: it can be read, but not continued; \
+     POST /api/history/NAME/fork makes a copy that can";
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -85,6 +86,12 @@ pub(super) async fn take(
     if conversation.is_private().await? {
         return Err(Code::Forbidden.because(PRIVATE));
     }
+    let found = conversation.info().await?;
+    found.check_not_proxied()?;
+    let model = app.agent.engine().client().model();
+    let new_log = |before: &ConversationInfo| {
+        TurnLog::new(user, conversation.id(), before, model, &asked.message)
+    };
     let alone = async {
         if let Some(project) = &asked.project {
             conversation.set_project(Some(project)).await?;
@@ -93,17 +100,20 @@ pub(super) async fn take(
             .swap_in(&app.admission, agent, &mut session)
             .await?;
         _ = progress.send(Progress::Started(conversation.name().to_owned()));
-        answer(app, &mut session, asked, progress).await
+        answer(app, &mut session, asked, progress, &new_log).await
     };
     let hung_up = async {
         progress.closed().await;
         Code::RequestTimeout.because("the client hung up")
     };
     let outcome = with_lease(&conversation, hung_up, alone).await;
-    match outcome {
+    match &outcome {
         Ok(_) => app.sessions.keep(agent, session),
-        // A refused first message is to leave no empty conversation behind.
-        Err(_) => _ = session.close().await,
+        Err(failure) => {
+            new_log(&found).failed(failure).await;
+            // A refused first message is to leave no empty conversation behind.
+            _ = session.close().await;
+        }
     }
     outcome
 }
@@ -113,8 +123,10 @@ async fn answer(
     session: &mut Session,
     asked: &ChatRequest,
     progress: &UnboundedSender<Progress>,
+    new_log: impl Fn(&ConversationInfo) -> TurnLog,
 ) -> Outcome<ChatReply> {
     let before = session.conversation().info().await?;
+    let log = new_log(&before);
     if let Some(id) = &asked.id
         && let Some(reply) =
             repeats::earlier_reply(session.conversation(), id, &asked.message).await?
@@ -139,6 +151,7 @@ async fn answer(
     sent.usage = reply.usage.map(|usage| serde_json::json!(usage));
     app.metrics.count_tokens(&sent);
     sent.store(session.conversation(), before.revision).await;
+    log.answered(&sent).await;
     let receipt = sent.receipt;
     Ok(ChatReply {
         conversation: before.name,
