@@ -33,15 +33,29 @@ class Call {
     this.#event({ delta: { content }, finish_reason: null });
   }
 
-  /** @param {string} content The rest of the reply. */
-  finish(content) {
+  /**
+   * @param {string} content The rest of the reply.
+   * @param {object} [usage]
+   */
+  finish(content, usage = USAGE) {
     if (!this.request.stream) {
       const choice = { index: 0, message: { role: "assistant", content }, finish_reason: "stop" };
-      this.#json(200, { object: "chat.completion", choices: [choice], usage: USAGE });
+      this.#json(200, { object: "chat.completion", choices: [choice], usage });
       return;
     }
     this.write(content);
     this.#event({ delta: {}, finish_reason: "stop" });
+    this.#response.end("data: [DONE]\n\n");
+  }
+
+  /**
+   * Ends a streamed reply with a call of a tool.
+   * @param {string} name
+   * @param {object} input
+   */
+  callTool(name, input) {
+    const call = { index: 0, id: "call_1", function: { name, arguments: JSON.stringify(input) } };
+    this.#event({ delta: { tool_calls: [call] }, finish_reason: "tool_calls" });
     this.#response.end("data: [DONE]\n\n");
   }
 

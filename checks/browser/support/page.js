@@ -87,3 +87,31 @@ export async function holdRequest(page, matches) {
   );
   return { held };
 }
+
+/**
+ * Drops a file on the page.
+ * @param {Page} page
+ * @param {string} name
+ * @param {string} text
+ */
+export async function dropFile(page, name, text) {
+  const dataTransfer = await page.evaluateHandle(
+    ([name, text]) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([text], name));
+      return transfer;
+    },
+    [name, text],
+  );
+  await page.getByRole("main").dispatchEvent("drop", { dataTransfer });
+}
+
+/**
+ * Whether the middle of an element is what the reader sees at that place.
+ * @param {Locator} locator
+ */
+export const isOnScreen = (locator) =>
+  locator.evaluate((element) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+  });

@@ -81,7 +81,7 @@ test("a failed reply can be retried after a reload, and the message is stored on
   assert.deepEqual(await stored(api, "flaky"), ["Still there?", "Awake."]);
 });
 
-test("a retry after a lost answer does not repeat the turn", async (t) => {
+test("an answer that was lost on its way is shown, with no error and no second turn", async (t) => {
   const { page, visit, api } = await newVisitor(t);
   await visit("chat/lost");
   const loseAnswer = async (route) => {
@@ -91,11 +91,71 @@ test("a retry after a lost answer does not repeat the turn", async (t) => {
   await page.route("**/api/chat", loseAnswer, { times: 1 });
   await say(page, "Once only.");
   (await model.nextCall()).finish("Once.");
-  await button(page, "Retry").click();
-  await isGone(button(page, "Stop"));
+  await replyIsStored(page);
   await reads(spoken(page), ["Once only.", "Once."]);
   await isGone(page.getByRole("alert"));
   assert.deepEqual(await stored(api, "lost"), ["Once only.", "Once."]);
+});
+
+test("Retry takes up a turn that failed after a tool call", async (t) => {
+  const { page, visit, api } = await newVisitor(t);
+  await visit("chat/tools");
+  await say(page, "What did I say?");
+  (await model.nextCall()).callTool("ctxmem_expand", { handle: "m1" });
+  (await model.nextCall()).fail("the model is having a nap");
+  await button(page, "Retry").click();
+  const call = await model.nextCall();
+  assert.equal(call.request.messages.at(-1).role, "tool");
+  call.finish("You asked what you said.");
+  await reads(spoken(page), ["What did I say?", "You asked what you said."]);
+  await replyIsStored(page, "m4");
+  const { items } = await api("GET", "/api/history/tools");
+  assert.deepEqual(
+    items.map(({ role }) => role),
+    ["user", "assistant", "tool", "assistant"],
+  );
+});
+
+test("a double click on Send does not stop the reply", async (t) => {
+  const { page, visit } = await newVisitor(t);
+  await visit("chat/twice");
+  await composer(page).fill("Click, click.");
+  await button(page, "Send").dblclick({ delay: 30 });
+  (await model.nextCall()).finish("Heard once.");
+  await replyIsStored(page);
+  await reads(spoken(page), ["Click, click.", "Heard once."]);
+});
+
+test("an error goes once its message is written again", async (t) => {
+  const { page, visit } = await newVisitor(t);
+  await visit("chat/again");
+  await page.route("**/api/chat", (route) => route.abort(), { times: 1 });
+  await say(page, "Book a table.");
+  await appears(button(page, "Retry"));
+  await say(page, "Book a table.");
+  (await model.nextCall()).finish("Booked.");
+  await replyIsStored(page);
+  await isGone(button(page, "Retry"));
+  await reads(spoken(page), ["Book a table.", "Booked."]);
+});
+
+test("a stale Retry does not repeat what another tab has sent", async (t) => {
+  const { page, visit, api } = await newVisitor(t);
+  await api("POST", "/api/history", { name: "tabs", messages: exchange("Hi", "Hello.") });
+  await visit("chat/tabs");
+  await replyIsStored(page);
+  await page.route("**/api/chat", (route) => route.abort(), { times: 1 });
+  await say(page, "Book a table.");
+  await appears(button(page, "Retry"));
+  const elsewhere = api("POST", "/api/chat", { conversation: "tabs", message: "Book a table." });
+  (await model.nextCall()).finish("Booked.");
+  await elsewhere;
+
+  await button(page, "Retry").click();
+  await reads(spoken(page), ["Hi", "Hello.", "Book a table.", "Booked."]);
+  await isGone(page.getByRole("alert"));
+  await isGone(button(page, "Stop"));
+  assert.deepEqual(await stored(api, "tabs"), ["Hi", "Hello.", "Book a table.", "Booked."]);
 });
 
 test("a message that is refused can be taken back into the composer", async (t) => {
@@ -197,6 +257,26 @@ test("the working state is edited in the chat and reaches the model", async (t) 
   await eventually(async () => (await state.inputValue()).includes("Paint the shed green."), true);
 });
 
+test("Escape and Close keep edits of the state, and Cancel discards them", async (t) => {
+  const { page, visit, api } = await newVisitor(t);
+  await api("POST", "/api/history", { name: "job", messages: exchange("Hi", "Hello.") });
+  await visit("chat/job");
+  const state = page.getByLabel("State in Markdown");
+  await button(page, "Working state").click();
+  await state.press("Escape");
+  await isGone(page.getByRole("dialog"));
+
+  await button(page, "Working state").click();
+  await state.fill("# Goal\nAn hour of typing.");
+  for (let presses = 0; presses < 3; presses++) await page.keyboard.press("Escape");
+  await appears(page.getByRole("alert").getByText("would be lost"));
+  await button(page, "Close").click();
+  assert.equal(await state.inputValue(), "# Goal\nAn hour of typing.");
+  await button(page, "Cancel").click();
+  await isGone(page.getByRole("dialog"));
+  assert.equal((await api("GET", "/api/state/job")).markdown, "");
+});
+
 test("a message goes with the browser's time zone", async (t) => {
   const { page, visit } = await newVisitor(t, { timezoneId: "Pacific/Auckland" });
   await visit("chat");
@@ -221,7 +301,7 @@ test("an unanswered message is not kept for a retry once it is forgotten", async
   assert.doesNotMatch(await page.evaluate(() => JSON.stringify(sessionStorage)), /Porto/);
 });
 
-test("a model's code, links and images stay text", async (t) => {
+test("a model's code, scripts and images stay text", async (t) => {
   const { page, visit } = await newVisitor(t);
   const code = '<script>document.title = "run"</script>\n  **not bold**';
   const image = "![x](/x.png) [y](javascript:1) <img src=/x.png>";
@@ -234,6 +314,26 @@ test("a model's code, links and images stay text", async (t) => {
   await reads(reply.locator("p"), [`Here ${image}`]);
   await reads(reply.locator("strong"), ["Here"]);
   assert.equal(await reply.locator("a, img, script").count(), 0);
+});
+
+test("a reply's tables, lists and links are shown as such, while it streams too", async (t) => {
+  const { page, visit } = await newVisitor(t);
+  const typed = ">= 5 and **not bold**\n> nor a quote";
+  await visit("chat");
+  await say(page, typed);
+  const call = await model.nextCall();
+  const reply = spoken(page).last();
+  call.write("| Size | Fits |\n|---|--:|\n| >= 5 | **yes** |\n\n");
+  await reads(reply.getByRole("cell"), [">= 5", "yes"]);
+  call.finish(">= 5 is enough.\n\n3. See [the manual](https://example.com/a?b=c).\n4. Done.");
+  await replyIsStored(page);
+  await reads(reply.getByRole("columnheader"), ["Size", "Fits"]);
+  await reads(reply.locator("> p"), [">= 5 is enough."]);
+  await reads(reply.locator("ol[start='3'] li"), ["See the manual.", "Done."]);
+  const link = reply.getByRole("link", { name: "the manual" });
+  assert.equal(await link.getAttribute("href"), "https://example.com/a?b=c");
+  assert.equal(await link.getAttribute("rel"), "noreferrer");
+  assert.equal(await spoken(page).first().textContent(), typed);
 });
 
 test("the thread follows a reply until the reader scrolls back", async (t) => {

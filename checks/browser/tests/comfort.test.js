@@ -56,7 +56,7 @@ test("every view fits a screen 360 pixels wide", async (t) => {
   await button(page, "Back to the chat").click();
   await fits(composer(page));
   await openView(page, "Console");
-  await fits(list(region(page, "Context"), "Recalled"));
+  await fits(list(region(page, "Request"), "Recalled"));
   await openView(page, "Memories");
   await fits(list(page, "Memories").getByText("My code"));
   await list(page, "Memories").getByText("My code").click();

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { SAMPLE, button, list, say, spoken } from "../support/page.js";
+import { SAMPLE, button, isOnScreen, list, say, spoken } from "../support/page.js";
 import { useServer } from "../support/suite.js";
 import { appears, eventually, isGone, reads } from "../support/waiting.js";
 
@@ -92,6 +92,30 @@ test("the list of conversations pages, and their messages can be searched", asyn
   await page.getByLabel("Search messages").fill("自行车");
   await list(page, "Search results").getByRole("link").click();
   await reads(spoken(page), [texts[0]]);
+});
+
+test("a search result opens at its message, and the rest is paged in", async (t) => {
+  const { page, visit, api } = await newVisitor(t);
+  const texts = numbered(200, "message");
+  texts[80] = "The otter lives under the mill.";
+  await api("POST", "/api/history", { name: "long?at=3", messages: alternating(texts) });
+  await visit("chat");
+  await page.getByLabel("Search messages").fill("otter");
+  const result = list(page, "Search results").getByRole("link");
+  const hit = page.locator("article[aria-current]").getByText(texts[80]);
+  await result.click();
+  await reads(spoken(page), texts.slice(55, 105));
+  await eventually(() => isOnScreen(hit), true);
+
+  await button(page, "Show later messages").click();
+  await reads(spoken(page), texts.slice(55, 155));
+  assert.equal(await isOnScreen(hit), false);
+  await result.click();
+  await eventually(() => isOnScreen(hit), true);
+
+  await say(page, "Hello");
+  await eventually(() => isOnScreen(button(page, "m202")), true);
+  await isGone(button(page, "Show later messages"));
 });
 
 test("deleting a conversation asks first", async (t) => {

@@ -24,7 +24,7 @@ for (const purge of [false, true]) {
     await say(page, "I live in Porto.");
     await reads(chip(page), ["Remembered I live in Porto."]);
     await openView(page, "Console");
-    await appears(region(page, "Context").getByRole("heading", { name: "home" }));
+    await appears(region(page, "Request").getByRole("link", { name: "home" }));
     await openView(page, "Memories");
     await listed(page).click();
     await button(page, "Forget").click();
@@ -69,7 +69,7 @@ test("a wish to forget is offered as a button, which clears the whole page", asy
   const offer = page.getByRole("group", { name: "Still remembered" });
   await appears(offer.getByText("My sister is called Marisol."));
   await openView(page, "Console");
-  await appears(region(page, "Context").getByText("Marisol"));
+  await appears(region(page, "Request").getByText("Marisol"));
   await openView(page, "Chat");
   assert.equal((await api("GET", "/api/memories")).total, 1);
 

@@ -5,12 +5,16 @@ import { test } from "node:test";
 
 import { button, say } from "../support/page.js";
 import { useServer } from "../support/suite.js";
-import { appears } from "../support/waiting.js";
+import { appears, isGone } from "../support/waiting.js";
 
 const KEY = "a-key-for-the-browser-tests";
+const OWN_KEYS = { dee: "the-key-that-only-dee-has", eli: "the-key-that-only-eli-has" };
+const ownKeys = Object.entries(OWN_KEYS).map(
+  ([name, key]) => `[${name}]\nkey = "${key}"\nusers = ["${name}"]\n`,
+);
 const newVisitor = useServer({
   flags: ["--keys", "keys.toml"],
-  files: { "keys.toml": `[shop]\nkey = "${KEY}"\nusers = ["ana", "bo"]\n` },
+  files: { "keys.toml": `[shop]\nkey = "${KEY}"\nusers = ["ana", "bo"]\n${ownKeys.join("")}` },
 });
 
 async function giveKey(page, key) {
@@ -48,4 +52,25 @@ test("a user that the key does not cover is refused, and can be changed", async 
   await page.getByLabel("User", { exact: true }).fill("ana");
   await button(page, "Switch").click();
   await appears(page.getByText("Start a conversation"));
+});
+
+test("a waiting message is not sent with another user's key", async (t) => {
+  const { page, url } = await newVisitor(t);
+  const conversationsOf = async (name) => {
+    const headers = { "x-ctxmem-key": OWN_KEYS[name] };
+    return (await (await fetch(`${url}/api/history`, { headers })).json()).items;
+  };
+  await page.goto(url);
+  await giveKey(page, OWN_KEYS.dee);
+  await appears(page.getByText("No conversations yet"));
+  await page.evaluate(() => sessionStorage.setItem("ctxmem:key", "a-key-that-was-withdrawn"));
+  await say(page, "This is Dee's secret.");
+  await giveKey(page, OWN_KEYS.eli);
+  await appears(page.getByText("This key is for eli, and the page is open as dee."));
+
+  await button(page, "Switch to eli").click();
+  await appears(button(page, "Switch user: eli"));
+  await appears(page.getByText("No conversations yet"));
+  await isGone(page.getByText("secret"));
+  assert.deepEqual([await conversationsOf("dee"), await conversationsOf("eli")], [[], []]);
 });

@@ -54,7 +54,7 @@ test("in names, tool calls and the console", async (t) => {
     await showsAsText(region(page, "Messages"), text);
   }
   await openView(page, "Console");
-  await showsAsText(region(page, "Context"), name);
+  await showsAsText(region(page, "Request"), name);
 });
 
 test("in a memory and in an error", async (t) => {

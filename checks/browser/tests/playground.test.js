@@ -1,11 +1,20 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { SAMPLE, button, chooseFile, holdRequest, list, region } from "../support/page.js";
+import {
+  SAMPLE,
+  button,
+  chooseFile,
+  dropFile,
+  holdRequest,
+  isOnScreen,
+  list,
+  region,
+} from "../support/page.js";
 import { useServer } from "../support/suite.js";
 import { appears, eventually, isGone, reads } from "../support/waiting.js";
 
-const newVisitor = useServer();
+const newVisitor = useServer({ flags: ["--max-body", "1"] });
 
 const LINES = [
   { role: "user", content: "不要修改 config/app.toml。" },
@@ -125,12 +134,7 @@ test("JSON Lines are read in UTF-8 and UTF-16, with or without a byte-order mark
 test("a transcript can be dropped or pasted", async (t) => {
   const { page, visit } = await newVisitor(t);
   await visit("playground");
-  const dataTransfer = await page.evaluateHandle((text) => {
-    const transfer = new DataTransfer();
-    transfer.items.add(new File([text], "dropped.jsonl"));
-    return transfer;
-  }, LINES);
-  await page.getByText("Drop a transcript here").dispatchEvent("drop", { dataTransfer });
+  await dropFile(page, "dropped.jsonl", LINES);
   await appears(page.getByRole("heading", { name: "dropped.jsonl" }));
   await appears(page.getByText("3 messages"));
 
@@ -152,4 +156,51 @@ test("a file that cannot be read gets an error, and the last transcript stays", 
   await chooseFile(page, "cut.json", Buffer.from('[{"role": "user", '));
   await appears(page.getByRole("alert").getByText(/line 1/));
   await eventually(() => region(page, "managed").isVisible(), true);
+});
+
+test("the error for a file that is dropped far down the page is on screen", async (t) => {
+  const { page } = await openSample(t);
+  await page.getByRole("row").last().scrollIntoViewIfNeeded();
+  await dropFile(page, "notes.txt", "Just some notes.");
+  await eventually(() => isOnScreen(page.getByRole("alert")), true);
+});
+
+test("a zip and an oversized file are told what to do", async (t) => {
+  const { page, visit } = await newVisitor(t);
+  await visit("playground");
+  await chooseFile(page, "export.zip", Buffer.from([0x50, 0x4b, 3, 4, 0xff, 0xfe, 0x80]));
+  await appears(page.getByRole("alert").getByText(/export.zip is a zip.*conversations.json/));
+  for (const mebibytes of [1.5, 3]) {
+    const content = "x".repeat(mebibytes * 2 ** 20);
+    const name = `${mebibytes}.json`;
+    await chooseFile(page, name, Buffer.from(JSON.stringify([{ role: "user", content }])));
+    const advice = new RegExp(`${name}.* is too large.*server takes 1 MiB.*--max-body`);
+    await appears(page.getByRole("alert").getByText(advice));
+  }
+});
+
+test("one chat of a ChatGPT export is chosen, and then another", async (t) => {
+  const { page, visit } = await newVisitor(t);
+  const chat = (title, text) => {
+    const message = { author: { role: "user" }, content: { content_type: "text", parts: [text] } };
+    return { title, current_node: "a", mapping: { a: { id: "a", message, parent: null } } };
+  };
+  const chats = [chat("Garden", "Never plant mint here."), chat("Taxes", "Always keep receipts.")];
+  await visit("playground");
+  await chooseFile(page, "conversations.json", Buffer.from(JSON.stringify(chats)));
+  const choices = list(page, "Chats").getByRole("button");
+  await reads(choices, ["Garden 1 message", "Taxes 1 message"]);
+  await page.getByLabel("Find a chat").fill("tax");
+  await reads(choices, ["Taxes 1 message"]);
+  await choices.click();
+  await appears(page.getByRole("heading", { name: "Taxes" }));
+  await page.getByRole("table").getByRole("button").click();
+  await reads(page.getByRole("dialog").locator("pre"), ["Always keep receipts."]);
+  await page.keyboard.press("Escape");
+
+  await button(page, "Another chat").click();
+  await choices.first().click();
+  await appears(page.getByRole("heading", { name: "Garden" }));
+  await button(region(page, "managed"), "Read the context").click();
+  await appears(page.getByRole("dialog").getByText("Never plant mint here."));
 });

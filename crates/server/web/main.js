@@ -1,7 +1,7 @@
 // Starts the page: asks the server who the user is, then shows the view that the address names.
 
 import { api, onKeyNeeded } from "./api/client.js";
-import { chosenUser } from "./api/identity.js";
+import { chosenUser, pinUser } from "./api/identity.js";
 import { ChatView } from "./chat/view.js";
 import { ConsoleView } from "./console/view.js";
 import { MemoriesView } from "./memories/view.js";
@@ -18,6 +18,7 @@ async function start() {
   const main = byId("main");
   try {
     const server = await api.server();
+    pinUser(server.user);
     fill(byId("top-actions"), userButton(server.user, server.users), themeButton());
     startRouter(main, {
       chat: new ChatView(server),

@@ -12,10 +12,12 @@ export class ApiError extends Error {
   /**
    * @param {string} code
    * @param {string} message
+   * @param {T.Chat[]} [chats] Those of an export, if one has to be chosen.
    */
-  constructor(code, message) {
+  constructor(code, message, chats) {
     super(message);
     this.code = code;
+    this.chats = chats;
   }
 }
 
@@ -66,6 +68,7 @@ async function send(method, path, options) {
   throw new ApiError(
     error?.code ?? "unknown",
     error?.message ?? `The server answered with status ${response.status}.`,
+    error?.chats,
   );
 }
 
@@ -75,6 +78,19 @@ async function send(method, path, options) {
  * @param {Options} [options]
  */
 const json = async (method, path, options = {}) => (await send(method, path, options)).json();
+
+/**
+ * Asks with a key that is not saved yet.
+ * @param {string} key
+ * @returns {Promise<T.Server | null>} Null if it is refused.
+ */
+export async function setupWithKey(key) {
+  const options = { headers: { "x-ctxmem-key": key } };
+  const response = await fetch(new URL("api/server", document.baseURI), options).catch(() => {
+    throw unreachable();
+  });
+  return response.ok ? response.json() : null;
+}
 
 const segment = encodeURIComponent;
 
@@ -113,6 +129,12 @@ export const api = {
   /** @type {(name: string, query: Query, signal: AbortSignal) => Promise<T.History>} */
   history: (name, query, signal) => json("GET", `history/${segment(name)}`, { query, signal }),
 
+  /** @type {(name: string) => Promise<T.Conversation>} */
+  fork: (name) => json("POST", `history/${segment(name)}/fork`, { body: {} }),
+
+  /** @type {(texts: string[], signal?: AbortSignal) => Promise<{ documents: T.Markdown[] }>} */
+  markdown: (texts, signal) => json("POST", "markdown", { body: { texts }, signal }),
+
   /** @type {(name: string) => Promise<unknown>} */
   deleteConversation: (name) => json("DELETE", `history/${segment(name)}`),
 
@@ -136,6 +158,15 @@ export const api = {
 
   /** @type {(id: string, signal: AbortSignal) => Promise<T.Account>} */
   receipt: (id, signal) => json("GET", `receipts/${segment(id)}`, { signal }),
+
+  /** @type {(query: Query, signal: AbortSignal) => Promise<T.Page<T.Request>>} */
+  requests: (query, signal) => json("GET", "requests", { query, signal }),
+
+  /** @type {(id: string, signal: AbortSignal) => Promise<T.Request>} */
+  request: (id, signal) => json("GET", `requests/${segment(id)}`, { signal }),
+
+  /** @type {(query: Query, signal: AbortSignal) => Promise<T.SavingsReport>} */
+  savings: (query, signal) => json("GET", "savings", { query, signal }),
 
   /** @type {(query: Query, signal: AbortSignal) => Promise<T.Memories>} */
   memories: (query, signal) => json("GET", "memories", { query, signal }),

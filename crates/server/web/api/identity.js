@@ -18,6 +18,14 @@ function userOfThisTab() {
   return user;
 }
 
+/** Whom the page is showing, once the server has said. */
+let shownUser = "";
+
+/** @param {string} user Every later request names this user, whatever key it goes with. */
+export const pinUser = (user) => (shownUser = user);
+
+export const pinnedUser = () => shownUser;
+
 /** @returns {string[]} */
 export function recentUsers() {
   return browserStore.get("recent-users")?.split("\n") ?? [];
@@ -47,8 +55,9 @@ export const saveKey = (key) => tabStore.set("key", key);
 /** @returns {Record<string, string>} */
 export function identityHeaders() {
   const key = savedKey();
+  const user = shownUser || chosenUser;
   return {
     ...(key && { "x-ctxmem-key": key }),
-    ...(chosenUser && { "x-ctxmem-user": `UTF-8''${encodeURIComponent(chosenUser)}` }),
+    ...(user && { "x-ctxmem-user": `UTF-8''${encodeURIComponent(user)}` }),
   };
 }

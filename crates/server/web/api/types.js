@@ -15,6 +15,7 @@
  * @property {string | null} model Null for the offline model.
  * @property {string | null} upstream
  * @property {boolean} memory
+ * @property {number} max_body_bytes
  */
 
 /**
@@ -25,6 +26,7 @@
  * @property {number} tokens
  * @property {string} updated
  * @property {number} revision
+ * @property {boolean} proxied A client of the proxy writes it.
  */
 
 /** @typedef {{ name: string, arguments: string }} ToolCall */
@@ -37,10 +39,26 @@
  * @property {string} text
  * @property {string | null} timestamp
  * @property {ToolCall[]} tool_calls
+ * @property {Markdown | null} [markdown] Of a reply. The page adds it.
  */
 
+/**
+ * @typedef {object} MarkdownElement
+ * @property {"a" | "blockquote" | "code" | "del" | "em" | "heading" | "hr" | "li" | "ol" | "p"
+ *   | "pre" | "strong" | "table" | "td" | "th" | "tr" | "ul"} tag
+ * @property {MarkdownNode[]} children
+ * @property {string} [href]
+ * @property {number} [start]
+ * @property {string} [language]
+ * @property {string} [align]
+ */
+
+/** @typedef {string | MarkdownElement} MarkdownNode */
+/** @typedef {MarkdownNode[]} Markdown */
+/** @typedef {{ number: number, title: string, messages: number }} Chat One of an export. */
+
 /** @typedef {Page<Message> & { conversation: Conversation }} History */
-/** @typedef {{ conversation: string, handle: string, text: string }} Passage */
+/** @typedef {{ conversation: string, handle: string, index: number, text: string }} Passage */
 /** @typedef {{ lines?: string, search?: string }} Portion */
 /** @typedef {{ text: string, notice: string | null }} Reading */
 /** @typedef {{ budget?: number, strategy?: string }} Fitting */
@@ -116,6 +134,48 @@
  *   reply: string | null,
  *   usage: Record<string, unknown> | null,
  * }} Account
+ */
+
+/**
+ * @typedef {object} Request
+ * @property {string} id That of its receipt too, if one is stored.
+ * @property {string} created
+ * @property {"proxy" | "chat" | null} source Null for one from before there was a log.
+ * @property {"running" | "answered" | "failed" | "refused" | "cancelled" | "unknown"} outcome
+ * @property {number | null} status
+ * @property {string | null} code
+ * @property {string | null} error
+ * @property {string | null} conversation
+ * @property {string | null} project
+ * @property {string | null} model
+ * @property {string | null} question
+ * @property {number | null} budget
+ * @property {number | null} tokens
+ * @property {number | null} original_tokens
+ * @property {Savings | null} savings Null for a turn of the chat.
+ */
+
+/**
+ * @typedef {object} Savings
+ * @property {number} requests
+ * @property {number} failed
+ * @property {number} without_usage
+ * @property {number} without_price
+ * @property {number} tokens
+ * @property {number} baseline_tokens
+ * @property {number} saved_tokens
+ * @property {number | null} dollars
+ * @property {number | null} baseline_dollars
+ * @property {number | null} saved_dollars
+ */
+
+/**
+ * @typedef {object} SavingsReport
+ * @property {string} baseline
+ * @property {string} summary
+ * @property {Savings} total
+ * @property {(Savings & { day: string })[]} days
+ * @property {(Savings & { project: string | null })[]} projects
  */
 
 /**

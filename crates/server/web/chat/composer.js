@@ -7,6 +7,9 @@ import { el } from "../ui/dom.js";
 import { parseTokens } from "../ui/format.js";
 import { tabStore } from "../ui/storage.js";
 
+/** Stop takes the place of Send, so the second half of a double click lands on it. */
+const DOUBLE_CLICK_MS = 500;
+
 export class Composer {
   #text = el("textarea", {
     rows: 1,
@@ -53,8 +56,13 @@ export class Composer {
       if (fitting && actions.send(text, fitting)) this.clear();
       if (fitting !== null) this.focus();
     };
+    let clickedSend = -Infinity;
     this.#send = iconButton("send", "Send", submit, "primary");
-    this.#stop = iconButton("stop", "Stop", actions.stop, "primary");
+    this.#send.addEventListener("click", (event) => (clickedSend = event.timeStamp));
+    this.#stop = iconButton("stop", "Stop", () => {}, "primary");
+    this.#stop.addEventListener("click", ({ detail, timeStamp }) => {
+      if (detail < 2 && timeStamp - clickedSend > DOUBLE_CLICK_MS) actions.stop();
+    });
     this.#text.addEventListener("input", () => this.#setText(this.#text.value));
     this.#text.addEventListener("keydown", (event) => {
       if (isComposing(event)) return;

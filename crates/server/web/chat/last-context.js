@@ -5,7 +5,7 @@
 
 import { api } from "../api/client.js";
 import { partsBar } from "../receipt/bars.js";
-import { storedIn } from "../receipt/originals.js";
+import { sentWith } from "../receipt/originals.js";
 import { receiptPanel } from "../receipt/panel.js";
 import { routeTo } from "../shell/routes.js";
 import { button, iconButton } from "../ui/controls.js";
@@ -60,9 +60,9 @@ export class LastContext {
       fill(this.#body, emptyNote("No context yet", advice));
       return;
     }
-    const { id, receipt, conversation } = account;
+    const { id, receipt } = account;
     this.#consoleLink.href = routeTo("console", id);
-    fill(this.#body, receiptPanel(receipt, storedIn(conversation)));
+    fill(this.#body, receiptPanel(receipt, sentWith(id)));
     fill(this.meter, partsBar(receipt), `${number(receipt.tokens)} / ${number(receipt.budget)}`);
   }
 }

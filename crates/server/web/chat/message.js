@@ -7,7 +7,7 @@ import { handleButton, withHandles } from "../receipt/originals.js";
 import { el } from "../ui/dom.js";
 import { foldedText } from "../ui/folding.js";
 import { capitalised, when } from "../ui/format.js";
-import { richText } from "./rich-text.js";
+import { markdownView, plainView } from "./markdown.js";
 
 const LONGEST_AT_FIRST = 20_000;
 const PREVIEW = 160;
@@ -18,18 +18,18 @@ const SPEAKERS = { user: "You", tool: "Tool result", system: "System prompt" };
 /**
  * @param {Pick<Message, "role" | "text"> & Partial<Message>} message With no index until stored.
  * @param {Reader} reader
+ * @param {HTMLElement} [speech] In place of the view of its text.
  */
-export function messageView(message, reader) {
-  const { role, text, index, timestamp, tool_calls = [] } = message;
+export function messageView(message, reader, speech) {
+  const { role, text, markdown, index, timestamp, tool_calls = [] } = message;
   const speaker = message.name || SPEAKERS[role] || capitalised(role);
-  const longest = index === undefined && role === "assistant" ? Infinity : LONGEST_AT_FIRST;
   const isSpeech = role === "user" || role === "assistant";
-  /** @param {string} shown */
-  const speech = (shown) => el("div", { class: "prose" }, richText(shown, reader, role !== "user"));
+  const said = () =>
+    speech ?? (markdown ? markdownView(markdown, reader) : plainView(text, reader));
   return el(
     "article",
-    { class: "message", "data-role": role, "aria-label": speaker },
-    text && (isSpeech ? foldedText(text, speech, longest) : aside(speaker, text, reader)),
+    { class: "message", "data-role": role, "data-index": index, "aria-label": speaker },
+    text && (isSpeech ? said() : aside(speaker, text, reader)),
     tool_calls.map((call) => toolCall(call, reader)),
     el(
       "div",

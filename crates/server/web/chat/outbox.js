@@ -14,6 +14,7 @@ const FORGOTTEN = "[forgotten]";
  * @property {string} conversation
  * @property {string} text
  * @property {number} position The conversation's length when it was first sent.
+ * @property {boolean} isPlaced Whether that length was known.
  * @property {"sending" | "stopped" | "failed" | "answered"} status
  * @property {string} reply
  * @property {ToolCall[]} calls
@@ -69,7 +70,7 @@ export class Outbox {
   }
 
   /**
-   * @param {Pick<Pending, "conversation" | "text" | "position">} message
+   * @param {Pick<Pending, "conversation" | "text" | "position" | "isPlaced">} message
    * @param {Fitting} fitting
    */
   add(message, fitting) {
@@ -136,6 +137,24 @@ export class Outbox {
       if (status === "sending" || !own || own.text === text) continue;
       const kept = own.text.split(FORGOTTEN);
       if (kept.length > 1 && kept.every((piece) => text.includes(piece))) this.remove(pending);
+    }
+  }
+
+  /**
+   * Drops the failed messages that are stored, and were answered or passed over since, perhaps in
+   * another tab: a retry would say them twice.
+   * @param {string} conversation
+   * @param {Message[]} stored
+   */
+  dropSettled(conversation, stored) {
+    for (const pending of this.of(conversation)) {
+      const { position, isPlaced, text, status } = pending;
+      if (!isPlaced || (status !== "failed" && status !== "stopped")) continue;
+      const since = stored.filter(({ index }) => index >= position);
+      const own = since.findIndex((message) => message.role === "user" && message.text === text);
+      const after = own < 0 ? [] : since.slice(own + 1);
+      const isSpoken = after.some(({ role, tool_calls }) => role !== "tool" && !tool_calls.length);
+      if (isSpoken) this.remove(pending);
     }
   }
 

@@ -94,15 +94,15 @@ const unsentRow = ({ conversation, text }) =>
   );
 
 /** @param {Passage} passage */
-const passageRow = ({ conversation, handle, text }) =>
+const passageRow = ({ conversation, handle, index, text }) =>
   el(
     "div",
     { class: "row" },
-    el("span", { class: "excerpt" }, text),
+    el("a", { class: "excerpt", href: routeTo("chat", conversation, index) }, text),
     el(
       "span",
       { class: "meta" },
       handleButton(handle.slice(handle.lastIndexOf("/") + 1), storedIn(conversation)),
-      el("a", { class: "clipped", href: routeTo("chat", conversation) }, conversation),
+      el("span", { class: "clipped" }, conversation),
     ),
   );

@@ -8,6 +8,7 @@ import { storedIn } from "../receipt/originals.js";
 import { button } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
 import { Learned } from "./learned.js";
+import { GrowingMarkdown } from "./markdown.js";
 import { messageView } from "./message.js";
 
 /** A reader this close to the end is following the reply. */
@@ -16,6 +17,7 @@ const NEAR_THE_END_PX = 40;
 /**
  * @typedef {object} Actions
  * @property {() => unknown} earlier
+ * @property {() => unknown} later
  * @property {(pending: Pending) => unknown} retry
  * @property {(pending: Pending) => unknown} edit
  */
@@ -23,6 +25,7 @@ const NEAR_THE_END_PX = 40;
 export class Thread {
   #actions;
   #earlier;
+  #later;
   #stored = el("div", { class: "messages" });
   #pending = el("div", { class: "messages" });
   #footer = el("div", { class: "thread-footer" });
@@ -30,12 +33,17 @@ export class Thread {
   #reader = storedIn("");
   /** @type {Message[]} */
   #messages = [];
+  /** @type {Pending[]} */
+  #waiting = [];
+  /** @type {WeakMap<Pending, GrowingMarkdown>} */
+  #replies = new WeakMap();
   #isFollowing = true;
 
   /** @param {Actions} actions */
   constructor(actions) {
     this.#actions = actions;
     this.#earlier = button("Show earlier messages", actions.earlier, "quiet more");
+    this.#later = button("Show later messages", actions.later, "quiet more");
     this.element = el(
       "section",
       { class: "thread scroll", "aria-label": "Messages", tabindex: 0 },
@@ -44,6 +52,7 @@ export class Thread {
         { class: "column" },
         this.#earlier,
         this.#stored,
+        this.#later,
         this.#pending,
         this.#footer,
         this.#learned.element,
@@ -51,7 +60,8 @@ export class Thread {
     );
     this.element.addEventListener("scroll", () => {
       const { scrollHeight, scrollTop, clientHeight } = this.element;
-      this.#isFollowing = scrollHeight - scrollTop - clientHeight < NEAR_THE_END_PX;
+      const isAtTheEnd = scrollHeight - scrollTop - clientHeight < NEAR_THE_END_PX;
+      this.#isFollowing = isAtTheEnd && this.#later.hidden === true;
     });
     // The composer grows, and a hidden thread is shown again.
     new ResizeObserver(() => this.#follow()).observe(this.element);
@@ -61,14 +71,19 @@ export class Thread {
   open(conversation) {
     this.#reader = storedIn(conversation);
     this.#messages = [];
+    this.#waiting = [];
     this.#isFollowing = true;
-    this.#earlier.hidden = true;
+    this.#earlier.hidden = this.#later.hidden = true;
     for (const part of [this.#stored, this.#pending, this.#footer]) fill(part);
     this.#learned.show([]);
   }
 
-  /** @param {Message[]} messages */
-  showStored(messages) {
+  /**
+   * @param {Message[]} messages
+   * @param {boolean} hasLater
+   */
+  showStored(messages, hasLater) {
+    this.#later.hidden = !hasLater;
     const before = this.#messages;
     /** @param {Message[]} some */
     const views = (some) => some.map((message) => messageView(message, this.#reader));
@@ -89,8 +104,20 @@ export class Thread {
 
   /** @param {Pending[]} waiting */
   showPending(waiting) {
+    this.#waiting = waiting;
     fill(this.#pending, ...waiting.map((one) => this.#pendingView(one)));
     this.#follow();
+  }
+
+  /** @param {number} index Of the message to mark and scroll to. */
+  reveal(index) {
+    const message = this.#stored.querySelector(`[data-index="${index}"]`);
+    if (!message) return;
+    this.#isFollowing = false;
+    message.ariaCurrent = "true";
+    for (const aside of message.querySelectorAll("details")) aside.open = true;
+    const isTall = message.clientHeight > this.element.clientHeight;
+    message.scrollIntoView({ block: isTall ? "start" : "center" });
   }
 
   /** @param {Child} content */
@@ -132,13 +159,21 @@ export class Thread {
   /** @param {Pending} pending */
   #pendingView(pending) {
     const { text, reply, calls, status } = pending;
-    const answer = messageView({ role: "assistant", text: reply, tool_calls: calls }, this.#reader);
+    const growing = this.#replies.get(pending) ?? new GrowingMarkdown(() => this.#redraw(pending));
+    this.#replies.set(pending, growing);
+    const said = { role: "assistant", text: reply, tool_calls: calls };
+    const answer = messageView(said, this.#reader, growing.view(reply, this.#reader));
     answer.ariaBusy = String(status === "sending");
     return [
       !this.holds(pending) && messageView({ role: "user", text }, this.#reader),
       (status === "sending" || reply) && answer,
       (status === "failed" || status === "stopped") && this.#problemView(pending),
     ];
+  }
+
+  /** @param {Pending} pending */
+  #redraw(pending) {
+    if (this.#waiting.includes(pending)) this.showPending(this.#waiting);
   }
 
   /** @param {Pending} pending */

@@ -2,7 +2,7 @@
 
 /** @import { Fitting, Server, Turn } from "../api/types.js" */
 /** @import { Pending } from "./outbox.js" */
-/** @import { Transcript } from "./transcript.js" */
+/** @import { Loader } from "./transcript.js" */
 
 import { onForgotten } from "../memories/forgetting.js";
 import { routeTo } from "../shell/routes.js";
@@ -14,20 +14,30 @@ import { Composer } from "./composer.js";
 import { confirmDeletion, editState } from "./dialogs.js";
 import { LastContext } from "./last-context.js";
 import { Outbox, randomName } from "./outbox.js";
+import { proxiedNote } from "./proxied.js";
 import { Sidebar } from "./sidebar.js";
 import { Thread } from "./thread.js";
-import { NOTHING_STORED, withEarlier, withNewest } from "./transcript.js";
+import {
+  NOTHING_STORED,
+  around,
+  hasLater,
+  withEarlier,
+  withLater,
+  withNewest,
+} from "./transcript.js";
 import { modelNote, welcome } from "./welcome.js";
 
 export class ChatView {
   /** The open conversation. A new one has no name until its first message. */
   #name = "";
   #transcript = NOTHING_STORED;
+  #isLoaded = false;
   #latest = new Latest();
   #frame = 0;
   #outbox;
   #composer;
   #welcome;
+  #proxied = proxiedNote(() => this.#name);
   #title = el("h1", { class: "clipped grow" });
   #tools = el(
     "div",
@@ -41,6 +51,7 @@ export class ChatView {
   );
   #thread = new Thread({
     earlier: () => this.#load(withEarlier),
+    later: () => this.#load(withLater),
     retry: (pending) => this.#retry(pending),
     edit: (pending) => this.#edit(pending),
   });
@@ -62,7 +73,7 @@ export class ChatView {
     this.#welcome = welcome(server, (text) => this.#composer.insert(text));
     const showList = () => this.#showPane("list");
     const listButton = iconButton("list", "Show conversations", showList, "when-narrow");
-    const dock = [this.#context.meter, this.#composer.element, modelNote(server)];
+    const dock = [this.#context.meter, this.#proxied, this.#composer.element, modelNote(server)];
     this.element = el(
       "div",
       { class: "view chat" },
@@ -81,26 +92,33 @@ export class ChatView {
     onForgotten(() => this.#refresh());
   }
 
-  /** @param {string} name */
-  show(name) {
+  /**
+   * @param {string} name
+   * @param {number} [at] The index of the message to open at.
+   */
+  show(name, at) {
     if (name !== this.#name) this.#open(name);
     this.#showPane("thread");
-    this.#refresh();
+    this.#refresh(at);
     // On a touch screen the focus would bring up the keyboard.
     if (!name && matchMedia("(hover: hover)").matches) this.#composer.focus();
   }
 
-  #refresh() {
+  /** @param {number} [at] */
+  async #refresh(at) {
     this.#sidebar.refresh(this.#name);
     this.#context.load(this.#name);
     this.#thread.refreshLearned();
-    if (this.#name) this.#load(withNewest);
+    if (!this.#name) return;
+    const isShown = await this.#load(at === undefined ? withNewest : around(at));
+    if (isShown && at !== undefined) this.#thread.reveal(at);
   }
 
   /** @param {string} name */
   #open(name) {
     this.#name = name;
     this.#transcript = NOTHING_STORED;
+    this.#isLoaded = false;
     this.#latest.cancel();
     this.#thread.open(name);
     this.#composer.open(name);
@@ -116,19 +134,25 @@ export class ChatView {
     else if (before === "context") this.#context.meter.focus();
   }
 
-  /** @param {(name: string, known: Transcript, signal: AbortSignal) => Promise<Transcript>} more */
-  #load(more) {
+  /**
+   * Says whether what it loaded is shown.
+   * @param {Loader} more
+   */
+  async #load(more) {
+    let isShown = false;
     const answered = this.#outbox.of(this.#name).filter(({ status }) => status === "answered");
     const retry = () => {
       this.#thread.showFooter(null);
       this.#load(more);
     };
-    return this.#latest.run(
+    await this.#latest.run(
       (signal) => more(this.#name, this.#transcript, signal),
       (transcript) => {
         this.#transcript = transcript;
+        this.#isLoaded = isShown = true;
         if (more === withNewest) answered.forEach((pending) => this.#outbox.remove(pending));
         this.#outbox.dropForgotten(this.#name, transcript.messages);
+        this.#outbox.dropSettled(this.#name, transcript.messages);
         this.#draw();
       },
       (error) => {
@@ -137,6 +161,7 @@ export class ChatView {
         this.#draw(true);
       },
     );
+    return isShown;
   }
 
   /** @param {boolean} [mayHaveMessages] Whether what is stored is still unknown. */
@@ -148,7 +173,9 @@ export class ChatView {
     this.#thread.element.hidden = isEmpty;
     this.#tools.hidden = !conversation;
     this.#title.textContent = conversation?.title || this.#name || "New chat";
-    this.#thread.showStored(messages);
+    this.#composer.element.hidden = conversation?.proxied ?? false;
+    this.#proxied.hidden = !conversation?.proxied;
+    this.#thread.showStored(messages, hasLater(this.#transcript));
     this.#thread.showPending(pending);
     this.#composer.showSending(this.#outbox.isSending(this.#name));
   }
@@ -160,31 +187,38 @@ export class ChatView {
   #send(text, fitting) {
     if (this.#outbox.isSending(this.#name)) return false;
     for (const earlier of this.#outbox.of(this.#name)) {
-      if (this.#thread.holds(earlier)) this.#outbox.remove(earlier);
+      // Written again, it needs no retry.
+      const isRepeated = earlier.text.trim() === text.trim();
+      if (isRepeated || this.#thread.holds(earlier)) this.#outbox.remove(earlier);
     }
     // Naming a conversation here makes its first message as safe to retry as any other.
     const conversation = this.#name || `web-${randomName(5)}`;
     const position = this.#transcript.conversation?.messages ?? 0;
+    const isPlaced = this.#isLoaded || !this.#name;
     if (!this.#name) {
       this.#composer.clear();
       this.#open(conversation);
       location.hash = routeTo("chat", conversation);
     }
-    this.#outbox.add({ conversation, text, position }, fitting);
+    this.#outbox.add({ conversation, text, position, isPlaced }, fitting);
     this.#started();
     return true;
   }
 
   /** @param {Pending} pending */
-  #retry(pending) {
+  async #retry(pending) {
     const fitting = this.#composer.fitting();
     if (!fitting) return;
+    // The error may be stale.
+    await this.#load(withNewest);
+    if (!this.#outbox.of(this.#name).includes(pending)) return;
     this.#outbox.send(pending, fitting);
     this.#started();
     this.#composer.focus();
   }
 
   #started() {
+    if (hasLater(this.#transcript)) this.#load(withNewest);
     this.#thread.showOutcome(null);
     this.#draw();
     this.#thread.scrollToEnd();

@@ -3,9 +3,8 @@
 import { button, field } from "../ui/controls.js";
 import { openForm } from "../ui/dialog.js";
 import { el } from "../ui/dom.js";
-import { readText } from "./files.js";
 
-/** @typedef {(name: string, text: Promise<string>) => void} Take */
+/** @typedef {(name: string, content: File | Promise<string>) => void} Take */
 
 const PASTED = "Pasted text";
 const EXAMPLE = '[{"role": "user", "content": "…"}]';
@@ -35,7 +34,7 @@ export function intakeButtons(take) {
     hidden: true,
     onchange: () => {
       const [file] = picker.files ?? [];
-      if (file) take(file.name, readText(file));
+      if (file) take(file.name, file);
       // Otherwise the same file could not be picked again after an edit.
       picker.value = "";
     },
@@ -66,7 +65,7 @@ export function acceptDropsAndPastes(view, take) {
     const [file] = data.files;
     const isForField = event.target instanceof Element && event.target.closest("input, dialog");
     const text = isForField ? "" : data.getData("text/plain");
-    if (file) take(file.name, readText(file));
+    if (file) take(file.name, file);
     else if (text) take(PASTED, Promise.resolve(text));
     else return;
     event.preventDefault();

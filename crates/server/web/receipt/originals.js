@@ -30,6 +30,14 @@ export const storedIn = (conversation) => (handle, portion, signal) =>
   api.expand({ conversation, handle, ...portion }, signal);
 
 /**
+ * Reads the messages as one request had them, whatever its client has edited since.
+ * @param {string} receipt
+ * @returns {Reader}
+ */
+export const sentWith = (receipt) => (handle, portion, signal) =>
+  api.expand({ receipt, handle, ...portion }, signal);
+
+/**
  * @param {string} handle
  * @param {Reader} reader
  */

@@ -4,6 +4,7 @@
 /** @import { Child } from "../ui/dom.js" */
 /** @import { Reader } from "./originals.js" */
 
+import { api } from "../api/client.js";
 import { inPlainWords } from "../memories/errors.js";
 import { routeTo } from "../shell/routes.js";
 import { el } from "../ui/dom.js";
@@ -108,12 +109,12 @@ function pastQuoteEntry({ conversation, handle, text, why }) {
     const reading = storedIn(conversation)(asked, portion, signal);
     // With lines or a search, what is refused may be those.
     if (portion.lines || portion.search) return reading;
-    return reading.catch(
-      inPlainWords({
-        invalid_request: NOT_STORED,
-        not_found: "That conversation is no longer there.",
-      }),
-    );
+    return reading.catch(async (error) => {
+      // A message that is missing and a conversation that is have the same code.
+      const found = api.history(conversation, { limit: 1 }, signal);
+      await found.catch(inPlainWords({ not_found: "That conversation is no longer there." }));
+      return inPlainWords({ invalid_request: NOT_STORED, not_found: NOT_STORED })(error);
+    });
   };
   return entry(text, [link, handleButton(handle, reader)], why);
 }

@@ -4,7 +4,7 @@ import { fill } from "../ui/dom.js";
 import { capitalised } from "../ui/format.js";
 import { currentRoute, routeTo } from "./routes.js";
 
-/** @typedef {{ element: HTMLElement, show: (item: string) => void }} View */
+/** @typedef {{ element: HTMLElement, show: (item: string, at?: number) => void }} View */
 
 /**
  * @param {HTMLElement} main
@@ -22,9 +22,14 @@ export function startRouter(main, views) {
       if (link.dataset.view === "chat" && name === "chat") link.href = routeTo(name, item);
     }
     document.title = `${capitalised(name)} · ctxmem`;
-    views[name].show(item);
+    views[name].show(item, route.at);
   };
   fill(main, ...Object.values(views).map((view) => view.element));
   addEventListener("hashchange", follow);
+  // A link to the place that is open changes no address, but the reader may have scrolled away.
+  main.addEventListener("click", ({ target }) => {
+    const link = target instanceof Element ? target.closest("a") : null;
+    if (link?.href === location.href && currentRoute().at !== undefined) follow();
+  });
   follow();
 }

@@ -6,13 +6,16 @@ import { button, iconButton, isComposing } from "./controls.js";
 import { el, fill } from "./dom.js";
 import { errorNote } from "./notices.js";
 
+const UNSAVED = "What you wrote here would be lost. Choose Cancel to discard it.";
+
 /**
  * @param {string} title
  * @param {Child} content
  * @param {string} [style] `wide`, for long text.
+ * @param {() => boolean} [mayClose] Asked at Escape and at the Close button.
  */
-export function openDialog(title, content, style = "") {
-  const close = iconButton("close", "Close", () => dialog.close());
+export function openDialog(title, content, style = "", mayClose = () => true) {
+  const close = iconButton("close", "Close", () => mayClose() && dialog.close());
   /** @type {HTMLDialogElement} */
   const dialog = el(
     "dialog",
@@ -20,6 +23,11 @@ export function openDialog(title, content, style = "") {
     el("header", {}, el("h2", {}, title), close),
     el("div", { class: "dialog-body" }, content),
   );
+  // A browser lets `cancel` be refused only once in a row, so the key itself is held back too.
+  dialog.addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && !isComposing(event) && !mayClose()) event.preventDefault();
+  });
+  dialog.addEventListener("cancel", (event) => mayClose() || event.preventDefault());
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
@@ -41,7 +49,16 @@ export function openForm({ title, content, action, submit, isDestructive = false
   const cancel = button("Cancel", () => dialog.close());
   const confirm = el("button", { class: `button ${isDestructive ? "danger" : "primary"}` }, action);
   const form = el("form", {}, ...content, problem, el("footer", {}, cancel, confirm));
-  const dialog = openDialog(title, form, style);
+  const texts = Array.from(form.querySelectorAll("textarea"), (area) => ({
+    area,
+    was: area.value,
+  }));
+  const mayClose = () => {
+    const isEdited = texts.some(({ area, was }) => area.value !== was);
+    if (isEdited) fill(problem, el("p", { class: "note", role: "alert" }, UNSAVED));
+    return !isEdited;
+  };
+  const dialog = openDialog(title, form, style, mayClose);
   const first = /** @type {HTMLElement | null} */ (form.querySelector("input, textarea, select"));
   (isDestructive ? cancel : first)?.focus();
 

@@ -3,6 +3,7 @@
 import { el } from "./dom.js";
 
 const NUMBER = new Intl.NumberFormat("en");
+const DOLLARS = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
 const TIME = new Intl.DateTimeFormat("en-GB", { timeStyle: "short" });
 const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" });
 const MOMENT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "medium" });
@@ -17,6 +18,10 @@ export const number = (value) => NUMBER.format(value);
  */
 export const count = (value, one, many = `${one}s`) =>
   `${number(value)} ${value === 1 ? one : many}`;
+
+/** @param {number} value One request may cost less than a cent. */
+export const dollars = (value) =>
+  value > 0 && value < 0.1 ? `$${value.toFixed(4)}` : DOLLARS.format(value);
 
 /** @param {string} text */
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
