@@ -17,6 +17,7 @@ mod prices;
 mod shares;
 mod tokenizer;
 mod tools;
+mod usage;
 
 pub use bill::Bill;
 pub use breakdown::{Breakdown, Share};
@@ -27,3 +28,4 @@ pub use error::{Error, Result};
 pub use prices::{Price, Prices};
 pub use shares::fair_shares;
 pub use tokenizer::Tokenizer;
+pub use usage::BilledTokens;

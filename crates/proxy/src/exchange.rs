@@ -106,8 +106,12 @@ impl Exchange {
             if outgoing.needs_thinking_beta {
                 add_thinking_beta(request.headers_mut());
             }
+            if !self.has_looked_up {
+                let fit = self.relayed.as_fit(outgoing.body.is_none());
+                self.relayed.log.note_fit(&mut self.sent, &fit);
+            }
             let request = request.map(|own| Full::new(outgoing.body.map_or(own, Bytes::from)));
-            let response = self.upstream.send(request).await?;
+            let response = self.relayed.log.tap(self.upstream.send(request).await?);
             if response.status().is_success() || !self.may_refit {
                 return Ok(response);
             }
@@ -132,6 +136,7 @@ impl Exchange {
     /// Answers the calls in the model's `reply`, and asks it again.
     pub(crate) async fn look_up(&mut self, reply: &Value) -> Result<Response<Body>, Error> {
         self.has_looked_up = true;
+        self.relayed.log.note_lookup();
         self.host.count(Occurrence::Lookup);
         let answered = self.relayed.look_up(reply).await;
         answered.map_err(|cause| Error::Response(format!("a lookup failed: {cause}")))?;

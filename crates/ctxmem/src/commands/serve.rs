@@ -11,7 +11,7 @@ use ctxmem_engine::memory::parse_span;
 use ctxmem_llm::{Client, Config};
 use ctxmem_server::{Keys, Server};
 
-use crate::flags::{AgentFlags, Database};
+use crate::flags::{AgentFlags, Database, PriceTable};
 use crate::{files, signals, terminal};
 
 const DEFAULT_BUDGET: usize = 32_000;
@@ -84,6 +84,8 @@ pub(crate) struct Serve {
     #[arg(long, value_name = "MIB", env = "CTXMEM_MAX_MEMORY", help_heading = "Access", value_parser = clap::value_parser!(u32).range(16..))]
     max_memory: Option<u32>,
     #[command(flatten)]
+    prices: PriceTable,
+    #[command(flatten)]
     agent_flags: AgentFlags,
     #[command(flatten)]
     database: Database,
@@ -125,6 +127,7 @@ impl Serve {
         });
 
         let mut server = Server::new(agent)
+            .with_prices(self.prices.read()?)
             .with_lookup_tools(self.lookup_tools)
             .expire_unnamed_after(self.expire_unnamed.0)
             .expire_all_after(self.expire_all.0);

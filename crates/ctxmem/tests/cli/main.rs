@@ -11,6 +11,7 @@ mod memory;
 mod models;
 mod other_commands;
 mod postgres;
+mod proxied;
 mod searching;
 mod serving;
 mod terminal;

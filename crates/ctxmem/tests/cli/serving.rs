@@ -11,13 +11,13 @@ use crate::{Desk, Ran, chat};
 
 const KEY: &str = "0123456789abcdef0123";
 
-struct Serving {
+pub(crate) struct Serving {
     child: Child,
     address: String,
 }
 
 impl Serving {
-    fn start(desk: &Desk, flags: &str) -> Self {
+    pub(crate) fn start(desk: &Desk, flags: &str) -> Self {
         let mut child = desk
             .command(format!("serve --port 0 --db test.db {flags}").trim())
             .spawn()
@@ -47,7 +47,7 @@ impl Serving {
         socket
     }
 
-    fn post(&self, path: &str, body: &Value) -> String {
+    pub(crate) fn post(&self, path: &str, body: &Value) -> String {
         std::io::read_to_string(self.send(path, body)).unwrap()
     }
 }

@@ -81,7 +81,7 @@ impl Session {
         let mut learned = self.learned().await;
         let memory = self.memory.clone().filter(|_| self.agent.learns);
         let _claim = memory.as_ref().map(LongTermMemory::claim);
-        if let Some(memory) = &memory {
+        if let (Some(memory), Some(index)) = (&memory, index) {
             let time = self.local(self.agent.now());
             let said = [message.with_local_time(time)];
             learned.extend(memory.observe(&self.local_place(), index, &said).await?);
@@ -107,12 +107,14 @@ impl Session {
     /// message in between is a conflict.
     async fn ask(&mut self, message: &Message, yields: bool) -> Result<Asked, Error> {
         let info = self.catch_up().await?;
+        info.check_not_proxied()?;
         let time = self.local(message.timestamp().unwrap_or_else(|| self.agent.now()));
         let message = &message.clone().with_local_time(time);
         let new_goal = goal::turned_to(message.text(), &info.state, self.fitter.messages());
         let new = self.opening_with(message, &info);
         let stored = self.fitter.len();
         self.fitter.extend(new.iter().cloned());
+        let is_last = self.fitter.messages().last().map(Message::role) == Some(Role::User);
         let recalled = self.offer_memories().await?.unwrap_or_default();
         let context = self
             .fit()
@@ -128,7 +130,7 @@ impl Session {
         Ok(Asked {
             context,
             recalled,
-            index: len - 1,
+            index: is_last.then(|| len - 1),
             new_goal,
         })
     }
@@ -140,8 +142,11 @@ impl Session {
             .messages()
             .last()
             .filter(|_| info.fresh_start < info.messages);
+        let mut said = self.fitter.messages().iter();
+        let unanswered = said.rfind(|said| said.role() == Role::User);
         match last.filter(|last| matches!(last.role(), Role::User | Role::Tool)) {
-            Some(last) if last.role() == Role::User && last.text() == message.text() => Vec::new(),
+            // The turn is taken up where it broke off.
+            Some(_) if unanswered.is_some_and(|said| said.text() == message.text()) => Vec::new(),
             // Many chat templates refuse two user messages in a row.
             Some(_) => vec![Message::assistant(NO_REPLY), message.clone()],
             None => vec![message.clone()],
@@ -233,7 +238,7 @@ impl Session {
 struct Asked {
     context: Context,
     recalled: Vec<Recalled>,
-    /// The message's place in the log.
-    index: usize,
+    /// The message's place in the log, unless tool rounds follow it: then it was learned from before.
+    index: Option<usize>,
     new_goal: Option<String>,
 }

@@ -5,7 +5,7 @@ use ctxmem_message::Transcript;
 use ctxmem_store::IncomingHistory;
 use http::HeaderMap;
 
-use crate::{Options, headers};
+use crate::{Options, RequestLog, headers};
 
 /// The fields in which apps tell a provider their own users and sessions apart.
 const END_USER_FIELDS: [&str; 3] = ["user", "safety_identifier", "prompt_cache_key"];
@@ -18,6 +18,7 @@ pub struct Caller {
     pub(super) owner: String,
     pub(super) options: Options,
     credentials: Vec<u8>,
+    pub(super) log: RequestLog,
 }
 
 impl Caller {
@@ -29,7 +30,13 @@ impl Caller {
             owner: options.user.clone().unwrap_or_else(|| owner.into()),
             credentials: headers::credentials_digest(headers),
             options,
+            log: RequestLog::default(),
         }
+    }
+
+    /// Has the request recorded in `log`.
+    pub fn with_log(self, log: RequestLog) -> Self {
+        Self { log, ..self }
     }
 
     /// Someone with no options and no credentials.

@@ -85,6 +85,10 @@ impl Relay {
         let mut messages = request::unmarked(request.messages());
         let (user, recorded, is_stored) = record(&agent, &request, &messages, caller).await?;
         let hides = recorded.hide_in(&mut messages);
+        let (stored, counter) = (is_stored.then_some(&recorded), agent.settings().counter());
+        caller
+            .log
+            .note_history(&request, &messages, stored, counter);
         let new = messages[recorded.known..].to_vec();
         let mut history = History::new(messages, hides, &recorded, caller.has_account());
         history.offers_lookups = self.offers_lookups && request::takes_lookups(&request);
@@ -123,6 +127,7 @@ impl Relay {
             }
         }
         let mut relayed = Relayed::new(shared, request, recorded, history, fitted, is_stored);
+        relayed.log = caller.log.clone();
         if agent.learns() && !caller.options.no_learning {
             relayed.learn_from(new).await?;
         }

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::history::History;
 use super::request;
 use super::tracked::{Fitted, Shared};
+use crate::log::{Fit, RequestLog};
 
 /// A model that still looks things up after this many rounds is told to answer.
 const MAX_ROUNDS: usize = 4;
@@ -34,6 +35,7 @@ pub struct Relayed {
     pub(crate) is_stored: bool,
     /// The model's window, as a refusal has shown it.
     window: Option<usize>,
+    pub(crate) log: RequestLog,
 }
 
 /// What to send.
@@ -66,6 +68,7 @@ impl Relayed {
             may_forget: Vec::new(),
             is_stored,
             window: None,
+            log: RequestLog::default(),
         }
     }
 
@@ -109,6 +112,16 @@ impl Relayed {
     /// The account of the context.
     pub fn receipt(&self) -> &Receipt {
         &self.fitted.context.receipt
+    }
+
+    /// What the log needs to know of it.
+    pub(crate) fn as_fit(&self, is_unchanged: bool) -> Fit<'_> {
+        Fit {
+            request: &self.request,
+            messages: &self.history.messages,
+            has_lookups: self.has_lookups(),
+            is_unchanged,
+        }
     }
 
     /// Whether the model is offered the search and expand tools.
