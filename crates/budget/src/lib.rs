@@ -17,6 +17,7 @@ mod prices;
 mod shares;
 mod tokenizer;
 mod tools;
+mod usage;
 
 pub use bill::Bill;
 pub use breakdown::{Breakdown, Share};
@@ -28,3 +29,4 @@ pub use models::context_window;
 pub use prices::{Price, Prices};
 pub use shares::fair_shares;
 pub use tokenizer::Tokenizer;
+pub use usage::BilledTokens;

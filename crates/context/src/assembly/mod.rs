@@ -3,6 +3,7 @@
 
 mod accounting;
 mod layout;
+mod reasons;
 mod stranded;
 
 use self::layout::Layout;
