@@ -37,6 +37,7 @@ impl BilledTokens {
 
     /// What the call costs, in US dollars.
     pub fn dollars(&self, price: &Price) -> f64 {
+        let price = price.for_prompt(usize::try_from(self.prompt()).unwrap_or(usize::MAX));
         let input = f64::from(self.input)
             + f64::from(self.cache_read) * price.cache_read
             + f64::from(self.cache_write) * price.cache_write

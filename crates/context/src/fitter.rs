@@ -273,12 +273,12 @@ impl Fitter {
         self.run(false)
     }
 
-    fn run(&mut self, self_sufficient: bool) -> Result<Step, Error> {
+    fn run(&mut self, offline: bool) -> Result<Step, Error> {
         self.settings.options.validate()?;
         if self.history.len() == 0 {
             return Err(Error::Empty);
         }
-        let context = match self.draft_and_assemble(self_sufficient) {
+        let context = match self.draft_and_assemble(offline) {
             Ok(context) => context,
             Err(Stop(stop)) => {
                 self.history.is_stale |= matches!(stop, Ok(Need::History));
@@ -286,12 +286,12 @@ impl Fitter {
             }
         };
         if self.correct_before(&context) {
-            return self.run(self_sufficient);
+            return self.run(offline);
         }
         Ok(Step::Done(Box::new(context)))
     }
 
-    fn draft_and_assemble(&mut self, self_sufficient: bool) -> Result<Context, Stop> {
+    fn draft_and_assemble(&mut self, offline: bool) -> Result<Context, Stop> {
         let (history, strategy) = (&self.history, &self.settings.strategy);
         if history.is_stale {
             return Err(NotLoaded.into());
@@ -306,7 +306,7 @@ impl Fitter {
             strategy: strategy.name(),
             last: history.row(len - 1)?,
             newest_group: history.group_before(len)?.unwrap_or(len),
-            self_sufficient,
+            offline,
         };
         let draft = View::show(&inputs, &mut self.memo, |view| strategy.draft(view))?;
         assemble(&inputs, &draft)

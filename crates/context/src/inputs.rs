@@ -66,7 +66,7 @@ pub(crate) struct Inputs<'a> {
     /// The history's newest group that is not an instruction, or its end if there is none.
     pub newest_group: usize,
     /// Code answers every need, whatever the options ask for.
-    pub self_sufficient: bool,
+    pub offline: bool,
 }
 
 impl<'a> Inputs<'a> {
@@ -97,12 +97,12 @@ impl<'a> Inputs<'a> {
 
     /// Whether code, and not a model, would write a summary.
     pub(crate) fn summarises_by_code(&self) -> bool {
-        self.self_sufficient || self.options.summaries == Summaries::Extractive
+        self.offline || self.options.summaries == Summaries::Extractive
     }
 
     /// Whether the caller has to search. A resumed fitter has no keyword index of its own.
     pub(crate) fn searches_outside(&self) -> bool {
-        self.options.outside_search && !self.self_sufficient || self.history.base() > 0
+        self.options.outside_search && !self.offline || self.history.base() > 0
     }
 
     /// Whether tool rounds may follow the newest request.

@@ -135,7 +135,7 @@ impl Fitter {
         Some(Saved {
             margin: options.counter.tokenizer().margin(),
             summaries: options.summaries,
-            extract: history.extract(horizon, &progress.borders()).ok()?,
+            extract: history.extract(horizon, &progress.boundaries()).ok()?,
             progress,
         })
     }

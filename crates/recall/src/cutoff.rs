@@ -67,7 +67,7 @@ impl Cutoff<'_> {
         hits.retain(|hit| {
             let is_preference = self.is_wanted_preference(hit);
             preferences += usize::from(is_preference);
-            let is_tied = match hit.reason {
+            let is_relevant = match hit.reason {
                 Reason::Background => false,
                 Reason::Neighbour | Reason::Session if !takes_surroundings => false,
                 Reason::Session => hit.score >= best * SESSION_FLOOR,
@@ -77,7 +77,7 @@ impl Cutoff<'_> {
             let passage = self.layout.passage_at(hit.turn, hit.span.start);
             let has_best_coverage =
                 best_coverage > COVERAGE.start && self.weighted(self.own, passage) >= best_coverage;
-            confidence > 0.0 && is_tied && hit.score >= floor
+            confidence > 0.0 && is_relevant && hit.score >= floor
                 || has_best_coverage
                 || is_preference && preferences <= MAX_PREFERENCES
                 || follows_up.is_some() && exchange.contains(&hit.turn)

@@ -43,7 +43,7 @@ pub(crate) struct Compactor<'a> {
 impl Compactor<'_> {
     pub(crate) fn draft(mut self) -> Result<Draft, Stop> {
         let history = self.inputs.history;
-        let mode = Some((self.recipe, self.inputs.self_sufficient));
+        let mode = Some((self.recipe, self.inputs.offline));
         if self.progress.recipe != mode {
             *self.progress = Progress::default();
             self.progress.recipe = mode;

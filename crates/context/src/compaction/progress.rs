@@ -51,7 +51,7 @@ impl Progress {
     }
 
     /// Message indexes where later ranges may start or end, even if those messages are not loaded.
-    pub(crate) fn borders(&self) -> Vec<usize> {
+    pub(crate) fn boundaries(&self) -> Vec<usize> {
         let plan = &self.settled.1;
         let ends = plan.blocks.iter().rev().take(OPEN_BLOCKS);
         let marks = [plan.start, plan.blocks_start, plan.at, self.ledger.0.len];

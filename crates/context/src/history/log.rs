@@ -109,7 +109,7 @@ impl History {
         self.staying.iter().flat_map(|&index| self.row(index))
     }
 
-    /// What is known of a message that is loaded, or borders on one that is.
+    /// What is known of a message that is loaded, or boundaries on one that is.
     pub(crate) fn trace(&self, index: usize) -> Loaded<Trace> {
         let saved = || self.traces.get(&index).copied().ok_or(NotLoaded);
         self.row(index).map(Row::trace).or_else(|_| saved())

@@ -20,8 +20,8 @@ pub(crate) struct Extract {
 
 impl History {
     /// What to load so that messages from `horizon` on can be fitted, and so that ranges can
-    /// start or end at each of `borders`.
-    pub(crate) fn extract(&self, horizon: usize, borders: &[usize]) -> Loaded<Extract> {
+    /// start or end at each of `boundaries`.
+    pub(crate) fn extract(&self, horizon: usize, boundaries: &[usize]) -> Loaded<Extract> {
         let first = self.loaded_from(horizon).first();
         let start = first.map_or(self.base, |row| row.opener);
         let mut needed = BTreeSet::from([0, self.carried.message]);
@@ -37,7 +37,7 @@ impl History {
         }
         let edges = runs.iter().flat_map(|run| [run.start, run.end]);
         let traces = edges
-            .chain(borders.iter().copied())
+            .chain(boundaries.iter().copied())
             .flat_map(|border| [border.saturating_sub(1), border])
             .filter_map(|index| Some((index, self.trace(index).ok()?)))
             .collect();

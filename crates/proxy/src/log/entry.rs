@@ -168,11 +168,16 @@ impl Entry {
         if self.is_unchanged {
             return None;
         }
-        let original = row.original_tokens?;
+        let sent = row.tokens?;
+        // No provider would have taken more than the model's window, so that much is no saving.
+        let window = row.model.as_deref().and_then(ctxmem_budget::context_window);
+        let original = row
+            .original_tokens?
+            .min(window.unwrap_or(usize::MAX).max(sent));
         let mut uncut = Uncut {
-            sent: row.tokens?,
+            sent,
             original,
-            new: history.new_tokens.unwrap_or(original),
+            new: history.new_tokens.unwrap_or(original).min(original),
             pause: None,
             caching: history.caching,
         };
