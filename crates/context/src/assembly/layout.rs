@@ -197,7 +197,7 @@ impl<'a> Layout<'a> {
         if let Some(place) = placed.iter().position(is_request)
             && !for_request.is_empty()
         {
-            all[place] = measured(all[place].1.with_leading_text(&for_request.join(SEPARATOR)));
+            all[place] = measured(all[place].1.with_leading_text(for_request.join(SEPARATOR)));
             stable = place;
         }
         if !self.front.is_empty() {

@@ -290,10 +290,11 @@ async fn turns_of_the_chat_are_logged_for_their_user_and_erased_with_their_words
 async fn what_would_not_have_fitted_the_models_window_is_no_saving() {
     let upstream = MockServer::start([billed(chat_usage(1_500, 0))]).unwrap();
     let rig = Rig::start(priced(&upstream).await).await;
-    let body = json!({"model": "gpt-4", "messages": talk(900)});
-    rig.call(CHAT).body(&body).json().await;
+    let mut messages = talk(150);
+    messages[4]["content"] = json!("Rain again. ".repeat(50_000));
+    rig.call(CHAT).body(request(&messages)).json().await;
     let row = &rows(&rig).await[0];
-    assert!(row["original_tokens"].as_u64().unwrap() > 16_000);
+    assert!(row["original_tokens"].as_u64().unwrap() > 150_000);
     let sent = row["tokens"].as_u64().unwrap();
-    assert_eq!(row["savings"]["saved_tokens"], 8_192 - sent);
+    assert_eq!(row["savings"]["saved_tokens"], 128_000 - sent);
 }
