@@ -12,13 +12,15 @@ def parts_of(content: str | list[Json]) -> list[Json]:
 def check_order(messages: list[Json]) -> None:
     if not messages or messages[0]["role"] != "user":
         raise Refusal('messages: first message must use the "user" role')
-    if messages[-1]["role"] != "user":
+    if messages[-1]["role"] == "assistant":
         raise Refusal("This model does not support assistant message prefill.")
     for place, message in enumerate(messages):
-        if message["role"] not in ("user", "assistant"):
+        if message["role"] not in ("user", "assistant", "system"):
             raise Refusal(f'messages.{place}: Unexpected role "{message["role"]}".')
-        if not message["content"]:
+        if not message["content"] and "output_config" not in message:
             raise Refusal(f"messages.{place}: all messages must have non-empty content")
+    _check_system_messages(messages)
+    messages = [message for message in messages if message["role"] != "system"]
     calls: list[str] = []
     seen: set[str] = set()
     for role, neighbours in groupby(messages, key=lambda message: message["role"]):
@@ -30,6 +32,13 @@ def check_order(messages: list[Json]) -> None:
         if len(set(calls) - seen) < len(calls):
             raise Refusal("`tool_use` ids must be unique")
         seen.update(calls)
+
+
+def _check_system_messages(messages: list[Json]) -> None:
+    roles = [role for role, _ in groupby(m["role"] for m in messages if m["content"])]
+    for before, role, after in zip(roles, roles[1:], [*roles[2:], "assistant"], strict=False):
+        if role == "system" and (before, after) != ("user", "assistant"):
+            raise Refusal("A system message must follow a user turn, and precede no user turn.")
 
 
 def _check_results(calls: list[str], parts: list[Json]) -> None:

@@ -7,6 +7,7 @@ from .api import Api, Event, definitions, text_of
 from .exchange import Block, Exchange, Json, Refusal, new_id, pieces
 
 LONGEST_CALL_ID = 64
+CALLS = ("function_call", "custom_tool_call")
 
 
 class Responses(Api):
@@ -26,10 +27,18 @@ class Responses(Api):
         if not body.get("previous_response_id"):
             _check_calls(items)
         self._check_reasoning(items)
-        blocks = definitions(body.get("tools", []), "parameters")
+        if any(item.get("type") == "compaction_trigger" for item in items[:-1]):
+            raise Refusal("`compaction_trigger` must be the final input item.")
+        tools = _tools(body)
+        blocks = definitions([tool for tool in tools if tool["type"] == "function"], "parameters")
+        blocks += [
+            Block("system", "definition", tool.get("description", ""), tool["name"])
+            for tool in tools
+            if tool["type"] == "custom"
+        ]
         if body.get("instructions"):
             blocks.append(Block("system", "text", body["instructions"]))
-        return blocks + [_block(item) for item in items]
+        return blocks + [_block(item) for item in items if item.get("type") != "additional_tools"]
 
     def _check_reasoning(self, items: list[Json]) -> None:
         ids = [item.get("id") for item in items]
@@ -70,11 +79,16 @@ class Responses(Api):
             content = [{"type": "output_text", "text": reply.text, "annotations": []}]
             message = {"type": "message", "id": new_id("msg_"), "role": "assistant"}
             output.append({**message, "status": "completed", "content": content})
+        custom = {tool["name"] for tool in _tools(body) if tool["type"] == "custom"}
         for call in reply.calls:
-            item = {"type": "function_call", "id": new_id("fc_"), "status": "completed"}
-            arguments = json.dumps(call.arguments)
-            output.append({**item, "call_id": call.id, "name": call.name, "arguments": arguments})
-        if reply.thinking:
+            item = {"type": "function_call", "arguments": json.dumps(call.arguments)}
+            if call.name in custom:
+                item = {"type": "custom_tool_call", "input": call.arguments["input"]}
+            names = {"id": new_id("fc_"), "call_id": call.id, "name": call.name}
+            output.append({**item, **names, "status": "completed"})
+        if exchange.blocks[-1].kind == "compaction_trigger":
+            output = [{"type": "compaction", "id": new_id("cmp_"), "encrypted_content": reply.text}]
+        elif reply.thinking:
             output.insert(0, self._reasoning(reply.thinking, output[0]["id"]))
         return {
             "id": new_id("resp_"),
@@ -126,6 +140,8 @@ def _steps(item: Json) -> Iterator[tuple[str, Json]]:
             yield "function_call_arguments.delta", {**at, "delta": piece}
         whole = {"name": item["name"], "arguments": item["arguments"]}
         yield "function_call_arguments.done", {**at, **whole}
+    elif item["type"] in ("custom_tool_call", "compaction"):
+        yield "output_item.added", {"item": item}
     else:
         if item["type"] == "message":
             field, part_name, text_name = "content", "content_part", "output_text"
@@ -146,14 +162,22 @@ def _opening(item: Json, field: str) -> Json:
     return {**item, field: [], **({"status": "in_progress"} if "status" in item else {})}
 
 
+def _tools(body: Json) -> list[Json]:
+    """The definitions at the top and among the items, out of their namespaces."""
+    items = body["input"] if isinstance(body["input"], list) else []
+    holders = [body, *(item for item in items if item.get("type") == "additional_tools")]
+    listed = [tool for holder in holders for tool in holder.get("tools", [])]
+    return [inner for tool in listed for inner in tool.get("tools", [tool])]
+
+
 def _check_calls(items: list[Json]) -> None:
     unanswered = []
     for item in items:
-        if item.get("type") == "function_call":
+        if item.get("type") in CALLS:
             if len(item["call_id"]) > LONGEST_CALL_ID:
                 raise Refusal("Invalid 'call_id': string too long.", "string_above_max_length")
             unanswered.append(item["call_id"])
-        elif item.get("type") == "function_call_output":
+        elif item.get("type", "").removesuffix("_output") in CALLS:
             if item["call_id"] not in unanswered:
                 raise Refusal(f"No tool call found for function call output {item['call_id']}.")
             unanswered.remove(item["call_id"])
@@ -173,6 +197,10 @@ def _block(item: Json) -> Block:
             return Block("assistant", "thinking", text_of(item["summary"]), id=item["id"])
         case "function_call":
             return Block("assistant", "call", item["arguments"], item["name"], item["call_id"])
-        case "function_call_output":
+        case "custom_tool_call":
+            return Block("assistant", "call", item["input"], item["name"], item["call_id"])
+        case "function_call_output" | "custom_tool_call_output":
             return Block("tool", "result", text_of(item["output"]), id=item["call_id"])
+        case "compaction" | "compaction_trigger":
+            return Block("assistant", item["type"], item.get("encrypted_content", ""))
     raise Refusal(f"Invalid type of item: '{item['type']}'.", "invalid_value")

@@ -76,6 +76,8 @@ class Upstream:
     async def _handle(self, request: web.Request) -> web.StreamResponse:
         headers = {name.lower(): ",".join(request.headers.getall(name)) for name in request.headers}
         exchange = Exchange(request.path_qs, headers, await request.read())
+        if "upgrade" in headers:
+            return web.Response(status=426)
         api = self._apis.get(request.path)
         try:
             if api is None:
