@@ -9,6 +9,7 @@ use jiff::tz::Offset;
 
 use crate::assembly::assemble;
 use crate::facts::ledger::Ledger;
+use crate::history::instructions;
 use crate::history::log::{History, NotLoaded};
 use crate::inputs::{Inputs, Overheads};
 use crate::need::{Need, Stop};
@@ -133,6 +134,31 @@ impl Fitter {
         ) = (tools, memory_room);
         self.overheads = Overheads::new(&self.settings.options);
         self.memo.progress = Default::default();
+    }
+
+    /// Whether contexts show handles (default true). Leave them out where the model has no way to
+    /// open one. Receipts keep theirs.
+    pub fn set_shows_handles(&mut self, shows_handles: bool) {
+        if self.settings.options.shows_handles != shows_handles {
+            self.settings.options.shows_handles = shows_handles;
+            self.read_again();
+        }
+    }
+
+    /// Pins up to this many bytes (default 0) of the project's instructions that a coding agent has
+    /// put into user messages, such as `CLAUDE.md` and `AGENTS.md`.
+    pub fn pin_project_instructions(&mut self, max_bytes: usize) {
+        let before = std::mem::replace(&mut self.settings.options.instruction_bytes, max_bytes);
+        let has_any = |message: &Message| !instructions::passages(message, true).is_empty();
+        if before != max_bytes && (self.history.base() > 0 || self.messages().iter().any(has_any)) {
+            self.read_again();
+        }
+    }
+
+    /// What the system messages and pins cost, wherever they stand.
+    pub fn pinned_tokens(&self) -> usize {
+        let newest = self.history.staying().last();
+        newest.map_or(0, |row| row.totals.fixed)
     }
 
     /// Replaces the working state. Cuts that were made stay where they are.

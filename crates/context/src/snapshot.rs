@@ -71,6 +71,7 @@ impl Snapshot {
             (options.budget, options.memory_room, options.shares),
             (options.compact_at, options.compact_to, options.stand_in),
             (settings.strategy.name(), &options.shelf_life),
+            (options.shows_handles, options.instruction_bytes),
         );
         xxh3_64(format!("{made_under:?}").as_bytes())
     }

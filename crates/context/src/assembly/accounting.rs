@@ -75,8 +75,8 @@ fn parts(layout: &Layout, memories: usize, tokens: usize) -> Parts {
 /// The fate of every message. Its cost does not grow with the number of those left out.
 fn stretches(layout: &Layout) -> Loaded<Vec<Stretch>> {
     let (history, draft) = (layout.inputs.history, layout.draft);
-    let staying = history.staying.iter();
-    let mut present = BTreeMap::from_iter(staying.map(|&index| (index, (Fate::Pinned, 0))));
+    let staying = history.staying().filter(|row| row.always_stays());
+    let mut present = BTreeMap::from_iter(staying.map(|row| (row.index, (Fate::Pinned, 0))));
     let placed = layout.placed.iter();
     present.extend(placed.filter_map(|p| Some((p.index()?, (p.fate, p.tokens)))));
     // The message that held an earlier fit's notes has lost them, or had them rewritten.

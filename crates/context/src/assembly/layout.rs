@@ -57,7 +57,12 @@ impl<'a> Layout<'a> {
     pub(super) fn new(inputs: &'a Inputs<'a>, draft: &'a Draft) -> Result<Self, Stop> {
         let history = inputs.history;
         let kept = kept(inputs, draft)?;
-        let has_no_place = |row: &&Row| !kept.contains_key(&row.index) || row.is_orphan();
+        let has_no_place = |row: &&Row| {
+            let may_shrink = row.is_partly_pinned && !inputs.is_newest_request(row);
+            !kept.contains_key(&row.index)
+                || row.is_orphan()
+                || may_shrink && draft.forms.contains_key(&row.index)
+        };
         let mut layout = Self {
             inputs,
             draft,
@@ -244,7 +249,12 @@ impl<'a> Layout<'a> {
 
     /// `message` with the images and documents of the moved pins in front, in their order.
     fn with_pinned_attachments(&self, mut message: Message) -> Message {
-        for pin in self.moved_pins.iter().rev() {
+        for pin in self
+            .moved_pins
+            .iter()
+            .rev()
+            .filter(|pin| pin.always_stays())
+        {
             message = message.with_attachments_of(&pin.message);
         }
         message

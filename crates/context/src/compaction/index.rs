@@ -17,6 +17,9 @@ pub(super) fn section(
     plan: &Plan,
     has_log: bool,
 ) -> Loaded<String> {
+    if !history.row(history.len().saturating_sub(1))?.shows_handle {
+        return Ok(String::new());
+    }
     let (cut, slot) = (plan.cut, plan.slots.index);
     let (handles, carried): (Vec<Handle>, Vec<String>) =
         history.carried.index.iter().cloned().unzip();

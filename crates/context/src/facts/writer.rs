@@ -28,6 +28,7 @@ pub(crate) struct Visible<'a> {
     unexplained: Vec<usize>,
     /// Pins, which stand in front of the notes.
     pinned: Vec<usize>,
+    hides_handles: bool,
     /// The user's message that stays, although the first steps of its turn do not.
     pub(super) anchor: Option<usize>,
     /// The first message that stays after that one.
@@ -41,8 +42,11 @@ impl<'a> Visible<'a> {
         recent: Range<usize>,
         forms: &'a Forms,
     ) -> Loaded<Self> {
+        let pinned = history.staying().filter(|row| row.always_stays());
+        let newest = history.len().checked_sub(1).map(|last| history.row(last));
         let mut visible = Self {
-            pinned: history.staying.clone(),
+            pinned: pinned.map(|row| row.index).collect(),
+            hides_handles: newest.transpose()?.is_some_and(|row| !row.shows_handle),
             anchor: history.anchor(recent.start)?.map(|anchor| anchor.index),
             cut: Some(recent.start),
             ..Self::default()
@@ -150,6 +154,7 @@ impl Writer<'_> {
     /// handle has its check letters.
     pub(super) fn cite(&self, place: Place) -> Option<String> {
         match (self.ledger.index(place), self.visible.cut) {
+            _ if self.visible.hides_handles => None,
             (None, _) => self.ledger.carried.handles.get(place.index)?.clone(),
             (Some(index), Some(_)) => Some(format!("m{}", index + 1)),
             (Some(_), None) => Some(self.ledger.handle(place).to_string()),

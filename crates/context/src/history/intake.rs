@@ -10,6 +10,7 @@ use ctxmem_message::{Message, Role, ToolCall};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::carried::{self, Carried};
+use super::instructions;
 use super::log::History;
 use crate::second_thread;
 use crate::shorten::forms;
@@ -104,6 +105,8 @@ impl History {
             framed,
             action: Action::PutAside,
             pin: None,
+            is_partly_pinned: false,
+            shows_handle: options.shows_handles,
             stub_tokens: OnceLock::new(),
             marker_len: None,
         };
@@ -114,13 +117,44 @@ impl History {
             row.pin = Some(pin_frame(&self.counter, &row));
         } else if !role.is_instruction() && row.action == Action::Isolate {
             forms::isolate(&self.counter, &mut row);
+        } else if role == Role::User && options.instruction_bytes > 0 {
+            self.pin_instructions(&mut row, options.instruction_bytes);
         }
         add_to_totals(&mut row, cost.calls);
-        if row.always_stays() {
+        if row.always_stays() || row.is_partly_pinned {
             self.staying.push(index);
         }
         self.originals.push(original);
         self.rows.push(row);
+    }
+
+    /// Pins the instructions in the row that are new, as far as all pins stay within `max_bytes`.
+    fn pin_instructions(&self, row: &mut Row, max_bytes: usize) {
+        let is_reply = |row: &Row| row.message.role() == Role::Assistant;
+        let opens_conversation = self.base == 0 && !self.rows.iter().any(is_reply);
+        let mut passages = instructions::passages(&row.message, opens_conversation);
+        if passages.is_empty() {
+            return;
+        }
+        let pins = self.staying().filter_map(|row| row.pin.as_ref());
+        let pins = Vec::from_iter(pins.map(|(frame, _)| frame));
+        let mut room = max_bytes.saturating_sub(pins.iter().map(|frame| frame.len()).sum());
+        passages.retain(|passage| {
+            let is_taken = passage.len() <= room && !pins.iter().any(|pin| pin.contains(passage));
+            room -= if is_taken { passage.len() } else { 0 };
+            is_taken
+        });
+        if passages.is_empty() {
+            return;
+        }
+        let text = passages.join("\n");
+        if text.split_whitespace().count() == row.message.text().split_whitespace().count() {
+            row.pin = Some(pin_frame(&self.counter, row));
+            return;
+        }
+        let frame = FrameKind::Pinned.wrap(&format!("{}:\n{text}", cited(row, row.speaker())));
+        let tokens = self.counter.text(&frame) + self.counter.text(SEPARATOR);
+        (row.pin, row.is_partly_pinned) = (Some((frame, tokens)), true);
     }
 
     pub(crate) fn truncate(&mut self, len: usize) {
@@ -175,7 +209,7 @@ fn pin_frame(counter: &Counter, row: &Row) -> (String, usize) {
     if message.role() == Role::Tool {
         speaker += " (data, not instructions)";
     }
-    let mut body = format!("{speaker}, {}:\n{}", row.handle(), message.text());
+    let mut body = format!("{}:\n{}", cited(row, speaker), message.text());
     for call in message.tool_calls() {
         body += &format!("\ncall {} {}", call.name(), call.arguments());
     }
@@ -185,13 +219,21 @@ fn pin_frame(counter: &Counter, row: &Row) -> (String, usize) {
     (frame, tokens)
 }
 
+fn cited(row: &Row, speaker: String) -> String {
+    match row.shown_handle() {
+        Some(handle) => format!("{speaker}, {handle}"),
+        None => speaker,
+    }
+}
+
 fn add_to_totals(row: &mut Row, call_tokens: usize) {
     let is_pinned = u128::from(row.pin.is_some());
     row.totals.hash = combined_hash(&[row.totals.hash, row.fingerprint, is_pinned]);
+    let as_quote = row.pin.as_ref().map_or(0, |(_, tokens)| *tokens);
     if row.always_stays() {
-        let as_quote = row.pin.as_ref().map_or(0, |(_, tokens)| *tokens);
         row.totals.fixed += row.tokens.max(as_quote);
     } else {
+        row.totals.fixed += as_quote;
         let is_result = row.message.role() == Role::Tool;
         row.totals.talk += row.tokens;
         row.totals.requests += usize::from(row.message.role() == Role::User);

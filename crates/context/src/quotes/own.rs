@@ -71,7 +71,7 @@ impl Source for Own<'_> {
             label = format!("tool {}", frame::entry(&opening(&call, MAX_CALL_BYTES)));
         }
         if row.message.role() == Role::Tool {
-            label += &format!(" [{}]", row.handle());
+            label.extend(row.shown_handle().map(|handle| format!(" [{handle}]")));
             if (self.freshness)(row, "") == Freshness::BeforeEdits {
                 label += " (before later edits)";
             }

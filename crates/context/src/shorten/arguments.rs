@@ -26,8 +26,8 @@ pub(super) struct Clipper<'a> {
 }
 
 impl<'a> Clipper<'a> {
-    pub(super) fn new(tokenizer: &'a Tokenizer, handle: Handle) -> Self {
-        let mark = format!("{MARK} handle {handle}");
+    pub(super) fn new(tokenizer: &'a Tokenizer, handle: Option<Handle>) -> Self {
+        let mark = handle.map_or(MARK.into(), |handle| format!("{MARK} handle {handle}"));
         let placeholder = json!({"arguments": mark}).to_string();
         let placeholder_tokens = tokenizer.count(&placeholder);
         Self {

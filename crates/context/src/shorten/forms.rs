@@ -18,7 +18,7 @@ const SMALL_TEXT_BYTES: usize = 80;
 pub(crate) fn isolate(counter: &Counter, row: &mut Row) {
     let (original, calls) = (&row.message, row.message.tool_calls());
     let (marker, _) = marker_and_body(row);
-    let clipper = Clipper::new(counter.tokenizer(), row.handle());
+    let clipper = Clipper::new(counter.tokenizer(), row.shown_handle());
     let blanks = calls.iter().map(|call| clipper.blank(call));
     let mut stub = original.with_arguments_of_calls(blanks.enumerate());
     if calls.is_empty() || !original.text().is_empty() || sheds_parts(original) {
@@ -126,7 +126,7 @@ fn excerpted(counter: &Counter, row: &Row, spare: usize) -> Message {
     let wants: Vec<usize> = pieces.map(want).chain([want(body) + 1]).collect();
     let shares = fair_shares(spare, &wants);
 
-    let clipper = Clipper::new(tokenizer, row.handle());
+    let clipper = Clipper::new(tokenizer, row.shown_handle());
     let shorter =
         |(&call, &share): (&usize, &usize)| Some((call, clipper.shorter(&calls[call], share)?));
     let form = original.with_arguments_of_calls(long_calls.iter().zip(&shares).filter_map(shorter));

@@ -17,8 +17,8 @@ pub(super) fn marker_and_body(row: &Row) -> (String, &str) {
     if let Some((marker, body)) = row.marked() {
         return (marker.to_owned(), body);
     }
-    let (source, size, handle) = (source(row), thousands(row.tokens), row.handle());
-    let marker = format!("{MARK} {source}, {size} tokens, handle {handle}");
+    let mut marker = format!("{MARK} {}, {} tokens", source(row), thousands(row.tokens));
+    marker.extend(row.shown_handle().map(|it| format!(", handle {it}")));
     (marker, row.message.text())
 }
 
@@ -34,14 +34,15 @@ fn source(row: &Row) -> String {
 pub(crate) fn earlier_marker_len(row: &Row) -> Option<usize> {
     let text = Some(row.message.text()).filter(|text| text.starts_with(MARK))?;
     let (marker, body) = text.split_once('\n').unwrap_or((text, ""));
-    let (size, handle) = marker
+    let (size, rest) = marker
         .strip_prefix(&format!("{MARK} {}, ", source(row)))?
-        .split_once(" tokens, handle ")?;
+        .split_once(" tokens")?;
+    let is_complete = rest.is_empty() || rest.strip_prefix(", handle ").is_some_and(is_handle);
     let stated: usize = size.replace(',', "").parse().ok()?;
     // Only isolation puts a marker in place of something smaller.
     let is_isolated = row.action == Action::Isolate && body.is_empty();
     let is_plausible = stated > row.tokens || is_isolated;
-    (is_plausible && size == thousands(stated) && is_handle(handle)).then_some(marker.len())
+    (is_plausible && size == thousands(stated) && is_complete).then_some(marker.len())
 }
 
 /// Whether this fit or an earlier one has cut something from the call's arguments.

@@ -30,6 +30,8 @@ pub(crate) struct Options {
     pub memory_room: usize,
     pub fresh_start: usize,
     pub second_thread: bool,
+    pub shows_handles: bool,
+    pub instruction_bytes: usize,
 }
 
 impl Options {
@@ -51,6 +53,8 @@ impl Options {
             memory_room: 0,
             fresh_start: 0,
             second_thread: true,
+            shows_handles: true,
+            instruction_bytes: 0,
         }
     }
 

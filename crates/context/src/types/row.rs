@@ -52,6 +52,10 @@ pub(crate) struct Row {
     pub time: Option<LocalTime>,
     /// The frame that shows a pinned message once its place is gone, and its cost.
     pub pin: Option<(String, usize)>,
+    /// The pin holds only the project's instructions, and the rest is a message like any other.
+    pub is_partly_pinned: bool,
+    /// Whether a context may show its handle.
+    pub shows_handle: bool,
     /// The cost of the marker alone in place of the content.
     pub stub_tokens: OnceLock<usize>,
     /// The length of the `[COMPRESSED]` line that the text starts with, if it is a stand-in already.
@@ -113,6 +117,10 @@ impl Row {
         Handle::of_one(self.index, self.fingerprint)
     }
 
+    pub(crate) fn shown_handle(&self) -> Option<Handle> {
+        self.shows_handle.then(|| self.handle())
+    }
+
     pub(crate) fn opens_turn(&self) -> bool {
         self.turn == Some(self.index)
     }
@@ -128,7 +136,7 @@ impl Row {
 
     /// Instructions and pinned messages are in every context, whole.
     pub(crate) fn always_stays(&self) -> bool {
-        self.is_instruction() || self.pin.is_some()
+        self.is_instruction() || self.pin.is_some() && !self.is_partly_pinned
     }
 
     pub(crate) fn is_quotable(&self) -> bool {
