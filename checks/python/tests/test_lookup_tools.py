@@ -26,11 +26,10 @@ def client(lookup_proxy: Server, upstream: Upstream, sdk: type[Client], streams:
     client = sdk(lookup_proxy.url, streams)
     upstream.model = in_order(Reply("Hm.", f"{prose(1, 20)} Then {DETAIL}. {prose(2, 20)}"))
     client.ask("Tell me a story.")
-    assert upstream.exchanges[0].tools == [TOOL], "a request that fits gets no tools"
     upstream.model = working_model
     for turn in range(4):
         client.ask(prose(turn, 90))
-    assert set(upstream.exchanges[-1].tools) == {TOOL, SEARCH, EXPAND}
+    assert all(exchange.tools == [TOOL, SEARCH, EXPAND] for exchange in upstream.exchanges)
     return client
 
 

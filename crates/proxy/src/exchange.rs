@@ -9,18 +9,20 @@ use ctxmem_llm::Error::ContextTooLong;
 use ctxmem_llm::wire::response_error;
 use ctxmem_message::Dialect;
 use futures_util::future::BoxFuture;
-use http::header::ACCEPT_ENCODING;
+use http::header::{ACCEPT_ENCODING, CONTENT_TYPE};
 use http::response::Parts;
-use http::{HeaderMap, HeaderValue, Request, Response};
+use http::{HeaderMap, HeaderValue, Request, Response, StatusCode};
 use http_body_util::{BodyExt, Full, Limited};
 use serde_json::Value;
 use tokio::task::JoinHandle;
 
 use crate::headers::{CONVERSATION_HEADER, add_thinking_beta, set_text};
 use crate::reply::ReplyObserver;
-use crate::{Body, Error, Relayed, Upstream};
+use crate::{Body, Error, Relayed, Upstream, early_error, sse, without_own_fields};
 
 const MAX_RESPONSE_BYTES: usize = 256 << 20;
+/// A larger response with a status of 200 is a reply, and is not read for an error.
+const MAX_ERROR_BYTES: usize = 1 << 20;
 /// A response waits this long for its message to be learned from, so that the next request knows
 /// it.
 const LEARNING_WAIT: Duration = Duration::from_millis(250);
@@ -55,7 +57,7 @@ pub(crate) struct Exchange {
     pub relayed: Relayed,
     sent: SentContext,
     may_refit: bool,
-    /// Whether any lookup was answered. Those rounds are not stored, so no receipt counts them.
+    /// Whether any lookup was answered. The receipt is that of the first round.
     has_looked_up: bool,
     learning: Option<JoinHandle<()>>,
     first_receipt: Option<JoinHandle<()>>,
@@ -106,26 +108,69 @@ impl Exchange {
             if outgoing.needs_thinking_beta {
                 add_thinking_beta(request.headers_mut());
             }
-            let request = request.map(|own| Full::new(outgoing.body.map_or(own, Bytes::from)));
+            let request = request.map(|own| {
+                Full::new(
+                    outgoing
+                        .body
+                        .map_or_else(|| without_own_fields(own), Bytes::from),
+                )
+            });
             let response = self.upstream.send(request).await?;
-            if response.status().is_success() || !self.may_refit {
+            if !self.may_refit {
                 return Ok(response);
             }
-            let (head, body) = read_whole(response).await?;
-            let has_shrunk = match response_error(head.status, &head.headers, &body) {
-                ContextTooLong { limit, used, .. } => {
-                    self.relayed.shrink(limit, used).await.is_ok()
-                }
-                _ => false,
+            let (error, response) = self.error_in(response).await?;
+            let refusal = |error: Vec<u8>| {
+                response_error(StatusCode::BAD_REQUEST, response.headers(), &error)
             };
-            if !has_shrunk {
-                return Ok(Response::from_parts(head, whole_body(body)));
+            let Some(ContextTooLong { limit, used, .. }) = error.map(refusal) else {
+                return Ok(response);
+            };
+            if self.relayed.shrink(limit, used).await.is_err() {
+                return Ok(response);
             }
             self.may_refit = false;
             self.host.count(Occurrence::Refit);
             if !self.has_looked_up {
                 self.sent = sent_context(&self.relayed);
             }
+        }
+    }
+
+    pub(crate) fn is_stream(&self, response: &Response<Body>) -> bool {
+        let kind = response.headers().get(CONTENT_TYPE);
+        let kind = kind.and_then(|kind| kind.to_str().ok()).unwrap_or_default();
+        let is_asked_for = self.relayed.request().field("stream") == Some(&Value::Bool(true));
+        response.status().is_success()
+            && (kind.starts_with(sse::CONTENT_TYPE) || is_asked_for && !kind.contains("json"))
+    }
+
+    /// The error that a response has in place of a reply, whatever its status, and all of the
+    /// response.
+    async fn error_in(
+        &self,
+        response: Response<Body>,
+    ) -> Result<(Option<Vec<u8>>, Response<Body>), Error> {
+        if self.is_stream(&response) {
+            let (head, body) = response.into_parts();
+            let (error, body) = early_error::in_stream(body).await;
+            return Ok((error, Response::from_parts(head, body)));
+        }
+        let (head, body) = read_whole(response).await?;
+        let error = if !head.status.is_success() {
+            Some(body.to_vec())
+        } else if body.len() <= MAX_ERROR_BYTES {
+            early_error::in_json(&serde_json::from_slice(&body).unwrap_or_default())
+        } else {
+            None
+        };
+        Ok((error, Response::from_parts(head, whole_body(body))))
+    }
+
+    /// Keeps the lookups that led to the model's last `reply` for the client's next requests.
+    pub(crate) async fn keep_lookups(&mut self, reply: &Value) {
+        if let Err(cause) = self.relayed.keep_lookups(reply).await {
+            tracing::warn!("the results of a lookup were not stored: {cause}");
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use ctxmem_message::Dialect;
-use http::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use http::header::CONTENT_LENGTH;
 use http::request::Parts;
 use http::{Method, Request, Response};
 use serde_json::Value;
@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::exchange::{Exchange, Host, read_whole, whole_body};
 use crate::reply::ReplyObserver;
 use crate::splice::{self, HiddenUsage};
-use crate::{Body, Error, Relayed, Upstream, sse, streaming};
+use crate::{Body, Error, Relayed, Upstream, streaming};
 
 /// The format of a request that is to be fitted. Any other is passed through as it is.
 pub fn dialect_of(head: &Parts) -> Option<Dialect> {
@@ -37,7 +37,7 @@ pub async fn exchange(
 ) -> Result<Response<Body>, Error> {
     let (mut exchange, response) = Exchange::start(host, upstream, request, relayed).await?;
     let own_headers = exchange.own_headers();
-    let mut response = if is_stream(&exchange.relayed, &response) {
+    let mut response = if exchange.is_stream(&response) {
         exchange.store_first_receipt().await;
         response.map(|body| streaming::relay(exchange, body))
     } else {
@@ -48,19 +48,12 @@ pub async fn exchange(
     Ok(response)
 }
 
-fn is_stream(relayed: &Relayed, response: &Response<Body>) -> bool {
-    let kind = response.headers().get(CONTENT_TYPE);
-    let kind = kind.and_then(|kind| kind.to_str().ok()).unwrap_or_default();
-    let is_asked_for = relayed.request().field("stream") == Some(&Value::Bool(true));
-    response.status().is_success()
-        && (kind.starts_with(sse::CONTENT_TYPE) || is_asked_for && !kind.contains("json"))
-}
-
 async fn whole(
     mut exchange: Exchange,
     mut response: Response<Body>,
 ) -> Result<Response<Body>, Error> {
-    let (dialect, mut hidden) = (exchange.dialect(), HiddenUsage::default());
+    let dialect = exchange.dialect();
+    let mut hidden = HiddenUsage::new(exchange.relayed.is_from_coding_agent);
     loop {
         let (head, mut body) = read_whole(response).await?;
         let mut observer = ReplyObserver::default();
@@ -71,11 +64,13 @@ async fn whole(
             exchange.report(observer.prompt_tokens()).await;
             if exchange.relayed.has_lookups() {
                 let may_continue = exchange.relayed.may_look_up();
-                if let Some(calls) = splice::whole(dialect, &mut reply, may_continue) {
+                let said = splice::whole(dialect, &mut reply, may_continue);
+                if said.continues {
                     hidden.add(&reply["usage"]);
-                    response = exchange.look_up(&calls).await?;
+                    response = exchange.look_up(&said.messages).await?;
                     continue;
                 }
+                exchange.keep_lookups(&said.messages).await;
                 hidden.include_in(&mut reply);
                 body = reply.to_string().into();
             }

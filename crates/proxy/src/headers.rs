@@ -13,9 +13,9 @@ pub const KEY_HEADER: &str = "x-ctxmem-key";
 /// The header that names the user whom a request acts for.
 pub const USER_HEADER: &str = "x-ctxmem-user";
 pub(crate) const CONVERSATION_HEADER: &str = "x-ctxmem-conversation";
-const OWN_PREFIX: &str = "x-ctxmem-";
+pub(crate) const OWN_PREFIX: &str = "x-ctxmem-";
 /// RFC 8187's way to put any text in a header.
-const ENCODED: &str = "UTF-8''";
+pub(crate) const ENCODED: &str = "UTF-8''";
 const BETA: &str = "anthropic-beta";
 const CREDENTIALS: [&str; 5] = [
     "authorization",

@@ -26,6 +26,12 @@ pub struct Options {
     pub time_zone: Option<TimeZone>,
     /// The budget in tokens.
     pub budget: Option<usize>,
+    /// The budget follows from the request's model, system prompt and tools.
+    pub auto_budget: bool,
+    /// Whether the model is offered the search and expand tools.
+    pub lookup_tools: Option<bool>,
+    /// The history is the user's, but gets no memory, shows in no search, and expires.
+    pub is_private: bool,
     /// The strategy.
     pub strategy: Option<Arc<dyn Strategy>>,
     /// Learns nothing from the request.
@@ -37,8 +43,10 @@ pub struct Options {
 impl Options {
     /// Reads them from a request's headers.
     pub fn from_headers(headers: &HeaderMap) -> Result<Self, Error> {
-        let budget = text(headers, "x-ctxmem-budget")?.map(|text| text.parse::<Budget>());
+        let mut budget = text(headers, "x-ctxmem-budget")?;
+        let auto = budget.take_if(|text| text.eq_ignore_ascii_case("auto"));
         let budget = budget
+            .map(|text| text.parse::<Budget>())
             .transpose()
             .map_err(|cause| Error::Input(format!("x-ctxmem-budget: {cause}")))?;
         let mut options = Self {
@@ -46,8 +54,11 @@ impl Options {
             conversation: text(headers, CONVERSATION_HEADER)?,
             project: text(headers, "x-ctxmem-project")?,
             budget: budget.map(Budget::tokens),
-            no_learning: is_false(headers, "x-ctxmem-learn")?,
-            no_recall: is_false(headers, "x-ctxmem-recall")?,
+            auto_budget: auto.is_some(),
+            lookup_tools: switch(headers, "x-ctxmem-lookup-tools")?,
+            is_private: switch(headers, "x-ctxmem-private")? == Some(true),
+            no_learning: switch(headers, "x-ctxmem-learn")? == Some(false),
+            no_recall: switch(headers, "x-ctxmem-recall")? == Some(false),
             ..Self::default()
         };
         options.set_strategy(text(headers, "x-ctxmem-strategy")?.as_deref())?;
@@ -99,10 +110,8 @@ fn invalid(cause: impl ToString) -> Error {
     Error::Input(cause.to_string())
 }
 
-fn is_false(headers: &HeaderMap, name: &str) -> Result<bool, Error> {
-    let Some(text) = text(headers, name)? else {
-        return Ok(false);
-    };
-    let is_true = text.to_lowercase().parse::<bool>();
-    Ok(!is_true.map_err(|_| invalid(format_args!("{name} is true or false")))?)
+fn switch(headers: &HeaderMap, name: &str) -> Result<Option<bool>, Error> {
+    let value = text(headers, name)?.map(|text| text.to_lowercase().parse());
+    let value = value.transpose();
+    value.map_err(|_| invalid(format_args!("{name} is true or false")))
 }

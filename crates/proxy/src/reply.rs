@@ -3,6 +3,8 @@
 use ctxmem_message::Dialect;
 use serde_json::{Map, Value};
 
+use crate::hosted::is_hosted;
+
 /// A receipt keeps this much of a reply.
 const REPLY_BYTES: usize = 1 << 20;
 /// Each dialect has one of the first two. Only Anthropic counts its cache apart from them.
@@ -17,6 +19,7 @@ const PROMPT_PARTS: [&str; 4] = [
 pub(crate) struct ReplyObserver {
     text: String,
     usage: Map<String, Value>,
+    used_hosted_tools: bool,
 }
 
 impl ReplyObserver {
@@ -37,6 +40,8 @@ impl ReplyObserver {
         let mut observer = Self::default();
         texts.into_iter().for_each(|text| observer.add_text(text));
         update_usage(&mut observer.usage, &reply["usage"]);
+        let mut output = items(&reply["content"]).chain(items(&reply["output"]));
+        observer.used_hosted_tools = output.any(is_hosted);
         observer
     }
 
@@ -50,6 +55,10 @@ impl ReplyObserver {
         ] {
             update_usage(&mut self.usage, usage);
         }
+        let mut output = [&event["content_block"], &event["item"]]
+            .into_iter()
+            .chain(items(&event["response"]["output"]));
+        self.used_hosted_tools |= output.any(is_hosted);
         match dialect {
             Dialect::Anthropic => self.add_text(&event["delta"]["text"]),
             Dialect::OpenAiResponses if kind == "response.output_text.delta" => {
@@ -72,20 +81,24 @@ impl ReplyObserver {
     }
 
     pub(crate) fn prompt_tokens(&self) -> Option<usize> {
-        // A provider that runs tools of its own reports the sum of several prompts.
+        // A provider that runs tools of its own reports the sum of several prompts. Anthropic may
+        // list them, and then the first is the one that was sent.
+        let mut passes = self.usage.get("iterations").into_iter().flat_map(items);
         let tool_uses = self.usage.get("server_tool_use").and_then(Value::as_object);
-        if tool_uses.is_some_and(|uses| uses.values().any(|count| count.as_u64() > Some(0))) {
-            return None;
-        }
+        let is_sum = self.used_hosted_tools
+            || tool_uses.is_some_and(|uses| uses.values().any(|count| count.as_u64() > Some(0)));
+        let usage = match passes.next() {
+            Some(first) if first["type"] == "message" => first.as_object()?,
+            None if !is_sum => &self.usage,
+            _ => return None,
+        };
         // Gateways put Anthropic's fields beside OpenAI's total.
-        let parts = if self.usage.contains_key(PROMPT_PARTS[0]) {
+        let parts = if usage.contains_key(PROMPT_PARTS[0]) {
             &PROMPT_PARTS[..1]
         } else {
             &PROMPT_PARTS[1..]
         };
-        let tokens = parts
-            .iter()
-            .filter_map(|name| self.usage.get(*name)?.as_u64());
+        let tokens = parts.iter().filter_map(|name| usage.get(*name)?.as_u64());
         usize::try_from(tokens.fold(0, u64::saturating_add))
             .ok()
             .filter(|&tokens| tokens > 0)
@@ -94,6 +107,7 @@ impl ReplyObserver {
     /// Goes on to the next call of the same reply.
     pub(crate) fn next_round(&mut self) {
         self.usage.clear();
+        self.used_hosted_tools = false;
     }
 
     pub(crate) fn into_reply_and_usage(self) -> (Option<String>, Option<Value>) {

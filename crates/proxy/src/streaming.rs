@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::exchange::{Exchange, read_whole};
 use crate::reply::ReplyObserver;
-use crate::splice::{self, Splicer};
+use crate::splice::{self, HiddenUsage, Splicer};
 use crate::sse::{KEEP_ALIVE, event};
 use crate::{Body, Error};
 
@@ -30,11 +30,12 @@ struct Streaming {
 
 /// The client reads at its own pace, and dropping the body hangs up on the upstream.
 pub(crate) fn relay(exchange: Exchange, upstream: Body) -> Body {
+    let hidden_usage = HiddenUsage::new(exchange.relayed.is_from_coding_agent);
     let streaming = Streaming {
         splicer: exchange
             .relayed
             .has_lookups()
-            .then(|| splice::for_stream(exchange.dialect())),
+            .then(|| splice::for_stream(exchange.dialect(), hidden_usage)),
         events: Events::default(),
         observer: ReplyObserver::default(),
         is_finished: false,
@@ -119,17 +120,19 @@ impl Streaming {
             return Ok(out);
         }
         self.exchange.report(self.observer.prompt_tokens()).await;
-        match self
-            .splicer
-            .as_mut()
-            .and_then(|splicer| splicer.end_round())
-        {
-            Some(calls) => match self.next_round(&calls).await {
+        match self.splicer.as_mut().map(|splicer| splicer.end_round()) {
+            Some(said) if said.continues => match self.next_round(&said.messages).await {
                 Ok(()) => return Ok(out),
                 Err(error) => out += &written(dialect, &error),
             },
-            None if is_done => out += "data: [DONE]\n\n",
-            None => {}
+            last => {
+                if let Some(said) = last {
+                    self.exchange.keep_lookups(&said.messages).await;
+                }
+                if is_done {
+                    out += "data: [DONE]\n\n";
+                }
+            }
         }
         self.is_closed = true;
         self.finish().await;

@@ -7,7 +7,7 @@ use ctxmem_llm::Error::{InvalidRequest, Timeout};
 use ctxmem_llm::wire::Endpoint;
 use http::header::{AUTHORIZATION, UPGRADE, VIA};
 use http::request::Parts;
-use http::{HeaderValue, Request, Response, Uri};
+use http::{HeaderMap, HeaderValue, Request, Response, Uri};
 use http_body_util::BodyExt;
 use http_body_util::combinators::UnsyncBoxBody;
 use reqwest::Url;
@@ -18,10 +18,14 @@ use crate::{Error, headers};
 /// How long the provider may be silent, which is also the providers' own limit.
 const READ_TIMEOUT: Duration = Duration::from_secs(600);
 
+const OPENAI: &str = "https://api.openai.com/v1";
+/// OpenAI serves a Codex that is signed in with ChatGPT here, and refuses it at its API.
+const CHATGPT: &str = "https://chatgpt.com/backend-api/codex";
+
 /// The body of a response, as it arrives. Dropping it hangs up on the provider.
 pub type Body = UnsyncBoxBody<Bytes, ctxmem_llm::Error>;
 
-/// A provider. Nothing is retried, and no redirect is tracked. Clones share their connections.
+/// A provider. Nothing is retried, and no redirect is followed. Clones share their connections.
 #[derive(Clone)]
 pub struct Upstream {
     http: reqwest::Client,
@@ -92,7 +96,7 @@ impl Upstream {
         }
         let request = self
             .http
-            .request(head.method, self.url_of(&head.uri)?)
+            .request(head.method, self.url_of(&head.uri, &head.headers)?)
             .headers(head.headers)
             .body(reqwest::Body::wrap(body));
         let endpoint = self.endpoint.clone();
@@ -108,16 +112,48 @@ impl Upstream {
         Ok(headers::inbound(response))
     }
 
-    fn url_of(&self, uri: &Uri) -> ctxmem_llm::Result<Url> {
+    fn url_of(&self, uri: &Uri, headers: &HeaderMap) -> ctxmem_llm::Result<Url> {
+        let base = match self.endpoint() {
+            OPENAI if headers.contains_key("chatgpt-account-id") => CHATGPT,
+            base => base,
+        };
         // The provider may decode a path before it resolves it.
         let decoded = percent_encoding::percent_decode_str(uri.path()).decode_utf8_lossy();
         let climbs = decoded.split(['/', '\\', ';']).any(|part| part == "..");
-        let mut url = match Url::parse(&format!("{}{}", self.endpoint(), uri.path())) {
+        let mut url = match Url::parse(&format!("{base}{}", uri.path())) {
             Ok(url) if !climbs && uri.path().starts_with('/') => url,
             _ => return Err(InvalidRequest("its path leaves the base URL".into())),
         };
         let queries = Vec::from_iter(self.endpoint.query().into_iter().chain(uri.query()));
         url.set_query(Some(queries.join("&").as_str()).filter(|query| !query.is_empty()));
         Ok(url)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chatgpt_sign_in_leaves_only_openais_api_for_its_own_host() {
+        let url = |upstream: &str, header: &'static str| {
+            let mut headers = HeaderMap::new();
+            headers.insert(header, HeaderValue::from_static("1"));
+            let upstream = Upstream::new(upstream).unwrap();
+            let url = upstream.url_of(&Uri::from_static("/responses"), &headers);
+            url.unwrap().to_string()
+        };
+        assert_eq!(
+            [
+                url("https://api.openai.com", "chatgpt-account-id"),
+                url("https://api.openai.com", "originator"),
+                url("https://gateway.example.com", "chatgpt-account-id"),
+            ],
+            [
+                "https://chatgpt.com/backend-api/codex/responses",
+                "https://api.openai.com/v1/responses",
+                "https://gateway.example.com/v1/responses",
+            ]
+        );
     }
 }

@@ -1,10 +1,11 @@
 //! Who sent a request, and what they chose.
 
 use ctxmem_context::Message;
-use ctxmem_message::Transcript;
+use ctxmem_message::{Transcript, order};
 use ctxmem_store::IncomingHistory;
 use http::HeaderMap;
 
+use crate::coding_agent::CodingAgent;
 use crate::{Options, headers};
 
 /// The fields in which apps tell a provider their own users and sessions apart.
@@ -17,6 +18,7 @@ pub struct Caller {
     /// The user under whom the request is stored.
     pub(super) owner: String,
     pub(super) options: Options,
+    pub(super) coding_agent: Option<CodingAgent>,
     credentials: Vec<u8>,
 }
 
@@ -28,6 +30,7 @@ impl Caller {
         Self {
             owner: options.user.clone().unwrap_or_else(|| owner.into()),
             credentials: headers::credentials_digest(headers),
+            coding_agent: CodingAgent::from_headers(headers),
             options,
         }
     }
@@ -38,18 +41,30 @@ impl Caller {
     }
 
     pub(super) fn is_named(&self) -> bool {
-        self.options.user.is_some()
+        self.options.user.is_some() && !self.options.is_private
+    }
+
+    /// Whether the history is private, and yet the owner's own.
+    pub(super) fn is_private_user(&self) -> bool {
+        self.options.user.is_some() && self.options.is_private
     }
 
     /// A caller with no account gets nothing from the store: no state, and no message but its own.
     pub(super) fn has_account(&self) -> bool {
-        self.is_named() || self.options.conversation.is_some()
+        self.is_named() || self.options.conversation.is_some() && !self.options.is_private
     }
 
     /// The messages, with what tells this caller's history from an equal one of another's.
     pub(super) fn incoming(&self, request: &Transcript, messages: Vec<Message>) -> IncomingHistory {
         let (conversation, mut client) = (&self.options.conversation, Vec::new());
-        if !self.is_named() {
+        if self.is_private_user() {
+            // Not by the key, which a sign-in renews. What follows the client's own compaction is
+            // a new conversation, so that its handles count the stored messages.
+            let first = messages.get(order::opening(&messages));
+            client.push(1);
+            client.extend(first.map_or(0, Message::fingerprint).to_le_bytes());
+            client.extend(self.coding_agent.iter().flat_map(|it| it.window.bytes()));
+        } else if !self.is_named() {
             client.push(0);
             client.extend(&self.credentials);
         }

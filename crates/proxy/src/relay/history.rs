@@ -5,16 +5,23 @@ use ctxmem_engine::Error;
 use ctxmem_message::order;
 use ctxmem_store::Recorded;
 
+use super::budget::Sizing;
+use super::rounds::Rounds;
+
 pub(super) struct History {
-    /// The request's, with any that slid out after its opening instructions, and then the rounds of
-    /// looking up.
+    /// The request's, with any that slid out after its opening instructions.
     pub messages: Vec<Message>,
+    /// The lookups that led to earlier replies.
+    pub earlier_rounds: Vec<Rounds>,
+    /// Those for the reply that is to come.
+    pub rounds: Option<Rounds>,
+    pub sizing: Sizing,
     /// How many slid out of the client's window.
     pub slid: usize,
     /// Whether a passage in the messages is forgotten.
     pub hides: bool,
     pub has_account: bool,
-    /// Whether the model gets the lookup tools once the history is cut.
+    /// Whether the model gets the lookup tools.
     pub offers_lookups: bool,
     /// Whether the stored conversation is the caller's own, and has just these messages.
     pub is_in_store: bool,
@@ -31,6 +38,9 @@ impl History {
             is_in_store: has_account && recorded.is_aligned && recorded.slid.is_empty(),
             slid: 0,
             offers_lookups: false,
+            earlier_rounds: Vec::new(),
+            rounds: None,
+            sizing: Sizing::Given,
             messages,
             hides,
             has_account,
@@ -48,8 +58,11 @@ impl History {
         // An instruction would stay in force, although the client has dropped it.
         slid.retain(|message| !message.role().is_instruction());
         let (opening, rest) = self.messages.split_at(order::opening(&self.messages));
+        let messages = [opening, &slid, rest].concat();
         Ok(Some(Self {
-            messages: [opening, &slid, rest].concat(),
+            earlier_rounds: Rounds::load(conversation, &messages).await?,
+            rounds: None,
+            messages,
             is_in_store: recorded.is_aligned && slid.len() == stored,
             slid: slid.len(),
             ..*self

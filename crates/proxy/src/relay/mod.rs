@@ -1,23 +1,30 @@
 //! Fitting the requests of clients that resend their history, as a proxy does.
 
+mod budget;
 mod caller;
-
+mod fitting;
 mod history;
+mod outgoing;
 mod relayed;
 mod request;
+mod rounds;
 mod tracked;
 
 use std::sync::Arc;
 
 use ctxmem_context::{Counter, Tokenizer};
-use ctxmem_engine::{Agent, Cache, Error};
+use ctxmem_engine::{Agent, Cache, Error, tools};
 use ctxmem_message::{Dialect, Message, ReadError, ReadOptions, Transcript};
 use ctxmem_store::{Recorded, Scope, Store, User};
 
+use self::budget::Sizing;
 pub use self::caller::Caller;
+use self::fitting::Fitted;
 use self::history::History;
-pub use self::relayed::{Outgoing, Relayed};
-use self::tracked::{Fitted, Shared, Tracked};
+pub use self::outgoing::Outgoing;
+pub use self::relayed::Relayed;
+use self::rounds::Rounds;
+use self::tracked::{Shared, Tracked};
 
 const CACHED_BYTES: usize = 384 << 20;
 
@@ -51,8 +58,9 @@ impl Relay {
         Self { tokenizer, ..self }
     }
 
-    /// Whether to add the search and expand tools to a request that had to be cut.
-    /// [`exchange`](crate::exchange) answers the model's calls.
+    /// Whether to add the search and expand tools to each request, unless its options say
+    /// otherwise. [`exchange`](crate::exchange) answers the model's calls. Without them the model
+    /// is shown no handles.
     pub fn with_lookups(mut self, offers_lookups: bool) -> Self {
         self.offers_lookups = offers_lookups;
         self
@@ -70,8 +78,8 @@ impl Relay {
     }
 
     /// Stores and fits a request body. Gives nothing if it is to be sent as it is, unstored: the
-    /// provider holds a part of its history, or it is small and in a form that only the provider
-    /// may know.
+    /// provider holds a part of its history, it is small and in a form that only the provider may
+    /// know, or it is a coding agent's side call.
     pub async fn fit(
         &self,
         body: &[u8],
@@ -81,13 +89,39 @@ impl Relay {
         let Some(request) = self.parse(body, dialect, caller)? else {
             return Ok(None);
         };
+        let coding_agent = caller.coding_agent.as_ref();
+        let has_tools = || !request::tool_names(&request).is_empty();
+        if coding_agent.is_some_and(|client| client.is_side_call(&request, has_tools())) {
+            return Ok(None);
+        }
+        let mut caller = caller.clone();
+        let sizing = if request::asks_for_compaction(&request)
+            || coding_agent.is_some_and(|client| client.compacts(&request))
+        {
+            // The newest message is the client's, not the user's.
+            let options = &mut caller.options;
+            (options.no_learning, options.no_recall) = (true, true);
+            options.lookup_tools = Some(false);
+            Sizing::Whole
+        } else if caller.options.auto_budget {
+            Sizing::Auto
+        } else {
+            Sizing::Given
+        };
+        let caller = &caller;
         let agent = self.agent_for(&request, caller);
         let mut messages = request::unmarked(request.messages());
         let (user, recorded, is_stored) = record(&agent, &request, &messages, caller).await?;
         let hides = recorded.hide_in(&mut messages);
         let new = messages[recorded.known..].to_vec();
         let mut history = History::new(messages, hides, &recorded, caller.has_account());
-        history.offers_lookups = self.offers_lookups && request::takes_lookups(&request);
+        let wants_lookups = caller.options.lookup_tools.unwrap_or(self.offers_lookups);
+        history.offers_lookups = wants_lookups && request::takes_lookups(&request);
+        history.sizing = sizing;
+        if history.offers_lookups {
+            history.earlier_rounds =
+                Rounds::load(&recorded.conversation, &history.messages).await?;
+        }
 
         let fit = async |history: &History| -> Result<(Shared, Fitted), Error> {
             let key = (recorded.conversation.id(), history.slid > 0);
@@ -123,6 +157,7 @@ impl Relay {
             }
         }
         let mut relayed = Relayed::new(shared, request, recorded, history, fitted, is_stored);
+        relayed.is_from_coding_agent = coding_agent.is_some();
         if agent.learns() && !caller.options.no_learning {
             relayed.learn_from(new).await?;
         }
@@ -142,7 +177,8 @@ impl Relay {
     ) -> Result<Option<Transcript>, Error> {
         let surely_fits = || {
             let (settings, text) = (self.agent.settings(), String::from_utf8_lossy(body));
-            settings.counter().text(&text) <= caller.options.budget.unwrap_or(settings.budget())
+            let budget = caller.options.budget.unwrap_or(settings.budget());
+            caller.options.auto_budget || settings.counter().text(&text) <= budget
         };
         match Transcript::parse_with(body, &ReadOptions::default().format(dialect)) {
             Ok(request) if !request.is_request_body() => Err(Error::Input(
@@ -211,6 +247,9 @@ async fn record(
         let conversation = &recorded.conversation;
         conversation.set_project(project.as_deref()).await?;
         recorded.info.project = project.clone();
+    }
+    if caller.is_private_user() {
+        tools::mark_proxied(&recorded.conversation).await?;
     }
     Ok((user, recorded, is_stored))
 }

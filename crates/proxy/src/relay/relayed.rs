@@ -2,18 +2,23 @@
 
 use ctxmem_context::{Message, Receipt};
 use ctxmem_engine::memory::MemoryId;
-use ctxmem_engine::{Agent, Engine, Error, Session, refit_budget, render_messages, tools};
+use ctxmem_engine::{Agent, Engine, Error, Session, refit_budget, tools};
 use ctxmem_llm::Client;
-use ctxmem_message::{Dialect, ReadOptions, Role, Transcript};
+use ctxmem_message::{ReadOptions, Role, Transcript};
 use ctxmem_store::{Recorded, Store};
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::fitting::Fitted;
 use super::history::History;
+use super::outgoing::Outgoing;
 use super::request;
-use super::tracked::{Fitted, Shared};
+use super::rounds::Rounds;
+use super::tracked::Shared;
 
 /// A model that still looks things up after this many rounds is told to answer.
 const MAX_ROUNDS: usize = 4;
+/// That ends a coding agent's turn in the middle of its work, so it comes later.
+const MAX_CODING_ROUNDS: usize = 12;
 
 /// A request that is stored and fitted.
 pub struct Relayed {
@@ -32,17 +37,9 @@ pub struct Relayed {
     pub(crate) may_forget: Vec<MemoryId>,
     /// Whether it is in the relay's store. A request with no account is fitted even if that fails.
     pub(crate) is_stored: bool,
+    pub(crate) is_from_coding_agent: bool,
     /// The model's window, as a refusal has shown it.
     window: Option<usize>,
-}
-
-/// What to send.
-#[non_exhaustive]
-pub struct Outgoing {
-    /// The body, unless the client's own is to be sent byte for byte.
-    pub body: Option<String>,
-    /// The `anthropic-beta` header has to hold [`ctxmem_message::THINKING_BINDING_BETA`].
-    pub needs_thinking_beta: bool,
 }
 
 impl Relayed {
@@ -65,6 +62,7 @@ impl Relayed {
             to_learn: Vec::new(),
             may_forget: Vec::new(),
             is_stored,
+            is_from_coding_agent: false,
             window: None,
         }
     }
@@ -108,7 +106,7 @@ impl Relayed {
 
     /// The account of the context.
     pub fn receipt(&self) -> &Receipt {
-        &self.fitted.context.receipt
+        &self.fitted.receipt
     }
 
     /// Whether the model is offered the search and expand tools.
@@ -118,65 +116,55 @@ impl Relayed {
 
     /// Whether a further call of those tools would be answered.
     pub(crate) fn may_look_up(&self) -> bool {
-        self.has_lookups() && self.rounds < MAX_ROUNDS
+        let max_rounds = if self.is_from_coding_agent {
+            MAX_CODING_ROUNDS
+        } else {
+            MAX_ROUNDS
+        };
+        self.has_lookups() && self.rounds < max_rounds
     }
 
     /// The request in the client's dialect, with its own fields and cache marks.
     pub fn outgoing(&self) -> Outgoing {
-        let (request, context) = (&self.request, &self.fitted.context);
-        let has_thinking = |messages: &[Message]| messages.iter().any(Message::has_signed_thinking);
-        let is_risky = self.fitted.was_edited && has_thinking(request.messages());
-        if self.fitted.is_unchanged && !is_risky {
-            return Outgoing {
-                body: None,
-                needs_thinking_beta: false,
-            };
-        }
-        let mut messages = request.with_own_cache_marks(&context.messages);
-        let is_stale = has_thinking(&messages);
-        let mut rendered = render_messages(request, &messages, context.receipt.stable_messages);
-        if is_stale {
-            rendered = rendered.drop_stale_thinking();
-        }
-        if is_stale && !rendered.drops_stale_thinking() {
-            // Thinking is turned off, so no tool call waits on these blocks.
-            messages = messages
-                .iter()
-                .filter_map(Message::without_signed_thinking)
-                .collect();
-            rendered = request.render(&messages);
-        }
-        Outgoing {
-            needs_thinking_beta: is_stale && rendered.drops_stale_thinking(),
-            body: Some(if self.has_lookups() {
-                self.with_lookups(rendered.into_value()).to_string()
-            } else {
-                rendered.to_line()
-            }),
-        }
-    }
-
-    fn with_lookups(&self, mut body: Value) -> Value {
-        let dialect = self.request.dialect();
-        let own = self.request.tools().iter().cloned();
-        body["tools"] = own.chain(tools::lookup_definitions(dialect)).collect();
-        if !self.may_look_up() {
-            body["tool_choice"] = match dialect {
-                Dialect::Anthropic => json!({"type": "none"}),
-                _ => json!("none"),
-            };
-        }
-        body
+        Outgoing::new(&self.request, &self.fitted, !self.may_look_up())
     }
 
     /// Answers the calls in the model's `reply`, which is a list of messages or items in the
-    /// request's dialect, and fits again. Neither the calls nor the results are stored.
+    /// request's dialect, and fits again.
     pub(crate) async fn look_up(&mut self, reply: &Value) -> Result<(), Error> {
+        self.answer(reply).await?;
+        self.rounds += 1;
+        self.refit().await
+    }
+
+    /// Stores the rounds that ended in `reply`, if that leaves the client calls to answer. Any of
+    /// the proxy's own beside them are answered now.
+    pub(crate) async fn keep_lookups(&mut self, reply: &Value) -> Result<(), Error> {
+        let said = self.read(reply).unwrap_or_default();
+        let calls = said.iter().flat_map(Message::tool_calls);
+        let (ours, theirs): (Vec<_>, Vec<_>) = calls.partition(|it| tools::is_lookup(it.name()));
+        if theirs.is_empty() || ours.is_empty() && self.rounds == 0 {
+            return Ok(());
+        }
+        self.answer(reply).await?;
+        let mut all = self.history.earlier_rounds.clone();
+        all.extend(self.history.rounds.clone());
+        Rounds::store(&all, &self.recorded).await
+    }
+
+    fn read(&self, reply: &Value) -> Result<Vec<Message>, Error> {
         let options = ReadOptions::default().format(self.request.dialect());
-        let reply =
-            Transcript::parse_with(reply.to_string().as_bytes(), &options).map_err(|cause| {
-                Error::Input(format!("cannot read the model's tool calls: {cause}"))
-            })?;
+        match Transcript::parse_with(reply.to_string().as_bytes(), &options) {
+            Ok(reply) => Ok(reply.messages().to_vec()),
+            Err(cause) => Err(Error::Input(format!(
+                "cannot read the model's tool calls: {cause}"
+            ))),
+        }
+    }
+
+    /// Adds `reply` to the rounds, with the results of the proxy's own calls.
+    async fn answer(&mut self, reply: &Value) -> Result<(), Error> {
+        let reply = self.read(reply)?;
         let tracked = self.tracked.clone().lock_owned().await;
         if !self.history.is_in_store && self.own_session.is_none() {
             let settings = tracked.external.agent().settings().clone();
@@ -187,14 +175,20 @@ impl Relayed {
             self.own_session = Some(session);
         }
         let session = self.own_session.as_ref().unwrap_or(tracked.session());
-        for said in reply.messages() {
-            let results = session.lookup().results(said, session.budget()).await?;
-            self.history.messages.push(said.clone());
-            self.history.messages.extend(results);
+        let history = &mut self.history;
+        let rounds = (history.rounds).get_or_insert_with(|| Rounds::after(&history.messages));
+        for said in reply {
+            let mut ours = said.tool_calls().to_vec();
+            ours.retain(|call| tools::is_lookup(call.name()));
+            let (asked, budget) = (
+                said.clone().with_tool_calls(ours),
+                self.fitted.receipt.budget,
+            );
+            let results = session.lookup().results(&asked, budget).await?;
+            rounds.messages.push(said);
+            rounds.messages.extend(results);
         }
-        drop(tracked);
-        self.rounds += 1;
-        self.refit().await
+        Ok(())
     }
 
     /// Fits to a smaller budget, given the figures of [`ctxmem_llm::Error::ContextTooLong`]. The
@@ -235,6 +229,10 @@ impl Relayed {
         let (mut tracked, context) = (self.tracked.lock().await, &self.fitted.context);
         // The provider does not count the thinking that it drops, so a low figure proves nothing.
         let may_be_less = context.messages.iter().any(Message::has_signed_thinking);
+        let added = self.fitted.receipt.tokens - context.receipt.tokens;
+        let prompt_tokens = prompt_tokens
+            .filter(|_| !request::has_hidden_input(&self.request))
+            .and_then(|tokens| tokens.checked_sub(added));
         if let Some(tokens) =
             prompt_tokens.filter(|&tokens| !may_be_less || tokens > context.receipt.tokens)
         {

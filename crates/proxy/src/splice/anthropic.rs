@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::splicer::{HiddenUsage, Splicer, append, is_lookup, replace};
+use super::splicer::{HiddenUsage, Said, Splicer, append, is_lookup, replace};
 use crate::reply::{items, update_usage};
 
 fn is_ours(block: &Value) -> bool {
@@ -27,17 +27,18 @@ fn message(mut blocks: Vec<Value>) -> Value {
     json!([{"role": "assistant", "content": blocks}])
 }
 
-pub(super) fn whole(reply: &mut Value, may_continue: bool) -> Option<Value> {
+pub(super) fn whole(reply: &mut Value, may_continue: bool) -> Said {
     let mut blocks: Vec<Value> = items(&reply["content"]).cloned().collect();
+    let said = message(blocks.clone());
     if reply["stop_reason"] == "tool_use" && are_all_ours(&blocks) {
         if may_continue {
-            return Some(message(blocks));
+            return Said::new(said, true);
         }
         replace(reply, "stop_reason", "end_turn");
     }
     blocks.retain(|block| !is_ours(block));
     replace(reply, "content", blocks);
-    None
+    Said::new(said, false)
 }
 
 #[derive(Default)]
@@ -75,6 +76,15 @@ impl Block {
         let input = input.and_then(|json| serde_json::from_str::<Map<_, _>>(json.as_str()?).ok());
         fields.extend(input.map(|input| ("input".into(), input.into())));
         fields.into()
+    }
+}
+
+impl Stream {
+    pub(super) fn new(hidden_usage: HiddenUsage) -> Self {
+        Self {
+            hidden_usage,
+            ..Self::default()
+        }
     }
 }
 
@@ -131,7 +141,7 @@ impl Splicer for Stream {
         Vec::from_iter(is_shown.then_some(event))
     }
 
-    fn end_round(&mut self) -> Option<Value> {
+    fn end_round(&mut self) -> Said {
         let Round {
             blocks,
             usage,
@@ -139,6 +149,9 @@ impl Splicer for Stream {
         } = std::mem::take(&mut self.round);
         self.is_later_round = true;
         self.hidden_usage.add(&usage.into());
-        continues.then(|| message(blocks.iter().map(Block::to_json).collect()))
+        Said::new(
+            message(blocks.iter().map(Block::to_json).collect()),
+            continues,
+        )
     }
 }

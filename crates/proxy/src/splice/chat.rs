@@ -3,7 +3,7 @@
 use ctxmem_llm::wire::{PartialCall, ToolCalls};
 use serde_json::{Map, Value, json};
 
-use super::splicer::{HiddenUsage, Splicer, append, is_lookup, replace};
+use super::splicer::{HiddenUsage, Said, Splicer, append, is_lookup, replace};
 use crate::reply::items;
 
 /// Some servers end a round of calls with `stop`.
@@ -15,20 +15,31 @@ fn is_ours(call: &Value) -> bool {
     is_lookup(&call["function"]["name"])
 }
 
-pub(super) fn whole(reply: &mut Value, may_continue: bool) -> Option<Value> {
-    let choice = reply.pointer_mut("/choices/0")?;
+pub(super) fn whole(reply: &mut Value, may_continue: bool) -> Said {
+    let said = json!([reply["choices"][0]["message"]]);
+    let choice = reply.pointer_mut("/choices/0");
+    Said::new(
+        said,
+        choice.is_some_and(|choice| continues_or_hide(choice, may_continue)),
+    )
+}
+
+/// Whether another round follows. If not, the proxy's calls are taken out of `choice`.
+fn continues_or_hide(choice: &mut Value, may_continue: bool) -> bool {
     let calls = items(&choice["message"]["tool_calls"]).cloned();
     let (ours, theirs): (Vec<_>, Vec<_>) = calls.partition(is_ours);
     if ours.is_empty() {
-        return None;
+        return false;
     }
     if theirs.is_empty() && may_continue && is_complete(&choice["finish_reason"]) {
-        return Some(json!([choice["message"]]));
+        return true;
     }
     if theirs.is_empty() && choice["finish_reason"] == "tool_calls" {
         replace(choice, "finish_reason", "stop");
     }
-    let message = choice.get_mut("message")?.as_object_mut()?;
+    let Some(message) = choice.get_mut("message").and_then(Value::as_object_mut) else {
+        return false;
+    };
     if theirs.is_empty() {
         message.shift_remove("tool_calls");
         // With neither text nor calls, the client could not send it back.
@@ -36,7 +47,7 @@ pub(super) fn whole(reply: &mut Value, may_continue: bool) -> Option<Value> {
     } else {
         message.insert("tool_calls".into(), theirs.into());
     }
-    None
+    false
 }
 
 #[derive(Default)]
@@ -80,7 +91,7 @@ impl Round {
     }
 
     fn take_delta(&mut self, delta: &mut Map<String, Value>) {
-        for text in ["content", "reasoning_content"] {
+        for text in ["content", "reasoning_content", "reasoning"] {
             append(
                 &mut self.message,
                 text,
@@ -93,6 +104,15 @@ impl Round {
             .collect();
         if !shown.is_empty() {
             delta.insert("tool_calls".into(), shown.into());
+        }
+    }
+}
+
+impl Stream {
+    pub(super) fn new(hidden_usage: HiddenUsage) -> Self {
+        Self {
+            hidden_usage,
+            ..Self::default()
         }
     }
 }
@@ -137,7 +157,7 @@ impl Splicer for Stream {
         Vec::from_iter((!round.continues || !is_empty).then_some(chunk))
     }
 
-    fn end_round(&mut self) -> Option<Value> {
+    fn end_round(&mut self) -> Said {
         let round = std::mem::take(&mut self.round);
         let mut message = round.message;
         self.is_later_round = true;
@@ -147,6 +167,6 @@ impl Splicer for Stream {
         message.entry("content").or_insert(Value::Null);
         let calls = round.calls.all().iter().map(PartialCall::to_json);
         message.insert("tool_calls".into(), calls.collect());
-        round.continues.then(|| json!([message]))
+        Said::new(json!([message]), round.continues)
     }
 }

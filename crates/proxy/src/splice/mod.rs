@@ -1,7 +1,7 @@
 //! Making one reply out of several rounds, with the proxy's own tool calls taken out.
 //!
-//! A round goes on only if all its calls are the proxy's: one of the client's has to be answered in
-//! the same request as the others, and only the client can do that.
+//! A round goes on only if all its calls are the proxy's. One of the client's has to be answered in
+//! the same request as the others, so then the proxy's are answered with the client's next request.
 
 mod anthropic;
 mod chat;
@@ -11,19 +11,19 @@ mod splicer;
 use ctxmem_message::Dialect;
 use serde_json::Value;
 
-pub(crate) use self::splicer::{HiddenUsage, Splicer};
+pub(crate) use self::splicer::{HiddenUsage, Said, Splicer};
 
-pub(crate) fn for_stream(dialect: Dialect) -> Box<dyn Splicer> {
+pub(crate) fn for_stream(dialect: Dialect, hidden_usage: HiddenUsage) -> Box<dyn Splicer> {
     match dialect {
-        Dialect::Anthropic => Box::<anthropic::Stream>::default(),
-        Dialect::OpenAiResponses => Box::<responses::Stream>::default(),
-        _ => Box::<chat::Stream>::default(),
+        Dialect::Anthropic => Box::new(anthropic::Stream::new(hidden_usage)),
+        Dialect::OpenAiResponses => Box::new(responses::Stream::new(hidden_usage)),
+        _ => Box::new(chat::Stream::new(hidden_usage)),
     }
 }
 
-/// What the model said in a whole `reply`, if its calls are to be answered. Otherwise the reply is
-/// made fit for the client.
-pub(crate) fn whole(dialect: Dialect, reply: &mut Value, may_continue: bool) -> Option<Value> {
+/// What the model said in a whole `reply`. Unless that continues, the reply is made fit for the
+/// client.
+pub(crate) fn whole(dialect: Dialect, reply: &mut Value, may_continue: bool) -> Said {
     match dialect {
         Dialect::Anthropic => anthropic::whole(reply, may_continue),
         Dialect::OpenAiResponses => responses::whole(reply, may_continue),

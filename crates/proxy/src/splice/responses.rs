@@ -5,19 +5,9 @@
 
 use serde_json::Value;
 
-use super::splicer::{HiddenUsage, Splicer, is_lookup, replace};
+use super::splicer::{HiddenUsage, Said, Splicer, is_lookup, replace};
+use crate::hosted::is_clients_call;
 use crate::reply::items;
-
-/// The calls that a client answers. The provider runs the other tools itself.
-const CLIENTS_CALLS: [&str; 7] = [
-    "function_call",
-    "custom_tool_call",
-    "computer_call",
-    "local_shell_call",
-    "shell_call",
-    "apply_patch_call",
-    "mcp_approval_request",
-];
 
 fn is_ours(item: &Value) -> bool {
     item["type"] == "function_call" && is_lookup(&item["name"])
@@ -28,8 +18,8 @@ fn is_reasoning(item: &Value) -> bool {
 }
 
 fn are_all_ours(output: &[Value]) -> bool {
-    let is_call = |item: &&Value| CLIENTS_CALLS.iter().any(|kind| item["type"] == *kind);
-    output.iter().any(is_ours) && output.iter().filter(is_call).all(is_ours)
+    let mut calls = output.iter().filter(|item| is_clients_call(item));
+    output.iter().any(is_ours) && calls.all(is_ours)
 }
 
 /// Removes the id that ties a call to a reasoning item that is hidden.
@@ -47,13 +37,13 @@ fn hide_tools(response: &mut Value) {
     }
 }
 
-pub(super) fn whole(reply: &mut Value, may_continue: bool) -> Option<Value> {
+pub(super) fn whole(reply: &mut Value, may_continue: bool) -> Said {
     let said: Vec<Value> = items(&reply["output"]).cloned().collect();
     if may_continue && reply["status"] != "incomplete" && are_all_ours(&said) {
-        return Some(said.into());
+        return Said::new(said.into(), true);
     }
     let (mut output, mut hides_reasoning) = (Vec::new(), false);
-    for mut item in said {
+    for mut item in said.clone() {
         if is_ours(&item) {
             while output.pop_if(|item| is_reasoning(item)).is_some() {
                 hides_reasoning = true;
@@ -67,7 +57,7 @@ pub(super) fn whole(reply: &mut Value, may_continue: bool) -> Option<Value> {
     }
     replace(reply, "output", output);
     hide_tools(reply);
-    None
+    Said::new(said.into(), false)
 }
 
 #[derive(Default)]
@@ -114,6 +104,13 @@ impl Round {
 }
 
 impl Stream {
+    pub(super) fn new(hidden_usage: HiddenUsage) -> Self {
+        Self {
+            hidden_usage,
+            ..Self::default()
+        }
+    }
+
     fn added(&mut self, event: Value) -> Vec<Value> {
         let (index, json) = (event["output_index"].clone(), event["item"].clone());
         let (is_hidden, waits) = (is_ours(&json), is_reasoning(&json));
@@ -220,11 +217,11 @@ impl Splicer for Stream {
         shown
     }
 
-    fn end_round(&mut self) -> Option<Value> {
+    fn end_round(&mut self) -> Said {
         let Round {
             items, continues, ..
         } = std::mem::take(&mut self.round);
         self.is_later_round = true;
-        continues.then(|| items.into_iter().map(|item| item.json).collect())
+        Said::new(items.into_iter().map(|item| item.json).collect(), continues)
     }
 }

@@ -7,8 +7,25 @@ pub(crate) trait Splicer: Send + Sync {
     /// What the client gets for an event. `may_continue` says whether there can be another round.
     fn take(&mut self, event: Value, may_continue: bool) -> Vec<Value>;
 
-    /// What the model said in this round, if its calls are to be answered.
-    fn end_round(&mut self) -> Option<Value>;
+    /// What the model said in this round.
+    fn end_round(&mut self) -> Said;
+}
+
+/// One round of the model's, with the proxy's own calls still in it.
+pub(crate) struct Said {
+    /// A list of messages or items.
+    pub messages: Value,
+    /// Whether the calls are to be answered in another round.
+    pub continues: bool,
+}
+
+impl Said {
+    pub(super) fn new(messages: Value, continues: bool) -> Self {
+        Self {
+            messages,
+            continues,
+        }
+    }
 }
 
 pub(super) fn is_lookup(name: &Value) -> bool {
@@ -33,17 +50,30 @@ pub(super) fn append(object: &mut Map<String, Value>, name: &str, piece: &Value)
 
 /// The usage of the rounds that the client does not see, but pays for.
 #[derive(Default)]
-pub(crate) struct HiddenUsage(Value);
+pub(crate) struct HiddenUsage {
+    total: Value,
+    is_left_out: bool,
+}
 
 impl HiddenUsage {
+    /// A coding agent takes a reply's usage for the size of its context, and would compact on a sum.
+    pub(crate) fn new(is_for_coding_agent: bool) -> Self {
+        Self {
+            total: Value::Null,
+            is_left_out: is_for_coding_agent,
+        }
+    }
+
     pub(crate) fn add(&mut self, usage: &Value) {
-        sum(&mut self.0, usage);
+        if !self.is_left_out {
+            sum(&mut self.total, usage);
+        }
     }
 
     /// Adds it to the `usage` of a reply or an event that has one.
     pub(crate) fn include_in(&self, reply: &mut Value) {
         if let Some(usage) = reply.get_mut("usage").filter(|usage| usage.is_object()) {
-            sum(usage, &self.0);
+            sum(usage, &self.total);
         }
     }
 }
