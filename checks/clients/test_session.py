@@ -117,6 +117,24 @@ def test_mcp_opens_a_handle_of_the_proxy(client: str, tmp_path: Path) -> None:
     assert finding(1) in result
 
 
+@pytest.mark.real
+def test_claude_codes_compaction_is_known_without_wrap(tmp_path: Path) -> None:
+    project, script = Project(tmp_path), Script("claude")
+    project.install_real("claude")
+    script.play(script.reading(range(8)))
+    with (
+        Upstream(script) as upstream,
+        binary.Server("--upstream", upstream.url, "--budget", "30k") as server,
+    ):
+        project.env["ANTHROPIC_BASE_URL"] = server.url
+        sent = []
+        for arguments in LAUNCHES["claude"][:2]:
+            assert project.run("claude", *arguments).returncode == 0
+            sent.append(upstream.exchanges[-1].text)
+    assert [log(0) in text for text in sent] == [False, True]
+    assert not HANDLE.search(sent[0])
+
+
 @pytest.mark.parametrize("client", CLIENTS)
 def test_a_recording_holds_no_prose_and_no_path(client: str) -> None:
     text = Path(__file__).with_name("recorded").joinpath(f"{client}.jsonl").read_text()

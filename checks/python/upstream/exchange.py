@@ -39,7 +39,7 @@ class Block:
     """A piece of the prompt. Two are equal if a model could not tell them apart."""
 
     role: str
-    kind: str  # definition, text, thinking, call, result, compaction or compaction_trigger
+    kind: str  # definition, text, thinking, call, result, or the type of another item
     text: str
     name: str = ""
     id: str = ""

@@ -201,6 +201,6 @@ def _block(item: Json) -> Block:
             return Block("assistant", "call", item["input"], item["name"], item["call_id"])
         case "function_call_output" | "custom_tool_call_output":
             return Block("tool", "result", text_of(item["output"]), id=item["call_id"])
-        case "compaction" | "compaction_trigger":
+        case "compaction" | "compaction_trigger" | "configuration_update":
             return Block("assistant", item["type"], item.get("encrypted_content", ""))
     raise Refusal(f"Invalid type of item: '{item['type']}'.", "invalid_value")

@@ -1,6 +1,6 @@
 //! What a coding agent's headers say about its request.
 
-use ctxmem_message::{Part, Role, Transcript};
+use ctxmem_message::{Message, Part, Role, Transcript};
 use http::HeaderMap;
 use http::header::USER_AGENT;
 use serde_json::Value;
@@ -51,11 +51,18 @@ impl CodingAgent {
     }
 }
 
-/// Claude Code reads its summary out of these two tags, so its request has to name them.
+/// Claude Code reads its summary out of a tag, so its request has to name that. So may a user, but
+/// their turn ends in a cache mark, while a message that will never be sent again has none. Older
+/// versions mark that too, and ask for a second tag.
 fn asks_for_summary_tags(request: &Transcript) -> bool {
-    let mut messages = request.messages().iter();
-    let newest = messages.rfind(|message| !message.role().is_instruction());
-    let asked = newest.filter(|message| message.role() == Role::User);
+    let messages = request.messages();
+    let newest = messages.iter().rposition(|it| !it.role().is_instruction());
+    let (earlier, ending) = messages.split_at(newest.unwrap_or(0));
+    let asked = ending.first().filter(|it| it.role() == Role::User);
     let text = asked.and_then(|message| message.parts().iter().rev().find_map(Part::as_text));
-    text.is_some_and(|text| text.contains("<analysis>") && text.contains("<summary>"))
+    let has_mark = |messages: &[Message]| messages.iter().any(|it| it.without_cache_marks() != *it);
+    text.is_some_and(|text| {
+        text.contains("<summary>")
+            && (text.contains("<analysis>") || !has_mark(ending) && has_mark(earlier))
+    })
 }

@@ -142,6 +142,23 @@ async fn the_clients_summariser_gets_the_whole_history() {
 }
 
 #[tokio::test]
+async fn with_no_hint_a_users_own_summary_tag_is_told_apart_by_its_cache_mark() {
+    let upstream = agreeable();
+    let rig = Rig::before(&upstream).await;
+    for (marked, is_compaction) in [(299, true), (300, false)] {
+        let mut messages = talk(150);
+        messages[300] = user("Write a <summary> block.");
+        let text = messages[marked]["content"].take();
+        let mark = json!({"type": "ephemeral"});
+        messages[marked]["content"] =
+            json!([{"type": "text", "text": text, "cache_control": mark}]);
+        let call = rig.call("POST /v1/messages").header(SESSION, "s");
+        call.body(json!({"messages": messages})).json().await;
+        assert_eq!(is_whole(&upstream), is_compaction);
+    }
+}
+
+#[tokio::test]
 async fn a_history_too_long_for_the_summariser_is_cut_only_to_its_window() {
     let too_long = MockResponse::error(400, "maximum context length is 4000 tokens");
     let upstream = MockServer::start([too_long, MockResponse::chat("Fine.", "stop")]).unwrap();
