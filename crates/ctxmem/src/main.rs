@@ -43,7 +43,11 @@ fn main() -> ExitCode {
         ));
         return ExitCode::FAILURE;
     }
-    let cli = match Cli::try_parse() {
+    #[cfg(all(feature = "server", feature = "mcp"))]
+    let arguments = commands::wrap::program_arguments();
+    #[cfg(not(all(feature = "server", feature = "mcp")))]
+    let arguments = std::env::args_os();
+    let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         // Claude Code takes a hook's exit code 2 as an order to block what it was doing.
         Err(error) if error.use_stderr() && name == "hook" => {
@@ -52,7 +56,10 @@ fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
-    start_logging(cli.verbose);
+    // A wrapped client draws on the terminal, which a line of ours would spoil.
+    if name != "wrap" || cli.verbose > 0 {
+        start_logging(cli.verbose);
+    }
     match cli.command.run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,

@@ -1,7 +1,7 @@
 //! What each tool does, and what it tells the model.
 
 use ctxmem_engine::memory::{Memory, MemoryId, Note, Order, Scope};
-use ctxmem_engine::tools::{ExpandArguments, Lookup, StateUpdate};
+use ctxmem_engine::tools::{ExpandArguments, Lookup, StateUpdate, proxied_conversation};
 use ctxmem_engine::{Reference, put_aside, with_lease};
 use ctxmem_store::{ArtifactInfo, Conversation};
 use ctxmem_text::one_line;
@@ -113,7 +113,10 @@ impl Workspace {
     }
 
     pub(crate) async fn expand(&self, asked: ExpandArguments) -> Result<String, Error> {
-        let own = self.conversation().await?;
+        let own = match proxied_conversation(&self.user, &self.project, &asked).await? {
+            None => self.conversation().await?,
+            found => found,
+        };
         let lookup = self.lookup(own.as_ref());
         Ok(lookup.expand(&asked, Lookup::MAX_TOKENS).await?)
     }

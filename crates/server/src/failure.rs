@@ -25,6 +25,7 @@ pub(crate) enum Code {
     Conflict,
     TooLarge,
     UnsupportedMediaType,
+    UpgradeRequired,
     RateLimited,
     Internal,
     NotImplemented,
@@ -53,6 +54,7 @@ impl Code {
             Self::Conflict => StatusCode::CONFLICT,
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Self::UnsupportedMediaType => StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            Self::UpgradeRequired => StatusCode::UPGRADE_REQUIRED,
             Self::RateLimited => StatusCode::TOO_MANY_REQUESTS,
             Self::Internal => StatusCode::INTERNAL_SERVER_ERROR,
             Self::NotImplemented => StatusCode::NOT_IMPLEMENTED,
@@ -166,7 +168,7 @@ impl From<ctxmem_proxy::Error> for Failure {
             Connection(error) => error.into(),
             Input(_) => Self::invalid(error),
             Loop => Code::ProxyLoop.because(error),
-            WebSocket => Code::NotImplemented.because(error),
+            WebSocket => Code::UpgradeRequired.because(error),
             _ => Code::UpstreamFailed.because(error),
         }
     }

@@ -6,7 +6,7 @@ use axum::Extension;
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::response::Response;
-use ctxmem_proxy::{Caller, Host, Occurrence, Options, Upstream};
+use ctxmem_proxy::{Caller, Host, Occurrence, Options, Upstream, without_own_fields};
 use futures_util::TryStreamExt;
 use futures_util::future::BoxFuture;
 use http::header::CONTENT_LENGTH;
@@ -46,7 +46,11 @@ pub(crate) async fn forward(
     let (start, shared, sent) = (Instant::now(), app.clone(), body.clone());
     let fit = async move || Ok(shared.relay.fit(&sent, dialect, &caller).await?);
     let response = match app.workers.fit(fit).await? {
-        None => upstream.send(outbound.map(|()| Full::new(body))).await?,
+        None => {
+            upstream
+                .send(outbound.map(|()| Full::new(without_own_fields(body))))
+                .await?
+        }
         Some(relayed) => {
             let seconds = start.elapsed().as_secs_f64();
             app.metrics.fit_seconds.observe(seconds);

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use axum::extract::State;
-use axum::middleware::{from_fn, from_fn_with_state};
+use axum::extract::{Request, State};
+use axum::middleware::{from_fn, from_fn_with_state, map_request};
 use axum::response::IntoResponse;
 use axum::routing::{any, get};
 use axum::{Json, Router};
@@ -30,9 +30,14 @@ pub(crate) fn all(app: &Arc<App>) -> Router {
         .route("/healthz", get(health))
         .fallback(unknown)
         .method_not_allowed_fallback(wrong_method);
-    access::guard(routes, &app.gate)
+    let routes: Router = access::guard(routes, &app.gate)
         .layer(from_fn_with_state(app.metrics.clone(), metrics::measure))
-        .with_state(app.clone())
+        .with_state(app.clone());
+    // The path has to change before a route is chosen.
+    let lift = |request: Request| async { ctxmem_proxy::lift_path_options(request) };
+    Router::new()
+        .fallback_service(routes)
+        .layer(map_request(lift))
 }
 
 async fn health(State(app): State<Arc<App>>) -> Outcome<Json<Value>> {

@@ -17,6 +17,8 @@ mod serve;
 mod stats;
 mod transfer;
 mod user;
+#[cfg(all(feature = "server", feature = "mcp"))]
+pub(crate) mod wrap;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -51,6 +53,9 @@ pub(crate) enum Command {
     /// Serve the proxy, the HTTP API and the web page
     #[cfg(feature = "server")]
     Serve(Box<serve::Serve>),
+    /// Run Claude Code or Codex through the proxy
+    #[cfg(all(feature = "server", feature = "mcp"))]
+    Wrap(Box<wrap::Wrap>),
     /// Offer memory, history and working state to a coding agent, over MCP
     #[cfg(feature = "mcp")]
     Mcp(Box<coding::Mcp>),
@@ -68,8 +73,8 @@ pub(crate) enum Command {
 /// The cargo feature that the command `name` needs, if this build lacks it.
 pub(crate) fn missing_feature(name: &std::ffi::OsStr) -> Option<&'static str> {
     match name.to_str()? {
-        "serve" if !cfg!(feature = "server") => Some("server"),
-        "mcp" | "hook" if !cfg!(feature = "mcp") => Some("mcp"),
+        "serve" | "wrap" if !cfg!(feature = "server") => Some("server"),
+        "mcp" | "hook" | "wrap" if !cfg!(feature = "mcp") => Some("mcp"),
         _ => None,
     }
 }
@@ -99,6 +104,8 @@ impl Command {
             Self::Mcp(command) => until_done(command.run()),
             #[cfg(feature = "mcp")]
             Self::Hook(command) => runtime()?.block_on(command.run()),
+            #[cfg(all(feature = "server", feature = "mcp"))]
+            Self::Wrap(command) => until_done(command.run()),
             Self::Export(command) => runtime()?.block_on(command.run()),
             Self::Import(command) => runtime()?.block_on(command.run()),
             Self::Completions(command) => command.run(),

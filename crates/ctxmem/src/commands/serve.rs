@@ -40,7 +40,7 @@ pub(crate) struct Serve {
         hide_env_values = true
     )]
     upstream: Option<String>,
-    /// Offer the model search and expand tools in requests that had to be cut, and answer its calls
+    /// Offer the model search and expand tools for what is cut, and answer its calls
     #[arg(long)]
     lookup_tools: bool,
     /// Delete what requests with no user and no conversation stored this long after its last use, such as 12h, or never

@@ -2,9 +2,11 @@
 
 pub(crate) mod definitions;
 mod lookup;
+mod proxied;
 mod state_update;
 
 pub use definitions::{is_lookup, lookup_definitions};
 pub use lookup::{ExpandArguments, Lookup, Passage};
 pub(crate) use lookup::{Scope, truncate_lines};
+pub use proxied::{mark_proxied, proxied_conversation};
 pub use state_update::StateUpdate;

@@ -22,6 +22,7 @@ async fn servers_taking_turns_store_a_history_once_and_agree_with_a_fit_of_the_w
         rigs[exchanges % 3 % 2].call(CHAT).body(&body).json().await;
         let transcript = Transcript::parse(body.to_string().as_bytes()).unwrap();
         let mut whole = Fitter::new(Settings::new(BUDGET));
+        whole.set_shows_handles(false);
         whole.extend(transcript.messages().iter().cloned());
         let sent = last_sent(&upstream);
         assert_eq!(

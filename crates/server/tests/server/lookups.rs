@@ -1,10 +1,11 @@
 //! The tools that the proxy answers itself.
 
 use ctxmem_llm::mock::{MockResponse, MockServer};
+use ctxmem_server::Server;
 use serde_json::{Value, json};
 
 use crate::client::{Answer, assert_has, each};
-use crate::rig::{CHAT, Rig, last_sent, request, server, talk};
+use crate::rig::{BUDGET, CHAT, Rig, agent, last_sent, request, server, store, talk};
 
 const SEARCH: &str = "ctxmem_search";
 const QUERY: &str = r#"{"query":"spare key"}"#;
@@ -69,10 +70,42 @@ fn assert_was_answered(upstream: &MockServer, list: &str) {
 }
 
 #[tokio::test]
-async fn a_request_that_fits_is_offered_no_tools() {
+async fn the_tools_are_offered_before_anything_is_cut() {
     let upstream = MockServer::start([MockResponse::chat("Fine.", "stop")]).unwrap();
     ask(&upstream, CHAT, request(&talk(2))).await;
-    assert_eq!(last_sent(&upstream), request(&talk(2)));
+    let sent = last_sent(&upstream);
+    assert_eq!(sent["messages"], json!(talk(2)));
+    let names = each(&each(&sent["tools"], "function"), "name");
+    assert_eq!(names, json!([SEARCH, "ctxmem_expand"]));
+}
+
+#[tokio::test]
+async fn a_result_is_still_there_on_later_calls_and_on_another_server() {
+    let rounds = [
+        &[SEARCH][..],
+        &[SEARCH, "weather"],
+        &["weather"],
+        &["weather"],
+    ];
+    let upstream = MockServer::start(rounds.map(chat_calls)).unwrap();
+    let (store, mut messages) = (store().await, talk(150));
+    for _ in 0..3 {
+        let server = Server::new(agent(&store, None)).with_upstream(upstream.base_url());
+        let rig = Rig::start(server.with_lookup_tools(true)).await;
+        let answer = rig.call(CHAT).body(request(&messages)).send().await;
+        assert!(answer.number("x-ctxmem-tokens-after") <= BUDGET);
+        let reply = answer.json()["choices"][0]["message"].clone();
+        let id = reply["tool_calls"][0]["id"].clone();
+        messages.extend([
+            reply,
+            json!({"role": "tool", "tool_call_id": id, "content": "Dry."}),
+        ]);
+    }
+    let sent = last_sent(&upstream);
+    let sent = sent["messages"].as_array().unwrap();
+    let results = sent.iter().filter(|message| message["role"] == "tool");
+    let found = results.map(|result| result.to_string().contains("blue flowerpot"));
+    assert_eq!(Vec::from_iter(found), [true, true, false, false]);
 }
 
 #[tokio::test]

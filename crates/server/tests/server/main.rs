@@ -6,6 +6,7 @@ mod api;
 mod chat;
 mod client;
 mod clients;
+mod coding_agents;
 
 mod deleting;
 mod forgetting;
@@ -14,5 +15,6 @@ mod isolation;
 mod limits;
 mod lookups;
 mod memory;
+mod providers;
 mod proxy;
 mod rig;

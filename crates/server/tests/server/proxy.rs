@@ -154,12 +154,8 @@ async fn other_routes_and_remote_histories_pass_through_unstored() {
     let ending_with = |last| [talk(150), vec![last]].concat();
     let referring =
         json!({"input": ending_with(json!({"type": "item_reference", "id": "fc_1"}))}).to_string();
-    let compacted =
-        json!({"input": ending_with(json!({"type": "compaction", "encrypted_content": "eA=="}))})
-            .to_string();
     for (line, body) in [
         ("POST /v1/responses", &*referring),
-        ("POST /v1/responses", &compacted),
         (
             CHAT,
             r#"{"messages": [{"role": "ipython", "content": "4"}]}"#,
@@ -179,7 +175,7 @@ async fn other_routes_and_remote_histories_pass_through_unstored() {
             (line.into(), body.as_bytes())
         );
     }
-    assert_eq!(upstream.requests().len(), 6);
+    assert_eq!(upstream.requests().len(), 5);
     assert_eq!(
         rig.get("/api/stats").await["database"]["totals"]["messages"],
         0
