@@ -7,7 +7,7 @@ use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::response::Response;
 use ctxmem_message::Dialect;
-use ctxmem_proxy::{Caller, Host, Occurrence, Options, RequestLog, Upstream};
+use ctxmem_proxy::{Caller, Host, Occurrence, Options, RequestLog, Upstream, without_own_fields};
 use futures_util::TryStreamExt;
 use futures_util::future::BoxFuture;
 use http::header::{ACCEPT_ENCODING, CONTENT_LENGTH};
@@ -89,7 +89,8 @@ impl Fitting {
             // The reply is read on its way, for its usage.
             let identity = HeaderValue::from_static("identity");
             outbound.headers_mut().insert(ACCEPT_ENCODING, identity);
-            return Ok(log.tap(upstream.send(outbound.map(|()| Full::new(body))).await?));
+            let outbound = outbound.map(|()| Full::new(without_own_fields(body)));
+            return Ok(log.tap(upstream.send(outbound).await?));
         };
         let seconds = start.elapsed().as_secs_f64();
         app.metrics.fit_seconds.observe(seconds);

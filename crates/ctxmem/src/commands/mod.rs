@@ -21,6 +21,8 @@ mod setup;
 mod stats;
 mod transfer;
 mod user;
+#[cfg(all(feature = "server", feature = "mcp"))]
+pub(crate) mod wrap;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -55,6 +57,9 @@ pub(crate) enum Command {
     /// Serve the proxy, the HTTP API and the web page
     #[cfg(feature = "server")]
     Serve(Box<serve::Serve>),
+    /// Run Claude Code or Codex through the proxy
+    #[cfg(all(feature = "server", feature = "mcp"))]
+    Wrap(Box<wrap::Wrap>),
     /// Add hooks and MCP tools to Claude Code or Codex, so that each session knows the project
     #[cfg(feature = "mcp")]
     Setup(setup::Setup),
@@ -78,8 +83,8 @@ pub(crate) enum Command {
 /// The cargo feature that the command `name` needs, if this build lacks it.
 pub(crate) fn missing_feature(name: &std::ffi::OsStr) -> Option<&'static str> {
     match name.to_str()? {
-        "serve" if !cfg!(feature = "server") => Some("server"),
-        "mcp" | "hook" | "setup" | "doctor" if !cfg!(feature = "mcp") => Some("mcp"),
+        "serve" | "wrap" if !cfg!(feature = "server") => Some("server"),
+        "mcp" | "hook" | "wrap" | "setup" | "doctor" if !cfg!(feature = "mcp") => Some("mcp"),
         _ => None,
     }
 }
@@ -113,6 +118,8 @@ impl Command {
             Self::Setup(command) => command.run(),
             #[cfg(feature = "mcp")]
             Self::Doctor(command) => runtime()?.block_on(command.run()),
+            #[cfg(all(feature = "server", feature = "mcp"))]
+            Self::Wrap(command) => until_done(command.run()),
             Self::Export(command) => runtime()?.block_on(command.run()),
             Self::Import(command) => runtime()?.block_on(command.run()),
             Self::Completions(command) => command.run(),

@@ -6,6 +6,7 @@ mod api;
 mod chat;
 mod client;
 mod clients;
+mod coding_agents;
 
 mod deleting;
 mod forgetting;
@@ -15,6 +16,7 @@ mod limits;
 mod lookups;
 mod memory;
 mod page;
+mod providers;
 mod proxy;
 mod requests;
 mod rig;
