@@ -56,8 +56,10 @@ impl Environment {
 
 /// The text of a settings file, which is empty if there is none.
 pub(crate) fn read(path: &Path) -> Result<String, Error> {
-    match std::fs::read_to_string(path) {
-        Ok(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
+    match std::fs::read(path) {
+        Ok(bytes) => Ok(ctxmem_message::decode_text(&bytes)
+            .map_err(|cause| Error::unreadable(path, cause))?
+            .into()),
         Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             Ok(String::new())
         }

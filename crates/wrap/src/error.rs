@@ -20,6 +20,9 @@ pub enum Error {
     /// The upstream's URL cannot be used.
     #[error(transparent)]
     Upstream(#[from] ctxmem_llm::Error),
+    /// The upstream at this address does not answer.
+    #[error("{0} cannot be reached")]
+    Unreachable(String),
     /// The proxy cannot start.
     #[error(transparent)]
     Server(#[from] ctxmem_server::Error),

@@ -2,7 +2,6 @@
 
 mod arguments;
 mod claude;
-mod client;
 mod codex;
 mod environment;
 mod error;
@@ -11,6 +10,6 @@ mod proxy;
 mod wrap;
 
 pub use arguments::own_flags_first;
-pub use client::Client;
+pub use ctxmem_mcp::setup::Client;
 pub use error::Error;
 pub use wrap::{Outcome, Wrap};

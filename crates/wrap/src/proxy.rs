@@ -25,6 +25,7 @@ const NOMINAL_BUDGET: usize = 64_000;
 /// The client sees only small prompts and so never compacts by itself, and its history grows long.
 const MAX_BODY_BYTES: usize = 128 << 20;
 const MAX_WAIT: Duration = Duration::from_secs(3);
+const MAX_UPSTREAM_WAIT: Duration = Duration::from_secs(15);
 
 pub(crate) struct Proxy {
     address: SocketAddr,
@@ -63,6 +64,18 @@ impl Proxy {
         (is_alike && proxy.can_read(user).await?).then_some(proxy)
     }
 
+    /// Whether the upstream gives any answer, a refusal for want of a key included.
+    pub(crate) async fn reaches_upstream(&self) -> bool {
+        let Some(client) = self.client() else {
+            return false;
+        };
+        let request = client
+            .get(self.origin() + "/v1/models")
+            .timeout(MAX_UPSTREAM_WAIT);
+        let response = request.send().await;
+        response.is_ok_and(|response| !matches!(response.status().as_u16(), 502 | 504 | 508))
+    }
+
     /// Any program can claim to be ctxmem, and this one is about to get the user's key. So it has
     /// to read a secret back from the database.
     async fn can_read(&self, user: &User) -> Option<bool> {
@@ -92,13 +105,17 @@ impl Proxy {
     }
 
     async fn get(&self, path: &str, user: &User) -> Option<Value> {
-        let builder = reqwest::Client::builder().no_proxy();
-        let builder = builder.redirect(Policy::none()).timeout(MAX_WAIT);
-        let endpoint = Endpoint::parse(&self.origin(), "the proxy").ok()?;
-        let request = endpoint.client(builder).ok()?.get(self.origin() + path);
+        let request = self.client()?.get(self.origin() + path);
         let response = request.header(USER_HEADER, user.name().as_bytes()).send();
         let response = response.await.ok()?.error_for_status().ok()?;
         serde_json::from_slice(&response.bytes().await.ok()?).ok()
+    }
+
+    fn client(&self) -> Option<reqwest::Client> {
+        let builder = reqwest::Client::builder().no_proxy();
+        let builder = builder.redirect(Policy::none()).timeout(MAX_WAIT);
+        let endpoint = Endpoint::parse(&self.origin(), "the proxy").ok()?;
+        endpoint.client(builder).ok()
     }
 
     /// Lets a proxy of our own finish what it is storing.

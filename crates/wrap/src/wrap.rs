@@ -71,15 +71,7 @@ impl Wrap {
     /// Runs the client in the current folder and on this terminal, until it ends.
     pub async fn run(self, store: Store) -> Result<Outcome, Error> {
         let (env, user) = (Environment::current()?, store.user(&self.user)?);
-        let mut settings = match self.client {
-            Client::Claude => Settings::Claude(Claude::new(self.arguments, &env)?),
-            Client::Codex => Settings::Codex(Codex::new(self.arguments, &env)?),
-        };
-        let upstream = match (self.upstream, &settings) {
-            (Some(given), _) => given,
-            (None, Settings::Claude(claude)) => exactly(&claude.upstream()?),
-            (None, Settings::Codex(codex)) => exactly(&codex.upstream()),
-        };
+        let (mut settings, upstream) = self.settings(&env)?;
         let endpoint = Endpoint::parse(upstream.trim(), "the upstream")?;
         let proxy = match Proxy::find(self.server_port, &user, &endpoint).await {
             Some(running) => running,
@@ -110,6 +102,37 @@ impl Wrap {
         let savings = proxy.savings(&user, &run).await;
         proxy.stop().await;
         Ok(Outcome { status, savings })
+    }
+
+    /// Sends one request with no key through a proxy to the client's upstream, and returns that
+    /// upstream's address if it answers at all.
+    pub async fn check(&self, store: Store) -> Result<String, Error> {
+        let (_, upstream) = self.settings(&Environment::current()?)?;
+        let address = Endpoint::parse(upstream.trim(), "the upstream")?
+            .base()
+            .to_owned();
+        let proxy = Proxy::start(store, &upstream).await?;
+        let is_reached = proxy.reaches_upstream().await;
+        proxy.stop().await;
+        if is_reached {
+            Ok(address)
+        } else {
+            Err(Error::Unreachable(address))
+        }
+    }
+
+    /// The client's settings, and where its requests are to go.
+    fn settings(&self, env: &Environment) -> Result<(Settings, String), Error> {
+        let settings = match self.client {
+            Client::Claude => Settings::Claude(Claude::new(self.arguments.clone(), env)?),
+            Client::Codex => Settings::Codex(Codex::new(self.arguments.clone(), env)?),
+        };
+        let upstream = match (self.upstream.clone(), &settings) {
+            (Some(given), _) => given,
+            (None, Settings::Claude(claude)) => exactly(&claude.upstream()?),
+            (None, Settings::Codex(codex)) => exactly(&codex.upstream()),
+        };
+        Ok((settings, upstream))
     }
 }
 

@@ -3,6 +3,8 @@
 use anyhow::{Result, ensure};
 use clap::Args;
 use ctxmem_mcp::setup::{self, Client, Finding};
+use ctxmem_store::Store;
+use ctxmem_wrap::Wrap;
 
 use super::setup::{client, launch};
 use crate::flags::Database;
@@ -14,6 +16,9 @@ pub(crate) struct Doctor {
     /// claude or codex [default: those that are installed]
     #[arg(value_parser = client)]
     client: Option<Client>,
+    /// Do not try to reach the provider
+    #[arg(long)]
+    offline: bool,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -34,7 +39,7 @@ impl Doctor {
             clients.extend(
                 Client::ALL
                     .into_iter()
-                    .filter(|client| client.program().is_some()),
+                    .filter(|client| client.find().is_some()),
             );
         }
         if clients.is_empty() {
@@ -47,6 +52,14 @@ impl Doctor {
         }
         for client in clients {
             findings.extend(setup::examine(client, &launch(&self.database)?).await);
+            if !self.offline {
+                let upstream = self
+                    .check_upstream(client)
+                    .await
+                    .map_err(|error| format!("{error:#}"));
+                let fix = "check the network and the client's base URL, or give `ctxmem wrap` an --upstream";
+                findings.push(Finding::new(format!("{client} proxy"), upstream, fix));
+            }
         }
 
         self.output.list(&findings, "", line)?;
@@ -56,6 +69,12 @@ impl Doctor {
             .count();
         ensure!(failed == 0, "{} failed", counted(failed, "check", "checks"));
         Ok(())
+    }
+
+    async fn check_upstream(&self, client: Client) -> Result<String> {
+        let wrap = Wrap::new(client, Vec::new(), self.database.user_name(), "");
+        let upstream = wrap.check(Store::in_memory().await?).await?;
+        Ok(format!("`ctxmem wrap {client}` reaches {upstream}"))
     }
 
     async fn check_database(&self) -> Result<String> {

@@ -7,7 +7,7 @@ mod compare;
 mod completions;
 mod conv;
 mod count;
-#[cfg(feature = "mcp")]
+#[cfg(all(feature = "server", feature = "mcp"))]
 mod doctor;
 mod expand;
 mod experiment;
@@ -64,7 +64,7 @@ pub(crate) enum Command {
     #[cfg(feature = "mcp")]
     Setup(setup::Setup),
     /// Check the path from a coding agent to ctxmem and on to its provider, and say how to fix it
-    #[cfg(feature = "mcp")]
+    #[cfg(all(feature = "server", feature = "mcp"))]
     Doctor(doctor::Doctor),
     /// Offer memory, history and working state to a coding agent, over MCP
     #[cfg(feature = "mcp")]
@@ -83,7 +83,7 @@ pub(crate) enum Command {
 /// The cargo feature that the command `name` needs, if this build lacks it.
 pub(crate) fn missing_feature(name: &std::ffi::OsStr) -> Option<&'static str> {
     match name.to_str()? {
-        "serve" | "wrap" if !cfg!(feature = "server") => Some("server"),
+        "serve" | "wrap" | "doctor" if !cfg!(feature = "server") => Some("server"),
         "mcp" | "hook" | "wrap" | "setup" | "doctor" if !cfg!(feature = "mcp") => Some("mcp"),
         _ => None,
     }
@@ -116,7 +116,7 @@ impl Command {
             Self::Hook(command) => runtime()?.block_on(command.run()),
             #[cfg(feature = "mcp")]
             Self::Setup(command) => command.run(),
-            #[cfg(feature = "mcp")]
+            #[cfg(all(feature = "server", feature = "mcp"))]
             Self::Doctor(command) => runtime()?.block_on(command.run()),
             #[cfg(all(feature = "server", feature = "mcp"))]
             Self::Wrap(command) => until_done(command.run()),

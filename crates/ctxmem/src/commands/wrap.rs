@@ -21,6 +21,7 @@ const EXAMPLES: &str = "Examples:
 #[command(after_help = EXAMPLES, override_usage = "ctxmem wrap [OPTIONS] <CLIENT> [ARGS]...")]
 pub(crate) struct Wrap {
     /// claude or codex
+    #[arg(value_parser = super::setup::client)]
     client: Client,
     /// Passed to the client
     #[arg(last = true, value_name = "ARGS")]
@@ -60,7 +61,7 @@ impl Wrap {
     pub(crate) async fn run(&self) -> Result<()> {
         let project = match &self.project {
             Some(project) => project.clone(),
-            None => std::env::current_dir()?.display().to_string(),
+            None => ctxmem_mcp::project_of(&std::env::current_dir()?),
         };
         let (user, arguments) = (self.database.user_name(), self.arguments.clone());
         let wrap = ctxmem_wrap::Wrap::new(self.client, arguments, user, &project)

@@ -1,5 +1,6 @@
 //! `setup` and `doctor`, in a home folder of their own.
 
+use ctxmem_llm::mock::{MockResponse, MockServer};
 use serde_json::{Value, json};
 
 use crate::{Desk, Ran};
@@ -182,7 +183,7 @@ fn a_database_url_is_neither_shown_nor_written() {
 fn doctor_names_each_fault_with_its_fix_until_all_is_well() {
     let desk = home();
     let failed = |client: &str| {
-        let ran = run(&desk, &format!("doctor {client} --json"));
+        let ran = run(&desk, &format!("doctor {client} --json --offline"));
         let findings: Vec<Value> = serde_json::from_str(&ran.out).unwrap();
         let fixes = Vec::from_iter(
             findings
@@ -243,4 +244,33 @@ fn doctor_names_each_fault_with_its_fix_until_all_is_well() {
         desk.write(".claude/settings.json", broken);
         assert!(failed("claude").starts_with(fix), "{fix}");
     }
+}
+
+#[test]
+fn doctor_tries_the_upstream_through_the_proxy_with_no_key() {
+    let desk = home();
+    let upstream = MockServer::start([MockResponse::error(401, "No key")]).unwrap();
+    let proxy_line = |url: &str| {
+        let settings =
+            json!({"env": {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "sk-secret"}});
+        desk.write(".claude/settings.json", settings.to_string());
+        let out = run(&desk, "doctor claude").out;
+        out.lines()
+            .find(|line| line.contains("claude proxy"))
+            .unwrap()
+            .to_owned()
+    };
+    assert!(proxy_line(&upstream.base_url()).starts_with("ok"));
+    assert_eq!(upstream.requests().len(), 1);
+    assert!(!format!("{:?}", upstream.requests()).contains("sk-secret"));
+
+    let closed = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
+    let line = proxy_line(&format!("http://{closed}"));
+    assert!(
+        line.starts_with("FAIL") && line.contains("cannot be reached"),
+        "{line}"
+    );
 }

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use crate::error::Error;
 
 /// A coding agent.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString, strum::IntoStaticStr,
+)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Client {
     /// Claude Code.
@@ -18,9 +20,22 @@ impl Client {
     /// Every client.
     pub const ALL: [Self; 2] = [Self::Claude, Self::Codex];
 
-    /// The client's program, if it is on the `PATH`.
-    pub fn program(self) -> Option<PathBuf> {
-        which::which(self.to_string()).ok()
+    /// The name of its command.
+    pub fn program(self) -> &'static str {
+        self.into()
+    }
+
+    /// Its npm package.
+    pub fn package(self) -> &'static str {
+        match self {
+            Self::Claude => "@anthropic-ai/claude-code",
+            Self::Codex => "@openai/codex",
+        }
+    }
+
+    /// Where its command is, if that is on the `PATH`.
+    pub fn find(self) -> Option<PathBuf> {
+        which::which(self.program()).ok()
     }
 
     /// The events that `ctxmem hook` answers, each with its timeout in seconds.

@@ -49,12 +49,12 @@ pub async fn examine(client: Client, launch: &Launch) -> Vec<Finding> {
         let (outcome, fix) = result.unwrap_or_else(unreadable);
         Finding::new(format!("{client} {part}"), outcome, fix)
     };
-    let program = client.program().map(|path| path.display().to_string());
+    let program = client.find().map(|path| path.display().to_string());
     let program = program.ok_or_else(|| format!("`{client}` is not on the PATH"));
     let mut findings = vec![Finding::new(
         client.to_string(),
         program,
-        "install it, or add its folder to PATH",
+        format!("run `npm install -g {}`", client.package()),
     )];
     findings.extend(results.map(finding));
     findings
