@@ -160,10 +160,15 @@ fn tokens(command: &str) -> Vec<Token<'_>> {
 /// The first word of `text` without its quotes, and its length with them.
 fn word(text: &str) -> (String, usize) {
     let (mut word, mut quote, mut depth) = (String::new(), None, 0);
-    let mut chars = text.char_indices();
+    let mut chars = text.char_indices().peekable();
     while let Some((at, c)) = chars.next() {
         match (c, quote) {
-            ('\\', None | Some('"')) => word.extend(chars.next().map(|(_, escaped)| escaped)),
+            ('\\', None) => word.extend(chars.next().map(|(_, escaped)| escaped)),
+            // Between double quotes a backslash escapes only these, and is otherwise itself.
+            ('\\', Some('"')) => {
+                let escaped = chars.next_if(|(_, next)| matches!(next, '$' | '`' | '"' | '\\'));
+                word.push(escaped.map_or(c, |(_, escaped)| escaped));
+            }
             ('\'' | '"', None) => quote = Some(c),
             (_, Some(open)) if c == open => quote = None,
             ('(', None) if word.ends_with('$') || depth > 0 => depth += 1,
@@ -180,6 +185,13 @@ fn word(text: &str) -> (String, usize) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_backslash_between_double_quotes_stays_unless_it_escapes() {
+        let steps = steps(r#"cat "C:\app" "a\"b" "c\\" "\$d" e\ f 'g\h'"#);
+        let words = ["cat", r"C:\app", "a\"b", r"c\", "$d", "e f", r"g\h"];
+        assert_eq!(steps[0].words, words);
+    }
 
     #[test]
     fn quotes_heredocs_and_redirections_do_not_split_or_join_steps() {
