@@ -3,6 +3,9 @@
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
+const DEFAULT_ITEMS: u32 = 10;
+const MAX_ITEMS: u32 = 50;
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Remember {
@@ -23,7 +26,7 @@ pub(crate) struct Remember {
 pub(crate) struct Recall {
     /// What to find memories and earlier talk about. Leave it out for the most important memories.
     pub query: Option<String>,
-    /// The most memories to give: 10 by default, and at most 50.
+    /// The most memories and quotes to give, together: 10 by default, and at most 50.
     pub limit: Option<u32>,
 }
 
@@ -43,6 +46,8 @@ pub(crate) struct SearchHistory {
     pub query: String,
     /// Searches only the conversation of this name.
     pub conversation: Option<String>,
+    /// Searches the user's other projects and chats too. Use it only when the user asks to.
+    pub all_projects: Option<bool>,
     /// The most passages to give: 10 by default, and at most 50.
     pub limit: Option<u32>,
 }
@@ -56,4 +61,22 @@ pub(crate) struct PutAside {
     pub content: String,
     /// One line on what it is.
     pub description: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct GetState {
+    /// The name of another task's state, as it was listed, to carry on with that task.
+    pub task: Option<String>,
+}
+
+/// Models fill optional fields with empty strings.
+pub(crate) fn given(text: &Option<String>) -> Option<&str> {
+    text.as_deref()
+        .map(str::trim)
+        .filter(|text| !text.is_empty())
+}
+
+pub(crate) fn items(limit: Option<u32>) -> usize {
+    limit.unwrap_or(DEFAULT_ITEMS).clamp(1, MAX_ITEMS) as usize
 }

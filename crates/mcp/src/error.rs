@@ -10,6 +10,14 @@ pub enum Error {
     /// The MCP session broke off.
     #[error("the MCP session failed: {0}")]
     Mcp(String),
+    /// The file that keeps other sessions out of a working state cannot be used.
+    #[error("cannot lock {}: {cause}", path.display())]
+    Lock {
+        /// The file, in the folder for temporary files.
+        path: std::path::PathBuf,
+        /// What the system said.
+        cause: std::io::Error,
+    },
     /// The store or the engine failed.
     #[error(transparent)]
     Engine(#[from] ctxmem_engine::Error),

@@ -1,28 +1,28 @@
 //! One user's work on one project.
 
-use ctxmem_engine::memory::{LongTermMemory, Place};
-use ctxmem_engine::{Agent, Session};
+use std::path::Path;
+
+use ctxmem_engine::Agent;
+use ctxmem_engine::memory::LongTermMemory;
 use ctxmem_store::{Conversation, User};
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Error;
-
-const MAX_LABEL_CHARS: usize = 40;
+use crate::project::{project_of, resolved};
 
 /// One user's work on one project.
-///
-/// The project's working state and what was put aside are kept in one conversation, so they outlast
-/// the agent's sessions.
 #[derive(Clone)]
 pub struct Workspace {
     pub(crate) agent: Agent,
     pub(crate) user: User,
     pub(crate) memory: LongTermMemory,
     pub(crate) project: String,
+    /// Where the agent works, unless the project was named by the caller.
+    pub(crate) folder: Option<String>,
+    pub(crate) session: Option<String>,
 }
 
 impl Workspace {
-    /// `project` is any name, such as the path of the project's folder. The agent needs memory.
+    /// `project` is any name. The agent needs memory.
     pub fn new(agent: Agent, user: &str, project: &str) -> Result<Self, Error> {
         let user = agent.store().user(user)?;
         let memory = agent.memory_of(&user);
@@ -34,44 +34,29 @@ impl Workspace {
             user,
             memory,
             project: project.to_owned(),
+            folder: None,
+            session: None,
         })
     }
 
-    /// The name of the project's conversation. This is a stored format.
-    fn name(&self) -> String {
-        let folder = self
-            .project
-            .rsplit(['/', '\\'])
-            .find(|part| !part.is_empty());
-        let label = folder
-            .unwrap_or_default()
-            .chars()
-            .filter(|&c| c.is_alphanumeric() || c == '-');
-        let label: String = label.take(MAX_LABEL_CHARS).collect();
-        format!(
-            "project-{label}-{:08x}",
-            xxh3_64(self.project.as_bytes()) >> 32
-        )
+    /// For an agent that works in `folder`, on the [project of](project_of) that folder.
+    pub fn in_folder(agent: Agent, user: &str, folder: &Path) -> Result<Self, Error> {
+        Ok(Self {
+            folder: Some(resolved(folder).display().to_string()),
+            ..Self::new(agent, user, &project_of(folder))?
+        })
     }
 
-    pub(crate) fn place(&self) -> Place {
-        Place::default().project(&self.project)
+    /// Says which of the client's sessions calls the tools, for calls that do not say.
+    #[must_use]
+    pub fn with_session(self, session: Option<String>) -> Self {
+        Self { session, ..self }
     }
 
-    /// The project's conversation, if anything was ever written to it.
-    pub(crate) async fn conversation(&self) -> Result<Option<Conversation>, ctxmem_store::Error> {
-        match self.user.open(&self.name()).await {
+    pub(crate) async fn find(&self, name: &str) -> Result<Option<Conversation>, Error> {
+        match self.user.open(name).await {
             Err(ctxmem_store::Error::NoSuchConversation(_)) => Ok(None),
-            opened => opened.map(Some),
+            opened => Ok(Some(opened?)),
         }
-    }
-
-    pub(crate) async fn session(&self) -> Result<Session, ctxmem_engine::Error> {
-        let session = self.agent.open(self.user.name(), &self.name()).await?;
-        session
-            .conversation()
-            .set_project(Some(&self.project))
-            .await?;
-        Ok(session)
     }
 }

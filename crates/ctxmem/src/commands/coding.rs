@@ -17,8 +17,8 @@ const MAX_EVENT_BYTES: usize = 64 << 20;
 
 #[derive(Args)]
 struct Project {
-    /// The project whose state and memories these are [default: the folder in CLAUDE_PROJECT_DIR,
-    /// else the current one]
+    /// The project whose state and memories these are [default: the git repository of the agent's
+    /// folder, else that folder]
     #[arg(long, value_name = "NAME", env = "CTXMEM_PROJECT")]
     project: Option<String>,
     #[command(flatten)]
@@ -28,15 +28,7 @@ struct Project {
 }
 
 impl Project {
-    async fn workspace(&self, current: Option<&Path>) -> Result<Workspace> {
-        let named = std::env::var_os("CLAUDE_PROJECT_DIR").filter(|folder| !folder.is_empty());
-        let folder = named.map(PathBuf::from).or(current.map(Path::to_owned));
-        let folder = folder.map_or_else(std::env::current_dir, Ok)?;
-        let folder = folder
-            .canonicalize()
-            .unwrap_or(folder)
-            .display()
-            .to_string();
+    async fn workspace(&self, folder: Option<&Path>) -> Result<Workspace> {
         let engine = Engine::new(ctxmem_llm::Client::offline())
             .with_search(self.search_flags.search("", false).await?);
         let agent = Agent::new(
@@ -44,12 +36,19 @@ impl Project {
             self.database.create().await?,
             Settings::new(DEFAULT_BUDGET),
         );
-        Ok(Workspace::new(
-            agent,
-            self.database.user_name(),
-            self.project.as_ref().unwrap_or(&folder),
-        )?)
+        let user = self.database.user_name();
+        Ok(match (&self.project, folder) {
+            (Some(project), _) => Workspace::new(agent, user, project)?,
+            (None, Some(folder)) => Workspace::in_folder(agent, user, folder)?,
+            (None, None) => Workspace::in_folder(agent, user, &std::env::current_dir()?)?,
+        })
     }
+}
+
+/// The folder that Claude Code was started in. Its current folder follows the agent's `cd`.
+fn claude_folder() -> Option<PathBuf> {
+    let folder = std::env::var_os("CLAUDE_PROJECT_DIR");
+    folder.filter(|name| !name.is_empty()).map(PathBuf::from)
 }
 
 #[derive(Args)]
@@ -63,7 +62,8 @@ pub(crate) struct Mcp {
 
 impl Mcp {
     pub(crate) async fn run(&self) -> Result<()> {
-        let workspace = self.project.workspace(None).await?;
+        let workspace = self.project.workspace(claude_folder().as_deref()).await?;
+        let workspace = workspace.with_session(std::env::var("CLAUDE_CODE_SESSION_ID").ok());
         if std::io::stdin().is_terminal() {
             terminal::report("waiting for an MCP client on standard input: see ctxmem mcp --help");
         }
@@ -73,11 +73,10 @@ impl Mcp {
     }
 }
 
-const HOOK_SETTINGS: &str = r#"In .claude/settings.json:
-  {"hooks": {
-    "PreCompact": [{"hooks": [{"type": "command", "command": "ctxmem hook"}]}],
-    "SessionStart": [{"matcher": "compact", "hooks": [{"type": "command", "command": "ctxmem hook"}]}]
-  }}"#;
+const HOOK_SETTINGS: &str =
+    "`ctxmem setup claude` and `ctxmem setup codex` register this command for the events
+SessionStart, UserPromptSubmit, Stop, PreCompact and SessionEnd. To read the next brief:
+  echo '{\"hook_event_name\": \"SessionStart\", \"session_id\": \"none\"}' | ctxmem hook";
 
 #[derive(Args)]
 #[command(after_help = HOOK_SETTINGS)]
@@ -90,12 +89,13 @@ impl Hook {
     pub(crate) async fn run(&self) -> Result<()> {
         ensure!(
             !std::io::stdin().is_terminal(),
-            "this command reads Claude Code's event from standard input: see ctxmem hook --help"
+            "this command reads a coding agent's event from standard input: see ctxmem hook --help"
         );
         let hook = ctxmem_mcp::Hook::parse(&files::bytes(Path::new("-"), MAX_EVENT_BYTES)?)?;
-        let output = hook
-            .run(&self.project.workspace(hook.folder()).await?)
-            .await?;
+        // Codex inherits the variable when Claude Code starts it, perhaps in another project.
+        let named = claude_folder().filter(|_| !hook.is_from_codex());
+        let folder = named.as_deref().or(hook.folder());
+        let output = hook.run(&self.project.workspace(folder).await?).await?;
         Ok(output.map_or(Ok(()), terminal::print)?)
     }
 }

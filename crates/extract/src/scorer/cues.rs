@@ -30,6 +30,15 @@ fn key(tokens: &[Token]) -> u64 {
     tokens.iter().fold(0, |state, token| mix(state, token.hash))
 }
 
+/// Whether `sentence` has a word such as "always", "never" or "from now on". Alone that says little:
+/// "it never works" has one too.
+pub fn has_time_cue(sentence: &str) -> bool {
+    let kinds = ["always", "never", "from_now_on"].map(|kind| xxh3_64(kind.as_bytes()));
+    let tokens = tokenize(sentence);
+    let mut cues = (0..tokens.len()).filter_map(|at| at_start(&tokens[at..]));
+    cues.any(|(kind, _)| kinds.contains(&kind))
+}
+
 /// The kind and the length of the longest cue that `tokens` starts with.
 pub(super) fn at_start(tokens: &[Token]) -> Option<(u64, usize)> {
     (1..=tokens.len().min(MAX_TOKENS))

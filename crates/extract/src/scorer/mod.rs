@@ -20,6 +20,7 @@ mod score;
 mod tests;
 mod tokens;
 
+pub use cues::has_time_cue;
 pub use score::{LIKELY, SURE, Score};
 
 /// What the training program shares with the scorer.

@@ -19,9 +19,12 @@ static TASKS: Table = LazyLock::new(|| table("tasks"));
 /// What a check looks at.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum CheckKind {
+pub enum CheckKind {
+    /// It runs tests.
     Test,
+    /// It looks at the code without running it.
     Lint,
+    /// It compiles.
     Build,
 }
 
@@ -57,11 +60,15 @@ fn kind_and_arguments(step: &shell::Step) -> Option<(CheckKind, &[String])> {
     Some((*kind, arguments))
 }
 
+/// One test, lint or build command.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Command {
-    pub(super) text: String,
-    pub(super) folder: Option<String>,
-    kind: CheckKind,
+pub struct Command {
+    /// As it was typed, without pipes and redirections.
+    pub text: String,
+    /// The folder that it went to, if it went anywhere.
+    pub folder: Option<String>,
+    /// What it looks at.
+    pub kind: CheckKind,
     /// The program and its task, such as `go test`.
     runner: String,
     /// The files or packages that it is limited to.
@@ -109,6 +116,11 @@ impl Command {
         })
     }
 
+    /// Whether no file, package or test's name limits it.
+    pub fn is_whole(&self) -> bool {
+        self.paths.is_empty() && self.filters.is_empty()
+    }
+
     /// Whether this runs all that `old` ran.
     pub(super) fn covers(&self, old: &Self) -> bool {
         let is_covered = |path: &String| self.paths.iter().any(|own| path.starts_with(own));
@@ -122,9 +134,8 @@ impl Command {
         let overlaps = |own: &String| old.paths.iter().any(|path| path.starts_with(own));
         let is_alike =
             self.kind == old.kind || (self.kind, old.kind) == (CheckKind::Test, CheckKind::Build);
-        let is_whole = self.paths.is_empty() && self.filters.is_empty();
         is_alike
-            && (is_whole
+            && (self.is_whole()
                 || self.paths.iter().any(overlaps) && self.filters.len() <= old.filters.len())
     }
 }

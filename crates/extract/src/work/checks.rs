@@ -55,6 +55,11 @@ impl Check {
         texts.join(" && ")
     }
 
+    /// Its commands, in the order in which they ran.
+    pub fn commands(&self) -> &[Command] {
+        &self.commands
+    }
+
     /// Whether it is several commands, so that a failure may be that of any.
     pub fn is_chain(&self) -> bool {
         self.commands.len() > 1

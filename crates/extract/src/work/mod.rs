@@ -15,6 +15,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::check_command::{CheckKind, Command};
 pub use self::checks::{Check, Checks, Verdict};
 pub use self::failures::{Failure, Failures};
 pub use self::files::{Changed, Files};
