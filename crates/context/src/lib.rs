@@ -56,6 +56,7 @@ pub use types::fact_kind::FactKind;
 pub use types::handle::Handle;
 pub use types::options::{Shares, StandIn, Summaries};
 pub use types::past::{Past, Priority, Remembered};
+pub use types::past_passages::PastPassage;
 pub use types::receipt::{self, Context, Receipt};
 pub use types::shelf_life::ShelfLife;
 pub use types::summary::{Depth, IntroducedError, Summary};

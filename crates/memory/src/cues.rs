@@ -25,7 +25,8 @@ fn compile(list: &str) -> Regex {
     Regex::new(&format!("(?i){pattern}")).expect("a built-in pattern is valid")
 }
 
-pub(crate) fn holds_secret(text: &str) -> bool {
+/// Whether `text` looks as if it holds a key or a password.
+pub fn holds_secret(text: &str) -> bool {
     SECRET.is_match(text) && SECRET.is_match(&DOOR.replace_all(text, " "))
 }
 

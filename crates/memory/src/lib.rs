@@ -23,6 +23,7 @@ mod upsert;
 pub use ctxmem_store::{
     Filter, Kind, Memory, MemoryId, MemoryStats, Metadata, Order, Scope, Scored,
 };
+pub use cues::holds_secret;
 pub use decision::{Decision, Verdict};
 pub use error::Error;
 pub use exchange::Imported;

@@ -8,6 +8,7 @@ pub(crate) mod frame;
 pub(crate) mod handle;
 pub(crate) mod options;
 pub(crate) mod past;
+pub(crate) mod past_passages;
 mod report;
 pub(crate) mod row;
 pub(crate) mod shelf_life;

@@ -54,7 +54,7 @@ pub(crate) enum Command {
     /// Offer memory, history and working state to a coding agent, over MCP
     #[cfg(feature = "mcp")]
     Mcp(Box<coding::Mcp>),
-    /// As a Claude Code hook: save a session before a compaction, and give its facts back after
+    /// As a hook of Claude Code or Codex: save each session, and brief the next
     #[cfg(feature = "mcp")]
     Hook(Box<coding::Hook>),
     /// Write all that a database holds, or one user's part, as JSON Lines

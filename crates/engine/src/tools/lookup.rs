@@ -62,7 +62,7 @@ struct SearchArguments {
 )]
 pub struct ExpandArguments {
     /// A handle as it was shown, such as NAME/m12.kqa or a2.v1.
-    handle: String,
+    pub handle: String,
     /// Only these lines, such as "20-60".
     #[serde(default, deserialize_with = "line_range")]
     lines: Option<String>,

@@ -16,6 +16,11 @@ impl LongTermMemory {
     pub fn guarded(&self, history: IncomingHistory) -> IncomingHistory {
         history.hiding(hide)
     }
+
+    /// The same for a client's log, whose newest turn may be older than the forgetting too.
+    pub fn guarded_log(&self, history: IncomingHistory) -> IncomingHistory {
+        history.hiding(hide_in_finished)
+    }
 }
 
 /// Only hashes are left of the facts, so the words to hide are taken from the phrases that match.
@@ -23,6 +28,10 @@ fn hide(messages: &[Message], tombstones: &Tombstones) -> Vec<(usize, Message)> 
     let is_from_user = |message: &Message| message.role() == Role::User;
     // In the newest message, the user is saying it anew.
     let finished = &messages[..messages.iter().rposition(is_from_user).unwrap_or(0)];
+    hide_in_finished(finished, tombstones)
+}
+
+fn hide_in_finished(finished: &[Message], tombstones: &Tombstones) -> Vec<(usize, Message)> {
     let said = |message: &Message| message.timestamp().unwrap_or(Timestamp::MIN);
     let (recogniser, mut found) = (Recogniser::new(tombstones), Vec::new());
     for message in finished {

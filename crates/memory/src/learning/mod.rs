@@ -2,6 +2,7 @@
 
 mod batch;
 mod checks;
+mod lists;
 mod model;
 mod queue;
 mod rulings;

@@ -42,7 +42,17 @@ pub(super) fn secret() -> Decision {
 /// What is to be kept of a message, and what is refused.
 pub(super) fn picks(place: &Place, utterance: &Utterance) -> Vec<Result<Statement, Decision>> {
     let (mut picks, mut is_announced) = (Vec::new(), false);
-    for span in stated(utterance) {
+    let mut spans = stated(utterance);
+    // A project's rules often come as a list after a colon, which elsewhere opens pasted material.
+    if place.project.is_some() {
+        for item in super::lists::listed(utterance) {
+            let is_new = spans.iter().all(|span| span.end != item.end);
+            if is_new && score(&utterance.text[item.clone()]).instruction >= MIN_EITHER {
+                spans.push(item);
+            }
+        }
+    }
+    for span in spans {
         let sentence = &utterance.text[span.clone()];
         let asks_to_remember = cues::asks_to_remember(sentence);
         // "Remember this:" on a line of its own speaks for the next sentence.

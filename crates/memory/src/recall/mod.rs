@@ -2,6 +2,7 @@
 
 mod candidates;
 mod chronology;
+mod following;
 mod ranking;
 mod recollection;
 mod remarks;

@@ -48,6 +48,9 @@ impl Search {
         if let Some(name) = within {
             options = options.within(name);
         }
+        if let Some(names) = &self.among {
+            options = options.among(names.clone());
+        }
         if let Some(embedder) = self.embedder() {
             let mut searched = Vec::new();
             if let Some(name) = within {

@@ -6,6 +6,7 @@ mod embedding;
 mod memories;
 mod rerank;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use ctxmem_embed::{Embedder, Reranker};
@@ -25,6 +26,7 @@ pub struct Search {
     vector_share: f32,
     reranker: Option<Reranker>,
     deadline: Option<Arc<Deadline>>,
+    among: Option<HashSet<String>>,
 }
 
 impl Default for Search {
@@ -34,6 +36,7 @@ impl Default for Search {
             vector_share: 0.0,
             reranker: None,
             deadline: Some(Arc::default()),
+            among: None,
         }
     }
 }
@@ -74,6 +77,13 @@ impl Search {
     pub fn without_deadline(self) -> Self {
         let deadline = None;
         Self { deadline, ..self }
+    }
+
+    /// Keeps a search of the user's [conversations](Self::conversations) to those of these names.
+    #[must_use]
+    pub fn among(self, conversations: HashSet<String>) -> Self {
+        let among = Some(conversations);
+        Self { among, ..self }
     }
 
     /// The embedder, if there is one.

@@ -5,6 +5,7 @@ mod account;
 pub(crate) mod conversation;
 pub(crate) mod incoming;
 pub(crate) mod memories;
+mod projects;
 pub(crate) mod store;
 pub(crate) mod transaction;
 pub(crate) mod user;

@@ -1,5 +1,6 @@
 //! The options and results of a search over a user's conversations.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use ctxmem_message::Message;
@@ -11,6 +12,7 @@ use serde::Serialize;
 pub struct SearchOptions {
     pub(crate) limit: usize,
     pub(crate) within: Option<String>,
+    pub(crate) among: Option<HashSet<String>>,
     pub(crate) similar: Option<(String, Vec<f32>)>,
     pub(crate) share: f32,
     pub(crate) skips_abandoned: bool,
@@ -23,6 +25,7 @@ impl SearchOptions {
         Self {
             limit,
             within: None,
+            among: None,
             similar: None,
             share: 0.0,
             skips_abandoned: false,
@@ -34,6 +37,13 @@ impl SearchOptions {
     #[must_use]
     pub fn within(mut self, conversation: &str) -> Self {
         self.within = Some(conversation.to_owned());
+        self
+    }
+
+    /// Searches only the conversations of these names.
+    #[must_use]
+    pub fn among(mut self, conversations: HashSet<String>) -> Self {
+        self.among = Some(conversations);
         self
     }
 

@@ -18,6 +18,7 @@ pub(crate) mod memories;
 pub(crate) mod message_vectors;
 pub(crate) mod messages;
 mod postings;
+pub(crate) mod projects;
 pub(crate) mod receipts;
 pub(crate) mod replies;
 pub(crate) mod search;

@@ -26,6 +26,9 @@ pub(crate) fn read(pieces: &[Piece<'_>]) -> Result<Transcript, ReadError> {
                     .dialogue
                     .roll_back(payload["num_turns"].as_u64().unwrap_or(0));
             }
+            "event_msg" if payload["type"] == "item_completed" => {
+                super::codex_script::add_call(&mut rollout.dialogue, &payload["item"], time);
+            }
             // Early versions wrote the items bare.
             _ if payload.is_null() => rollout.add_item(&record, time),
             _ => {}

@@ -3,6 +3,7 @@
 pub(super) mod chatgpt;
 pub(super) mod claude_code;
 pub(super) mod codex;
+mod codex_script;
 mod dialogue;
 
 use serde_json::Value;

@@ -29,6 +29,9 @@ pub(crate) fn search(
         }
         None => conversations::own_heads(db, owner)?,
     };
+    if let Some(names) = &options.among {
+        heads.retain(|head| names.contains(&head.name));
+    }
     if options.skips_abandoned {
         let abandoned = branches::abandoned(db, owner)?;
         heads.retain(|head| !abandoned.contains(&head.id) || options.current == Some(head.id));
