@@ -53,7 +53,7 @@ def test_every_route_answers_as_described(api: DescribedApi) -> None:
     assert api("GET /api/server")["budget"] == 1500
     assert api("DELETE /api/history/{conversation}", conversation=TRIP)["erased"]
     assert [user["name"] for user in api("GET /api/users")["items"]] == ["default"]
-    assert api("GET /api/users/{name}/export", name="default").startswith('{"ctxmem_store":2}')
+    assert api("GET /api/users/{name}/export", name="default").startswith('{"ctxmem_store":3}')
     assert api("DELETE /api/users/{name}", name="default")["erased"]
     assert api.succeeded == {operation for operation in api.operations if "/api/" in operation[1]}
 
@@ -87,6 +87,11 @@ def chats(api: DescribedApi) -> None:
     listed = api("GET /api/receipts", conversation=TRIP)["items"]
     assert [item["id"] for item in listed] == [turn["receipt"]]
     assert api("GET /api/receipts/{id}", id=turn["receipt"])["reply"] == turn["reply"]
+    row = api("GET /api/requests", conversation=TRIP)["items"][0]
+    assert api("GET /api/requests/{id}", id=row["id"])["outcome"] == "answered"
+    assert api("GET /api/savings")["total"]["requests"] == 0
+    fork = api("POST /api/history/{conversation}/fork", {"name": "copy"}, 201, conversation=TRIP)
+    assert fork["name"] == "copy"
 
 
 def own_calls(api: DescribedApi) -> None:
@@ -121,6 +126,8 @@ def playground(api: DescribedApi) -> None:
     assert [bool(arm["error"]) for arm in compared["arms"]] == [True, False, False]
     opened = api("POST /api/expand", {"transcript": TRANSCRIPT, "handle": "m4"})
     assert opened["text"] == TRANSCRIPT[3]["content"]
+    parsed = api("POST /api/markdown", {"texts": ["Moor at *four*."]})
+    assert parsed["documents"][0][0]["children"][1] == {"tag": "em", "children": ["four"]}
 
 
 def test_errors_have_the_described_shape(api: DescribedApi) -> None:
