@@ -7,6 +7,9 @@
 extern crate self as ctxmem_engine;
 
 #[allow(dead_code)]
+#[path = "../../crates/proxy/src/hosted.rs"]
+mod hosted;
+#[allow(dead_code)]
 #[path = "../../crates/proxy/src/reply.rs"]
 mod reply;
 #[allow(dead_code, unused_imports)]
@@ -24,7 +27,7 @@ use ctxmem_message::Dialect;
 use serde_json::Value;
 
 fn rewrite(dialect: Dialect, events: &[Value]) {
-    let mut splicer = splice::for_stream(dialect);
+    let mut splicer = splice::for_stream(dialect, splice::HiddenUsage::default());
     let mut observer = reply::ReplyObserver::default();
     for may_continue in [true, false] {
         for event in events {
@@ -33,7 +36,7 @@ fn rewrite(dialect: Dialect, events: &[Value]) {
             reply::ReplyObserver::of_whole(dialect, event).prompt_tokens();
             splice::whole(dialect, &mut event.clone(), may_continue);
         }
-        let continues = splicer.end_round().is_some();
+        let continues = splicer.end_round().continues;
         assert!(may_continue || !continues, "a round past the last");
         observer.prompt_tokens();
         observer.next_round();
