@@ -1,0 +1,1 @@
+//! ctxmem for other languages.
