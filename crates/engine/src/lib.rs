@@ -10,6 +10,7 @@ mod hand_off;
 mod lease;
 mod log;
 mod needs;
+pub mod options;
 mod reading;
 mod render;
 mod repair;
