@@ -38,6 +38,19 @@ pub struct SearchRequest {
 }
 
 impl SearchRequest {
+    /// A search for whatever shares a word with `query`, in the messages before `before`.
+    pub fn of_words(query: &str, before: usize) -> Self {
+        Self {
+            query: ends(query, QUERY_BYTES),
+            context: String::new(),
+            speakers: Vec::new(),
+            before,
+            now: None,
+            for_quoting: false,
+            key: 0,
+        }
+    }
+
     /// The request as a query for an index of the messages before [`before`](Self::before).
     pub fn to_query(&self) -> Query<'_> {
         let mut query = Query::new(&self.query)

@@ -19,10 +19,12 @@ const REFIT_SLACK: usize = 10;
 /// With no figures to go by, a refit keeps this much, in percent.
 const BLIND_REFIT: usize = 70;
 
-/// A model, and how it is used. One engine can serve many conversations.
+/// A model, and how it is used. One engine can serve many conversations, and clones share
+/// their caches and spending.
+#[derive(Clone)]
 pub struct Engine {
     pub(crate) client: Client,
-    pub(crate) summariser: Option<Summariser>,
+    pub(crate) summariser: Option<Arc<Summariser>>,
     pub(crate) search: Search,
     pub(crate) vectors: Arc<Vectors>,
     pub(crate) has_breaker: bool,
@@ -88,7 +90,7 @@ impl Engine {
     /// tokens is summarised in pieces; with `None`, 16,000 is tried and the model's errors correct
     /// it.
     pub fn with_summaries(mut self, prompt: SummaryPrompt, window: Option<usize>) -> Self {
-        self.summariser = Some(Summariser::new(prompt, window));
+        self.summariser = Some(Arc::new(Summariser::new(prompt, window)));
         self
     }
 
@@ -137,7 +139,7 @@ impl Engine {
     /// What summaries have cost so far.
     pub fn spending(&self) -> Spending {
         self.summariser
-            .as_ref()
+            .as_deref()
             .map(Summariser::spending)
             .unwrap_or_default()
     }

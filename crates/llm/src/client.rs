@@ -12,7 +12,11 @@ use crate::{Config, Error, Reply, Request, Result, offline};
 pub struct Client {
     remote: Option<Arc<Remote>>,
     around: Option<Arc<Around>>,
+    is_function: bool,
 }
+
+/// The model's name and endpoint where the caller's function answers.
+const FUNCTION: &str = "function";
 
 type Around = dyn Fn(Request) -> Pin<Box<dyn Future<Output = Result<Reply>> + Send>> + Send + Sync;
 
@@ -26,6 +30,7 @@ impl Client {
         Ok(Self {
             remote: Some(Arc::new(Remote::new(&config)?)),
             around: None,
+            is_function: false,
         })
     }
 
@@ -35,7 +40,29 @@ impl Client {
         Self {
             remote: None,
             around: None,
+            is_function: false,
         }
+    }
+
+    /// A model that is the caller's own function, from a request to the text of the reply or the
+    /// cause of a failure.
+    pub fn of_function<F>(answer: impl Fn(Request) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<String, String>> + Send + 'static,
+    {
+        let named = Self {
+            is_function: true,
+            ..Self::offline()
+        };
+        named.intercepted(move |request| {
+            let text = answer(request);
+            async move {
+                Ok(Reply {
+                    text: text.await.map_err(Error::Function)?,
+                    ..Reply::default()
+                })
+            }
+        })
     }
 
     /// A client with the same names whose chat calls go to `around`, which may change, cache or
@@ -45,26 +72,36 @@ impl Client {
         F: Future<Output = Result<Reply>> + Send + 'static,
     {
         Self {
-            remote: self.remote.clone(),
             around: Some(Arc::new(move |request| Box::pin(around(request)))),
+            ..self.clone()
         }
     }
 
     /// Whether this is the offline model.
     pub fn is_offline(&self) -> bool {
-        self.remote.is_none()
+        self.remote.is_none() && !self.is_function
+    }
+
+    fn local_name(&self) -> &str {
+        if self.is_function {
+            FUNCTION
+        } else {
+            offline::NAME
+        }
     }
 
     /// The name of the model that is asked for, or `offline`.
     pub fn model(&self) -> &str {
-        self.remote.as_deref().map_or(offline::NAME, Remote::model)
+        self.remote
+            .as_deref()
+            .map_or(self.local_name(), Remote::model)
     }
 
     /// The base URL without credentials or query, which is safe to print, or `offline`.
     pub fn endpoint(&self) -> &str {
         self.remote
             .as_deref()
-            .map_or(offline::NAME, Remote::endpoint)
+            .map_or(self.local_name(), Remote::endpoint)
     }
 
     /// Waits for the whole reply, and retries transient failures.

@@ -69,6 +69,9 @@ pub enum Error {
         /// How long the server asked to be left alone.
         retry_after: Option<Duration>,
     },
+    /// The caller's own function, which stands for a model, failed.
+    #[error("the function failed: {0}")]
+    Function(String),
     /// The stream ended before its closing event.
     #[error("the stream ended before the reply was complete")]
     EndedEarly,

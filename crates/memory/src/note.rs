@@ -1,6 +1,6 @@
 //! Text that is given to be remembered.
 
-use ctxmem_store::{Kind, MemoryId, Metadata, Scope};
+use ctxmem_store::{Kind, Memory, MemoryId, Metadata, Order, Scope};
 use jiff::Timestamp;
 
 use crate::learning::kind_of;
@@ -116,6 +116,34 @@ impl Note {
 }
 
 impl LongTermMemory {
+    /// Makes these texts, each with its metadata, the only memories of `scope`, all at once. This is
+    /// for callers who key their own data: nothing is merged or evicted, and what was there goes
+    /// with no history and no tombstone.
+    pub async fn set_notes(
+        &self,
+        scope: Scope,
+        notes: Vec<(String, Metadata)>,
+    ) -> Result<(), Error> {
+        if scope == Scope::User {
+            return Err(Error::input(
+                "notes are set for a project or a conversation, not for all that is known of the user",
+            ));
+        }
+        let (write, inside) = self.begin().await?;
+        let all = self.current().with_history().scope(scope.clone());
+        let old = inside.list(&all, Order::Oldest, 0, usize::MAX).await?;
+        if !old.is_empty() {
+            let ids = Vec::from_iter(old.iter().map(|memory| memory.id));
+            inside.memories.remove(&ids).await?;
+        }
+        for (text, metadata) in notes {
+            let mut memory = Memory::new(text, Kind::Fact, self.now());
+            (memory.scope, memory.metadata) = (scope.clone(), metadata);
+            inside.memories.insert(memory, &[]).await?;
+        }
+        write.commit().await
+    }
+
     /// Remembers a note in its own words, even if it was once forgotten. It merges only with equal
     /// text, and supersedes only what it [says](Note::replaces) that it replaces.
     pub async fn add(&self, note: Note) -> Result<Decision, Error> {

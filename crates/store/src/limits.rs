@@ -23,7 +23,7 @@ pub const MEMORY_RECORDS: usize = 10_000;
 /// The fields of a memory's metadata.
 pub const METADATA_FIELDS: usize = 32;
 /// The value of one such field.
-pub const METADATA_BYTES: usize = 1024;
+pub const METADATA_BYTES: usize = 1 << 20;
 /// One receipt.
 pub const RECEIPT_BYTES: usize = 32 << 20;
 /// The length of a vector, which is pgvector's limit.

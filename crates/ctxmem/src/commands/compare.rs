@@ -43,17 +43,15 @@ pub(crate) struct Compare {
 
 impl Compare {
     pub(crate) fn run(&self) -> Result<()> {
-        let strategies = self.budget_flags.strategies(&self.strategies)?;
+        let mut options = self.pin_flags.add_to(self.budget_flags.options(None)?)?;
+        let strategies = options.strategies(&self.strategies)?;
+        options.turns = None;
         let transcript = self.input.read()?;
-        let mut messages = self.pin_flags.messages(&transcript)?;
+        let mut messages = options.pinned(transcript.messages())?;
         messages.extend(self.query.clone().map(Message::user));
-        let settings = self.budget_flags.settings(transcript.model(), None)?;
-        let settings = self.pin_flags.settings(settings, &transcript)?;
-        let model = self
-            .budget_flags
-            .tokenizer_flags
-            .model()
-            .or(transcript.model());
+        let settings = options.settings(transcript.model(), None)?;
+        let settings = settings.with_tools(transcript.tools().to_vec());
+        let model = options.model.as_deref().or(transcript.model());
         let price = self.price_flags.price(model)?;
         let comparison = Comparison::new(&messages, &settings, strategies, &price)?;
         if self.json {

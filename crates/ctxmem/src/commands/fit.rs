@@ -59,13 +59,13 @@ struct Record<'a> {
 impl Fit {
     pub(crate) async fn run(&self) -> Result<()> {
         self.check_files()?;
-        let strategy = self.budget_flags.strategy(&self.strategy)?;
+        let options = self.budget_flags.options(Some(&self.strategy))?;
+        let options = self.pin_flags.add_to(options)?;
         let engine = self.summary_flags.engine()?;
         let transcript = self.input.read()?;
-        let settings = self.budget_flags.settings(transcript.model(), None)?;
-        let settings = self.pin_flags.settings(settings, &transcript)?;
-        let mut fitter = Fitter::new(settings.with_strategy(strategy));
-        fitter.extend(self.pin_flags.messages(&transcript)?);
+        let settings = options.settings(transcript.model(), None)?;
+        let mut fitter = Fitter::new(settings.with_tools(transcript.tools().to_vec()));
+        fitter.extend(options.pinned(transcript.messages())?);
         let queries = match &self.queries {
             Some(path) => files::queries(path)?
                 .into_iter()

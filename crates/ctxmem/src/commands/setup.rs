@@ -96,7 +96,7 @@ pub(super) fn launch(database: &Database) -> Result<Launch> {
         .map(std::path::absolute)
         .transpose()?;
     Ok(Launch {
-        program: text(std::env::current_exe()?)?,
+        program: text(crate::program::path()?)?,
         db: db.map(text).transpose()?,
         user: database
             .names_a_user()

@@ -44,8 +44,7 @@ pub(crate) struct Wrap {
 }
 
 /// The program's arguments, with those of a wrapped client set apart from ours.
-pub(crate) fn program_arguments() -> Vec<OsString> {
-    let mut all = Vec::from_iter(std::env::args_os());
+pub(crate) fn set_apart(mut all: Vec<OsString>) -> Vec<OsString> {
     let is_command = |argument: &OsString| !argument.as_encoded_bytes().starts_with(b"-");
     if let Some(index) = (1..all.len()).find(|&index| is_command(&all[index]))
         && all[index] == "wrap"

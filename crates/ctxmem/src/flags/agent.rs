@@ -10,7 +10,7 @@ use ctxmem_store::Store;
 
 use super::{BudgetFlags, Learner, MemoryFlags, SearchFlags, SummaryFlags};
 
-pub(crate) const DEFAULT_BUDGET: usize = 8_000;
+pub(crate) const DEFAULT_BUDGET: usize = Agent::DEFAULT_BUDGET;
 
 #[derive(Args)]
 #[command(mut_group("size", |group| group.required(false)))]
@@ -95,7 +95,7 @@ impl AgentFlags {
 
     fn settings(&self, client: &Client, budget: usize) -> Result<Settings> {
         let model = Some(client.model()).filter(|_| !client.is_offline());
-        let settings = self.budget_flags.settings(model, Some(budget))?;
-        Ok(settings.with_strategy(self.budget_flags.strategy(&self.strategy)?))
+        let options = self.budget_flags.options(Some(&self.strategy))?;
+        Ok(options.settings(model, Some(budget))?)
     }
 }

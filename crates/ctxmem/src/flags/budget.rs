@@ -1,13 +1,12 @@
 //! The budget, and what has to stay within it.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use clap::{ArgGroup, Args};
 use ctxmem_budget::{Budget, Reserve};
-use ctxmem_context::strategy::{self, Window};
-use ctxmem_context::{Settings, Shares, StandIn, Strategy};
+use ctxmem_context::{Shares, StandIn, strategy};
+use ctxmem_engine::options::FitOptions;
 use ctxmem_message::LocalTime;
 
 use super::TokenizerFlags;
@@ -59,57 +58,26 @@ pub(crate) struct BudgetFlags {
 }
 
 impl BudgetFlags {
-    pub(crate) fn settings(
-        &self,
-        model: Option<&str>,
-        default_budget: Option<usize>,
-    ) -> Result<Settings> {
-        let budget = match (self.budget, self.window) {
-            (Some(budget), _) => budget.tokens(),
-            (None, Some(window)) => {
-                Budget::from_window(window.tokens(), self.reserve.unwrap_or_default())?.tokens()
-            }
-            (None, None) if self.reserve.is_some() => bail!("--reserve is for --window"),
-            (None, None) => default_budget.context("give --budget or --window")?,
+    pub(crate) fn options(&self, strategy: Option<&str>) -> Result<FitOptions> {
+        let table = |path: &PathBuf| {
+            files::text(path)?
+                .parse()
+                .with_context(|| files::name(path))
         };
-        let mut settings = Settings::new(budget)
-            .with_counter(self.tokenizer_flags.counter(model)?)
-            .with_shares(self.shares.unwrap_or_default())
-            .with_stand_in(self.stand_in);
-        if let Some(now) = self.now {
-            settings = settings.with_local_now(now);
-        }
-        if let Some(share) = self.compact_at {
-            settings = settings.with_compact_at(share);
-        }
-        if let Some(share) = self.compact_to {
-            settings = settings.with_compact_to(share);
-        }
-        if let Some(path) = &self.shelf_life {
-            settings = settings.with_shelf_life(
-                files::text(path)?
-                    .parse()
-                    .with_context(|| files::name(path))?,
-            );
-        }
-        Ok(settings)
-    }
-
-    pub(crate) fn strategy(&self, name: &str) -> Result<Arc<dyn Strategy>> {
-        Ok(self.strategies(&[name.to_owned()])?.remove(0))
-    }
-
-    pub(crate) fn strategies(&self, names: &[String]) -> Result<Vec<Arc<dyn Strategy>>> {
-        let is_window = |name: &String| name.eq_ignore_ascii_case("window");
-        ensure!(
-            self.turns.is_none() || names.iter().any(is_window),
-            "--turns is for the window strategy"
-        );
-        let strategy = |name: &String| match self.turns {
-            Some(turns) if is_window(name) => Ok(Arc::new(Window::new(turns.get())) as _),
-            _ => Ok(strategy::by_name(name)?),
-        };
-        names.iter().map(strategy).collect()
+        Ok(FitOptions {
+            budget: self.budget,
+            window: self.window,
+            reserve: self.reserve,
+            strategy: strategy.map(String::from),
+            turns: self.turns,
+            shelf_life: self.shelf_life.as_ref().map(table).transpose()?,
+            now: self.now,
+            compact_at: self.compact_at,
+            compact_to: self.compact_to,
+            shares: self.shares,
+            stand_in: Some(self.stand_in),
+            ..self.tokenizer_flags.options()
+        })
     }
 }
 

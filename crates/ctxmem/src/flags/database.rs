@@ -1,6 +1,6 @@
 //! Which database, and whose data in it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
@@ -32,15 +32,7 @@ impl Database {
     }
 
     fn url(&self) -> Result<Option<&str>> {
-        let text = self.db.as_deref().and_then(Path::to_str).map(str::trim);
-        match text.and_then(|text| text.split_once("://")) {
-            None => Ok(None),
-            Some(("postgres" | "postgresql", _)) => Ok(text),
-            // The rest may hold a password.
-            Some((scheme, _)) => {
-                bail!("--db takes a path or a postgres:// URL, not a {scheme}:// one")
-            }
-        }
+        Ok(self.db.as_deref().map(Store::url_in).transpose()?.flatten())
     }
 
     #[cfg(feature = "mcp")]
@@ -50,7 +42,7 @@ impl Database {
 
     /// The file that the flag or the environment names, if any.
     #[cfg(feature = "mcp")]
-    pub(crate) fn named_path(&self) -> Result<Option<&Path>> {
+    pub(crate) fn named_path(&self) -> Result<Option<&std::path::Path>> {
         Ok(if self.url()?.is_some() {
             None
         } else {
@@ -68,10 +60,7 @@ impl Database {
 
     /// The store, which is created if need be.
     pub(crate) async fn create(&self) -> Result<Store> {
-        Ok(match self.url()? {
-            Some(url) => Store::connect(url).await?,
-            None => Store::open(self.path()?).await?,
-        })
+        Ok(Store::open_at(self.db.as_deref()).await?)
     }
 
     /// The store, or an empty one if there is none. A mistyped path leaves no file behind.

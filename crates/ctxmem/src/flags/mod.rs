@@ -20,7 +20,7 @@ pub(crate) use pins::PinFlags;
 pub(crate) use price::{PriceFlags, PriceTable};
 pub(crate) use search::{SearchFlags, hub, is_chinese};
 pub(crate) use summary::{SummaryFlags, summary_prompt};
-pub(crate) use tokenizer::{TokenizerFlags, with_tokenizer};
+pub(crate) use tokenizer::TokenizerFlags;
 
 /// Refuses a name that the store would, before anything is written.
 pub(crate) fn project_name(name: &str) -> Result<String, ctxmem_store::Error> {

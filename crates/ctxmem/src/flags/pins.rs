@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
-use ctxmem_context::Settings;
-use ctxmem_message::{Message, Transcript};
+use ctxmem_engine::options::FitOptions;
 
 use crate::files;
 
@@ -21,26 +20,12 @@ pub(crate) struct PinFlags {
 }
 
 impl PinFlags {
-    /// `settings` with the state and the transcript's tools.
-    pub(crate) fn settings(&self, settings: Settings, transcript: &Transcript) -> Result<Settings> {
-        let state = self.state.as_deref().map(files::text).transpose()?;
-        let settings = settings.with_tools(transcript.tools().to_vec());
-        Ok(settings.with_state(&state.unwrap_or_default()))
-    }
-
-    /// The transcript's messages, with the pins set.
-    pub(crate) fn messages(&self, transcript: &Transcript) -> Result<Vec<Message>> {
-        let mut messages = transcript.messages().to_vec();
-        let len = messages.len();
-        for &number in &self.pin {
-            let message = number
-                .checked_sub(1)
-                .and_then(|index| messages.get_mut(index));
-            let message = message.with_context(|| {
-                format!("cannot pin message {number}: they run from 1 to {len}")
-            })?;
-            *message = message.clone().with_pinned(true);
-        }
-        Ok(messages)
+    /// `options` with the state and the pins.
+    pub(crate) fn add_to(&self, options: FitOptions) -> Result<FitOptions> {
+        Ok(FitOptions {
+            state: self.state.as_deref().map(files::text).transpose()?,
+            pin: self.pin.clone(),
+            ..options
+        })
     }
 }

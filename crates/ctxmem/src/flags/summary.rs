@@ -3,27 +3,21 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use clap::{ArgGroup, Args, ValueEnum};
+use clap::{ArgGroup, Args};
 use ctxmem_budget::Budget;
 use ctxmem_engine::Engine;
-use ctxmem_llm::{Client, Config};
+use ctxmem_engine::options::{Summariser, SummaryOptions};
+use ctxmem_llm::Client;
 use ctxmem_prompts::SummaryPrompt;
 
 use crate::{files, terminal};
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Summariser {
-    /// Code picks sentences; no model is called
-    Extractive,
-    /// The model in OPENAI_BASE_URL, OPENAI_API_KEY and OPENAI_MODEL, or in .env
-    Model,
-}
 
 #[derive(Args)]
 #[command(next_help_heading = "Summaries")]
 #[command(group(ArgGroup::new("writer").multiple(true).args(["summariser", "prompt"])))]
 pub(crate) struct SummaryFlags {
-    /// Who writes summaries [default: extractive, or model with --prompt]
+    /// extractive (code picks sentences), or model (the one in OPENAI_BASE_URL, OPENAI_API_KEY and
+    /// OPENAI_MODEL, or in .env) [default: extractive, or model with --prompt]
     #[arg(long, alias = "summarizer", value_name = "WHO")]
     summariser: Option<Summariser>,
     /// The model's prompt: keep-list (the default), structured, plain, query-aware, cited,
@@ -40,46 +34,40 @@ pub(crate) struct SummaryFlags {
 }
 
 impl SummaryFlags {
+    fn options(&self) -> Result<SummaryOptions> {
+        Ok(SummaryOptions {
+            summariser: self.summariser,
+            prompt: self.prompt.as_deref().map(summary_prompt).transpose()?,
+            summary_window: self.summary_window,
+            offline: self.offline,
+        })
+    }
+
     /// The model in the environment, under another name if one is given.
     pub(crate) fn client(&self, model: Option<&str>) -> Result<Client> {
-        if self.offline {
-            return Ok(Client::offline());
-        }
-        let mut config = Config::from_env()?;
-        if let Some(model) = model {
-            config = config.with_model(model);
-        }
-        Ok(Client::new(config)?)
+        let options = SummaryOptions {
+            offline: self.offline,
+            ..SummaryOptions::default()
+        };
+        Ok(options.client(model)?)
     }
 
     /// An engine whose model, if it has one, is there to write summaries.
     pub(crate) fn engine(&self) -> Result<Engine> {
-        match self.prompt()? {
-            Some(_) => self.engine_with(self.client(None)?),
-            None => Ok(Engine::new(Client::offline())),
-        }
+        let options = self.options()?;
+        engine(&options, options.client_if_needed()?)
     }
 
     pub(crate) fn engine_with(&self, client: Client) -> Result<Engine> {
-        let Some(prompt) = self.prompt()? else {
-            return Ok(Engine::new(client));
-        };
-        if client.is_offline() && !self.offline {
-            terminal::report("note: no model is set, so the offline model writes the summaries");
-        }
-        Ok(Engine::new(client).with_summaries(prompt, self.summary_window.map(Budget::tokens)))
+        engine(&self.options()?, client)
     }
+}
 
-    fn prompt(&self) -> Result<Option<SummaryPrompt>> {
-        match (self.summariser, &self.prompt) {
-            (None | Some(Summariser::Extractive), None) => Ok(None),
-            (Some(Summariser::Extractive), Some(_)) => {
-                anyhow::bail!("--prompt is for --summariser model")
-            }
-            (Some(Summariser::Model), None) => Ok(Some(SummaryPrompt::default())),
-            (_, Some(name)) => summary_prompt(name).map(Some),
-        }
+fn engine(options: &SummaryOptions, client: Client) -> Result<Engine> {
+    if options.model_prompt()?.is_some() && client.is_offline() && !options.offline {
+        terminal::report("note: no model is set, so the offline model writes the summaries");
     }
+    Ok(options.apply_to(Engine::new(client))?)
 }
 
 /// The prompt that has this name or path.

@@ -1,10 +1,9 @@
 //! Which tokenizer counts.
 
-use std::path::Path;
-
 use anyhow::Result;
 use clap::Args;
-use ctxmem_budget::{Counter, Tokenizer};
+use ctxmem_budget::Counter;
+use ctxmem_engine::options::FitOptions;
 
 #[derive(Args)]
 #[command(next_help_heading = "Counting")]
@@ -28,41 +27,17 @@ impl TokenizerFlags {
         self.tokenizer.is_some()
     }
 
-    /// The counter that the flags name, or else that of the `model` in use.
-    pub(crate) fn counter(&self, model: Option<&str>) -> Result<Counter> {
-        let model = self.model().or(model);
-        let counter = model.map_or_else(Counter::default, Counter::for_model);
-        match &self.tokenizer {
-            Some(name) => with_tokenizer(counter, name),
-            None => Ok(counter),
+    pub(super) fn options(&self) -> FitOptions {
+        FitOptions {
+            model: self.model.clone(),
+            tokenizer: self.tokenizer.clone(),
+            ..FitOptions::default()
         }
     }
-}
 
-/// `counter` with the tokenizer that has this name or path.
-pub(crate) fn with_tokenizer(counter: Counter, name: &str) -> Result<Counter> {
-    let path = Path::new(name);
-    let tokenizer = match Tokenizer::by_name(name) {
-        Err(_) if name.ends_with(".json") || path.exists() => read_tokenizer(name)?,
-        named => named?,
-    };
-    Ok(counter.with_tokenizer(tokenizer))
-}
-
-#[cfg(feature = "local-models")]
-fn read_tokenizer(name: &str) -> Result<Tokenizer> {
-    use anyhow::Context;
-
-    const MAX_BYTES: usize = 256 << 20;
-    let mut path = std::path::PathBuf::from(name);
-    if path.is_dir() {
-        path.push("tokenizer.json");
+    /// The counter that the flags name, or else that of the `model` in use.
+    pub(crate) fn counter(&self, model: Option<&str>) -> Result<Counter> {
+        let default = model.map_or_else(Counter::default, Counter::for_model);
+        Ok(self.options().counter(default)?)
     }
-    let json = crate::files::bytes(&path, MAX_BYTES)?;
-    Tokenizer::from_json(name, &json).with_context(|| crate::files::name(&path))
-}
-
-#[cfg(not(feature = "local-models"))]
-fn read_tokenizer(name: &str) -> Result<Tokenizer> {
-    anyhow::bail!("reading {name} needs a build with the feature `local-models`")
 }

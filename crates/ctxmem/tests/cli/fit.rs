@@ -187,7 +187,7 @@ fn a_mistake_is_named_and_nothing_is_printed_or_overwritten() {
         ("chat.json -b 500 --prompt brief", "keep-list"),
         (
             "chat.json -b 500 --turns 3",
-            "--turns is for the window strategy",
+            "turns is for the window strategy",
         ),
         ("chat.json -b 500 --receipt ./chat.json", "would overwrite"),
     ] {

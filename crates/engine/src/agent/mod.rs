@@ -46,6 +46,9 @@ pub struct Agent {
 }
 
 impl Agent {
+    /// The budget of a stored conversation where none is given.
+    pub const DEFAULT_BUDGET: usize = 8_000;
+
     /// An agent with tools and long-term memory, which it finds with the engine's search, and
     /// learns with the engine's model unless that is offline. It replaces any tools and working
     /// state in `settings` with its own.

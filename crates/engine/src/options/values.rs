@@ -14,12 +14,13 @@ pub(super) fn invalid(cause: impl Display) -> Error {
 }
 
 /// A string or a number, parsed as the flag's text would be. An object stands for `key=value,…`.
-pub(super) fn parsed<'de, D, T>(from: D) -> Result<Option<T>, D::Error>
+pub fn parsed<'de, D, T>(from: D) -> Result<Option<T>, D::Error>
 where
     D: Deserializer<'de>,
     T: FromStr<Err: Display>,
 {
     let text = match Value::deserialize(from)? {
+        Value::Null => return Ok(None),
         Value::String(text) => text,
         Value::Object(fields) => {
             let pairs = fields.iter().map(|(key, value)| format!("{key}={value}"));

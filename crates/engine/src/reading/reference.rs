@@ -24,6 +24,15 @@ pub(super) enum Target {
     Artifact { number: u32, version: Option<u32> },
 }
 
+impl From<Handle> for Reference {
+    fn from(handle: Handle) -> Self {
+        Self {
+            conversation: None,
+            target: Target::Messages(handle),
+        }
+    }
+}
+
 impl Reference {
     /// The reference to one version of something that was put aside.
     pub fn of_artifact(info: &ArtifactInfo) -> Self {

@@ -16,7 +16,7 @@ use crate::reading::matching_lines;
 use crate::{Error, Portion, Reference, Search};
 
 const MAX_MEMORIES: usize = 5;
-const MAX_PASSAGES: usize = 10;
+pub(super) const MAX_PASSAGES: usize = 10;
 const LINES_PER_ARTIFACT: usize = 3;
 
 /// Searches and reads what a user has stored, on a model's behalf.
@@ -50,8 +50,8 @@ impl Scope<'_> {
 }
 
 #[derive(Deserialize)]
-struct SearchArguments {
-    query: String,
+pub(super) struct SearchArguments {
+    pub query: String,
 }
 
 #[derive(Deserialize)]
@@ -70,6 +70,12 @@ pub struct ExpandArguments {
     search: Option<String>,
 }
 
+impl ExpandArguments {
+    pub(super) fn portion(&self) -> Result<Portion, Error> {
+        Portion::chosen(self.lines.as_deref(), self.search.as_deref())
+    }
+}
+
 /// Models also write a range as a number, or as a list of two.
 fn line_range<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
     let lines = Option::<Value>::deserialize(from)?;
@@ -81,6 +87,21 @@ pub struct Passage {
     pub(crate) reference: Reference,
     pub(crate) label: String,
     pub(crate) text: String,
+}
+
+impl Passage {
+    pub(super) fn of_message(reference: Reference, message: &Message, text: String) -> Self {
+        let role = message.role();
+        let label = match message.local_time() {
+            Some(time) => format!("{} {role}", time.date()),
+            None => role.to_string(),
+        };
+        Self {
+            reference,
+            label,
+            text,
+        }
+    }
 }
 
 impl fmt::Display for Passage {
@@ -130,7 +151,7 @@ impl<'a> Lookup<'a> {
         calls: usize,
         budget: usize,
     ) -> Result<String, Error> {
-        let room = (budget / TOOL_PART).min(Self::MAX_TOKENS) / calls.max(1);
+        let room = room_for(budget) / calls.max(1);
         let outcome = async {
             match call.name() {
                 SEARCH_TOOL => {
@@ -219,16 +240,9 @@ impl<'a> Lookup<'a> {
             })
         };
         let passage = |found: Found| {
-            let role = found.message.role();
-            Passage {
-                reference: Reference::of_found(&found)
-                    .seen_from(own.as_ref().map_or("", |own| &own.name)),
-                label: match found.message.local_time() {
-                    Some(time) => format!("{} {role}", time.date()),
-                    None => role.to_string(),
-                },
-                text: found.text,
-            }
+            let here = own.as_ref().map_or("", |own| &own.name);
+            let reference = Reference::of_found(&found).seen_from(here);
+            Passage::of_message(reference, &found.message, found.text)
         };
         let earlier = found.into_iter().filter(|found| !is_question(found));
         let passages = earlier.take(limit).map(passage);
@@ -261,12 +275,17 @@ impl<'a> Lookup<'a> {
                 Error::Input(cause.into())
             })?,
         };
-        let portion = Portion::chosen(asked.lines.as_deref(), asked.search.as_deref())?;
+        let portion = asked.portion()?;
         let reading = reference.read(self.user, &conversation, &portion).await?;
         let notice = reading.notice.map(|notice| format!("[{notice}]\n"));
         let text = notice.unwrap_or_default() + &reading.text;
         Ok(truncate_lines(&text, max_tokens, self.counter))
     }
+}
+
+/// The tokens that the results of one round may take.
+pub(super) fn room_for(budget: usize) -> usize {
+    (budget / TOOL_PART).min(Lookup::MAX_TOKENS)
 }
 
 /// The first lines of `text` that fit in `room`, and a note of the rest.

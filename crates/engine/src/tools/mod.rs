@@ -1,6 +1,7 @@
 //! The tools that a model is offered. The agent, sub-tasks, the proxy and MCP all use these.
 
 pub(crate) mod definitions;
+mod held;
 mod lookup;
 mod proxied;
 mod state_update;

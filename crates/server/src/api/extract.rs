@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::extract::{self, FromRequest, FromRequestParts, Request};
 use ctxmem_engine::memory::LongTermMemory;
-use ctxmem_message::{ReadOptions, Transcript, decode_text};
+use ctxmem_message::{Format, ReadOptions, Transcript, decode_text};
 use ctxmem_proxy::{Options, USER_HEADER};
 use ctxmem_store::User;
 use http::request::Parts;
@@ -136,12 +136,24 @@ pub(super) enum ChatChoice {
 
 /// A conversation in a body: JSON, or the text of a file as one string.
 pub(super) fn transcript(json: &RawValue, chat: Option<&ChatChoice>) -> Outcome<Transcript> {
+    transcript_as(json, chat, None)
+}
+
+/// The same in a given format.
+pub(super) fn transcript_as(
+    json: &RawValue,
+    chat: Option<&ChatChoice>,
+    format: Option<Format>,
+) -> Outcome<Transcript> {
     let file = serde_json::from_str::<String>(json.get()).ok();
-    let options = match chat {
+    let mut options = match chat {
         Some(ChatChoice::Number(number)) => ReadOptions::default().chat(number.to_string()),
         Some(ChatChoice::Name(name)) => ReadOptions::default().chat(name),
         None => ReadOptions::default(),
     };
+    if let Some(format) = format {
+        options = options.format(format);
+    }
     let text = file.as_deref().unwrap_or(json.get());
     Ok(Transcript::parse_with(text.as_bytes(), &options)?)
 }

@@ -15,30 +15,13 @@ use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
 use super::extract::{Body, ChatChoice, HeaderOptions, transcript};
+use super::fit_request::{Described, Fields, FitRequest};
 use super::history::Call;
 use super::shapes;
 use crate::app::App;
 use crate::failure::{Failure, Outcome};
 
 const DEFAULT_STRATEGIES: [&str; 3] = ["truncate", "summary", "managed"];
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct FitRequest {
-    /// A conversation in any format that ctxmem reads, as JSON or as the text of a file.
-    #[schema(value_type = Value)]
-    transcript: Box<RawValue>,
-    /// Which chat to read, of an export that holds several.
-    chat: Option<ChatChoice>,
-    budget: Option<usize>,
-    strategy: Option<String>,
-    /// o200k_base, cl100k_base or estimate. The default is that of the transcript's model.
-    tokenizer: Option<String>,
-    /// A user message to append first.
-    query: Option<String>,
-    /// A working state, in Markdown.
-    state: Option<String>,
-}
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct Fitted {
@@ -101,23 +84,24 @@ struct Said {
 }
 
 /// Fit a transcript into a budget
-#[utoipa::path(post, path = "/api/fit", request_body = FitRequest, responses((status = OK, description = "The context and its receipt.", body = Fitted)))]
+#[utoipa::path(post, path = "/api/fit", request_body = Described, responses((status = OK, description = "The context and its receipt.", body = Fitted)))]
 pub(super) async fn fit(
     State(app): State<Arc<App>>,
-    HeaderOptions(mut options): HeaderOptions,
-    Body(asked): Body<FitRequest>,
+    HeaderOptions(headers): HeaderOptions,
+    Body(fields): Body<Fields>,
 ) -> Outcome<Json<Fitted>> {
-    options.budget = asked.budget.or(options.budget);
-    options.set_strategy(asked.strategy.as_deref())?;
-
     let shared = app.clone();
     let fit = async move || {
-        let transcript = transcript(&asked.transcript, asked.chat.as_ref())?;
-        let settings = settings(&shared, &options, &transcript, asked.tokenizer.as_deref())?;
-        let mut fitter =
-            Fitter::new(settings.with_state(asked.state.as_deref().unwrap_or_default()));
-        fitter.extend(messages(&transcript, asked.query));
-        let context = shared.agent.engine().fit(&mut fitter).await?;
+        let asked = FitRequest::read(fields)?;
+        let engine = asked.engine(shared.agent.engine())?;
+        let (transcript, options) = (asked.transcript, asked.options.fit);
+        let settings = options.apply_to(settings(&shared, &headers, &transcript, None)?)?;
+        let mut fitter = Fitter::new(settings.with_tools(options.tools_beside(transcript.tools())));
+        fitter.extend(messages(
+            &options.pinned(transcript.messages())?,
+            asked.query,
+        ));
+        let context = engine.fit(&mut fitter).await?;
         let output = render(&transcript, &context);
         let notes = transcript
             .notes()
@@ -159,7 +143,7 @@ pub(super) async fn compare(
     let compare = async move || {
         let transcript = transcript(&asked.transcript, asked.chat.as_ref())?;
         let settings = settings(&shared, &options, &transcript, asked.tokenizer.as_deref())?;
-        let messages = messages(&transcript, asked.query);
+        let messages = messages(transcript.messages(), asked.query);
         let fitter = |settings| {
             let mut fitter = Fitter::new(settings);
             fitter.extend(messages.iter().cloned());
@@ -232,9 +216,9 @@ fn settings(
         .with_tools(transcript.tools().to_vec()))
 }
 
-pub(super) fn messages(transcript: &Transcript, query: Option<String>) -> Vec<Message> {
+pub(super) fn messages(earlier: &[Message], query: Option<String>) -> Vec<Message> {
     let query = query
         .filter(|query| !query.trim().is_empty())
         .map(Message::user);
-    transcript.messages().iter().cloned().chain(query).collect()
+    earlier.iter().cloned().chain(query).collect()
 }

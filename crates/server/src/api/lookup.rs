@@ -151,7 +151,7 @@ pub(super) async fn expand_transcript(
     let handle: Handle = asked.handle.parse()?;
     let expand = async move || {
         let messages = messages(
-            &transcript(&asked.transcript, asked.chat.as_ref())?,
+            transcript(&asked.transcript, asked.chat.as_ref())?.messages(),
             asked.query,
         );
         let text = portion.of(handle.expand_to_text(&messages)?)?;

@@ -5,6 +5,7 @@ mod download;
 mod erase;
 mod extract;
 mod fit;
+mod fit_request;
 mod history;
 mod lookup;
 mod markdown;

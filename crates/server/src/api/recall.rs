@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::State;
 use ctxmem_context::{MemoryBlock, Receipt};
-use ctxmem_engine::memory::{Added, Metadata, Place};
+use ctxmem_engine::memory::{Added, LongTermMemory, Metadata, Place};
 use ctxmem_message::{Dialect, Rendered};
 use ctxmem_proxy::Options;
 use serde::{Deserialize, Serialize};
@@ -18,8 +18,6 @@ use super::history::messages_in;
 use super::shapes;
 use crate::app::App;
 use crate::failure::{Code, Failure, Outcome};
-
-const BLOCK_TOKENS: usize = 1_500;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -132,31 +130,17 @@ pub(super) async fn add_messages(
 #[utoipa::path(post, path = "/api/recall", request_body = RecallRequest, responses((status = OK, description = "The block, and what it shows.", body = shapes::MemoryBlock)))]
 pub(super) async fn recall(
     State(app): State<Arc<App>>,
-    ActingUser(user): ActingUser,
     UserMemory(memory): UserMemory,
     HeaderOptions(mut options): HeaderOptions,
     Body(asked): Body<RecallRequest>,
 ) -> Outcome<Json<MemoryBlock>> {
     let settings = app.agent.settings().clone();
-    let settings = settings.with_budget(asked.budget.unwrap_or(BLOCK_TOKENS));
+    let settings = settings.with_budget(asked.budget.unwrap_or(LongTermMemory::BLOCK_TOKENS));
     options.conversation = asked.conversation.or(options.conversation);
     options.project = asked.project.or(options.project);
     options.set_time_zone(asked.timezone.as_deref())?;
-    if let (Some(name), None) = (&options.conversation, &options.project) {
-        match user.open(name).await {
-            Err(ctxmem_store::Error::NoSuchConversation(_)) => {}
-            opened => options.project = opened?.info().await?.project,
-        }
-    }
     let place = place(options, asked.metadata);
-    let recall = async move || {
-        let found = memory.recollect(&place, &asked.query).await?;
-        let block = found.past.block(&settings);
-        let used = found.memories.iter().filter(|m| m.is_used(&block.memories));
-        let used = Vec::from_iter(used.map(|m| m.memory.id));
-        memory.mark_used(&used).await?;
-        Ok(Json(block))
-    };
+    let recall = async move || Ok(Json(memory.block(place, &asked.query, &settings).await?));
     app.workers.fit(recall).await
 }
 

@@ -40,6 +40,32 @@ impl Store {
         Ok(Self { database })
     }
 
+    /// Opens what a user has named: a file or a `postgres://` URL, or else the
+    /// [default file](Self::default_path).
+    pub async fn open_at(place: Option<&Path>) -> Result<Self> {
+        let Some(place) = place else {
+            return Self::open(Self::default_path()?).await;
+        };
+        match Self::url_in(place)? {
+            Some(url) => Self::connect(url).await,
+            None => Self::open(place).await,
+        }
+    }
+
+    /// The PostgreSQL URL that `place` is, or `None` for a path.
+    pub fn url_in(place: &Path) -> Result<Option<&str>> {
+        let text = place.to_str().map(str::trim);
+        match text.and_then(|text| text.split_once("://")) {
+            None => Ok(None),
+            Some(("postgres" | "postgresql", _)) => Ok(text),
+            // The rest may hold a password.
+            Some((scheme, _)) => Err(Error::invalid(
+                "the database",
+                format!("is a path or a postgres:// URL, not a {scheme}:// one"),
+            )),
+        }
+    }
+
     /// An empty store that lasts as long as any handle on it.
     pub async fn in_memory() -> Result<Self> {
         let database = Database::open(|| sqlite::in_memory(search_index::refresh)).await?;

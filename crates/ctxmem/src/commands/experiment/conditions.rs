@@ -6,10 +6,11 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use ctxmem_budget::{Budget, Counter};
 use ctxmem_embed::{Embedder, Reranker};
+use ctxmem_engine::options::tokenizer;
 use ctxmem_eval::Harness;
 use ctxmem_llm::{Client, Config};
 
-use crate::flags::{PriceFlags, hub, with_tokenizer};
+use crate::flags::{PriceFlags, hub};
 
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
@@ -77,7 +78,7 @@ impl Conditions {
         let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(64));
         let hub = hub(self.offline);
         let mut harness = Harness::new(client.clone())
-            .with_counter(with_tokenizer(Counter::default(), &self.tokenizer)?)
+            .with_counter(Counter::default().with_tokenizer(tokenizer(&self.tokenizer)?))
             .with_price(self.price_flags.price(Some(client.model()))?)
             .with_temperature(Some(self.temperature))
             .with_repeats(self.repeats)

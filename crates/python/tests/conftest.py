@@ -1,0 +1,15 @@
+"""Keeps the tests from the keys, settings and model cache of whoever runs them."""
+
+import os
+
+import binary
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def fresh_home(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if binary.PRIVATE.fullmatch(name) and name not in ("CTXMEM_BIN", "CTXMEM_TEST_POSTGRES"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
