@@ -1,12 +1,16 @@
-"""Times tiktoken and LangChain for `cargo xtask bench`.
+"""Times tiktoken, LangChain and the Python package for `cargo xtask bench`.
 
-Each line of input is JSON: the messages to work on, or the name of the work to do once.
+Each line of input is JSON: the messages to work on, the package's native module, or the name of
+the work to do once.
 """
 
 import json
 import os
 import sys
 import time
+from functools import partial
+from importlib.machinery import ExtensionFileLoader
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from unittest import mock
 
@@ -25,6 +29,7 @@ class Rivals:
         self.encoding = self.read_vocabulary()
         self.texts: list[str] = []
         self.messages: list[BaseMessage] = []
+        self.dicts: list[dict[str, str]] = []
         self.budget = 0
 
     def read_vocabulary(self) -> tiktoken.Encoding:
@@ -36,7 +41,7 @@ class Rivals:
     def hold(self, messages: list[dict[str, str]], budget: int) -> None:
         self.texts = [message["content"] for message in messages]
         self.messages = convert_to_messages([(each["role"], each["content"]) for each in messages])
-        self.budget = budget
+        self.dicts, self.budget = messages, budget
 
     def load(self) -> int:
         return self.read_vocabulary().n_vocab
@@ -59,15 +64,33 @@ class Rivals:
         )
         return len(kept)
 
+    def fit(self, strategy: str) -> int:
+        import ctxmem
+
+        return len(ctxmem.fit(self.dicts, self.budget, strategy=strategy).messages)
+
+
+def use_package(native: str) -> None:
+    """Makes the checkout's package importable with the module that cargo has just built."""
+    loader = ExtensionFileLoader("ctxmem._native", native)
+    if spec := spec_from_file_location(loader.name, native, loader=loader):
+        sys.modules[loader.name] = module = module_from_spec(spec)
+        loader.exec_module(module)
+    sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "crates/python/python"))
+
 
 def main() -> None:
     rivals = Rivals()
     for line in sys.stdin.buffer:
         order = json.loads(line)
         if isinstance(order, dict):
-            rivals.hold(**order)
+            if "native" in order:
+                use_package(**order)
+            else:
+                rivals.hold(**order)
             continue
-        work = {"load": rivals.load, "count": rivals.count, "trim": rivals.trim}[order]
+        peers = {"load": rivals.load, "count": rivals.count, "trim": rivals.trim}
+        work = peers.get(order, partial(rivals.fit, order))
         start = time.perf_counter()
         result = work()
         seconds = time.perf_counter() - start

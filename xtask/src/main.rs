@@ -70,7 +70,7 @@ fn main() -> Result<()> {
 
 fn bench(root: &Path, flags: &[String]) -> Result<()> {
     let build = "build --release --locked --workspace --features xtask/bench";
-    cargo(root, &format!("{build} --bins --example embed_lines"))?;
+    cargo(root, &format!("{build} --lib --bins --example embed_lines"))?;
     let own = std::env::current_exe()?;
     let target = own.ancestors().nth(2).context("no target folder")?;
     let status = Command::new(target.join("release/bench"))

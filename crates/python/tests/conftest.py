@@ -2,8 +2,9 @@
 
 import os
 
-import binary
 import pytest
+
+import binary
 
 
 @pytest.fixture(autouse=True)
@@ -11,5 +12,6 @@ def fresh_home(tmp_path, monkeypatch):
     for name in list(os.environ):
         if binary.PRIVATE.fullmatch(name) and name not in ("CTXMEM_BIN", "CTXMEM_TEST_POSTGRES"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("CARGO_HOME", os.environ.get("CARGO_HOME", os.path.expanduser("~/.cargo")))
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.chdir(tmp_path)

@@ -7,9 +7,8 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from chats import ORDERS
-
 import ctxmem
+from chats import ORDERS
 
 SCRIPT = str(Path(sysconfig.get_path("scripts"), "ctxmem"))
 

@@ -10,11 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from anthropic.types import Message
-from chats import FACT, ORDERS, RULE, long_chat, sample, text_of
 from openai.types.chat import ChatCompletionMessage
 from openai.types.responses import ResponseFunctionToolCall, ResponseReasoningItem
 
 import ctxmem
+from chats import FACT, ORDERS, RULE, long_chat, sample, text_of
+from upstream import Upstream
 
 
 def test_a_long_chat_fits_and_keeps_the_rule_and_the_input():
@@ -107,7 +108,7 @@ def test_anthropic_objects_as_blocks_or_as_the_whole_reply():
     for said in [reply, {"role": "assistant", "content": reply.content}]:
         request = {
             "system": "Be brief.",
-            "max_tokens": 9,
+            "thinking": {"type": "adaptive"},
             "messages": [*long_chat()[1:], said, result],
         }
         context = ctxmem.fit(request, 1000)
@@ -185,7 +186,8 @@ def test_the_lookup_tools_find_and_open_what_was_left_out():
     assert ctxmem.lookup_tools("responses")[0]["name"] == "ctxmem_search"
     fitter = ctxmem.Fitter(800)
     fitter.extend([*long_chat(), {"role": "user", "content": "The staging port?"}])
-    [found] = fitter.run_tool("ctxmem_search", {"query": "staging port"}).splitlines()
+    found = fitter.run_tool("ctxmem_search", {"query": "staging port"})
+    assert "The staging port?" not in found
     handle = re.match(r"\[(.+?)\]", found)[1]
     assert fitter.run_tool("ctxmem_expand", json.dumps({"handle": handle})) == FACT
     assert "cut after" in fitter.run_tool("ctxmem_expand", {"handle": "m2-200"})
@@ -316,8 +318,6 @@ def test_threads_share_a_fitter():
 
 def test_a_call_releases_the_gil(monkeypatch):
     """The model that the call waits for is served by a Python thread, which needs the GIL."""
-    from upstream import Upstream
-
     with Upstream() as upstream:
         monkeypatch.setenv("OPENAI_BASE_URL", upstream.url)
         monkeypatch.setenv("OPENAI_MODEL", "gpt-5")

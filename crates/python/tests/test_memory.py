@@ -5,11 +5,11 @@ import os
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
-import binary
 import pytest
-from chats import RULE, long_chat, text_of
 
+import binary
 import ctxmem
+from chats import RULE, long_chat, text_of
 
 HOME = "I live in Porto."
 

@@ -4,12 +4,12 @@ import json
 import re
 import subprocess
 
-import binary
 import httpx
 import pytest
-from chats import ORDERS, ROOT, TRIP, sample
 
+import binary
 import ctxmem
+from chats import ORDERS, ROOT, TRIP, sample
 
 FILES = {"state": "state.md", "shelf_life": "table.toml", "prompt": "prompt.md"}
 NODE = """

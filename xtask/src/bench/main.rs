@@ -2,6 +2,7 @@
 
 mod peer;
 mod processes;
+mod python;
 mod texts;
 mod timing;
 mod turns;
@@ -45,6 +46,7 @@ fn main() -> Result<()> {
     let mut table = timing::ratios();
     counting(root, &mut peer, &mut table)?;
     fitting(&history, &mut peer, &mut table)?;
+    python::measure(&target.join("release"), &history, &mut peer, &mut table)?;
     turns::measure(&history, &mut table)?;
     processes::short_chat(root, &built("ctxmem"), &mut peer, &mut table)?;
     let growth = processes::growth(root, &built("ctxmem"), &python, &history)?;

@@ -82,7 +82,7 @@ impl Peer {
         serde_json::from_str(&line).with_context(|| format!("Python could not time `{work}`"))
     }
 
-    fn send(&mut self, order: &Value) -> Result<()> {
+    pub(super) fn send(&mut self, order: &Value) -> Result<()> {
         let input = self.child.stdin.as_mut().context("Python has no input")?;
         let line = format!("{order}\n");
         input.write_all(line.as_bytes()).context("Python has ended")

@@ -58,8 +58,8 @@ def _summarise(summariser: Summariser, prompt: str) -> str:
         raise fatal[0]
     try:
         reply = summariser(prompt)
-    except Exception:
-        _log_failure()
+    except Exception as cause:
+        _log_failure(cause)
         raise
     except BaseException as cause:
         fatal.append(cause)
@@ -88,14 +88,14 @@ def _awaited(reply: Awaitable[str], fatal: list[BaseException]) -> str:
         raise fatal[0]
     try:
         return asyncio.run_coroutine_threadsafe(wait(), loop).result()
-    except Exception:
-        _log_failure()
+    except Exception as cause:
+        _log_failure(cause)
         raise
 
 
-def _log_failure() -> None:
+def _log_failure(cause: Exception) -> None:
     import logging
 
     logging.getLogger("ctxmem").warning(
-        "the summariser failed, so an extractive summary stands in", exc_info=True
+        "the summariser failed, so an extractive summary stands in", exc_info=cause
     )
