@@ -1,10 +1,11 @@
 //! Project chores.
 
 mod charts;
+mod dist;
 mod generate;
 mod sweep;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -26,6 +27,8 @@ enum Chore {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
         flags: Vec<String>,
     },
+    /// Build the command's archive, the wheel and the npm package for this platform, in target/dist
+    Dist(dist::Dist),
     /// Check formatting, lints, documentation, generated data and charts, as CI does
     Lint,
     /// Retrain the sentence scorer from data/sentences, and rewrite its weights
@@ -40,6 +43,7 @@ fn main() -> Result<()> {
         Chore::Charts(charts) => charts.run(root),
         Chore::Sweep(sweep) => sweep.run(root),
         Chore::Bench { flags } => bench(root, &flags),
+        Chore::Dist(dist) => dist.run(root, &target_folder()?),
         Chore::Lint => {
             generate::check_committed(root)?;
             charts::Charts::lint(root)?;
@@ -71,9 +75,7 @@ fn main() -> Result<()> {
 fn bench(root: &Path, flags: &[String]) -> Result<()> {
     let build = "build --release --locked --workspace --features xtask/bench";
     cargo(root, &format!("{build} --bins --example embed_lines"))?;
-    let own = std::env::current_exe()?;
-    let target = own.ancestors().nth(2).context("no target folder")?;
-    let status = Command::new(target.join("release/bench"))
+    let status = Command::new(target_folder()?.join("release/bench"))
         .args(flags)
         .status();
     ensure!(
@@ -81,6 +83,11 @@ fn bench(root: &Path, flags: &[String]) -> Result<()> {
         "the benchmarks failed"
     );
     Ok(())
+}
+
+fn target_folder() -> Result<PathBuf> {
+    let own = std::env::current_exe()?;
+    Ok(own.ancestors().nth(2).context("no target folder")?.into())
 }
 
 fn cargo(root: &Path, arguments: &str) -> Result<()> {
