@@ -6,14 +6,14 @@
 
 import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
 const sources = process.argv.slice(2);
 assert(sources.length > 0, "usage: check-install.mjs (PACKAGE.tgz | git+URL)...");
 
-const readme = readFileSync(new URL("../README.md", import.meta.url), "utf8");
+const readme = fs.readFileSync(new URL("../README.md", import.meta.url), "utf8");
 const [, example, printed] = /```js\n(.*?)```.*?```text\n(.*?)```/s.exec(readme) ?? [];
 assert(example && printed, "the README has no example with its output");
 
@@ -26,9 +26,9 @@ const BOTH_KINDS_OF_MODULE = `
   }`;
 
 for (const source of sources) {
-  const project = mkdtempSync(join(tmpdir(), "ctxmem-install-"));
+  const project = fs.mkdtempSync(join(tmpdir(), "ctxmem-install-"));
   /** @type {(name: string, text: string) => void} */
-  const write = (name, text) => writeFileSync(join(project, name), text);
+  const write = (name, text) => fs.writeFileSync(join(project, name), text);
   /** @param {string} command */
   const run = (command) => execSync(command, { cwd: project, encoding: "utf8", stdio: "pipe" });
   try {
@@ -41,11 +41,21 @@ for (const source of sources) {
     run("node modules.cjs");
 
     const installed = join(project, "node_modules", "ctxmem-rs");
-    const { exports } = JSON.parse(readFileSync(join(installed, "package.json"), "utf8"));
+    const { exports } = JSON.parse(fs.readFileSync(join(installed, "package.json"), "utf8"));
     for (const { types } of Object.values(exports))
-      assert(existsSync(join(installed, types)), types);
+      assert(fs.existsSync(join(installed, types)), types);
     console.log(`ok ${source}`);
   } finally {
-    rmSync(project, { recursive: true, force: true });
+    fs.rmSync(project, { recursive: true, force: true });
+    if (source.startsWith("git+") && process.env.CARGO_TARGET_DIR) markCratesAsChanged();
+  }
+}
+
+/** In a shared target folder, cargo would take the clone's build for that of this checkout. */
+function markCratesAsChanged() {
+  const crates = new URL("../../", import.meta.url);
+  for (const name of fs.readdirSync(crates)) {
+    const library = new URL(`${name}/src/lib.rs`, crates);
+    if (fs.existsSync(library)) fs.utimesSync(library, new Date(), new Date());
   }
 }
