@@ -48,9 +48,7 @@ jobs:
           tar -xzf target/dist/*.tar.gz -C target/unpacked --strip-components 1
           target/unpacked/ctxmem fit data/samples/orders-bug.json --budget 2000 > /dev/null
       - name: Try the wheel
-        run: |
-          python -m pip install --no-index target/dist/*.whl
-          python -c 'import ctxmem; assert ctxmem.fit([{"role": "user", "content": "Hi"}], budget=100).messages'
+        run: python crates/python/scripts/check_install.py target/dist/*.whl
       - name: Try the npm package
         run: node crates/node/scripts/check-install.mjs target/dist/*.tgz
       - uses: actions/upload-artifact@v4
