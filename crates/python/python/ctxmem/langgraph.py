@@ -71,8 +71,11 @@ class MemoryStore(BaseStore):
         results = [None if isinstance(op, PutOp) else self._read(op) for op in ops]
         puts = {_scope(op.namespace, op.key): op for op in ops if isinstance(op, PutOp)}
         notes = {scope: self._notes(op) for scope, op in puts.items()}
-        for scope in puts:
-            self._memory.set_notes(scope, notes[scope])
+        for scope, op in puts.items():
+            try:
+                self._memory.set_notes(scope, notes[scope])
+            except InputError as error:
+                raise InputError(f"the item {op.key!r} cannot be stored: {error}") from error
         return results
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:

@@ -2,6 +2,7 @@
 
 import agents
 import pytest
+
 from upstream import Reply, Upstream
 
 

@@ -7,9 +7,9 @@ import re
 import pytest
 from drivers import LangChain, LangChainV1, OpenAIAgents, PydanticAI, run
 from samples import BUDGET, FACT, QUESTION, SYSTEM, old_turns, prose, read_log
-from upstream import Call, Reply, in_order
 
 import ctxmem
+from upstream import Call, Reply, in_order
 
 ROUTES = [
     (LangChain, "chat"),
@@ -113,8 +113,8 @@ def test_the_system_prompt_and_the_tools_count(driver, upstream):
         return name
 
     # Each takes over half of the budget by this model's count.
-    words = 650 if driver.api == "anthropic" else 1200
-    described.__doc__, system = prose(1, words), prose(0, words)
+    sizes = (400, 650) if driver.api == "anthropic" else (1200, 1200)
+    described.__doc__, system = (prose(0, words) for words in sizes)
     driver.start(system=system, tools=[]).say("Hello.")
     driver.start(tools=[described]).say("Hello.", user="bo")
     with pytest.raises(ctxmem.BudgetError):

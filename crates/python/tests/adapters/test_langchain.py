@@ -13,10 +13,10 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, Tool
 from langchain_core.tools import tool
 from pydantic import BaseModel, Field
 from samples import BUDGET, FACT, PNG, QUESTION, SYSTEM, old_turns, prose, read_log
-from upstream import Call, Reply, in_order
 
 import ctxmem
 from ctxmem.langchain import FitMiddleware
+from upstream import Call, Reply, in_order
 
 IMAGE = {"type": "image", "base64": PNG, "mime_type": "image/png"}
 MARK = {"type": "ephemeral"}

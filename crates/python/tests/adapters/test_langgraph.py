@@ -12,10 +12,10 @@ from langchain.tools import ToolRuntime
 from langgraph.store.base import GetOp, InvalidNamespaceError, PutOp, SearchOp
 from langgraph.store.memory import InMemoryStore
 from samples import prose
-from upstream import Call, Reply, in_order
 
 import ctxmem
 from ctxmem.langgraph import MemoryStore
+from upstream import Call, Reply, in_order
 
 DEEP = tuple("abcdefghij")
 NAMESPACES = [
@@ -177,7 +177,7 @@ def test_a_value_that_cannot_be_stored_changes_nothing(store):
     store.put(("al",), "a", {"n": 1})
     with pytest.raises(ctxmem.InputError, match="not JSON"):
         store.batch([PutOp(("al",), "a", None), PutOp(("al",), "b", {"n": object()})])
-    with pytest.raises(ctxmem.CtxmemError, match="1048576|1,048,576"):
+    with pytest.raises(ctxmem.InputError, match="item 'a' .* 1,?048,?576"):
         store.put(("al",), "a", {"text": "x" * (1 << 20)}, index=False)
     with pytest.raises(InvalidNamespaceError):
         store.put((), "a", {})

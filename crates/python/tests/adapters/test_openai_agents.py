@@ -8,10 +8,10 @@ from agents.run import CallModelData, ModelInputData
 from drivers import agents_model, run
 from pydantic import BaseModel, Field
 from samples import BUDGET, FACT, PNG, QUESTION, SYSTEM, old_turns, prose, read_log, write_file
-from upstream import Call, Reply, in_order
 
 import ctxmem
 from ctxmem.openai_agents import FitInput
+from upstream import Call, Reply, in_order
 
 
 def history():

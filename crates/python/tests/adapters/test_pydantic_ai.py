@@ -22,10 +22,10 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models import ModelRequestContext, ModelRequestParameters
 from samples import BUDGET, FACT, PNG, QUESTION, SYSTEM, old_turns, prose, read_log, write_file
-from upstream import Call, Reply, in_order
 
 import ctxmem
 from ctxmem.pydantic_ai import FitHistory
+from upstream import Call, Reply, in_order
 
 IMAGE = BinaryContent.from_data_uri(f"data:image/png;base64,{PNG}")
 
