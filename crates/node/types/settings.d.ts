@@ -41,6 +41,8 @@ export interface Settings {
   shares?: string | { recall?: number; facts?: number; summary?: number; index?: number };
   /** What stands in for old tool results. */
   standIn?: "stub" | "excerpt" | "summary" | "batch-summary";
+  /** When the context shows handles. "auto" is only if the tools include `ctxmem_expand`. */
+  handles?: "always" | "auto" | "never";
   /** Who writes summaries: code, or the model in `OPENAI_MODEL`. */
   summariser?: "extractive" | "model";
   /** The name of a built-in prompt, such as `terse`, or a prompt's own text. */

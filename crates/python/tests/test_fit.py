@@ -177,6 +177,18 @@ def test_every_handle_opens():
         ctxmem.expand(messages, "m999")
 
 
+@pytest.mark.parametrize("format", ["openai", "responses", "anthropic"])
+def test_handles_can_follow_the_tool_that_opens_them(format):
+    def shows_handles(**settings):
+        return bool(
+            re.search(r"m\d+-\d+\.[a-z]{3}", text_of(ctxmem.fit(long_chat(), 900, **settings)))
+        )
+
+    assert shows_handles()
+    assert shows_handles(handles="auto", tools=ctxmem.lookup_tools(format))
+    assert not shows_handles(handles="auto", tools=ctxmem.lookup_tools(format)[:1])
+
+
 def test_the_lookup_tools_find_and_open_what_was_left_out():
     assert [tool["function"]["name"] for tool in ctxmem.lookup_tools()] == [
         "ctxmem_search",

@@ -56,8 +56,15 @@ def test_users_are_apart_and_one_can_be_deleted(memory):
     assert memory.search("live", user="nobody") == memory.list(user="nobody") == []
     assert len(memory.delete_user("ana")["conversations"]) == 1
     assert (memory.users(), memory.list()) == (["an%"], [])
-    with pytest.raises(ctxmem.InputError, match="`user` is missing"):
-        memory.delete_user(None)
+
+
+def test_a_missing_id_is_not_the_default_user():
+    memory = ctxmem.Memory(":memory:")
+    for call in [memory.add, memory.search, memory.recall, memory.context, ctxmem.Memory]:
+        with pytest.raises(ctxmem.InputError, match="`user` is None"):
+            call(HOME, user=None)
+    with pytest.raises(ctxmem.InputError):
+        memory.add(HOME, user="")
 
 
 def test_the_command_shares_the_database(memory, db):

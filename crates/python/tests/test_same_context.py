@@ -19,6 +19,7 @@ console.log(JSON.stringify([request ?? list, receipt]));
 """
 CASES = [
     (ORDERS, {"budget": 2000}),
+    (ORDERS, {"budget": 2000, "handles": "never"}),
     (TRIP, {"budget": 1200, "query": "客栈的订单号是多少？", "now": "2026-12-01T09:00:00+08:00"}),
     (ORDERS, {"window": "3k", "reserve": "20%", "model": "claude-sonnet-4-5"}),
     (ORDERS, {"budget": 3000, "strategy": "window", "turns": 1, "tokenizer": "cl100k_base"}),

@@ -120,10 +120,7 @@ impl Fitter {
             self.inner = ctxmem_context::Fitter::new(options.settings(transcript.model(), None)?);
             self.model = transcript.model().map(String::from);
         }
-        let tools = options.tools_beside(transcript.tools());
-        if tools != self.inner.tools() {
-            self.inner.set_overheads(tools, 0);
-        }
+        options.set_tools(&mut self.inner, transcript.tools());
         let held = self.inner.messages().iter().zip(&messages);
         let unchanged = held.take_while(|(old, new)| old == new).count();
         self.inner.truncate(unchanged);

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use ctxmem_context::{Fitter, Message, Receipt};
+use ctxmem_engine::options::Handles;
 use ctxmem_engine::{Spending, render};
 use serde::Serialize;
 
@@ -29,6 +30,10 @@ pub(crate) struct Fit {
     /// A file with one JSON string a line: print one context a line, each as --query would
     #[arg(long, value_name = "FILE", conflicts_with = "query")]
     queries: Option<PathBuf>,
+    /// When the context shows handles: always, never, or auto, which is only if the request's tools
+    /// include ctxmem_expand [default: always]
+    #[arg(long, value_name = "WHEN")]
+    handles: Option<Handles>,
     /// Write the receipt here as JSON; with --queries, one a line
     #[arg(long, value_name = "FILE")]
     receipt: Option<PathBuf>,
@@ -60,11 +65,13 @@ impl Fit {
     pub(crate) async fn run(&self) -> Result<()> {
         self.check_files()?;
         let options = self.budget_flags.options(Some(&self.strategy))?;
-        let options = self.pin_flags.add_to(options)?;
+        let mut options = self.pin_flags.add_to(options)?;
+        options.handles = self.handles;
         let engine = self.summary_flags.engine()?;
         let transcript = self.input.read()?;
         let settings = options.settings(transcript.model(), None)?;
-        let mut fitter = Fitter::new(settings.with_tools(transcript.tools().to_vec()));
+        let mut fitter = Fitter::new(settings);
+        options.set_tools(&mut fitter, transcript.tools());
         fitter.extend(options.pinned(transcript.messages())?);
         let queries = match &self.queries {
             Some(path) => files::queries(path)?

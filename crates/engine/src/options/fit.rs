@@ -6,7 +6,10 @@ use std::sync::Arc;
 
 use ctxmem_budget::{Budget, Reserve};
 use ctxmem_context::strategy::{self, Window};
-use ctxmem_context::{Counter, Message, Settings, Shares, ShelfLife, StandIn, Strategy, Tokenizer};
+use ctxmem_context::{
+    Counter, EXPAND_TOOL, Fitter, Message, Settings, Shares, ShelfLife, StandIn, Strategy,
+    Tokenizer,
+};
 use ctxmem_message::{Format, LocalTime};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
@@ -14,6 +17,22 @@ use serde_json::Value;
 
 use super::values::{invalid, parsed};
 use crate::Error;
+
+/// When a context names what it leaves out by a handle. Receipts always do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString)]
+#[strum(ascii_case_insensitive, parse_err_ty = Error, parse_err_fn = unknown_handles)]
+pub enum Handles {
+    /// The caller can open them.
+    Always,
+    /// Only if the request offers the model the tool that opens them.
+    Auto,
+    /// Nobody can.
+    Never,
+}
+
+fn unknown_handles(name: &str) -> Error {
+    invalid(format_args!("`{name}` is not always, auto or never"))
+}
 
 /// The settings of a fit that needs no model. What is not set keeps its default.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -55,6 +74,9 @@ pub struct FitOptions {
     /// What stands in for old tool results.
     #[serde(deserialize_with = "parsed")]
     pub stand_in: Option<StandIn>,
+    /// When handles are shown. The default is always.
+    #[serde(deserialize_with = "parsed")]
+    pub handles: Option<Handles>,
     /// The working state, which every context starts with.
     pub state: Option<String>,
     /// Messages that always stay, counted from 1.
@@ -156,10 +178,20 @@ impl FitOptions {
         names.iter().map(strategy).collect()
     }
 
-    /// All the tool definitions of a request that has these of its `own`.
-    pub fn tools_beside(&self, own: &[Value]) -> Vec<Value> {
+    /// Gives `fitter` the tools of a request that has these of its `own`, and the handles that go
+    /// with them.
+    pub fn set_tools(&self, fitter: &mut Fitter, own: &[Value]) {
         let more = self.tools.iter().filter(|tool| !own.contains(tool));
-        own.iter().chain(more).cloned().collect()
+        let tools = Vec::from_iter(own.iter().chain(more).cloned());
+        let opens = |tool: &Value| tool.get("function").unwrap_or(tool)["name"] == EXPAND_TOOL;
+        fitter.set_shows_handles(match self.handles {
+            None | Some(Handles::Always) => true,
+            Some(Handles::Auto) => tools.iter().any(opens),
+            Some(Handles::Never) => false,
+        });
+        if tools != fitter.tools() {
+            fitter.set_overheads(tools, 0);
+        }
     }
 
     /// `messages` with the pins set.

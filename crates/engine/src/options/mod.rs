@@ -9,7 +9,7 @@ mod values;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-pub use self::fit::{FitOptions, tokenizer};
+pub use self::fit::{FitOptions, Handles, tokenizer};
 pub use self::search::{SearchMode, SearchOptions};
 pub use self::summary::{Summariser, SummaryOptions};
 use self::values::invalid;

@@ -23,7 +23,7 @@ function ctxmemMiddleware({ onFit, maxConversations = 64, ...settings } = {}) {
   }
   // A wrong setting fails here, and not in the first call.
   new Fitter(settings).close();
-  const fitters = new Fitters(settings, maxConversations);
+  const fitters = new Fitters({ handles: "auto", ...settings }, maxConversations);
   const lookups = new Lookups(fitters);
 
   /**

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeAlia
 from . import _calls, _json, _native
 from ._context import Context
 from ._settings import Settings, Tokens
+from .errors import InputError
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -23,6 +24,23 @@ T = TypeVar("T")
 Record: TypeAlias = dict[str, Any]
 Metadata: TypeAlias = Mapping[str, str | int | float | bool]
 Kind: TypeAlias = Literal["fact", "preference", "rule", "decision"]
+
+
+class _Default(str):
+    """Stands for a `user` that was not given."""
+
+    __slots__ = ()
+
+
+_DEFAULT = _Default("default")
+
+
+def _with_user(arguments: dict[str, Any]) -> dict[str, Any]:
+    """An id that turned out to be missing must never mean a user whom all such calls share."""
+    user = arguments.get("user", _DEFAULT)
+    if user is None:
+        raise InputError("`user` is None: give a name, or leave it out for the default user")
+    return {**arguments, "user": None if user is _DEFAULT else user}
 
 
 class Memory:
@@ -38,7 +56,7 @@ class Memory:
         self,
         db: str | os.PathLike[str] | None = None,
         *,
-        user: str | None = None,
+        user: str = _DEFAULT,
         learn: Literal["rules", "model", "off"] = "rules",
         capacity: int | None = None,
         policy: Literal["oldest", "lru", "importance"] | None = None,
@@ -53,10 +71,10 @@ class Memory:
             "policy": policy,
             "budget": budget,
         }
-        self._native = _native.Memory(*_calls.arguments({**own, **settings}))
+        self._native = _native.Memory(*_calls.arguments(_with_user({**own, **settings})))
 
     def _call(self, method: str, **arguments: object) -> Any:
-        return json.loads(self._native.call(method, _json.dumps(arguments)))
+        return json.loads(self._native.call(method, _json.dumps(_with_user(arguments))))
 
     def _one(self, method: str, **arguments: object) -> Record:
         record: Record = self._call(method, **arguments)
@@ -66,7 +84,7 @@ class Memory:
         self,
         messages: str | Iterable[Any] | Mapping[str, Any],
         *,
-        user: str | None = None,
+        user: str = _DEFAULT,
         conversation: str | None = None,
         project: str | None = None,
         metadata: Metadata | None = None,
@@ -90,7 +108,7 @@ class Memory:
         self,
         text: str,
         *,
-        user: str | None = None,
+        user: str = _DEFAULT,
         kind: Kind | None = None,
         scope: str | None = None,
         pinned: bool = False,
@@ -112,7 +130,7 @@ class Memory:
         )
 
     def set_notes(
-        self, scope: str, notes: Iterable[Mapping[str, Any]], *, user: str | None = None
+        self, scope: str, notes: Iterable[Mapping[str, Any]], *, user: str = _DEFAULT
     ) -> None:
         """Makes `notes`, each with `text` and `metadata`, the only memories of a scope such as "project:NAME"."""
         self._call("set_notes", scope=scope, notes=notes, user=user)
@@ -121,7 +139,7 @@ class Memory:
         self,
         query: str,
         *,
-        user: str | None = None,
+        user: str = _DEFAULT,
         limit: int = 10,
         kind: Kind | None = None,
         scope: str | None = None,
@@ -135,7 +153,7 @@ class Memory:
     def list(
         self,
         *,
-        user: str | None = None,
+        user: str = _DEFAULT,
         offset: int = 0,
         limit: int = 100,
         kind: Kind | None = None,
@@ -154,7 +172,7 @@ class Memory:
         }
         return list(self._call("list", user=user, offset=offset, limit=limit, **wanted))
 
-    def get(self, id: int, *, user: str | None = None) -> Record:
+    def get(self, id: int, *, user: str = _DEFAULT) -> Record:
         """One memory, with its sources and history."""
         return self._one("get", id=id, user=user)
 
@@ -163,7 +181,7 @@ class Memory:
         id: int,
         text: str | None = None,
         *,
-        user: str | None = None,
+        user: str = _DEFAULT,
         pinned: bool | None = None,
     ) -> Record:
         """Rewords, pins or unpins a memory. The old wording stays in its history."""
@@ -173,7 +191,7 @@ class Memory:
         self,
         query: str,
         *,
-        user: str | None = None,
+        user: str = _DEFAULT,
         budget: Tokens | None = None,
         conversation: str | None = None,
         project: str | None = None,
@@ -197,21 +215,21 @@ class Memory:
         conversation: str,
         query: str | None = None,
         *,
-        user: str | None = None,
+        user: str = _DEFAULT,
         budget: Tokens | None = None,
         timezone: str | None = None,
         format: Literal["openai", "responses", "anthropic"] = "openai",
     ) -> Context:
         """A stored conversation within the budget, with what memory recalls. `query` ends it, and is not stored."""
         asked = {"conversation": conversation, "query": query, "user": user, "budget": budget}
-        arguments = _json.dumps({**asked, "timezone": timezone, "format": format})
+        arguments = _json.dumps(_with_user({**asked, "timezone": timezone, "format": format}))
         return Context(*_calls.run(self._native.context, arguments))
 
-    def forget(self, id: int, *, user: str | None = None, purge: bool = False) -> Record:
+    def forget(self, id: int, *, user: str = _DEFAULT, purge: bool = False) -> Record:
         """Erases a memory, and hides its words in the stored conversations. `purge` erases them there too."""
         return self._one("forget", id=id, user=user, purge=purge)
 
-    def delete_conversation(self, conversation: str, *, user: str | None = None) -> Record:
+    def delete_conversation(self, conversation: str, *, user: str = _DEFAULT) -> Record:
         """Deletes a conversation, and what was learned only from it."""
         return self._one("delete_conversation", conversation=conversation, user=user)
 

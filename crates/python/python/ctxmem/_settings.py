@@ -31,6 +31,7 @@ class Settings(TypedDict, total=False):
     compact_to: float | None
     shares: str | Mapping[str, float] | None
     stand_in: Literal["stub", "excerpt", "summary", "batch-summary"] | None
+    handles: Literal["always", "auto", "never"] | None
     summariser: Literal["extractive", "model"] | Summariser | None
     summarizer: Literal["extractive", "model"] | Summariser | None
     prompt: str | None

@@ -77,6 +77,7 @@ def test_a_long_chat_fits_and_recalls_and_the_stored_history_stays_whole(driver,
     last = upstream.exchanges[-1]
     assert FACT in last.text and last.blocks[-1].text.endswith(QUESTION)
     assert b"ctxmem_entry" not in last.raw
+    assert not re.search(HANDLE, last.text)
     stored = driver.stored_text()
     assert all(text in stored for turn in old_turns() for text in turn)
     assert "<ctxmem" not in stored

@@ -96,7 +96,8 @@ pub(super) async fn fit(
         let engine = asked.engine(shared.agent.engine())?;
         let (transcript, options) = (asked.transcript, asked.options.fit);
         let settings = options.apply_to(settings(&shared, &headers, &transcript, None)?)?;
-        let mut fitter = Fitter::new(settings.with_tools(options.tools_beside(transcript.tools())));
+        let mut fitter = Fitter::new(settings);
+        options.set_tools(&mut fitter, transcript.tools());
         fitter.extend(messages(
             &options.pinned(transcript.messages())?,
             asked.query,

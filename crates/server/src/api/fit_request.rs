@@ -140,6 +140,8 @@ pub(super) struct Described {
     shares: Option<Value>,
     /// stub, excerpt, summary or batch-summary.
     stand_in: Option<String>,
+    /// always, never, or auto: only if the tools include `ctxmem_expand`.
+    handles: Option<String>,
     /// extractive, or model: the server's.
     summariser: Option<String>,
     /// The name of a built-in summary prompt, or the text of your own.

@@ -55,7 +55,7 @@ class Fitters:
         settings: Settings,
     ) -> None:
         self._budget, self._on_fit = budget, on_fit
-        self._settings: dict[str, Any] = {**settings}
+        self._settings: dict[str, Any] = {"handles": "auto", **settings}
         self._idle: list[tuple[Body, Fitter]] = []
         self._lock = threading.Lock()
         # Each has a name, a description and parameters.
