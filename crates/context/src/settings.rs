@@ -77,16 +77,18 @@ impl Settings {
         self
     }
 
-    /// Compacts once the prompt passes this share of the budget (default 1).
+    /// Compacts once the prompt passes this share of the budget. By default that is 1, and after the
+    /// first compaction `managed` also compacts earlier where that lowers the bill.
     pub fn with_compact_at(mut self, compact_at: f64) -> Self {
-        self.options.compact_at = compact_at;
+        self.options.compact_at = Some(compact_at);
         self
     }
 
-    /// Compacts the recent turns down to this share of their room (default 0.45). A lower mark
-    /// means fewer compactions, and so more prompt-cache hits.
+    /// Compacts the recent turns down to this share of their room (default 0.45, and down to 0.15
+    /// for tool work under `managed`). A lower mark means fewer compactions, and so more
+    /// prompt-cache hits.
     pub fn with_compact_to(mut self, compact_to: f64) -> Self {
-        self.options.compact_to = compact_to;
+        self.options.compact_to = Some(compact_to);
         self
     }
 

@@ -11,8 +11,9 @@ use crate::history::log::Loaded;
 use crate::inputs::Inputs;
 use crate::memories::MemoryBlock;
 use crate::shorten::forms;
+use crate::types::draft::Draft;
 use crate::types::error::Error;
-use crate::types::receipt::{Fate, Parts, Receipt, Repair, Stretch};
+use crate::types::receipt::{Fate, Parts, Quote, Receipt, Repair, Stretch};
 use crate::types::row::Row;
 
 pub(super) fn receipt(layout: &Layout, framed: &Framed, memories: MemoryBlock) -> Loaded<Receipt> {
@@ -35,11 +36,21 @@ pub(super) fn receipt(layout: &Layout, framed: &Framed, memories: MemoryBlock) -
         memories: memories.memories,
         memories_left_out: memories.memories_left_out,
         past_quotes: memories.past_quotes,
-        quotes: draft.recalled.quotes.clone(),
+        quotes: quotes(draft),
         summaries: [&notes.summaries[..], &draft.stand_in_summaries].concat(),
         repairs: repairs(layout)?,
         thinking: layout.thinking,
     })
+}
+
+fn quotes(draft: &Draft) -> Vec<Quote> {
+    let earlier = draft.finished.values().flat_map(|kept| &kept.quotes);
+    let earlier = earlier.map(|quote| Quote {
+        why: "recalled in an earlier turn, and kept for the prompt cache".into(),
+        ..quote.clone()
+    });
+    let newest = draft.recalled.quotes.iter().cloned();
+    newest.chain(earlier).collect()
 }
 
 fn parts(layout: &Layout, memories: usize, tokens: usize) -> Parts {
@@ -49,6 +60,8 @@ fn parts(layout: &Layout, memories: usize, tokens: usize) -> Parts {
         let frames = layout.front.iter().filter(|(of, _)| *of == kind);
         frames.map(|(_, frame)| count(frame)).sum()
     };
+    let recalled = draft.finished.values().chain([&draft.recalled]);
+    let recalled = recalled.filter_map(|recalled| recalled.frame.as_deref());
     let mut parts = Parts {
         tools: inputs.overheads.tools,
         state: frames(FrameKind::State),
@@ -57,7 +70,7 @@ fn parts(layout: &Layout, memories: usize, tokens: usize) -> Parts {
         summary: count(&draft.notes.summary),
         index: count(&draft.notes.index),
         memories,
-        recall: draft.recalled.frame.as_deref().map_or(0, count),
+        recall: recalled.map(count).sum(),
         ..Parts::default()
     };
     for placed in &layout.placed {

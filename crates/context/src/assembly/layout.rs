@@ -82,6 +82,7 @@ impl<'a> Layout<'a> {
         let is_edited = !layout.front.is_empty()
             || !inputs.past.is_empty()
             || draft.recalled.frame.is_some()
+            || !draft.finished.is_empty()
             || placed.len() != history.len()
             || !placed.iter().enumerate().all(is_in_place)
             || !draft.untouched && kept.values().any(|row| row.framed.is_some());
@@ -158,13 +159,15 @@ impl<'a> Layout<'a> {
     }
 
     /// Removes the signed thinking of finished turns, and the same on every later request. The open
-    /// turn keeps its blocks, since its tool calls may still be waiting on them.
+    /// turn keeps its blocks, since its tool calls may still be waiting on them. So does a turn
+    /// that stays as it was sent, for the sake of the prompt cache.
     fn remove_stale_thinking(&mut self) {
         self.placed.retain_mut(|placed| {
             let Some(row) = placed.row.filter(|_| placed.message.has_signed_thinking()) else {
                 return true;
             };
-            if row.thought == self.inputs.last.thought {
+            let is_as_sent = |turn| self.draft.finished.contains_key(&turn);
+            if row.thought == self.inputs.last.thought || row.turn.is_some_and(is_as_sent) {
                 self.thinking.needs_drop_block = true;
                 return true;
             }
@@ -195,6 +198,12 @@ impl<'a> Layout<'a> {
         let (inputs, placed) = (self.inputs, &self.placed);
         let measured = |message: Message| (inputs.counter.message(&message).total(), message);
         let mut all = Vec::from_iter(placed.iter().map(|p| (p.tokens, p.message.clone())));
+        for (place, index) in placed.iter().map(Placed::index).enumerate() {
+            let kept = index.and_then(|index| self.draft.finished.get(&index));
+            if let Some(frame) = kept.and_then(|kept| kept.frame.as_deref()) {
+                all[place] = measured(all[place].1.with_leading_text(frame));
+            }
+        }
         let recalled = self.draft.recalled.frame.as_deref();
         let for_request: Vec<&str> = memories.into_iter().chain(recalled).collect();
         let is_request = |p: &Placed| p.row.is_some() && p.index() == inputs.last.turn;

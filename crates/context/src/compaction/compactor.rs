@@ -1,12 +1,13 @@
 //! One fit under a compacting strategy: replay the cuts, write the notes if they moved, and recall.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ctxmem_extract::work::Freshness;
 use ctxmem_text::one_line;
 
-use super::cut_points::{self, Plan};
+use super::cut_points::Plan;
 use super::outline::Outline;
 use super::progress::{Compacted, Progress};
 use super::recipe::Recipe;
@@ -61,9 +62,11 @@ impl Compactor<'_> {
 
         let forms = compacted.forms.clone().into_iter();
         let forms = forms.map(|(index, (message, fate))| (index, Form::Ready(message, fate)));
+        let finished = self.finished_turns(&plan, &compacted)?;
         Ok(Draft {
             forms: forms.collect(),
-            recalled: self.recall(&plan, &compacted)?,
+            recalled: self.recall(self.inputs, &plan, &compacted, plan.free(self.inputs))?,
+            finished,
             notes: compacted.notes.clone(),
             stand_in_summaries: compacted.stand_in_summaries.clone(),
             compactions: plan.compactions,
@@ -78,7 +81,7 @@ impl Compactor<'_> {
         let (settled, mut plan) = std::mem::take(&mut progress.settled);
         let mut next = settled.len;
         if plan.start != start {
-            (progress.ledger, progress.compacted) = Default::default();
+            (progress.ledger, progress.compacted, progress.quotes) = Default::default();
         }
         if plan.start != start || !settled.leads_to(history, newest) {
             (next, plan, progress.rolled) = (start, Plan::starting_at(start), None);
@@ -104,6 +107,9 @@ impl Compactor<'_> {
         let Some(question) = inputs.last.turn.filter(|_| pays) else {
             return self.compact(plan);
         };
+        // The index cannot go back, so it stops at the first request that is searched for.
+        let earlier = plan.finished.turns.first();
+        let question = earlier.map_or(question, |turn| turn.request);
         let mut keywords = std::mem::take(&mut self.cache.keywords);
         let index = || keywords.cover(history, plan.searched_before(question));
         let compacted = second_thread::beside(index, || self.compact(plan));
@@ -231,9 +237,51 @@ impl Compactor<'_> {
         Ok(outline)
     }
 
-    /// Quotes for the newest user message. They stay the same through its tool rounds.
-    fn recall(&mut self, plan: &Plan, compacted: &Compacted) -> Result<Recalled, Stop> {
+    /// By request, the finished turns whose quotes stay, each with the frame that its calls had.
+    fn finished_turns(
+        &mut self,
+        plan: &Plan,
+        compacted: &Compacted,
+    ) -> Result<BTreeMap<usize, Recalled>, Stop> {
         let (inputs, history) = (self.inputs, self.inputs.history);
+        let (mut frames, mut spent) = (BTreeMap::new(), 0);
+        // The "now" that a caller gave for an earlier request is not known.
+        if inputs.options.now.is_some() {
+            return Ok(frames);
+        }
+        for turn in &plan.finished.turns {
+            let end = Bookmark::at(history, turn.end)?;
+            let recalled = match self.progress.quotes.get(plan.at, end) {
+                Some(found) => found.clone(),
+                None => {
+                    let last = history.row(turn.end - 1)?;
+                    let then = &Inputs { last, ..*inputs };
+                    let recalled = self.recall(then, plan, compacted, plan.slots.total())?;
+                    let found = &mut self.progress.quotes;
+                    found.insert([plan.previous_at, plan.at], end, recalled.clone());
+                    recalled
+                }
+            };
+            let cost = |frame| inputs.counter.text(frame) + inputs.overheads.join;
+            let cost = recalled.frame.as_deref().map_or(0, cost);
+            if spent + cost <= turn.room {
+                spent += cost;
+                frames.insert(turn.request, recalled);
+            }
+        }
+        Ok(frames)
+    }
+
+    /// Quotes for the last user message of `inputs`, where the messages leave `free` tokens of the
+    /// room. They stay the same through its tool rounds.
+    fn recall(
+        &mut self,
+        inputs: &Inputs,
+        plan: &Plan,
+        compacted: &Compacted,
+        free: usize,
+    ) -> Result<Recalled, Stop> {
+        let history = inputs.history;
         let Some(question) = inputs.request()? else {
             return Ok(Recalled::default());
         };
@@ -268,20 +316,24 @@ impl Compactor<'_> {
             noted: one_line(&compacted.notes.facts),
             freshness: &freshness,
         };
-        recalled::choose(&own, &hits, recall_room(inputs, plan, compacted))
+        recalled::choose(&own, &hits, recall_room(inputs, plan, compacted, free))
     }
 }
 
-/// Recall's own slot, and what the notes and the memories leave of theirs.
-fn recall_room(inputs: &Inputs, plan: &Plan, compacted: &Compacted) -> usize {
-    let slots = plan.slots.total() + inputs.overheads.notes_frame;
-    let mut room = slots.saturating_sub(compacted.notes_tokens + JOIN);
-    if let Some(spare) = cut_points::room(inputs).checked_sub(plan.slots.total() + plan.spent) {
+/// Recall's own slot, and what the notes and the memories leave of theirs, as far as it is `free`.
+fn recall_room(inputs: &Inputs, plan: &Plan, compacted: &Compacted, free: usize) -> usize {
+    let slots = plan.slots.total();
+    // If no tool round can follow, recall may also have what the recent turns leave.
+    let most = if inputs.has_tools() {
+        slots
+    } else {
+        usize::MAX
+    };
+    let room = free.min(most) + inputs.overheads.notes_frame;
+    let mut room = room.saturating_sub(compacted.notes_tokens + JOIN);
+    // With nothing free, the messages may have taken the memories' room too.
+    if free > 0 && free >= plan.slots.held() {
         room += inputs.options.memory_room - memories::max_tokens(inputs);
-        // No tool round can follow, so recall may also have what the recent turns leave.
-        if !inputs.has_tools() {
-            room += spare;
-        }
     }
     match inputs.options.shares.recall {
         // The date still needs a line.

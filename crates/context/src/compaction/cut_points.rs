@@ -1,8 +1,7 @@
-//! Where a conversation is cut, found by replaying it one group at a time.
+//! Where a compaction cuts the conversation.
 //!
-//! The replay sees raw counts and settings only. So a whole history and one that arrived turn by
-//! turn are cut alike, and the cuts move only when the prompt would pass its ceiling, or when a
-//! tight room is wanted for recall.
+//! It sees raw counts and settings only, so a whole history and one that arrived turn by turn are
+//! cut alike.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,9 +9,11 @@ use std::ops::Range;
 use ctxmem_message::Role;
 use serde::{Deserialize, Serialize};
 
+use super::cache_prices::Surplus;
+use super::finished_turns::FinishedTurns;
 use super::follow_up::{looks_further_back, stands_alone};
 use super::recipe::{Recipe, Tiers};
-use super::slots::{MIN_TIER, Slots, TIGHT_ROOM, portion};
+use super::slots::{MIN_TIER, Slots, TIGHT_ROOM, low_mark, portion};
 use super::stand_ins;
 use crate::history::log::{History, Loaded};
 use crate::inputs::Inputs;
@@ -73,6 +74,10 @@ pub(super) struct Plan {
     pub slots: Slots,
     /// What the messages cost, at most.
     pub spent: usize,
+    /// What the last compaction aimed to leave of that.
+    pub low: usize,
+    pub surplus: Surplus,
+    pub finished: FinishedTurns,
 }
 
 impl Plan {
@@ -95,36 +100,12 @@ impl Plan {
         recipe.is_managed() || self.slots.facts > 0
     }
 
-    /// Takes in the next group, and compacts if it no longer fits.
-    pub(super) fn admit(
-        &mut self,
-        inputs: &Inputs,
-        recipe: Recipe,
-        group: Range<usize>,
-    ) -> Loaded<()> {
-        let (history, options) = (inputs.history, inputs.options);
-        let (last, rows) = (history.row(group.end - 1)?, history.rows(group.clone())?);
-        let inputs = &Inputs { last, ..*inputs };
-        // Calls of the group before count as unanswered only now that another group follows.
-        if let Some(before) = group.start.checked_sub(1) {
-            self.spent += inputs.made_up_cost(history.row(history.trace(before)?.opener)?);
-        }
-        let fits = if self.compactions == 0 {
-            let costs = rows.iter().map(|row| inputs.untouched_cost(row));
-            self.spent += costs.sum::<usize>();
-            let ceiling = portion(options.budget, options.compact_at);
-            self.start == 0 && inputs.untouched_base() + self.spent <= ceiling
-        } else {
-            self.spent += inputs.total(rows);
-            self.slots.total() + self.spent <= room(inputs) && !favours_recall(inputs, recipe)
-        };
-        if !fits && last.totals.talk > 0 {
-            self.compact(inputs, recipe)?;
-        }
-        Ok(())
+    /// What the messages, and the quotes that stay among them, leave for the slots.
+    pub(super) fn free(&self, inputs: &Inputs) -> usize {
+        room(inputs).saturating_sub(self.spent + self.finished.room())
     }
 
-    fn compact(&mut self, inputs: &Inputs, recipe: Recipe) -> Loaded<()> {
+    pub(super) fn compact(&mut self, inputs: &Inputs, recipe: Recipe) -> Loaded<()> {
         let (history, room) = (inputs.history, room(inputs));
         self.cut_recent(inputs, recipe, room)?;
         self.masked = self.masked.max(self.cut);
@@ -138,6 +119,7 @@ impl Plan {
         };
         self.extend_blocks(history, recipe, room, block)?;
         self.compactions += 1;
+        (self.surplus, self.finished) = Default::default();
         self.previous_at = std::mem::replace(&mut self.at, inputs.end());
         Ok(())
     }
@@ -160,7 +142,9 @@ impl Plan {
             self.slots.recall = self.slots.recall.max(shared.saturating_sub(others));
         }
         let high = shared.saturating_sub(self.slots.total());
-        let low = portion(high, inputs.options.compact_to);
+        let mark = low_mark(recipe, shared, inputs.last.totals);
+        let low = portion(high, inputs.options.compact_to.unwrap_or(mark));
+        self.low = lead + low;
 
         // A new request keeps the exchange before it, which it may refer to.
         let last_exchange = history.group_before(newest)?;
@@ -240,7 +224,7 @@ impl Plan {
         let history = inputs.history;
         let cost = |range| Ok(self.cost(inputs, beside_request(inputs, history.rows(range)?)));
         let (mut cut, mut turns, mut spent) = (latest, 1, cost(latest..inputs.end())?);
-        let for_rounds = low.max(most.min(spent + high / 5));
+        let for_rounds = low.max(most.min(spent + (high / 5).min(low / 2)));
         while let Some(earlier) = history.group_before(cut)?
             && earlier >= self.cut
         {
@@ -333,7 +317,7 @@ fn beside_request<'r>(
 
 /// Whether the newest message is a question for which room does more good as recall than as
 /// recent turns. What is cut from those can still be recalled.
-fn favours_recall(inputs: &Inputs, recipe: Recipe) -> bool {
+pub(super) fn favours_recall(inputs: &Inputs, recipe: Recipe) -> bool {
     recipe.is_managed()
         && inputs.options.shares.recall.is_none()
         && inputs.last.opens_turn()
@@ -344,7 +328,10 @@ fn favours_recall(inputs: &Inputs, recipe: Recipe) -> bool {
 
 /// What the slots and the recent messages share, up to the mark at which a compaction is due.
 pub(super) fn room(inputs: &Inputs) -> usize {
-    let (budget, mark) = (inputs.options.budget, inputs.options.compact_at);
+    let (budget, mark) = (
+        inputs.options.budget,
+        inputs.options.compact_at.unwrap_or(1.0),
+    );
     let frames = inputs.overheads.notes_frame + inputs.overheads.own_message;
     let fixed = inputs.fixed() + frames + inputs.options.memory_room;
     // An early mark below a large system prompt would otherwise leave no room at all.

@@ -1,15 +1,19 @@
 //! Compaction in batches: the machinery behind `summary`, `mask`, `tiered` and `managed`.
 //!
-//! `slots` divides the room and `cut_points` finds the cuts, both from counts alone. `compactor` then
-//! has the notes written, and keeps them in `progress` until the next compaction.
+//! `slots` divides the room, `cut_points` finds the cuts and `schedule` says when, all from counts
+//! and timestamps alone. `compactor` then has the notes written, and keeps them in `progress` until
+//! the next compaction.
 
+mod cache_prices;
 pub(crate) mod compactor;
 mod cut_points;
+mod finished_turns;
 mod follow_up;
 mod index;
 mod outline;
 pub(crate) mod progress;
 pub(crate) mod recipe;
+mod schedule;
 mod slots;
 mod stand_ins;
 mod tiers;

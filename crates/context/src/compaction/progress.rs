@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::cut_points::Plan;
+use super::finished_turns::FoundQuotes;
 use super::outline::Outline;
 use super::recipe::Recipe;
 use crate::facts::ledger::Ledger;
@@ -35,6 +36,7 @@ pub(crate) struct Progress {
     pub(super) ledger: (Bookmark, Option<Ledger>),
     pub(super) outline: (Bookmark, Outline),
     pub(super) rolled: Option<Rolled>,
+    pub(super) quotes: FoundQuotes,
     #[serde(skip)]
     pub(super) compacted: Option<(Bookmark, Arc<Compacted>)>,
 }
@@ -60,7 +62,7 @@ impl Progress {
 
     /// Makes the next fit write the notes again, since the room has changed.
     pub(crate) fn forget_newest(&mut self) {
-        self.compacted = None;
+        (self.compacted, self.quotes) = Default::default();
     }
 
     /// The kept ledger and how far it has read, if the messages from `start` to there are not loaded.

@@ -23,6 +23,16 @@ const MIN_INDEX: usize = 48;
 /// request, so a facts slot under this size borrows from recall for those.
 const INSTRUCTIONS_ROOM: usize = 520;
 
+/// What recall keeps when the recent turns have grown into its slot: a few quotes, and more than
+/// the facts can borrow.
+const MIN_RECALL: usize = 300;
+
+/// The share of their room that a compaction leaves the recent turns.
+const LOW_MARK: f64 = 0.45;
+/// The same for agent work in a large room, where every call reads what is kept. Below this, the
+/// lines that an agent goes on to edit are much more often gone.
+const LARGE_WORK_LOW_MARK: f64 = 0.15;
+
 /// A tier smaller than this could hold no more than a fragment.
 pub(super) const MIN_TIER: usize = 24;
 /// The heading and one handle.
@@ -58,6 +68,9 @@ const MANAGED: [[[f64; 4]; 2]; 2] = [
 pub(super) struct Slots {
     /// Held back for recall, which may also use what the others leave.
     pub recall: usize,
+    /// The part of `recall` that the recent turns may grow into, so that a small room does not need a
+    /// compaction every few turns.
+    pub spare: usize,
     pub facts: usize,
     /// See [`Room::turns`].
     pub turns: usize,
@@ -70,14 +83,11 @@ pub(super) struct Slots {
 impl Slots {
     pub(super) fn new(inputs: &Inputs, recipe: Recipe, room: usize, seen: Totals) -> Self {
         let (given, carried) = (&inputs.options.shares, &inputs.history.carried);
-        let large = ((room as f64 - SMALL_ROOM) / (LARGE_ROOM - SMALL_ROOM)).clamp(0.0, 1.0);
-        let agent = (seen.tool_use as f64 / seen.talk.max(1) as f64 / AGENT_TOOL_SHARE).min(1.0);
+        let Mix { large, agent, way } = Mix::of(room, seen);
         let mut defaults = match recipe.division {
             Division::Fixed { summary, index } => [0.0, 0.0, summary, index],
             Division::Managed => {
                 let [chat, work] = MANAGED.map(|[small, big]| blend(small, big, large));
-                let calls = seen.results as f64 / seen.requests.max(1) as f64;
-                let way = agent * (calls / AGENT_CALLS).clamp(0.5, 1.0);
                 let [recall, facts, summary, index] = blend(chat, work, way);
                 // An extractive summary says less than the turn log, so facts get its share.
                 if inputs.summarises_by_code() && given.summary.is_none() {
@@ -109,8 +119,12 @@ impl Slots {
         };
         let least_index = least_index.min((room / 8).clamp(BARE_HANDLE, MAX_INDEX));
         let facts = slot(FACTS, 0, MAX_FACTS);
+        let recall = slot(RECALL, 0, MAX_RECALL_ROOM);
+        let may_lend = room >= TIGHT_ROOM && inputs.options.shares == Shares::default();
+        let spare = recall.saturating_sub(MIN_RECALL) * usize::from(may_lend);
         Self {
-            recall: slot(RECALL, 0, MAX_RECALL_ROOM),
+            recall,
+            spare: portion(spare, 1.0 - large),
             facts,
             turns: portion(facts, agent.max(large)),
             favours_recall: false,
@@ -140,10 +154,16 @@ impl Slots {
         self.front() + self.recall
     }
 
+    /// What the recent turns always leave.
+    pub(super) fn held(&self) -> usize {
+        self.total() - self.spare
+    }
+
     /// Gives up room, from the part that is easiest to do without to the part that is hardest.
     pub(super) fn squeeze_to(&mut self, room: usize) {
         let mut excess = self.total().saturating_sub(room);
         let (spare_facts, spare_index) = (self.facts / 2, self.index.saturating_sub(BARE_HANDLE));
+        self.spare = self.spare.saturating_sub(excess);
         let mut take = |slot: &mut usize, most: usize| {
             let taken = excess.min(*slot).min(most);
             *slot -= taken;
@@ -156,6 +176,36 @@ impl Slots {
         take(&mut self.facts, usize::MAX);
         take(&mut self.index, usize::MAX);
     }
+}
+
+/// Where a conversation stands between the kinds that the shares are set for, each from 0 to 1.
+struct Mix {
+    large: f64,
+    /// How far it is agent work, by the tokens of tool use alone.
+    agent: f64,
+    /// The same by those and the number of calls.
+    way: f64,
+}
+
+impl Mix {
+    fn of(room: usize, seen: Totals) -> Self {
+        let agent = (seen.tool_use as f64 / seen.talk.max(1) as f64 / AGENT_TOOL_SHARE).min(1.0);
+        let calls = seen.results as f64 / seen.requests.max(1) as f64;
+        Self {
+            large: ((room as f64 - SMALL_ROOM) / (LARGE_ROOM - SMALL_ROOM)).clamp(0.0, 1.0),
+            agent,
+            way: agent * (calls / AGENT_CALLS).clamp(0.5, 1.0),
+        }
+    }
+}
+
+/// The share of their room that a compaction leaves the recent turns, unless the caller sets one.
+pub(super) fn low_mark(recipe: Recipe, room: usize, seen: Totals) -> f64 {
+    if !recipe.is_managed() {
+        return LOW_MARK;
+    }
+    let Mix { large, way, .. } = Mix::of(room, seen);
+    LOW_MARK + (LARGE_WORK_LOW_MARK - LOW_MARK) * large * way
 }
 
 pub(super) fn portion(tokens: usize, share: f64) -> usize {

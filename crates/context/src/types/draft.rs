@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use ctxmem_message::Message;
 use ctxmem_message::frame::FrameKind;
+use serde::{Deserialize, Serialize};
 
 use super::frame::{self, Heading};
 use super::receipt::{Fact, Fate, Quote};
@@ -22,6 +23,8 @@ pub struct Draft {
     pub(crate) forms: BTreeMap<usize, Form>,
     pub(crate) notes: Arc<Notes>,
     pub(crate) recalled: Recalled,
+    /// By request, the finished turns that stay as they were sent, with what each recalled.
+    pub(crate) finished: BTreeMap<usize, Recalled>,
     pub(crate) stand_in_summaries: Vec<Arc<Summary>>,
     pub(crate) compactions: usize,
     /// Frames of an earlier fit stay where they are.
@@ -68,7 +71,7 @@ impl Notes {
 }
 
 /// What stands in front of the newest user message.
-#[derive(Default, Clone)]
+#[derive(Default, Clone, Serialize, Deserialize)]
 pub(crate) struct Recalled {
     pub frame: Option<String>,
     pub quotes: Vec<Quote>,

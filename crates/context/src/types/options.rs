@@ -21,8 +21,8 @@ pub(crate) struct Options {
     pub now: Option<Timestamp>,
     pub offset: Option<Offset>,
     pub shelf_life: ShelfLife,
-    pub compact_at: f64,
-    pub compact_to: f64,
+    pub compact_at: Option<f64>,
+    pub compact_to: Option<f64>,
     pub shares: Shares,
     pub stand_in: StandIn,
     pub summaries: Summaries,
@@ -44,8 +44,8 @@ impl Options {
             now: None,
             offset: None,
             shelf_life: ShelfLife::default(),
-            compact_at: 1.0,
-            compact_to: 0.45,
+            compact_at: None,
+            compact_to: None,
             shares: Shares::default(),
             stand_in: StandIn::default(),
             summaries: Summaries::default(),
@@ -70,7 +70,7 @@ impl Options {
             ("compact-at", self.compact_at),
             ("compact-to", self.compact_to),
         ] {
-            if !(mark > 0.0 && mark <= 1.0) {
+            if let Some(mark) = mark.filter(|&mark| !(mark > 0.0 && mark <= 1.0)) {
                 let cause = format!("{name} is {mark}: it must be above 0 and at most 1");
                 return Err(Error::Setting(cause));
             }

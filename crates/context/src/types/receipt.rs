@@ -59,7 +59,8 @@ pub struct Receipt {
     pub memories_left_out: Vec<Remembered>,
     /// What was recalled from the user's other conversations, best first.
     pub past_quotes: Vec<PastQuote>,
-    /// What the newest user message recalled, best first.
+    /// What the newest user message recalled, best first; then the quotes of earlier turns that stay
+    /// for the prompt cache.
     pub quotes: Vec<Quote>,
     /// The summaries that the context draws on.
     pub summaries: Vec<Arc<Summary>>,
@@ -170,7 +171,7 @@ pub struct Fact {
 }
 
 /// A passage that recall brought back.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Quote {
     /// Its message.

@@ -8,6 +8,7 @@ mod dialects;
 mod facts;
 mod memories;
 mod promises;
+mod prompt_cache;
 mod recall;
 mod refitting;
 mod resuming;

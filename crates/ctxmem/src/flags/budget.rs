@@ -33,10 +33,10 @@ pub(crate) struct BudgetFlags {
     #[arg(long, value_name = "TIME", help_heading = "Keeping")]
     pub now: Option<LocalTime>,
 
-    /// Compact once the prompt passes this share of the budget [default: 1]
+    /// Compact once the prompt passes this share of the budget [default: 1, or sooner if cheaper]
     #[arg(long, value_name = "SHARE", help_heading = "Compacting")]
     compact_at: Option<f64>,
-    /// Compact the recent turns down to this share of their room [default: 0.45]
+    /// Compact the recent turns down to this share of their room [default: 0.45, less in tool work]
     #[arg(long, value_name = "SHARE", help_heading = "Compacting")]
     compact_to: Option<f64>,
     /// Shares of the room, such as recall=0.5,facts=0.2,summary=0.1,index=0.02

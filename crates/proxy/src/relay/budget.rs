@@ -4,8 +4,8 @@ use ctxmem_budget::context_window;
 use ctxmem_context::Fitter;
 use ctxmem_message::{Transcript, order};
 
-/// What a coding agent's history gets beside the system prompt and tools. Every request reads all of
-/// it, so much more costs more than the client's own compaction does.
+/// What a coding agent's history gets beside the system prompt and tools. Nothing is cut until this
+/// is full, so twice as much costs about what the client's own compaction does.
 const HISTORY_ROOM: usize = 44_000;
 /// Pins and later system messages add to the budget in steps, since a new budget moves the cuts.
 const PINS_STEP: usize = 8_000;
