@@ -48,6 +48,31 @@ struct Pick {
     sentence: Arc<Sentence>,
     /// Later sentences on the same subject, each with the number of terms that it shares.
     later: Vec<(usize, Arc<Sentence>)>,
+    /// Only a shortcut, so it is not stored.
+    #[serde(skip)]
+    signature: Option<Signature>,
+}
+
+/// A sentence's terms as a bit each. Every sentence meets every pick, and this rules most pairs
+/// out without reading their terms.
+#[derive(Debug, Clone, Copy)]
+struct Signature {
+    bits: u64,
+    terms: usize,
+}
+
+impl Signature {
+    fn of(terms: &[u64]) -> Self {
+        Self {
+            bits: terms.iter().fold(0, |bits, term| bits | 1 << (term % 64)),
+            terms: terms.len(),
+        }
+    }
+
+    /// Each bit that `other` lacks stands for at least one term that it lacks.
+    fn most_shared_with(self, other: Self) -> usize {
+        self.terms - (self.bits & !other.bits).count_ones() as usize
+    }
 }
 
 /// The best sentences so far.
@@ -82,7 +107,7 @@ impl Picks {
         let mut group = vec![pick];
         // Picks are in time order and links point forwards, so one pass finds them all.
         for pick in &self.picks {
-            if group.contains(&&*pick.sentence) {
+            if !pick.later.is_empty() && group.contains(&&*pick.sentence) {
                 group.extend(pick.later.iter().map(|(_, later)| &**later));
             }
         }
@@ -129,8 +154,14 @@ impl Picks {
                 |old: &Sentence| old.text == sentence.text && old.name == sentence.name;
             self.picks.retain(|pick| !is_repeated(&pick.sentence));
         }
-        let is_earlier = |pick: &&mut Pick| pick.sentence.place.index < sentence.place.index;
-        for pick in self.picks.iter_mut().filter(is_earlier) {
+        let signature = Signature::of(&sentence.terms);
+        let may_link = |pick: &&mut Pick| {
+            let may_share = |own: Signature| {
+                is_one_subject(own.most_shared_with(signature), own.terms, &sentence)
+            };
+            pick.signature.is_none_or(may_share) && pick.sentence.place.index < sentence.place.index
+        };
+        for pick in self.picks.iter_mut().filter(may_link) {
             if let Some(shared) = shared_subject(&pick.sentence, &sentence) {
                 pick.link(shared, &sentence);
             }
@@ -138,8 +169,11 @@ impl Picks {
         if sentence.worth < LIKELY {
             return;
         }
-        let later = Vec::new();
-        self.picks.push(Pick { sentence, later });
+        self.picks.push(Pick {
+            sentence,
+            later: Vec::new(),
+            signature: Some(signature),
+        });
         if self.picks.len() > MAX_PICKS {
             let worth = |place: &usize| self.picks[*place].sentence.worth;
             let worst = (0..self.picks.len()).min_by(|a, b| worth(a).total_cmp(&worth(b)));
@@ -176,15 +210,18 @@ fn worth(text: &str, span: &Range<usize>) -> f32 {
     trust * scorer::score(&text[span.clone()]).worth()
 }
 
-/// How many terms two sentences share, if that is enough for one subject. A sentence that is itself
-/// likely to matter needs fewer.
+/// How many terms two sentences share, if that is enough for one subject.
 fn shared_subject(earlier: &Sentence, later: &Sentence) -> Option<usize> {
     let is_shared = |term: &&u64| later.terms.binary_search(term).is_ok();
     let shared = earlier.terms.iter().filter(is_shared).count();
-    let is_same = if later.worth >= LIKELY {
-        shared > 0 && shared * 2 >= earlier.terms.len().min(later.terms.len())
+    is_one_subject(shared, earlier.terms.len(), later).then_some(shared)
+}
+
+/// A sentence that is itself likely to matter needs fewer shared terms.
+fn is_one_subject(shared: usize, earlier_terms: usize, later: &Sentence) -> bool {
+    if later.worth >= LIKELY {
+        shared > 0 && shared * 2 >= earlier_terms.min(later.terms.len())
     } else {
-        shared >= 2 && shared * 2 >= earlier.terms.len()
-    };
-    is_same.then_some(shared)
+        shared >= 2 && shared * 2 >= earlier_terms
+    }
 }

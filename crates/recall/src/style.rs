@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 
 /// A stance within four words or eight characters of "I" or "my" is taken to be the speaker's own.
 const STANCE_REACH: u8 = 8;
+/// Tokens that are handed on together.
+const BATCH: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Style {
@@ -36,21 +38,27 @@ impl Style {
             has_name: has_inner_capital(text.as_bytes()),
             ..Self::default()
         };
-        let mut reach = 0_u8;
+        let (mut reach, mut batch, mut len) = (0_u8, [None; BATCH], 0);
         analyzer.tokens(text, |token| {
             style.tells_time |= token.kinds.has(Kinds::TIME);
             style.has_number |= token.kinds.has(Kinds::NUMBER);
-            style.states_preference |= reach > 0 && token.kinds.has(Kinds::STANCE);
+            style.states_preference |= (reach > 0) & token.kinds.has(Kinds::STANCE);
             reach = match token.shape {
                 _ if token.kinds.has(Kinds::SPEAKER) => STANCE_REACH,
                 Shape::Word => reach.saturating_sub(2),
                 Shape::Character => reach.saturating_sub(1),
                 Shape::Pair => reach,
             };
-            if !token.is_stop() {
-                emit(token);
+            // A branch on stop words cannot be predicted, and would make each look-up of a word
+            // wait for the one before it.
+            batch[len] = Some(token);
+            len += usize::from(!token.is_stop());
+            if len == BATCH {
+                batch.iter().flatten().for_each(|token| emit(*token));
+                len = 0;
             }
         });
+        batch[..len].iter().flatten().for_each(|token| emit(*token));
         style
     }
 }

@@ -1,17 +1,16 @@
 //! From text to search terms.
 
-use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::compounds::{self, Piece};
 use crate::lexicon::{self, Kinds};
+use crate::stemmer;
+use crate::word_key::WordKey;
 
 /// The cache starts afresh at this many words, which bounds its memory.
 const MAX_CACHED_WORDS: usize = 100_000;
 const MAX_CACHE_GROWTH: usize = 10_000;
-/// No English word is longer.
-const MAX_STEMMED_BYTES: usize = 32;
 
 /// A word as search sees it: the hash of its lower-cased stem, the same on every platform.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -70,7 +69,20 @@ impl Token {
         }
     }
 
+    fn of_compound(whole: &str) -> Self {
+        let is_lower = |byte: u8| byte.is_ascii() && !byte.is_ascii_uppercase();
+        if whole.bytes().all(is_lower) {
+            return Self::new(whole, Kinds::default(), Shape::Word);
+        }
+        Self::new(&whole.to_lowercase(), Kinds::default(), Shape::Word)
+    }
+
+    fn of_cjk(text: &str, shape: Shape) -> Self {
+        Self::new(text, lexicon::kinds(text), shape)
+    }
+
     /// Whether the word is too common to search for.
+    #[inline]
     pub fn is_stop(self) -> bool {
         self.kinds.has(Kinds::STOP)
     }
@@ -79,7 +91,9 @@ impl Token {
 /// Turns text into [`Term`]s. Reuse one: it caches stems.
 #[derive(Clone, Debug, Default)]
 pub struct Analyzer {
-    known: FxHashMap<Term, Token>,
+    known: FxHashMap<WordKey, Token>,
+    /// Room for the stem of a new word.
+    stem: String,
 }
 
 impl Analyzer {
@@ -99,26 +113,24 @@ impl Analyzer {
     pub fn tokens(&mut self, text: &str, mut emit: impl FnMut(Token)) {
         compounds::split(text, |piece| {
             emit(match piece {
-                Piece::Word(word) => self.word(word),
-                Piece::Compound(whole) => {
-                    Token::new(&whole.to_lowercase(), Kinds::default(), Shape::Word)
-                }
-                Piece::Character(one) => Token::new(one, lexicon::kinds(one), Shape::Character),
-                Piece::Pair(two) => Token::new(two, lexicon::kinds(two), Shape::Pair),
+                Piece::Word(word, key) => self.word(word, key),
+                Piece::Compound(whole) => Token::of_compound(whole),
+                Piece::Character(one) => Token::of_cjk(one, Shape::Character),
+                Piece::Pair(two) => Token::of_cjk(two, Shape::Pair),
             });
         });
     }
 
     #[inline]
-    fn word(&mut self, word: &str) -> Token {
-        match self.known.get(&Term::of(word)) {
+    fn word(&mut self, word: &str, key: WordKey) -> Token {
+        match self.known.get(&key) {
             Some(token) => *token,
-            None => self.new_word(word),
+            None => self.new_word(word, key),
         }
     }
 
     #[cold]
-    fn new_word(&mut self, word: &str) -> Token {
+    fn new_word(&mut self, word: &str, key: WordKey) -> Token {
         if self.known.len() >= MAX_CACHED_WORDS {
             self.known.clear();
         }
@@ -127,23 +139,17 @@ impl Analyzer {
             self.known
                 .reserve((3 * self.known.len()).min(MAX_CACHE_GROWTH));
         }
-        if word.bytes().all(|b| b.is_ascii_lowercase()) {
-            return self.lower_case_word(word);
-        }
-        let token = self.lower_case_word(&word.to_lowercase());
-        self.known.insert(Term::of(word), token);
+        let token = if word.bytes().all(|b| b.is_ascii_lowercase()) {
+            read_word(word, &mut self.stem)
+        } else {
+            read_word(&word.to_lowercase(), &mut self.stem)
+        };
+        self.known.insert(key, token);
         token
-    }
-
-    fn lower_case_word(&mut self, word: &str) -> Token {
-        *self
-            .known
-            .entry(Term::of(word))
-            .or_insert_with(|| read_word(word))
     }
 }
 
-fn read_word(lower: &str) -> Token {
+fn read_word(lower: &str, stem: &mut String) -> Token {
     let mut kinds = lexicon::kinds(lower);
     let bare = match lower.rsplit_once('\'') {
         Some((head, "s" | "m" | "d" | "re" | "ve" | "ll")) => {
@@ -152,11 +158,11 @@ fn read_word(lower: &str) -> Token {
         }
         _ => lower,
     };
-    if kinds.has(Kinds::STOP) || bare.len() > MAX_STEMMED_BYTES {
+    if kinds.has(Kinds::STOP) || bare.len() > stemmer::MAX_BYTES {
         return Token::new(bare, kinds, Shape::Word);
     }
     let base = lexicon::base_form(bare);
-    // Stemming is most of the cost of a new word, and few endings can be a suffix.
+    // Few endings can be a suffix.
     let stem = match base.as_bytes() {
         [.., b's' | b'y' | b'e' | b'i']
         | [.., b'e', b'd']
@@ -166,8 +172,11 @@ fn read_word(lower: &str) -> Token {
         | [.., b'i', b's', b'm']
         | [.., b'e' | b'o', b'r']
         | [.., b'i', b'o', b'n']
-        | [.., b'a' | b'e', b'n', b't'] => Stemmer::create(Algorithm::English).stem(base),
-        _ => base.into(),
+        | [.., b'a' | b'e', b'n', b't'] => {
+            stemmer::stem(base, stem);
+            stem.as_str()
+        }
+        _ => base,
     };
     let root = stem
         .as_bytes()
@@ -176,6 +185,6 @@ fn read_word(lower: &str) -> Token {
         .filter(|root: &Root| root.iter().all(u8::is_ascii_lowercase));
     Token {
         root,
-        ..Token::new(&stem, kinds, Shape::Word)
+        ..Token::new(stem, kinds, Shape::Word)
     }
 }

@@ -4,6 +4,13 @@ use std::ops::Range;
 
 /// `text` with one space for each run of white space.
 pub fn one_line(text: &str) -> String {
+    // With no early exit, this is vectorised. A wide space starts with a byte outside ASCII.
+    let is_odd =
+        |seen, &[a, b]: &[u8; 2]| seen | !(b' '..0x80).contains(&b) | (a == b' ') & (b == b' ');
+    let text = text.trim();
+    if !text.as_bytes().array_windows().fold(false, is_odd) {
+        return text.to_owned();
+    }
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

@@ -27,6 +27,7 @@ impl Kinds {
     pub const NUMBER: Self = Self(1 << 5);
 
     /// Whether the set holds `kind`.
+    #[inline]
     pub fn has(self, kind: Self) -> bool {
         self.0 & kind.0 != 0
     }

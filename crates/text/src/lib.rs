@@ -9,6 +9,8 @@ mod lexicon;
 mod names;
 mod normal_form;
 mod sentences;
+mod stemmer;
+mod word_key;
 mod word_lists;
 mod words;
 

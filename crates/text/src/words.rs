@@ -31,7 +31,7 @@ pub enum SegmentKind {
 /// assert!(found.eq(["改", "main", ".", "rs"]));
 /// ```
 pub fn segments(text: &str) -> impl Iterator<Item = Segment<'_>> {
-    let is_letter = |c: char| c.is_alphanumeric() && !is_cjk(c);
+    let is_letter = |c: char| c.is_ascii_alphanumeric() || c.is_alphanumeric() && !is_cjk(c);
     let mut rest = text;
     std::iter::from_fn(move || {
         let is_attached = rest.len() < text.len() && !rest.starts_with(char::is_whitespace);
@@ -61,7 +61,9 @@ pub fn fold_forms(text: &str) -> Cow<'_, str> {
         '\u{FF01}'..='\u{FF5E}' => char::from_u32(u32::from(c) - 0xFEE0),
         _ => None,
     };
-    if text.is_ascii() || !text.contains(|c| folded(c).is_some()) {
+    // The characters start with these bytes. With no early exit, the search is vectorised.
+    let may_fold = |seen, byte| seen | (byte == 0xE2) | (byte == 0xEF);
+    if !text.bytes().fold(false, may_fold) || !text.contains(|c| folded(c).is_some()) {
         return Cow::Borrowed(text);
     }
     text.chars().map(|c| folded(c).unwrap_or(c)).collect()

@@ -1,5 +1,6 @@
 //! The shorter forms of a message, and how several messages share an allowance.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use ctxmem_budget::{Counter, fair_shares};
@@ -126,7 +127,7 @@ fn excerpted(counter: &Counter, row: &Row, spare: usize) -> Message {
     let wants: Vec<usize> = pieces.map(want).chain([want(body) + 1]).collect();
     let shares = fair_shares(spare, &wants);
 
-    let clipper = Clipper::new(tokenizer, row.shown_handle());
+    let clipper = LazyCell::new(|| Clipper::new(tokenizer, row.shown_handle()));
     let shorter =
         |(&call, &share): (&usize, &usize)| Some((call, clipper.shorter(&calls[call], share)?));
     let form = original.with_arguments_of_calls(long_calls.iter().zip(&shares).filter_map(shorter));
@@ -140,9 +141,9 @@ fn excerpted(counter: &Counter, row: &Row, spare: usize) -> Message {
     }
     let share = share.saturating_sub(1);
     // What the user typed may stand anywhere among their pastes, so those give way first.
-    let typed = (original.role() == Role::User)
+    let typed = (original.role() == Role::User && share > 0)
         .then(|| around_typed(body, tokenizer.head(body, share).len()));
-    let body = typed.as_deref().filter(|_| share > 0).unwrap_or(body);
+    let body = typed.as_deref().unwrap_or(body);
     match excerpt(tokenizer, body, share) {
         kept if kept.is_empty() => form.with_text(marker),
         kept => form.with_text(format!("{marker}\n{kept}")),

@@ -11,11 +11,17 @@ use crate::words::SCORER;
 /// The longest cue, in tokens.
 const MAX_TOKENS: usize = 3;
 
-/// The hash of each cue's kind, by the hash of its tokens.
-static KINDS: LazyLock<FxHashMap<u64, u64>> = LazyLock::new(|| {
-    entries()
-        .map(|(kind, cue)| (key(&cue), xxh3_64(kind.as_bytes())))
-        .collect()
+/// The hash of each cue's kind, by the hash of its tokens. The starts of cues are there with no
+/// kind, so that one look-up rules most words out.
+static KINDS: LazyLock<FxHashMap<u64, Option<u64>>> = LazyLock::new(|| {
+    let mut kinds = FxHashMap::default();
+    for (kind, cue) in entries() {
+        for length in 1..cue.len() {
+            kinds.entry(key(&cue[..length])).or_default();
+        }
+        kinds.insert(key(&cue), Some(xxh3_64(kind.as_bytes())));
+    }
+    kinds
 });
 
 /// Each cue of the file, after its kind.
@@ -41,7 +47,9 @@ pub fn has_time_cue(sentence: &str) -> bool {
 
 /// The kind and the length of the longest cue that `tokens` starts with.
 pub(super) fn at_start(tokens: &[Token]) -> Option<(u64, usize)> {
-    (1..=tokens.len().min(MAX_TOKENS))
-        .rev()
-        .find_map(|length| Some((*KINDS.get(&key(&tokens[..length]))?, length)))
+    let lengths = 1..=tokens.len().min(MAX_TOKENS);
+    let starts = lengths.map_while(|length| Some((*KINDS.get(&key(&tokens[..length]))?, length)));
+    starts
+        .filter_map(|(kind, length)| Some((kind?, length)))
+        .last()
 }

@@ -3,6 +3,8 @@
 //! The search analyzer is no use here: it stems, and drops the punctuation that tells a question
 //! or a line of code from an instruction.
 
+use std::borrow::Cow;
+
 use ctxmem_text::{SegmentKind, fold_forms, segments};
 
 /// Only this many characters of a sentence are read, which caps the work for a huge one.
@@ -38,81 +40,81 @@ pub(super) fn mix(state: u64, value: u64) -> u64 {
 pub(super) fn tokenize(sentence: &str) -> Vec<Token> {
     let end = sentence.ceil_char_boundary(4 * MAX_CHARS);
     let text = fold_forms(&sentence[..end]);
-    let text: String = text.chars().take(MAX_CHARS).collect();
-    let text = mask_names(&text);
-    let mut letters = Vec::with_capacity(32);
-    let tokens = segments(&text).map(|segment| {
-        letters.clear();
-        letters.extend(segment.text.chars());
-        match segment.kind {
-            SegmentKind::Word => word(&mut letters, segment.is_attached),
-            SegmentKind::Cjk => single(letters[0], SegmentKind::Cjk, 0),
-            SegmentKind::Sign(c) => {
-                let c = if c == '。' { '.' } else { c };
-                single(
-                    c,
-                    SegmentKind::Sign(c),
-                    mix(segment.is_attached.into(), c.into()),
-                )
-            }
+    let end = (text.len() > MAX_CHARS).then(|| text.char_indices().nth(MAX_CHARS));
+    let text = mask_names(&text[..end.flatten().map_or(text.len(), |(at, _)| at)]);
+
+    let mut tokens = Vec::with_capacity(text.len() / 3);
+    tokens.extend(segments(&text).map(|segment| match segment.kind {
+        SegmentKind::Word => word(segment.text, segment.is_attached),
+        SegmentKind::Cjk => single(
+            segment.text.chars().next().unwrap_or_default(),
+            SegmentKind::Cjk,
+            0,
+        ),
+        SegmentKind::Sign(c) => {
+            let c = if c == '。' { '.' } else { c };
+            let shape = mix(segment.is_attached.into(), c.into());
+            single(c, SegmentKind::Sign(c), shape)
         }
-    });
-    tokens.collect()
+    }));
+    tokens
 }
 
 /// `text` with one word for each path, file name or identifier. Read in pieces, a long path would
 /// outweigh the "never touch" in front of it.
-fn mask_names(text: &str) -> String {
+fn mask_names(text: &str) -> Cow<'_, str> {
+    if !has_joint(text) {
+        return text.into();
+    }
     let in_name = |c: char| c.is_ascii_alphanumeric() || "_./\\-".contains(c);
     let mut masked = String::with_capacity(text.len());
     for piece in text.split_inclusive(|c| !in_name(c)) {
         let name = piece.trim_end_matches(|c| !in_name(c) || c == '.');
-        if is_name(name) {
+        if has_joint(name) {
             masked.extend([NAME, &piece[name.len()..]]);
         } else {
             masked += piece;
         }
     }
-    masked
+    masked.into()
 }
 
-fn is_name(run: &str) -> bool {
-    let mut pairs = run.as_bytes().windows(2);
-    let is_joint = |pair: &[u8]| match *pair {
-        [b'.' | b'/' | b'\\' | b'_', next] => next.is_ascii_alphabetic(),
-        [letter, next] => letter.is_ascii_alphabetic() && (next == b'/' || next.is_ascii_digit()),
-        _ => false,
+/// Whether two neighbours are joined as only those in a name are. With no branch and no early
+/// exit, this is vectorised.
+fn has_joint(text: &str) -> bool {
+    let is_letter = |byte: u8| (byte | 0x20).wrapping_sub(b'a') < 26;
+    let is_joint = |&[first, next]: &[u8; 2]| {
+        let joins = (first == b'.') | (first == b'/') | (first == b'\\') | (first == b'_');
+        joins & is_letter(next) | is_letter(first) & ((next == b'/') | next.is_ascii_digit())
     };
-    pairs.any(is_joint)
+    let pairs = text.as_bytes().array_windows();
+    pairs.fold(false, |seen, pair| seen | is_joint(pair))
 }
 
-fn word(letters: &mut Vec<char>, is_attached: bool) -> Token {
+fn word(text: &str, is_attached: bool) -> Token {
     let (mut shape, mut run) = (u64::from(is_attached), ' ');
-    for letter in letters.iter_mut() {
-        let class = if letter.is_uppercase() {
-            *letter = letter.to_lowercase().next().unwrap_or(*letter);
-            'A'
-        } else if letter.is_ascii_digit() {
-            *letter = '0';
-            '0'
-        } else {
-            'a'
+    let (mut hash, mut stem, mut ending, mut length) = (0, 0, [0; ENDING_CHARS], 0);
+    for letter in text.chars() {
+        let (class, letter) = match letter {
+            'a'..='z' => ('a', letter),
+            '0'..='9' if run == '0' => continue,
+            '0'..='9' => ('0', '0'),
+            _ if letter.is_uppercase() => ('A', letter.to_lowercase().next().unwrap_or(letter)),
+            _ => ('a', letter),
         };
         if class != run {
-            shape = mix(shape, class.into());
-            run = class;
+            (shape, run) = (mix(shape, class.into()), class);
         }
+        (hash, length) = (mix(hash, letter.into()), length + 1);
+        if length <= STEM_CHARS {
+            stem = hash;
+        }
+        ending = [ending[1], ending[2], letter.into()];
     }
-    letters.dedup_by(|a, b| *a == '0' && *b == '0');
-    let hash = |part: &[char]| part.iter().fold(0, |state, &c| mix(state, c.into()));
-    let length = letters.len();
     Token {
         kind: SegmentKind::Word,
-        hash: hash(letters),
-        affixes: (length > ENDING_CHARS).then(|| {
-            let stem = &letters[..length.min(STEM_CHARS)];
-            [hash(stem), hash(&letters[length - ENDING_CHARS..])]
-        }),
+        hash,
+        affixes: (length > ENDING_CHARS).then(|| [stem, ending.into_iter().fold(0, mix)]),
         shape,
     }
 }
