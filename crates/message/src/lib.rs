@@ -29,7 +29,7 @@ pub use jiff::Timestamp;
 pub use local_time::LocalTime;
 pub use message::Message;
 pub use part::{Block, Image, Part, Thinking};
-pub use read::{ChatSummary, ReadError, ReadOptions, decode_text};
+pub use read::{ChatSummary, ParsedRequest, ReadError, ReadOptions, decode_text};
 pub use role::Role;
 pub use tie::Tie;
 pub use timestamp::{TimestampError, parse_timestamp};

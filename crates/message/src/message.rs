@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::wire::content::CACHE_MARKS;
 use crate::wire::{self, View};
 use crate::{Dialect, LocalTime, Part, Role, Tie, Timestamp, ToolCall};
 
@@ -25,6 +26,7 @@ struct Inner {
     /// Empty unless there are several text parts.
     joined_text: Box<str>,
     fingerprint: OnceLock<u128>,
+    may_have_cache_marks: OnceLock<bool>,
 }
 
 /// What is known of a message besides its JSON.
@@ -136,6 +138,7 @@ impl Message {
             view,
             joined_text,
             fingerprint: OnceLock::new(),
+            may_have_cache_marks: OnceLock::new(),
         }))
     }
 
@@ -309,6 +312,12 @@ impl Message {
 
     pub(crate) fn cached_fingerprint(&self) -> &OnceLock<u128> {
         &self.0.fingerprint
+    }
+
+    /// Whether its JSON names a cache mark anywhere. A proxy asks that of every message on every turn.
+    pub(crate) fn may_have_cache_marks(&self) -> bool {
+        let search = || CACHE_MARKS.iter().any(|key| self.json_text().contains(key));
+        *self.0.may_have_cache_marks.get_or_init(search)
     }
 
     pub(crate) fn json_text(&self) -> &str {

@@ -81,7 +81,7 @@ impl Transcript {
 fn marks_in(messages: &[Message]) -> Vec<Mark> {
     let mut marks = Vec::new();
     for (index, message) in messages.iter().enumerate() {
-        if message.dialect() == Dialect::Anthropic && message.json_text().contains(FIELD) {
+        if message.dialect() == Dialect::Anthropic && message.may_have_cache_marks() {
             collect(&message.to_json(), "", index, &mut marks);
         }
     }

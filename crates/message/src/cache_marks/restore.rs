@@ -23,7 +23,7 @@ impl Message {
     /// The message without its marks, and the last mark of each kind.
     fn split_off_marks(&self) -> (Self, Marks) {
         let mut marks = Marks::new();
-        if !CACHE_MARKS.iter().any(|key| self.json_text().contains(key)) {
+        if !self.may_have_cache_marks() {
             return (self.clone(), marks);
         }
         (self.edited(|json| take_marks(json, &mut marks)), marks)

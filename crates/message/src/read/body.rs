@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
+use super::list::List;
 use super::source::Piece;
-use super::{ReadError, detect, list};
+use super::{ReadError, detect};
 use crate::message::{Envelope, Placement};
 use crate::thinking::is_other_family;
 use crate::transcript::{Body, Shape};
@@ -20,9 +21,11 @@ const KNOWN_FIELDS: [&str; 6] = [
     "model",
 ];
 
+/// The entries of its list go on from `list`.
 pub(super) fn read(
     mut pieces: Vec<(String, Piece<'_>)>,
     format: Option<Format>,
+    list: &mut List,
 ) -> Result<Transcript, ReadError> {
     for (key, _) in &mut pieces {
         if KNOWN_FIELDS
@@ -57,7 +60,7 @@ pub(super) fn read(
         body.fields.insert(key.clone(), value);
     }
     let (entries, bare_input) = match piece(list_field) {
-        Some(list) if list.is_array() => (list.items()?, None),
+        Some(array) if array.is_array() => (array.items()?, None),
         Some(text) if is_responses && text.text.starts_with('"') => {
             (Vec::new(), Some(text.value()?))
         }
@@ -81,7 +84,7 @@ pub(super) fn read(
     };
 
     let mut notes = Vec::new();
-    let mut messages = list::read(&entries, dialect, &mut notes)?;
+    let mut messages = list.read(&entries, dialect, &mut notes)?;
     let model = body.fields.get("model").and_then(Value::as_str);
     if model.is_some_and(is_other_family) {
         for message in messages.iter_mut().filter(|m| m.has_signed_thinking()) {

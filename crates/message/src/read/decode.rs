@@ -30,11 +30,11 @@ pub(super) fn repair_surrogates(text: &mut Cow<'_, str>) -> usize {
     };
     let mut lone = Vec::new();
     let mut next = 0;
-    for (at, _) in text.match_indices('\\') {
-        if at < next {
+    for at in memchr::memmem::find_iter(text.as_bytes(), r"\u") {
+        let backslashes = text[..at].bytes().rev().take_while(|&byte| byte == b'\\');
+        if at < next || backslashes.count() % 2 == 1 {
             continue;
         }
-        next = at + 2;
         match unit_at(at) {
             Some(0xD800..=0xDBFF) if matches!(unit_at(at + ESCAPE_LEN), Some(0xDC00..=0xDFFF)) => {
                 next = at + 2 * ESCAPE_LEN;

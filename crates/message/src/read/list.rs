@@ -1,6 +1,8 @@
 //! From the entries of a list to messages: Anthropic results are split off, and the items of a
 //! Responses reply are joined.
 
+use std::ops::Range;
+
 use serde_json::{Value, json};
 
 use super::notes::note_count;
@@ -11,16 +13,95 @@ use crate::wire::responses::{self, Item};
 use crate::wire::{self, anthropic};
 use crate::{Dialect, Message, Role, limits};
 
-pub(super) fn read(
-    entries: &[Piece<'_>],
-    dialect: Dialect,
-    notes: &mut Vec<String>,
-) -> Result<Vec<Message>, ReadError> {
-    limits::check_count(entries.len())?;
-    let mut messages = Vec::with_capacity(entries.len());
-    let mut reply: Option<Reply> = None;
-    let (mut reordered, mut has_summary) = (0, false);
-    for (index, entry) in entries.iter().enumerate() {
+/// A list as far as it has been read.
+#[derive(Default)]
+pub(super) struct List {
+    /// Their ties are not set, since those depend on later messages too.
+    messages: Vec<Message>,
+    /// The earlier places from which reading can go on, in order.
+    boundaries: Vec<Boundary>,
+    end: Boundary,
+    /// The bytes of the entries that were read before, which the text being read lacks.
+    skipped: usize,
+}
+
+/// The start of an entry that does not go on with a reply, and what came before it.
+#[derive(Clone, Copy, Default)]
+struct Boundary {
+    offset: usize,
+    entries: usize,
+    messages: usize,
+    reordered: usize,
+    has_summary: bool,
+}
+
+impl List {
+    /// Reads `entries`, and gives all messages so far.
+    pub(super) fn read(
+        &mut self,
+        entries: &[Piece<'_>],
+        dialect: Dialect,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Message>, ReadError> {
+        limits::check_count(self.end.entries + entries.len())?;
+        self.messages.reserve(entries.len());
+        let mut reply = None;
+        for entry in entries {
+            if reply.is_none() {
+                self.boundaries.push(Boundary {
+                    offset: self.skipped + entry.offset(),
+                    messages: self.messages.len(),
+                    ..self.end
+                });
+            }
+            self.push(*entry, dialect, &mut reply)?;
+            self.end.entries += 1;
+        }
+        self.messages.extend(reply.map(Reply::finish));
+
+        let mut messages = self.messages.clone();
+        if dialect != Dialect::OpenAiChat {
+            ties::mark(&mut messages);
+        }
+        note_count(
+            notes,
+            "messages whose tool results were moved in front of their text",
+            self.end.reordered,
+        );
+        Ok(messages)
+    }
+
+    /// The list up to the last boundary before byte `end` of its text, and where the entries up to
+    /// there stand in that text.
+    pub(super) fn before(&self, end: usize) -> Option<(Self, Range<usize>)> {
+        let count = self.boundaries.partition_point(|at| at.offset < end);
+        let (last, earlier) = self.boundaries[..count].split_last()?;
+        let span = earlier.first()?.offset..last.offset;
+        let list = Self {
+            messages: self.messages[..last.messages].to_vec(),
+            boundaries: earlier.to_vec(),
+            end: *last,
+            skipped: span.len(),
+        };
+        Some((list, span))
+    }
+
+    pub(super) fn has_boundary_at(&self, offset: usize) -> bool {
+        self.boundaries.iter().rev().any(|at| at.offset == offset)
+    }
+
+    /// Its memory, without that of the messages.
+    pub(super) fn heap_bytes(&self) -> usize {
+        size_of_val(&self.messages[..]) + size_of_val(&self.boundaries[..])
+    }
+
+    fn push(
+        &mut self,
+        entry: Piece<'_>,
+        dialect: Dialect,
+        reply: &mut Option<Reply>,
+    ) -> Result<(), ReadError> {
+        let (messages, index) = (&mut self.messages, self.end.entries);
         let mut json = entry.value()?;
         let mut envelope =
             normalise::entry(&mut json, dialect).map_err(|cause| ReadError::Message {
@@ -29,8 +110,8 @@ pub(super) fn read(
                 cause,
             })?;
         // A later summary says nothing that the first and the messages after it do not.
-        let is_summary = !has_summary && is_provider_summary(&json, dialect, index);
-        has_summary |= is_summary;
+        let is_summary = !self.end.has_summary && is_provider_summary(&json, dialect, index);
+        self.end.has_summary |= is_summary;
         let is_update =
             dialect == Dialect::OpenAiResponses && json["type"] == "configuration_update";
         if is_summary || is_update {
@@ -43,9 +124,9 @@ pub(super) fn read(
                     .any(anthropic::is_result) =>
             {
                 let blocks = wire::list(&json["content"]);
-                reordered +=
+                self.end.reordered +=
                     usize::from(!blocks.is_sorted_by_key(|block| !anthropic::is_result(block)));
-                split_results(json, envelope, &mut messages);
+                split_results(json, envelope, messages);
             }
             Dialect::OpenAiResponses
                 if responses::role(&json) == Role::Assistant
@@ -65,17 +146,8 @@ pub(super) fn read(
                 messages.push(Message::from_wire(envelope, &json));
             }
         }
+        Ok(())
     }
-    messages.extend(reply.map(Reply::finish));
-    if dialect != Dialect::OpenAiChat {
-        ties::mark(&mut messages);
-    }
-    note_count(
-        notes,
-        "messages whose tool results were moved in front of their text",
-        reordered,
-    );
-    Ok(messages)
 }
 
 /// Whether the entry is the provider's own compaction, of messages that may be gone from the list.

@@ -8,14 +8,19 @@ mod list;
 mod logs;
 mod normalise;
 mod notes;
+mod resent;
 mod source;
 mod ties;
 
+use std::borrow::Cow;
+
 pub use self::error::{ChatSummary, ReadError};
+use self::list::List;
 use self::notes::note_count;
+pub use self::resent::ParsedRequest;
 use self::source::Piece;
 use crate::transcript::Shape;
-use crate::{Format, MAX_INPUT_BYTES, Transcript, limits};
+use crate::{Dialect, Format, MAX_INPUT_BYTES, Transcript, limits};
 pub use decode::text as decode_text;
 
 /// Choices for [`Transcript::parse_with`].
@@ -49,11 +54,40 @@ impl Transcript {
 
     /// Reads a conversation in a given format, or one chat of an export.
     pub fn parse_with(bytes: &[u8], options: &ReadOptions) -> Result<Self, ReadError> {
-        read(bytes, options)
+        let mut notes = Vec::new();
+        let text = checked_text(bytes, options, &mut notes)?;
+        let transcript = read(&text, options, &mut List::default(), &mut notes)?;
+        finish(transcript, options, notes)
+    }
+
+    /// As [`parse_with`](Self::parse_with), for a client that sends its history with each request.
+    /// The messages that start `earlier` too, byte for byte, are shared with it and not read again.
+    /// Gives what to pass as `earlier` with the next request.
+    pub fn parse_request(
+        bytes: &[u8],
+        dialect: Dialect,
+        earlier: Option<&ParsedRequest>,
+    ) -> Result<(Self, ParsedRequest), ReadError> {
+        let (options, mut notes) = (&ReadOptions::default().format(dialect), Vec::new());
+        let text = checked_text(bytes, options, &mut notes)?;
+        let (transcript, list) = match earlier.and_then(|it| it.read_next(&text, dialect)) {
+            Some(resumed) => resumed,
+            None => {
+                let mut list = List::default();
+                (read(&text, options, &mut list, &mut notes)?, list)
+            }
+        };
+        let transcript = finish(transcript, options, notes)?;
+        Ok((transcript, ParsedRequest::new(text.into(), dialect, list)))
     }
 }
 
-fn read(bytes: &[u8], options: &ReadOptions) -> Result<Transcript, ReadError> {
+/// The input as text that is within the limits, and that a JSON parser accepts.
+fn checked_text<'a>(
+    bytes: &'a [u8],
+    options: &ReadOptions,
+    notes: &mut Vec<String>,
+) -> Result<Cow<'a, str>, ReadError> {
     if bytes.len() > MAX_INPUT_BYTES {
         return Err(ReadError::TooLarge { bytes: bytes.len() });
     }
@@ -61,11 +95,10 @@ fn read(bytes: &[u8], options: &ReadOptions) -> Result<Transcript, ReadError> {
         let advice = "this is a ZIP archive; unpack it first (a ChatGPT export has conversations.json inside)";
         return Err(ReadError::Unrecognised(advice.into()));
     }
-    let mut notes = Vec::new();
     let mut text = decode::text(bytes)?;
     let repaired = decode::repair_surrogates(&mut text);
     note_count(
-        &mut notes,
+        notes,
         "halves of a surrogate pair replaced with U+FFFD",
         repaired,
     );
@@ -77,13 +110,34 @@ fn read(bytes: &[u8], options: &ReadOptions) -> Result<Transcript, ReadError> {
             return Err(refusal);
         }
     }
+    Ok(text)
+}
 
-    // A request is read on every turn, and this spares it one pass over the text.
-    let fields = Piece::whole(&text).fields().ok();
-    let mut transcript = match fields.filter(|fields| detect::is_body(fields, options.format)) {
-        Some(fields) => body::read(fields, options.format)?,
-        None => document(Piece::top_level(&text, &mut notes)?, options)?,
-    };
+/// The list of a request body is read into `list`.
+fn read(
+    text: &str,
+    options: &ReadOptions,
+    list: &mut List,
+    notes: &mut Vec<String>,
+) -> Result<Transcript, ReadError> {
+    // Trying the two usual shapes first spares them one pass over the text.
+    let whole = Piece::whole(text);
+    if let Ok(items) = whole.items() {
+        return records(&items, Shape::Array, options);
+    }
+    match whole.fields() {
+        Ok(fields) if detect::is_body(&fields, options.format) => {
+            body::read(fields, options.format, list)
+        }
+        _ => document(Piece::top_level(text, notes)?, options),
+    }
+}
+
+fn finish(
+    mut transcript: Transcript,
+    options: &ReadOptions,
+    mut notes: Vec<String>,
+) -> Result<Transcript, ReadError> {
     limits::check_messages(&transcript.messages)?;
     if options.chat.is_some() && transcript.format != Format::ChatGpt {
         notes.push("the input is one conversation, so the choice of a chat has no effect".into());
@@ -103,7 +157,9 @@ fn document(pieces: Vec<Piece<'_>>, options: &ReadOptions) -> Result<Transcript,
         [] => Err(ReadError::Empty),
         [only] if only.is_array() => records(&only.items()?, Shape::Array, options),
         [only] if only.is_object() => match only.fields()? {
-            fields if detect::is_body(&fields, options.format) => body::read(fields, options.format),
+            fields if detect::is_body(&fields, options.format) => {
+                body::read(fields, options.format, &mut List::default())
+            }
             _ => records(&pieces, Shape::Lines, options),
         },
         [first, ..] if first.is_object() => records(&pieces, Shape::Lines, options),
@@ -127,7 +183,7 @@ fn records(
         Format::ChatGpt => logs::chatgpt::read(records, options.chat.as_deref()),
         Format::OpenAiChat | Format::OpenAiResponses | Format::Anthropic => {
             let mut notes = Vec::new();
-            let messages = list::read(records, format.dialect(), &mut notes)?;
+            let messages = List::default().read(records, format.dialect(), &mut notes)?;
             Ok(Transcript {
                 format,
                 shape,

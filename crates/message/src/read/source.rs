@@ -72,8 +72,13 @@ impl<'a> Piece<'a> {
         Self { text, ..self }
     }
 
+    /// Where it starts in the input, in bytes.
+    pub(super) fn offset(self) -> usize {
+        self.text.as_ptr().addr() - self.input.as_ptr().addr()
+    }
+
     fn before(self) -> &'a str {
-        &self.input[..self.text.as_ptr().addr() - self.input.as_ptr().addr()]
+        &self.input[..self.offset()]
     }
 
     /// Counts from the start of the input, so it is for errors and single notes only.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Serialize, Serializer};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::translate;
 use crate::message::Placement;
@@ -33,6 +34,16 @@ impl Entry {
             Self::Built(json) => *json,
         }
     }
+
+    pub(super) fn json_mut(&mut self) -> Option<&mut Value> {
+        if let Self::Unchanged(message) = self {
+            *self = Self::Built(Box::new(message.to_json()));
+        }
+        match self {
+            Self::Built(json) => Some(json),
+            Self::Unchanged(_) => None,
+        }
+    }
 }
 
 impl Serialize for Entry {
@@ -44,7 +55,25 @@ impl Serialize for Entry {
     }
 }
 
+/// An entry, or the compact JSON that it is known to have.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(super) enum Listed<'a> {
+    Entry(&'a Entry),
+    Compact(&'a RawValue),
+}
+
 impl Layout {
+    /// The entries to serialise. Unchanged ones need no parsing if the output `is_compact`.
+    pub(super) fn list<'a>(&'a self, is_compact: bool) -> Vec<Listed<'a>> {
+        let listed = |entry: &'a Entry| match entry {
+            Entry::Unchanged(message) if is_compact => serde_json::from_str(message.json_text())
+                .map_or(Listed::Entry(entry), Listed::Compact),
+            _ => Listed::Entry(entry),
+        };
+        self.entries.iter().map(listed).collect()
+    }
+
     pub(super) fn new(messages: &[Message], dialect: Dialect, has_body: bool) -> Self {
         let prompt_len = if has_body {
             prompt_len(messages, dialect)

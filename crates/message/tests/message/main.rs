@@ -9,6 +9,7 @@ mod model;
 mod order;
 mod properties;
 mod providers;
+mod resent;
 mod saved_files;
 mod wire_formats;
 
