@@ -5,6 +5,7 @@ mod bpe;
 mod breakdown;
 mod budget;
 mod cost;
+mod count_cache;
 mod counter;
 mod cut;
 mod error;

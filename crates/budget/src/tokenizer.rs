@@ -1,11 +1,11 @@
 //! Counting and cutting text.
 
 use std::fmt;
-#[cfg(feature = "huggingface")]
 use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::count_cache::CountCache;
 use crate::cut::{Keep, cut};
 #[cfg(feature = "huggingface")]
 use crate::huggingface::HuggingFace;
@@ -23,7 +23,10 @@ const CREDIBLE_RATIOS: std::ops::RangeInclusive<f64> = 0.6..=5.0;
 ///
 /// Strings such as `<|endoftext|>` count as the ordinary text that they are.
 #[derive(Clone)]
-pub struct Tokenizer(Kind);
+pub struct Tokenizer {
+    kind: Kind,
+    cache: Option<Arc<CountCache>>,
+}
 
 #[derive(Clone)]
 enum Kind {
@@ -38,14 +41,18 @@ enum Kind {
 }
 
 impl Tokenizer {
+    const fn new(kind: Kind) -> Self {
+        Self { kind, cache: None }
+    }
+
     /// `o200k_base`, the encoding of GPT-4o and later OpenAI models.
     pub const fn o200k() -> Self {
-        Self(Kind::O200k)
+        Self::new(Kind::O200k)
     }
 
     /// `cl100k_base`, the encoding of GPT-4 and GPT-3.5.
     pub const fn cl100k() -> Self {
-        Self(Kind::Cl100k)
+        Self::new(Kind::Cl100k)
     }
 
     /// A built-in tokenizer: `o200k_base` (or `o200k`), `cl100k_base` (or `cl100k`),
@@ -58,7 +65,7 @@ impl Tokenizer {
         match name.trim().to_ascii_lowercase().as_str() {
             "o200k_base" | "o200k" => Ok(Self::o200k()),
             "cl100k_base" | "cl100k" => Ok(Self::cl100k()),
-            "o200k_harmony" => Ok(Self(Kind::O200kHarmony)),
+            "o200k_harmony" => Ok(Self::new(Kind::O200kHarmony)),
             "estimate" => Ok(Self::for_family(&Family::UNKNOWN)),
             _ => Err(Error::UnknownTokenizer(name.to_owned())),
         }
@@ -71,7 +78,7 @@ impl Tokenizer {
     }
 
     fn for_family(family: &Family) -> Self {
-        Self(match family.text {
+        Self::new(match family.text {
             Encoding::O200kBase => Kind::O200k,
             Encoding::O200kHarmony => Kind::O200kHarmony,
             Encoding::Cl100kBase => Kind::Cl100k,
@@ -91,12 +98,24 @@ impl Tokenizer {
             name: name.to_owned(),
             reason: reason.to_string(),
         })?;
-        Ok(Self(Kind::HuggingFace(Arc::new(file))))
+        Ok(Self::new(Kind::HuggingFace(Arc::new(file))))
+    }
+
+    /// Has it remember the counts of the last several thousand texts, for a caller that counts the
+    /// same ones again and again. Its clones and [corrections](Self::calibrated) share them.
+    #[must_use]
+    pub fn cached(self) -> Self {
+        let cache = Some(Arc::default());
+        Self { cache, ..self }
     }
 
     /// The tokens in `text`.
     pub fn count(&self, text: &str) -> usize {
-        self.with_margin(self.count_without_margin(text))
+        let count = || self.count_without_margin(text);
+        self.with_margin(match &self.cache {
+            Some(cache) => cache.get_or(text, count),
+            None => count(),
+        })
     }
 
     /// The longest start of `text` that counts at most `max_tokens`.
@@ -115,7 +134,7 @@ impl Tokenizer {
 
     /// The encoding's name, `estimate`, or the name that a file was given.
     pub fn name(&self) -> &str {
-        match &self.0 {
+        match &self.kind {
             Kind::O200k => "o200k_base",
             Kind::O200kHarmony => "o200k_harmony",
             Kind::Cl100k => "cl100k_base",
@@ -127,14 +146,14 @@ impl Tokenizer {
 
     /// An estimate that adds this share to the o200k count, as [`margin`](Self::margin) gives it.
     pub fn estimate(margin: f64) -> Self {
-        Self(Kind::Estimate(
+        Self::new(Kind::Estimate(
             100 + (margin.clamp(0.0, 100.0) * 100.0).round() as usize,
         ))
     }
 
     /// For an estimate, the share that it adds to the o200k count: `0.4` is 40% more.
     pub fn margin(&self) -> Option<f64> {
-        match self.0 {
+        match self.kind {
             Kind::Estimate(percent) => Some((percent - 100) as f64 / 100.0),
             _ => None,
         }
@@ -147,13 +166,16 @@ impl Tokenizer {
     /// or the report is under 0.6 or over 5 times the o200k count.
     #[must_use]
     pub fn calibrated(&self, estimated: usize, reported: usize) -> Self {
-        if let Kind::Estimate(percent) = self.0
+        if let Kind::Estimate(percent) = self.kind
             && estimated >= MIN_SAMPLE_TOKENS
         {
             let ratio = reported as f64 / estimated as f64 * percent as f64 / 100.0;
             if CREDIBLE_RATIOS.contains(&ratio) {
                 let percent = (ratio * SAFETY * 100.0).round() as usize;
-                return Self(Kind::Estimate(percent.max(100)));
+                return Self {
+                    kind: Kind::Estimate(percent.max(100)),
+                    ..self.clone()
+                };
             }
         }
         self.clone()
@@ -162,7 +184,7 @@ impl Tokenizer {
     /// A key for cached counts: it differs between tokenizers whose counts can differ, and is the
     /// same in every process.
     pub fn identity(&self) -> u64 {
-        let (kind, variant) = match &self.0 {
+        let (kind, variant) = match &self.kind {
             Kind::O200k | Kind::O200kHarmony => ("o200k", 0),
             Kind::Cl100k => ("cl100k", 0),
             Kind::Estimate(percent) => ("estimate", *percent as u64),
@@ -173,14 +195,14 @@ impl Tokenizer {
     }
 
     pub(crate) fn with_margin(&self, tokens: usize) -> usize {
-        match self.0 {
+        match self.kind {
             Kind::Estimate(percent) => tokens.saturating_mul(percent).div_ceil(100),
             _ => tokens,
         }
     }
 
     fn count_without_margin(&self, text: &str) -> usize {
-        match &self.0 {
+        match &self.kind {
             Kind::O200k | Kind::O200kHarmony | Kind::Estimate(_) => bpe::count_o200k(text),
             Kind::Cl100k => bpe::count_cl100k(text),
             #[cfg(feature = "huggingface")]
@@ -189,7 +211,7 @@ impl Tokenizer {
     }
 
     fn cut<'a>(&self, text: &'a str, keep: Keep, max_tokens: usize) -> &'a str {
-        let limit = match self.0 {
+        let limit = match self.kind {
             Kind::Estimate(percent) => max_tokens.saturating_mul(100) / percent,
             _ => max_tokens,
         };

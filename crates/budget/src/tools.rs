@@ -29,12 +29,12 @@ fn tool_cost(tokenizer: &Tokenizer, tool: &Value) -> usize {
         .into_iter()
         .find_map(|key| function.get(key)?.as_object());
     let (Some(name), Some(schema)) = (function["name"].as_str(), schema) else {
-        return tokenizer.count(&tool.to_string());
+        return count_as_json(tokenizer, tool);
     };
     // The formula is OpenAI's. Anthropic shows the model the definition as JSON.
     let as_json = function
         .get("input_schema")
-        .map_or(0, |_| tokenizer.count(&tool.to_string()));
+        .map_or(0, |_| count_as_json(tokenizer, tool));
 
     let mut tokens = tokenizer.count(&format!("{name}:{}", description(function)));
     if let Some(properties) = schema.get("properties").and_then(Value::as_object)
@@ -48,6 +48,11 @@ fn tool_cost(tokenizer: &Tokenizer, tool: &Value) -> usize {
         matches!(key, "type" | "properties" | "required")
     });
     tokens.max(as_json)
+}
+
+fn count_as_json(tokenizer: &Tokenizer, tool: &Value) -> usize {
+    // A `Value` always serialises, and this is faster than its `Display`.
+    tokenizer.count(&serde_json::to_string(tool).unwrap_or_default())
 }
 
 fn property_cost(tokenizer: &Tokenizer, key: &str, property: &Value) -> usize {

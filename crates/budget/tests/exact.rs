@@ -135,3 +135,16 @@ fn megabytes_of_base64_are_counted() {
     let expected = o200k_base_singleton().count_ordinary(&text);
     assert_eq!(Tokenizer::o200k().count(&text), expected);
 }
+
+#[test]
+fn a_cache_changes_no_count_whatever_the_margin() {
+    let plain = Tokenizer::estimate(0.4);
+    let cached = plain.clone().cached();
+    let corrected = [&plain, &cached].map(|tokenizer| tokenizer.calibrated(1_000, 1_500));
+    for repeats in (0..40).chain(0..40) {
+        let text = "Counted twice, 两次. ".repeat(repeats);
+        assert_eq!(cached.count(&text), plain.count(&text));
+        assert_eq!(corrected[1].count(&text), corrected[0].count(&text));
+    }
+    assert_ne!(corrected[1].margin(), cached.margin());
+}

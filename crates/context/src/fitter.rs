@@ -206,6 +206,10 @@ impl Fitter {
         let counter = &self.settings.options.counter;
         let counted = context.receipt.tokens;
         let tokenizer = counter.tokenizer().calibrated(counted, prompt_tokens);
+        if tokenizer.identity() == counter.tokenizer().identity() {
+            self.correction = None;
+            return;
+        }
         let corrected = counter.clone().with_tokenizer(tokenizer);
         let tokens = corrected.request(&context.messages, &self.settings.options.tools);
         let least = match self.history.base() {

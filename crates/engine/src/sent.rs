@@ -118,7 +118,9 @@ impl SentContext {
         });
         let quoted = receipt.past_quotes.iter().map(|quote| &quote.conversation);
         let quoted = BTreeSet::from_iter(quoted).into_iter().cloned().collect();
-        let stored = conversation.put_receipt(revision, id, body.to_string(), quoted);
+        // A `Value` always serialises, and this is faster than its `Display`.
+        let body = serde_json::to_string(&body).unwrap_or_default();
+        let stored = conversation.put_receipt(revision, id, body, quoted);
         if let Err(cause) = stored.await {
             tracing::warn!("the receipt {id} was not stored: {cause}");
         }

@@ -265,6 +265,7 @@ impl Compactor<'_> {
             anchor: history.anchor(plan.cut)?.map(|anchor| anchor.index),
             is_work: history.totals(plan.at)?.is_work(),
             forms: &compacted.forms,
+            last_choice: &compacted.last_choice,
             noted: one_line(&compacted.notes.facts),
             freshness: &freshness,
         };

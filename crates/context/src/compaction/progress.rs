@@ -9,6 +9,7 @@ use super::outline::Outline;
 use super::recipe::Recipe;
 use crate::facts::ledger::Ledger;
 use crate::history::log::{Bookmark, History};
+use crate::quotes::last_choice::LastChoice;
 use crate::types::draft::{Forms, Notes};
 use crate::types::summary::{Rolled, Summary};
 
@@ -23,6 +24,7 @@ pub(super) struct Compacted {
     /// What the notes were written from.
     pub ledger: Option<Ledger>,
     pub forms: Forms,
+    pub last_choice: LastChoice,
     pub stand_in_summaries: Vec<Arc<Summary>>,
 }
 

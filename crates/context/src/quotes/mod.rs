@@ -1,5 +1,6 @@
 //! Recall: packing search hits into dated, attributed quotes.
 
+pub(crate) mod last_choice;
 pub(crate) mod lines;
 pub(crate) mod own;
 pub(crate) mod packing;

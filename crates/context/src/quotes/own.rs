@@ -7,6 +7,7 @@ use ctxmem_extract::work::Freshness;
 use ctxmem_message::Role;
 use ctxmem_text::{one_line, opening};
 
+use super::last_choice::LastChoice;
 use super::referent::Referent;
 use super::source::{Said, Source};
 use crate::inputs::Inputs;
@@ -26,6 +27,7 @@ pub(crate) struct Own<'a> {
     /// Whether most of the conversation is tool use.
     pub is_work: bool,
     pub forms: &'a Forms,
+    pub last_choice: &'a LastChoice,
     /// The kept facts on one line, since they break lines in other places than the originals.
     pub noted: String,
     /// Whether later edits have made a passage of a message out of date.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use ctxmem_message::frame::FrameKind;
 use ctxmem_recall::Hit;
 
+use super::last_choice::Key;
 use super::lines::{MIN_ROOM_FOR_INTRODUCTION, quote_lines};
 use super::own::Own;
 use super::packing::Packing;
@@ -21,6 +22,11 @@ const FETCHED_AT_ONCE: usize = 64;
 
 /// The frame for the newest user message, within `room`: today's date, then the best hits.
 pub(crate) fn choose(own: &Own, hits: &[Hit], room: usize) -> Result<Recalled, Stop> {
+    let key = Key::new(own.inputs, own.question, room);
+    own.last_choice.get_or(key, hits, || pack(own, hits, room))
+}
+
+fn pack(own: &Own, hits: &[Hit], room: usize) -> Result<Recalled, Stop> {
     let (history, counter) = (own.inputs.history, own.inputs.counter);
     let room = room.saturating_sub(own.inputs.overheads.join);
     let introduction = if room < MIN_ROOM_FOR_INTRODUCTION {

@@ -4,6 +4,7 @@ use ctxmem_context::Message;
 use ctxmem_message::{Transcript, order};
 use ctxmem_store::IncomingHistory;
 use http::HeaderMap;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
 use crate::coding_agent::CodingAgent;
 use crate::{Options, RequestLog, headers};
@@ -45,6 +46,11 @@ impl Caller {
     /// Someone with no options and no credentials.
     pub fn unnamed(owner: impl Into<String>) -> Self {
         Self::new(owner, Options::default(), &HeaderMap::new())
+    }
+
+    /// A hash of the owner and the credentials.
+    pub(super) fn sender(&self) -> u128 {
+        xxh3_128_with_seed(&self.credentials, xxh3_64(self.owner.as_bytes()))
     }
 
     pub(super) fn is_named(&self) -> bool {

@@ -56,7 +56,8 @@ impl Tracked {
             },
             has_lookups: history.offers_lookups,
         };
-        self.take(&history.messages, attempt);
+        self.set_up(attempt);
+        self.take(&history.messages);
         let (wanted, most) = history
             .sizing
             .budgets(given, request, self.external.fitter());
@@ -143,10 +144,11 @@ impl Tracked {
         if budget != self.external.fitter().budget() {
             self.external.fitter().set_budget(budget);
         }
-        let mut tools = request.tools().to_vec();
+        let mut lookups = Vec::new();
         if attempt.has_lookups {
-            tools.extend(tools::lookup_definitions(request.dialect()));
+            lookups = tools::lookup_definitions(request.dialect());
         }
+        let tools = request.tools().iter().chain(&lookups);
         // The room for memories may not be what makes a request too large.
         loop {
             let room = self
@@ -154,9 +156,10 @@ impl Tracked {
                 .agent()
                 .memory_room_for(budget.min(self.chosen.1));
             let room = room * usize::from(self.has_memories || self.is_cut);
-            if (&tools, room) != (&self.overheads.0, self.overheads.1) {
-                self.external.fitter().set_overheads(tools.clone(), room);
-                self.overheads = (tools.clone(), room);
+            let fitter = self.external.fitter();
+            if room != self.memory_room || !tools.clone().eq(fitter.tools()) {
+                fitter.set_overheads(tools.clone().cloned().collect(), room);
+                self.memory_room = room;
             }
             let context = self.external.fit(history.is_in_store).await?;
             if self.is_cut || !is_cut(&context) {
@@ -168,25 +171,17 @@ impl Tracked {
 
     async fn fit_to(
         &mut self,
-        mut attempt: Attempt,
+        attempt: Attempt,
         request: &Transcript,
         history: &History,
     ) -> Result<Fitted, Error> {
         let (messages, budget) = (&history.messages[..], attempt.budget);
-        self.take(messages, attempt);
+        self.set_up(attempt);
         self.offer_memories(messages).await?;
-        let counter = self.external.fitter().settings().counter().clone();
-        let summary = request::encrypted_summary(request, messages);
-        let summary = summary.map_or(0, |item| counter.text(&item.to_string()));
-        attempt.budget = budget.saturating_sub(summary);
         let (context, rounds) = self.context_with_rounds(attempt, request, history).await?;
         let mut whole_receipt = context.receipt.clone();
         whole_receipt.budget = budget;
         whole_receipt.tokens += rounds.iter().map(|it| it.tokens).sum::<usize>();
-        if summary > 0 && request::encrypted_summary(request, &context.messages).is_none() {
-            whole_receipt.tokens += summary;
-        }
-
         let has_lookups = attempt.has_lookups;
         let receipt = &context.receipt;
         let is_unchanged = !self.is_cut
@@ -215,11 +210,15 @@ impl Tracked {
         })
     }
 
-    /// Pushes only the messages that the fitter does not hold already.
-    fn take(&mut self, messages: &[Message], attempt: Attempt) {
+    fn set_up(&mut self, attempt: Attempt) {
         let fitter = self.external.fitter();
         fitter.set_shows_handles(attempt.has_lookups);
         fitter.pin_project_instructions(attempt.instruction_bytes);
+    }
+
+    /// Pushes only the messages that the fitter does not hold already.
+    fn take(&mut self, messages: &[Message]) {
+        let fitter = self.external.fitter();
         let pairs = fitter.messages().iter().zip(messages);
         let same = pairs.take_while(|(held, sent)| held == sent).count();
         fitter.truncate(same);

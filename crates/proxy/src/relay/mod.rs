@@ -5,6 +5,7 @@ mod caller;
 mod fitting;
 mod history;
 mod outgoing;
+mod recent;
 mod relayed;
 mod request;
 mod rounds;
@@ -14,7 +15,7 @@ use std::sync::Arc;
 
 use ctxmem_context::{Counter, Tokenizer};
 use ctxmem_engine::{Agent, Cache, Error, tools};
-use ctxmem_message::{Dialect, Message, ReadError, ReadOptions, Transcript};
+use ctxmem_message::{Dialect, Message, ParsedRequest, ReadError, Transcript};
 use ctxmem_store::{Recorded, Scope, Store, User};
 
 use self::budget::Sizing;
@@ -22,6 +23,7 @@ pub use self::caller::Caller;
 use self::fitting::Fitted;
 use self::history::History;
 pub use self::outgoing::Outgoing;
+use self::recent::RecentRequests;
 pub use self::relayed::Relayed;
 use self::rounds::Rounds;
 use self::tracked::{Shared, Tracked};
@@ -40,6 +42,7 @@ pub struct Relay {
     tokenizer: Option<Tokenizer>,
     offers_lookups: bool,
     tracked: Cache<Key, Shared>,
+    recent: RecentRequests,
 }
 
 impl Relay {
@@ -50,6 +53,7 @@ impl Relay {
             tokenizer: None,
             offers_lookups: false,
             tracked: Cache::new(CACHED_BYTES),
+            recent: RecentRequests::default(),
         }
     }
 
@@ -86,7 +90,7 @@ impl Relay {
         dialect: Dialect,
         caller: &Caller,
     ) -> Result<Option<Relayed>, Error> {
-        let Some(request) = self.parse(body, dialect, caller)? else {
+        let Some((request, parsed)) = self.parse(body, dialect, caller)? else {
             return Ok(None);
         };
         let coding_agent = caller.coding_agent.as_ref();
@@ -127,6 +131,8 @@ impl Relay {
                 Rounds::load(&recorded.conversation, &history.messages).await?;
         }
 
+        let parsed = Arc::new(parsed);
+        self.recent.add(caller.sender(), &parsed);
         let fit = async |history: &History| -> Result<(Shared, Fitted), Error> {
             let key = (recorded.conversation.id(), history.slid > 0);
             let track = || Arc::new(Tracked::new(&agent, &user, &recorded).into());
@@ -141,10 +147,10 @@ impl Relay {
                 .catch_up(&agent, &user, &request, &recorded, history)
                 .await?;
             let fitted = tracked.fit(&request, history).await;
+            tracked.last_request = Some(parsed.clone());
             // A fit that failed has taken the messages in too.
             if is_stored {
-                self.tracked
-                    .put(key, shared.clone(), tracked.session().heap_bytes());
+                self.tracked.put(key, shared.clone(), tracked.heap_bytes());
             }
             Ok((shared.clone(), fitted?))
         };
@@ -179,19 +185,20 @@ impl Relay {
         body: &[u8],
         dialect: Dialect,
         caller: &Caller,
-    ) -> Result<Option<Transcript>, Error> {
+    ) -> Result<Option<(Transcript, ParsedRequest)>, Error> {
         let surely_fits = || {
             let (settings, text) = (self.agent.settings(), String::from_utf8_lossy(body));
             let budget = caller.options.budget.unwrap_or(settings.budget());
             caller.options.auto_budget || settings.counter().text(&text) <= budget
         };
-        match Transcript::parse_with(body, &ReadOptions::default().format(dialect)) {
-            Ok(request) if !request.is_request_body() => Err(Error::Input(
+        let earlier = self.recent.closest(caller.sender(), body);
+        match Transcript::parse_request(body, dialect, earlier.as_deref()) {
+            Ok((request, _)) if !request.is_request_body() => Err(Error::Input(
                 "the request is not one JSON object with messages".into(),
             )),
-            Ok(request) if request.messages().is_empty() => Ok(None),
-            Ok(request) if request::history_is_remote(&request) => Ok(None),
-            Ok(request) => Ok(Some(request)),
+            Ok((request, _)) if request.messages().is_empty() => Ok(None),
+            Ok((request, _)) if request::history_is_remote(&request) => Ok(None),
+            Ok(read) => Ok(Some(read)),
             Err(ReadError::Message { .. } | ReadError::Unrecognised(_)) if surely_fits() => {
                 Ok(None)
             }

@@ -3,10 +3,10 @@
 use ctxmem_context::Message;
 use ctxmem_engine::{render_messages, tools};
 use ctxmem_message::{Dialect, Transcript};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::fitting::Fitted;
-use super::{request, rounds};
+use super::rounds;
 
 /// What to send.
 #[non_exhaustive]
@@ -42,56 +42,19 @@ impl Outgoing {
             rendered = request.render(&Vec::from_iter(plain));
         }
         let needs_thinking_beta = is_stale && rendered.drops_stale_thinking();
-        let is_lost = |_: &Value| request::encrypted_summary(request, &messages).is_none();
-        let summary = request::encrypted_summary(request, request.messages()).filter(is_lost);
-        if summary.is_none() && !fitted.has_lookups {
-            return Self {
-                body: Some(rendered.to_line()),
-                needs_thinking_beta,
-            };
-        }
-        let mut body = rendered.into_value();
-        if let (Some(summary), Some(Value::Array(items))) = (summary, body.get_mut("input")) {
-            let first = items.iter().position(|item| item["role"] == "user");
-            items.insert(first.unwrap_or(0), summary);
-        }
         if fitted.has_lookups {
-            add_lookups(&mut body, request.dialect(), must_answer);
+            rendered = rendered.with_more_tools(tools::lookup_definitions(request.dialect()));
+        }
+        if fitted.has_lookups && must_answer {
+            let none = match request.dialect() {
+                Dialect::Anthropic => json!({"type": "none"}),
+                _ => json!("none"),
+            };
+            rendered = rendered.with_field("tool_choice", none);
         }
         Self {
-            body: Some(body.to_string()),
+            body: Some(rendered.to_line()),
             needs_thinking_beta,
         }
-    }
-}
-
-fn add_lookups(body: &mut Value, dialect: Dialect, must_answer: bool) {
-    let ours = tools::lookup_definitions(dialect);
-    match own_tools(body) {
-        Some(own) => own.extend(ours),
-        None => body["tools"] = ours.into(),
-    }
-    if must_answer {
-        body["tool_choice"] = match dialect {
-            Dialect::Anthropic => json!({"type": "none"}),
-            _ => json!("none"),
-        };
-    }
-}
-
-/// The list that holds the client's own functions. Codex has it in the first of its items.
-fn own_tools(body: &mut Value) -> Option<&mut Vec<Value>> {
-    if body["tools"].is_array() {
-        return body["tools"].as_array_mut();
-    }
-    let items = body.get_mut("input")?.as_array_mut()?;
-    let item = items
-        .first_mut()
-        .filter(|item| item["type"] == "additional_tools")?;
-    let listed = item.get_mut("tools")?.as_array_mut()?;
-    let is_default = |tool: &Value| tool["type"] == "namespace" && tool["name"] == "functions";
-    match listed.iter().position(is_default) {
-        Some(index) => listed[index].get_mut("tools")?.as_array_mut(),
-        None => Some(listed),
     }
 }

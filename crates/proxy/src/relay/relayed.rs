@@ -104,7 +104,7 @@ impl Relayed {
 
     /// About how much memory its fitted conversation holds, in bytes.
     pub async fn heap_bytes(&self) -> usize {
-        self.tracked.lock().await.session().heap_bytes()
+        self.tracked.lock().await.heap_bytes()
     }
 
     /// The account of the context.

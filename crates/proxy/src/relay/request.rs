@@ -43,15 +43,6 @@ pub(super) fn history_is_remote(request: &Transcript) -> bool {
     }
 }
 
-/// The newest item in `messages` with which Responses stands in for what the client has compacted.
-/// It cannot be quoted or shortened, so it goes into every context as it is.
-pub(super) fn encrypted_summary(request: &Transcript, messages: &[Message]) -> Option<Value> {
-    if request.dialect() != Dialect::OpenAiResponses {
-        return None;
-    }
-    serde_json::from_str(blocks(messages, "compaction").last()?).ok()
-}
-
 /// Whether the request has the provider summarise its messages.
 pub(super) fn asks_for_compaction(request: &Transcript) -> bool {
     let newest = &request.messages()[request.messages().len().saturating_sub(1)..];

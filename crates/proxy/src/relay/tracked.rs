@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ctxmem_context::Tokenizer;
 use ctxmem_engine::memory::Recalled;
 use ctxmem_engine::{Agent, Error, ExternalSession, Session};
-use ctxmem_message::Transcript;
+use ctxmem_message::{ParsedRequest, Transcript};
 use ctxmem_store::{Recorded, User};
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +28,9 @@ pub(super) struct Tracked {
     pub is_cut: bool,
     /// The strategy, the budget and whether there is memory, as they were last asked for.
     pub chosen: (String, usize, bool),
-    pub overheads: (Vec<serde_json::Value>, usize),
+    pub memory_room: usize,
+    /// The client's last request, most of which its next one repeats.
+    pub last_request: Option<Arc<ParsedRequest>>,
 }
 
 /// What every relay has to know to give the same context. This is a stored format.
@@ -59,12 +61,18 @@ impl Tracked {
             recalled: Vec::new(),
             is_cut: false,
             chosen: Default::default(),
-            overheads: Default::default(),
+            memory_room: 0,
+            last_request: None,
         }
     }
 
     pub(super) fn session(&self) -> &Session {
         self.external.session()
+    }
+
+    pub(super) fn heap_bytes(&self) -> usize {
+        let request = self.last_request.as_ref().map(|it| it.heap_bytes());
+        self.session().heap_bytes() + request.unwrap_or(0)
     }
 
     /// Reads what the store adds to a request.
@@ -88,10 +96,15 @@ impl Tracked {
         let strategy = settings.strategy().name().to_owned();
         let chosen = (strategy, settings.budget(), agent.has_memory());
         if chosen != self.chosen || (model, notes.margin) != (self.notes.model, self.notes.margin) {
-            let mut counter = settings.counter().clone();
-            if let (Some(margin), Some(_)) = (notes.margin, counter.tokenizer().margin()) {
-                counter = counter.with_tokenizer(Tokenizer::estimate(margin));
+            let mut tokenizer = settings.counter().tokenizer().clone();
+            if let (Some(margin), Some(_)) = (notes.margin, tokenizer.margin()) {
+                tokenizer = Tokenizer::estimate(margin);
             }
+            // The tools, the notes and the context are counted on every turn, and seldom change.
+            let counter = settings
+                .counter()
+                .clone()
+                .with_tokenizer(tokenizer.cached());
             let settings = settings.clone().with_counter(counter);
             let fresh = Self::new(&agent.clone().with_settings(settings), user, recorded);
             *self = Self {

@@ -11,7 +11,8 @@ use crate::limits::RECEIPT_BYTES;
 use crate::{Error, Result, StoredReceipt};
 
 const MAX_RECEIPTS: usize = 50;
-const DEFLATE_LEVEL: u8 = 4;
+/// Each proxied turn stores its receipt, so speed counts for more than size.
+const DEFLATE_LEVEL: u8 = 1;
 const SELECT: &str = "
     SELECT name, (SELECT name FROM conversations WHERE id = conversation), created, body, deflated
     FROM receipts";
