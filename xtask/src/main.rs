@@ -21,8 +21,9 @@ enum Chore {
     Sweep(sweep::Sweep),
     /// Time counting, fitting and turns beside Python's tiktoken and LangChain, and print the ratios
     Bench {
-        /// --history FILE fits your own chat; --embeddings also compares local embeddings with
-        /// onnxruntime, which downloads a model
+        /// --history FILE fits your own chat, and --session FILE sends your agent's session through
+        /// the proxy; --baseline PATH sets another build beside this one; --quick times only those;
+        /// --embeddings also compares local embeddings with onnxruntime, which downloads a model
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
         flags: Vec<String>,
     },

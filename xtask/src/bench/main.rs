@@ -2,6 +2,8 @@
 
 mod peer;
 mod processes;
+mod proxy_cpu;
+mod session;
 mod texts;
 mod timing;
 mod turns;
@@ -27,6 +29,15 @@ struct Options {
     /// A chat with no tool calls to fit [default: a generated one of 110,000 tokens]
     #[arg(long, value_name = "FILE")]
     history: Option<PathBuf>,
+    /// A coding agent's session to send through the proxy [default: a generated one]
+    #[arg(long, value_name = "FILE")]
+    session: Option<PathBuf>,
+    /// Another build of `ctxmem`, whose CPU time in the proxy is set beside this one's
+    #[arg(long, value_name = "PATH")]
+    baseline: Option<PathBuf>,
+    /// Only time the fit from cold and the proxy's CPU, which takes a few seconds
+    #[arg(long)]
+    quick: bool,
     /// Also compare local embeddings with onnxruntime, which downloads a model
     #[arg(long)]
     embeddings: bool,
@@ -43,16 +54,28 @@ fn main() -> Result<()> {
     let mut peer = Peer::start(root, &python)?;
     let history = texts::history(options.history.as_deref())?;
     let mut table = timing::ratios();
-    counting(root, &mut peer, &mut table)?;
+    let (ctxmem, count, tokens) = (built("ctxmem"), history.len(), texts::tokens(&history));
+    println!("The history has {count} messages and {tokens} tokens. The budget is {BUDGET}.");
     fitting(&history, &mut peer, &mut table)?;
-    turns::measure(&history, &mut table)?;
-    processes::short_chat(root, &built("ctxmem"), &mut peer, &mut table)?;
-    let growth = processes::growth(root, &built("ctxmem"), &python, &history)?;
-    println!(
-        "The history has {} messages and {} tokens. The budget is {BUDGET}.\n\n{table}\n\n{growth}",
-        history.len(),
-        texts::tokens(&history)
-    );
+    // Only there can the CPU time of another process be read.
+    if cfg!(target_os = "linux") {
+        let session = session::messages(root, options.session.as_deref())?;
+        let builds = (ctxmem.as_path(), options.baseline.as_deref());
+        println!(
+            "{}",
+            proxy_cpu::measure(root, &python, builds, &session, &mut table)?
+        );
+    }
+    if options.quick {
+        println!("\n{table}");
+    } else {
+        counting(root, &mut peer, &mut table)?;
+        turns::measure(&history, &mut table)?;
+        processes::short_chat(root, &ctxmem, &mut peer, &mut table)?;
+        let growth = processes::growth(root, &ctxmem, &python, &history)?;
+        println!("\n{table}\n\n{growth}");
+    }
+
     if options.embeddings {
         let script = root.join("crates/embed/benches/versus_onnxruntime.py");
         succeed(

@@ -27,7 +27,7 @@ pub(super) fn to_count(root: &Path) -> Result<[(&'static str, String); 3]> {
 }
 
 /// The text of the files with this ending, in the folder and below it.
-fn files(folder: &Path, ending: &str) -> Result<String> {
+pub(super) fn files(folder: &Path, ending: &str) -> Result<String> {
     let paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
     let mut paths: Vec<_> = paths.collect::<Result<_>>()?;
     paths.sort();

@@ -25,7 +25,7 @@ pub(super) fn ratio(work: &str, ours: f64, rival: &str, theirs: f64) -> [String;
         format!("{:.2} ms", ours * 1e3),
         rival.into(),
         format!("{:.1} ms", theirs * 1e3),
-        format!("{:.1}", theirs / ours),
+        format!("{:.2}", theirs / ours),
     ]
 }
 
@@ -58,6 +58,6 @@ mod tests {
         let mut rounds = [[0.9, 0.004], [0.002, 0.006], [0.001, 0.007]].into_iter();
         let [ours, theirs] = medians(3, || Ok(rounds.next().unwrap())).unwrap();
         let row = ratio("counting", ours, "a peer", theirs);
-        assert_eq!(row, ["counting", "2.00 ms", "a peer", "6.0 ms", "3.0"]);
+        assert_eq!(row, ["counting", "2.00 ms", "a peer", "6.0 ms", "3.00"]);
     }
 }
