@@ -1,5 +1,5 @@
-//! The Porter2 stemmer for English. It gives the stems of `rust-stemmers`, whose general suffix
-//! search took half the time of indexing a new word.
+//! The Porter2 stemmer for English. It gives the stems of `rust-stemmers` without a general suffix
+//! search, since a first fit stems thousands of words.
 
 /// No English word is longer.
 pub(crate) const MAX_BYTES: usize = 32;
