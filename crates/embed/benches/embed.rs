@@ -12,7 +12,7 @@ fn models(criterion: &mut Criterion) {
     let hub = Hub::from_env();
     let load = || {
         runtime
-            .block_on(Embedder::local(&ModelSource::english(), &hub))
+            .block_on(Embedder::local(&ModelSource::default(), &hub))
             .unwrap()
     };
     let embedder = load();
@@ -22,7 +22,7 @@ fn models(criterion: &mut Criterion) {
         .unwrap();
     let passages: Vec<_> = (0..64).map(|n| SENTENCE.repeat(1 + n % 4)).collect();
 
-    let mut group = criterion.benchmark_group("english");
+    let mut group = criterion.benchmark_group("default");
     group.sample_size(10);
     group.bench_function("load", |bench| bench.iter(load));
     group.bench_function("a query", |bench| {
@@ -33,7 +33,7 @@ fn models(criterion: &mut Criterion) {
     });
     for (name, texts) in [
         ("64 passages, together", passages.clone()),
-        ("a text at the limit", vec![SENTENCE.repeat(20)]),
+        ("a text at the limit", vec![SENTENCE.repeat(40)]),
         ("a text of 10 MB", vec![SENTENCE.repeat(182_000)]),
     ] {
         group.bench_function(name, |bench| {

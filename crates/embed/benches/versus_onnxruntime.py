@@ -1,4 +1,4 @@
-"""Embeds the same texts with this crate and with onnxruntime, and compares their speed.
+"""Embeds the same texts with this crate and with onnxruntime, both in int8, and compares speed.
 
 `cargo xtask bench --embeddings` runs it, with the path of the example `embed_lines`.
 """
@@ -37,7 +37,7 @@ class Onnx:
         options.intra_op_num_threads = os.cpu_count()
         # A thread that spins while it waits would be charged for the time.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        weights = hf_hub_download(MODEL, "onnx/model.onnx")
+        weights = hf_hub_download(MODEL, "onnx/model_quantized.onnx")
         self.session = onnxruntime.InferenceSession(weights, options)
 
     def embed(self, texts: list[str], batch_size: int) -> Vectors:
@@ -66,15 +66,18 @@ def seconds(work: Callable[[], object]) -> tuple[float, float]:
 
 def compare(name: str, texts: list[str], program: str, onnx: Onnx) -> None:
     ours = np.array([json.loads(line) for line in run(program, texts).splitlines()])
-    difference = np.abs(ours - onnx.embed(texts, BATCH_SIZES[0])).max()
+    cosine = (ours * onnx.embed(texts, BATCH_SIZES[0])).sum(axis=1).mean()
     tokens = sum(len(onnx.tokenizer.encode(text)) for text in texts)
-    print(f"{name}: {tokens} tokens, vectors within {difference:.1e}")
+    print(f"{name}: {tokens} tokens, mean cosine between the two {cosine:.3f}")
     rivals: dict[str, Callable[[], object]] = {"ctxmem-embed": partial(run, program, texts)}
     for size in BATCH_SIZES:
         rivals[f"onnxruntime, batches of {size}"] = partial(onnx.embed, texts, size)
     rounds = [[seconds(work) for work in rivals.values()] for _ in range(ROUNDS)]
-    for rival, (cpu, clock) in zip(rivals, np.median(rounds, axis=0), strict=True):
+    medians = np.median(rounds, axis=0)
+    for rival, (cpu, clock) in zip(rivals, medians, strict=True):
         print(f"  {rival}: {tokens / cpu:.0f} a CPU second, {tokens / clock:.0f} a second")
+    cpu, clock = medians[1:].min(axis=0) / medians[0]
+    print(f"  our speed over onnxruntime's best: {cpu:.2f} by CPU time, {clock:.2f} by the clock")
 
 
 def main() -> None:

@@ -7,8 +7,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// This text names no model.
     #[error(
-        "{0:?} is not a model: give english, multilingual, a folder that exists, or owner/name \
-         on the Hugging Face hub"
+        "{0:?} is not a model: give default, english, multilingual, a folder that exists, or \
+         owner/name on the Hugging Face hub"
     )]
     UnknownModel(String),
     /// This model would run on the CPU, and the crate was built without its feature `local`.

@@ -9,8 +9,8 @@ const MAX_NAME_BYTES: usize = 96;
 
 /// Which model to run: one on the hub, or one in a folder.
 ///
-/// It parses from `english`, `multilingual`, the path of a folder that exists, or `owner/name`,
-/// tried in that order.
+/// It parses from `default`, `english`, `multilingual`, the path of a folder that exists, or
+/// `owner/name`, tried in that order.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ModelSource(pub(crate) Place);
 
@@ -46,11 +46,19 @@ impl ModelSource {
     }
 }
 
+impl Default for ModelSource {
+    /// The recommended embedder, for any language, of 223 MB.
+    fn default() -> Self {
+        Self::on_hub("ibm-granite/granite-embedding-107m-multilingual")
+    }
+}
+
 impl FromStr for ModelSource {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
         match (text, text.split_once('/')) {
+            ("default", _) => Ok(Self::default()),
             ("english", _) => Ok(Self::english()),
             ("multilingual", _) => Ok(Self::multilingual()),
             _ if Path::new(text).is_dir() => Ok(Self::folder(text)),

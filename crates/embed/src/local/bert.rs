@@ -2,14 +2,15 @@
 //! A general runtime would pad them, and would load the whole table of the vocabulary.
 
 use std::io;
-use std::ops::Range;
 
-use ndarray::linalg::general_mat_mul;
-use ndarray::{Array1, Array2, ArrayRef2, ArrayView2, s};
+use rten_simd::{SimdOp, SimdUnaryOp};
+use rten_vecmath::{Gelu, Normalize, NormalizeOptions, Sum, SumSquareSub};
 use tokenizers::Encoding;
 
-use super::kernels;
-use super::settings::{Settings, Shape};
+use super::attention::{Span, attend};
+use super::linear::{Linear, Quantized};
+use super::matrix::{Matrix, add};
+use super::settings::{Pooling, Settings, Shape};
 use super::weights::{Table, Weights};
 use crate::Result;
 
@@ -17,9 +18,9 @@ const DEFAULT_EPSILON: f32 = 1e-12;
 
 pub(super) struct Bert {
     words: Table,
-    positions: Array2<f32>,
+    positions: Matrix,
     first_position: usize,
-    token_types: Array2<f32>,
+    token_types: Matrix,
     norm: Norm,
     layers: Vec<Layer>,
 }
@@ -34,12 +35,6 @@ struct Layer {
     expand: Linear,
     contract: Linear,
     output_norm: Norm,
-}
-
-pub(super) struct Linear {
-    /// Outputs by inputs, as it is stored.
-    weight: Array2<f32>,
-    bias: Array1<f32>,
 }
 
 struct Norm {
@@ -66,48 +61,63 @@ impl Bert {
         })
     }
 
-    /// Hands the last states of each text's tokens to `finish`.
-    pub(super) fn run<T>(
-        &self,
-        texts: &[Encoding],
-        finish: impl Fn(ArrayView2<'_, f32>) -> T,
-    ) -> io::Result<Vec<T>> {
-        let mut end = 0;
-        let spans: Vec<_> = texts
-            .iter()
-            .map(|text| {
-                end += text.len();
-                end - text.len()..end
-            })
-            .collect();
-        let mut states = self.embed(texts, end)?;
-        for layer in &self.layers {
-            layer.apply(&mut states, &spans);
+    /// The pooled state of each text. A sum stands for the mean, since it points the same way.
+    pub(super) fn run(&self, texts: &[Encoding], pooling: Pooling) -> io::Result<Vec<Vec<f32>>> {
+        let mut spans = Vec::with_capacity(texts.len());
+        let mut start = 0;
+        for text in texts {
+            let rows = start..start + text.len();
+            start = rows.end;
+            spans.push(Span {
+                queries: rows.clone(),
+                keys: rows,
+            });
         }
-        let of_text = |span| finish(states.slice(s![span, ..]));
-        Ok(spans.into_iter().map(of_text).collect())
+        let mut states = self.embed(texts)?;
+        for (number, layer) in (1..).zip(&self.layers) {
+            let all = Quantized::new(&states)?;
+            let (keys, values) = (layer.key.apply(&all)?, layer.value.apply(&all)?);
+            // When only first tokens are pooled, the last layer need not update the others.
+            let updated = if number == self.layers.len() && pooling == Pooling::FirstToken {
+                states = keep_first_tokens(&states, &mut spans);
+                Quantized::new(&states)?
+            } else {
+                all
+            };
+            let queries = layer.query.apply(&updated)?;
+            let attended = attend([&queries, &keys, &values], layer.heads, &spans)?;
+            layer.update(&mut states, &attended)?;
+        }
+        let pool = |span: Span| states.sum_of_rows(span.queries);
+        Ok(spans.into_iter().map(pool).collect())
     }
 
-    fn embed(&self, texts: &[Encoding], tokens: usize) -> io::Result<Array2<f32>> {
-        let width = self.positions.ncols();
-        let mut words = Vec::with_capacity(tokens * width);
+    fn embed(&self, texts: &[Encoding]) -> io::Result<Matrix> {
+        let mut states = Matrix::new(Vec::new(), self.positions.width);
         for &id in texts.iter().flat_map(Encoding::get_ids) {
-            self.words.append(id as usize, 1, &mut words)?;
+            self.words.append(id as usize, 1, &mut states.numbers)?;
         }
-        let mut states =
-            Array2::from_shape_vec((tokens, width), words).map_err(io::Error::other)?;
         let places = texts
             .iter()
             .flat_map(|text| text.get_type_ids().iter().enumerate());
-        for (mut state, (place, &side)) in states.rows_mut().into_iter().zip(places) {
+        for (state, (place, &side)) in states.rows_mut().zip(places) {
             // RoBERTa has one type for both sides of a pair.
-            let side = (side as usize).min(self.token_types.nrows() - 1);
-            state += &self.token_types.row(side);
-            state += &self.positions.row(self.first_position + place);
+            let side = (side as usize).min(self.token_types.height() - 1);
+            add(state, self.token_types.row(side));
+            add(state, self.positions.row(self.first_position + place));
         }
         self.norm.apply(&mut states);
         Ok(states)
     }
+}
+
+fn keep_first_tokens(states: &Matrix, spans: &mut [Span]) -> Matrix {
+    let mut numbers = Vec::with_capacity(spans.len() * states.width);
+    for (index, span) in spans.iter_mut().enumerate() {
+        numbers.extend_from_slice(states.row(span.queries.start));
+        span.queries = index..index + 1;
+    }
+    Matrix::new(numbers, states.width)
 }
 
 impl Layer {
@@ -128,59 +138,17 @@ impl Layer {
         })
     }
 
-    fn apply(&self, states: &mut Array2<f32>, spans: &[Range<usize>]) {
-        let attended = self.attend(states, spans);
-        self.attention_output.add_to(states, &attended);
+    /// Adds what the tokens attended to, and then the feed-forward block.
+    fn update(&self, states: &mut Matrix, attended: &Matrix) -> io::Result<()> {
+        let change = self.attention_output.apply(&Quantized::new(attended)?)?;
+        add(&mut states.numbers, &change.numbers);
         self.attention_norm.apply(states);
-        let mut inner = self.expand.apply(states);
-        each_row(&mut inner, kernels::gelu);
-        self.contract.add_to(states, &inner);
+        let mut inner = self.expand.apply(&Quantized::new(states)?)?;
+        Gelu {}.map_mut(&mut inner.numbers);
+        let change = self.contract.apply(&Quantized::new(&inner)?)?;
+        add(&mut states.numbers, &change.numbers);
         self.output_norm.apply(states);
-    }
-
-    fn attend(&self, states: &Array2<f32>, spans: &[Range<usize>]) -> Array2<f32> {
-        let [queries, keys, values] =
-            [&self.query, &self.key, &self.value].map(|linear| linear.apply(states));
-        let head_width = states.ncols() / self.heads;
-        let scale = 1.0 / (head_width as f32).sqrt();
-        let mut attended = Array2::zeros(states.dim());
-        for span in spans {
-            let mut shares = Array2::zeros((span.len(), span.len()));
-            for head in 0..self.heads {
-                let part = s![span.clone(), head * head_width..(head + 1) * head_width];
-                let (queries, keys) = (queries.slice(part), keys.slice(part));
-                general_mat_mul(scale, &queries, &keys.t(), 0.0, &mut shares);
-                each_row(&mut shares, kernels::softmax);
-                let mut output = attended.slice_mut(part);
-                general_mat_mul(1.0, &shares, &values.slice(part), 0.0, &mut output);
-            }
-        }
-        attended
-    }
-}
-
-impl Linear {
-    pub(super) fn load(
-        weights: &Weights<'_>,
-        name: &str,
-        inputs: usize,
-        outputs: usize,
-    ) -> Result<Self> {
-        Ok(Self {
-            weight: weights.matrix(&format!("{name}.weight"), Some(outputs), inputs)?,
-            bias: weights.vector(&format!("{name}.bias"), outputs)?,
-        })
-    }
-
-    pub(super) fn apply(&self, input: &ArrayRef2<f32>) -> Array2<f32> {
-        let mut output = Array2::zeros((input.nrows(), self.bias.len()));
-        self.add_to(&mut output, input);
-        output
-    }
-
-    fn add_to(&self, output: &mut Array2<f32>, input: &ArrayRef2<f32>) {
-        *output += &self.bias;
-        general_mat_mul(1.0, input, &self.weight.t(), 1.0, output);
+        Ok(())
     }
 }
 
@@ -188,21 +156,25 @@ impl Norm {
     fn load(weights: &Weights<'_>, name: &str, shape: &Shape) -> Result<Self> {
         let vector = |part| weights.vector(&format!("{name}.{part}"), shape.hidden_size);
         Ok(Self {
-            weight: vector("weight")?.to_vec(),
-            bias: vector("bias")?.to_vec(),
+            weight: vector("weight")?,
+            bias: vector("bias")?,
             epsilon: shape.layer_norm_eps.unwrap_or(DEFAULT_EPSILON),
         })
     }
 
-    fn apply(&self, states: &mut Array2<f32>) {
-        each_row(states, |row| {
-            kernels::layer_norm(row, &self.weight, &self.bias, self.epsilon);
-        });
+    fn apply(&self, states: &mut Matrix) {
+        let count = states.width as f32;
+        for row in states.rows_mut() {
+            let mean = Sum::new(row).dispatch() / count;
+            let variance = SumSquareSub::new(row, mean).dispatch() / count;
+            let options = NormalizeOptions {
+                pre_scale_bias: mean,
+                scale: 1.0 / (variance + self.epsilon).sqrt(),
+                element_scale: Some(&self.weight),
+                bias: 0.0,
+                element_bias: Some(&self.bias),
+            };
+            Normalize::new_mut(row, options).dispatch();
+        }
     }
-}
-
-/// Every matrix here is made row by row, so each row is a slice.
-fn each_row(matrix: &mut Array2<f32>, apply: impl Fn(&mut [f32])) {
-    let rows = matrix.rows_mut().into_iter();
-    rows.filter_map(|row| row.into_slice()).for_each(apply);
 }

@@ -1,14 +1,14 @@
 //! An encoder with a head that scores a query and a passage together.
 
+use std::io;
 use std::sync::Arc;
 
-use ndarray::{ArrayView2, s};
-
-use super::bert::Linear;
 use super::fetch;
 use super::folder::{Folder, WEIGHTS};
+use super::linear::{Linear, Quantized};
+use super::matrix::Matrix;
 use super::runner::{Runner, in_rounds};
-use super::settings::Settings;
+use super::settings::{Pooling, Settings};
 use super::weights::Weights;
 use crate::{Error, Hub, ModelSource, Result};
 
@@ -69,14 +69,23 @@ impl CrossEncoder {
             .map_err(|error| Error::run(name, error))?;
         let encode =
             |passage: &str| tokenizer.frame(query.clone(), Some(tokenizer.start_of("", passage)?));
-        let logit = |states: ArrayView2<'_, f32>| {
-            let pooled = self.pooler.apply(&states.slice(s![..1, ..]));
-            self.classifier.apply(&pooled.mapv_into(f32::tanh))[[0, 0]]
-        };
-        let scores = self.runner.run(passages, encode, logit)?;
-        if !scores.iter().all(|score| score.is_finite()) {
-            return Err(Error::run(name, "it gave a score that is not finite"));
+        let states = self.runner.run(passages, encode, Pooling::FirstToken)?;
+        let logits = states.into_iter().map(|state| self.logit(state));
+        (logits.collect::<io::Result<_>>()).map_err(|error| Error::run(name, error))
+    }
+
+    fn logit(&self, state: Vec<f32>) -> io::Result<f32> {
+        // Quantising would hide such a number.
+        if !state.iter().all(|number| number.is_finite()) {
+            return Err(io::Error::other("it gave a score that is not finite"));
         }
-        Ok(scores)
+        let width = state.len();
+        let mut pooled = self
+            .pooler
+            .apply(&Quantized::new(&Matrix::new(state, width))?)?;
+        for number in &mut pooled.numbers {
+            *number = number.tanh();
+        }
+        Ok(self.classifier.apply(&Quantized::new(&pooled)?)?.numbers[0])
     }
 }

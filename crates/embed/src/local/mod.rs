@@ -1,15 +1,19 @@
 //! Models that run on this machine.
 
+mod attention;
 mod bert;
 mod blocking;
+mod centre;
 mod cross_encoder;
 mod fetch;
 mod folder;
-mod kernels;
+mod linear;
+mod matrix;
 mod runner;
 mod sentence_model;
 mod settings;
 mod tokenizer;
+mod unigram;
 mod weights;
 
 pub(crate) use cross_encoder::CrossEncoder;

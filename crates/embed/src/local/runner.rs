@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use ndarray::ArrayView2;
 use rayon::prelude::*;
 use tokenizers::Encoding;
 
 use super::bert::Bert;
 use super::blocking::blocking;
 use super::folder::Folder;
-use super::settings::Settings;
+use super::settings::{Pooling, Settings};
 use super::tokenizer::Tokenizer;
 use super::weights::Weights;
 use crate::{Error, Result};
@@ -17,7 +16,9 @@ use crate::{Error, Result};
 /// Bounds the memory for tokens, and the work that goes on after a caller has left.
 const TEXTS_PER_ROUND: usize = 256;
 /// Large enough to amortise reading the weights, and small enough for the CPU's cache.
-const TOKENS_PER_BATCH: usize = 512;
+const TOKENS_PER_BATCH: usize = 192;
+/// Ends a model's name, since the same files give slightly different vectors at another precision.
+const PRECISION: &str = "+int8";
 
 /// A tokenizer and an encoder: what an embedder and a reranker have in common.
 pub(super) struct Runner {
@@ -39,17 +40,17 @@ impl Runner {
         Ok(Self {
             bert: bert?,
             tokenizer: tokenizer?,
-            name: name?,
+            name: name? + PRECISION,
         })
     }
 
-    /// Takes each text through `encode`, the model and `finish`, and keeps their order.
-    pub(super) fn run<T: Send>(
+    /// Takes each text through `encode`, the model and `pooling`, and keeps their order.
+    pub(super) fn run(
         &self,
         texts: &[String],
         encode: impl Fn(&str) -> tokenizers::Result<Encoding> + Sync,
-        finish: impl Fn(ArrayView2<'_, f32>) -> T + Sync,
-    ) -> Result<Vec<T>> {
+        pooling: Pooling,
+    ) -> Result<Vec<Vec<f32>>> {
         let encoded: Vec<_> = texts
             .par_iter()
             .map(|text| encode(text))
@@ -58,7 +59,7 @@ impl Runner {
         let results: Vec<_> = batches(&encoded, rayon::current_num_threads())
             .into_par_iter()
             .with_max_len(1)
-            .map(|batch| self.bert.run(batch, &finish))
+            .map(|batch| self.bert.run(batch, pooling))
             .collect::<Result<_, _>>()
             .map_err(|error| Error::run(&self.name, error))?;
         Ok(results.into_iter().flatten().collect())

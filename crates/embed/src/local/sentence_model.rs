@@ -2,19 +2,23 @@
 
 use std::sync::Arc;
 
-use ndarray::{ArrayView2, Axis};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::centre::Centre;
 use super::fetch;
 use super::folder::{Folder, WEIGHTS};
 use super::runner::{Runner, in_rounds};
-use super::settings::{Pooling, Settings};
+use super::settings::Settings;
 use super::weights::Weights;
-use crate::{Hub, ModelSource, Result};
+use crate::{Error, Hub, ModelSource, Result};
 
 /// Its vectors are not yet of unit length.
 pub(crate) struct SentenceModel {
     runner: Runner,
     settings: Settings,
+    centre: Option<Centre>,
+    /// Passages have threads of their own, so that a query never queues behind them.
+    passage_threads: ThreadPool,
 }
 
 impl SentenceModel {
@@ -30,7 +34,13 @@ impl SentenceModel {
             return Err(folder.error(WEIGHTS, cause));
         }
         let runner = Runner::load(folder, &settings, &weights)?;
-        Ok(Self { runner, settings })
+        let passage_threads = ThreadPoolBuilder::new().build();
+        Ok(Self {
+            passage_threads: passage_threads.map_err(|error| Error::run(&runner.name, error))?,
+            centre: Centre::of(&weights, &settings),
+            runner,
+            settings,
+        })
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -41,29 +51,34 @@ impl SentenceModel {
         self: &Arc<Self>,
         texts: Vec<String>,
     ) -> Result<Vec<Vec<f32>>> {
-        self.embed(&self.settings.passage_prompt, texts).await
+        let model = Arc::clone(self);
+        in_rounds(self.name(), texts, move |round| {
+            let run = || model.run(&model.settings.passage_prompt, round);
+            model.passage_threads.install(run)
+        })
+        .await
     }
 
     pub(crate) async fn embed_queries(
         self: &Arc<Self>,
         texts: Vec<String>,
     ) -> Result<Vec<Vec<f32>>> {
-        self.embed(&self.settings.query_prompt, texts).await
-    }
-
-    async fn embed(self: &Arc<Self>, prompt: &str, texts: Vec<String>) -> Result<Vec<Vec<f32>>> {
-        let (model, prompt) = (Arc::clone(self), prompt.to_owned());
-        in_rounds(self.name(), texts, move |round| model.run(&prompt, round)).await
+        let model = Arc::clone(self);
+        in_rounds(self.name(), texts, move |round| {
+            model.run(&model.settings.query_prompt, round)
+        })
+        .await
     }
 
     fn run(&self, prompt: &str, texts: &[String]) -> Result<Vec<Vec<f32>>> {
         let tokenizer = &self.runner.tokenizer;
         let encode = |text: &str| tokenizer.frame(tokenizer.start_of(prompt, text)?, None);
-        let pool = |states: ArrayView2<'_, f32>| match self.settings.pooling {
-            // The sum points the same way as the mean.
-            Pooling::Mean => states.sum_axis(Axis(0)).to_vec(),
-            Pooling::FirstToken => states.row(0).to_vec(),
-        };
-        self.runner.run(texts, encode, pool)
+        let mut vectors = self.runner.run(texts, encode, self.settings.pooling)?;
+        if let Some(centre) = &self.centre {
+            for vector in &mut vectors {
+                centre.subtract_from(vector);
+            }
+        }
+        Ok(vectors)
     }
 }

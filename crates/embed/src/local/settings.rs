@@ -35,7 +35,7 @@ pub(super) struct Shape {
     pad_token_id: Option<usize>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pooling {
     Mean,
     FirstToken,

@@ -1,13 +1,13 @@
 //! From text to the ids that a model reads, within its limit.
 
-use tokenizers::models::unigram::Unigram;
 use tokenizers::{
-    DecoderWrapper, Encoding, NormalizerWrapper, PostProcessor, PostProcessorWrapper,
+    DecoderWrapper, Encoding, Model, NormalizerWrapper, PostProcessor, PostProcessorWrapper,
     PreTokenizerWrapper, TokenizerImpl, TruncationDirection, TruncationParams, truncate_encodings,
 };
 
 use super::folder::{Folder, TOKENIZER};
 use super::settings::Settings;
+use super::unigram::Unigram;
 use crate::Result;
 
 /// How much of a text is read for each token of the limit: enough for prose, then for anything
@@ -16,8 +16,13 @@ const BYTES_PER_TOKEN: [usize; 2] = [12, 256];
 /// Cutting a text changes its last few tokens, so those must lie well past the limit.
 const SPARE_TOKENS: usize = 100;
 
+type Pipeline<M> =
+    TokenizerImpl<M, NormalizerWrapper, PreTokenizerWrapper, PostProcessorWrapper, DecoderWrapper>;
+
 pub(super) struct Tokenizer {
-    inner: tokenizers::Tokenizer,
+    /// Splits a text with either kind of [`Pipeline`], and adds no special tokens.
+    encode: Box<dyn Fn(String) -> tokenizers::Result<Encoding> + Send + Sync>,
+    post_processor: Option<PostProcessorWrapper>,
     limit: usize,
     lower_case: bool,
 }
@@ -25,18 +30,29 @@ pub(super) struct Tokenizer {
 impl Tokenizer {
     pub(super) fn load(folder: &Folder, settings: &Settings) -> Result<Self> {
         let json = folder.text(TOKENIZER)?;
+        let parse = || match serde_json::from_str::<Pipeline<Unigram>>(&json) {
+            Ok(pipeline) => Self::new(pipeline, settings),
+            Err(_) => Self::new(
+                json.parse::<tokenizers::Tokenizer>()?.into_inner(),
+                settings,
+            ),
+        };
         // The library panics on some malformed files.
-        let mut inner = std::panic::catch_unwind(|| parse(&json))
+        std::panic::catch_unwind(parse)
             .unwrap_or_else(|_| Err("the tokenizer cannot be built".into()))
-            .map_err(|error| folder.error(TOKENIZER, format!("it is malformed: {error}")))?;
-        inner
-            .with_padding(None)
-            .with_truncation(None)
-            .map_err(|error| folder.error(TOKENIZER, error))?;
+            .map_err(|error| folder.error(TOKENIZER, format!("it is malformed: {error}")))
+    }
+
+    fn new(
+        mut pipeline: Pipeline<impl Model + Send + Sync + 'static>,
+        settings: &Settings,
+    ) -> tokenizers::Result<Self> {
+        pipeline.with_padding(None).with_truncation(None)?;
         // A user who writes `[SEP]` has written text.
-        inner.set_encode_special_tokens(true);
+        pipeline.set_encode_special_tokens(true);
         Ok(Self {
-            inner,
+            post_processor: pipeline.get_post_processor().cloned(),
+            encode: Box::new(move |text| pipeline.encode_fast(text, false)),
             limit: settings.max_tokens,
             lower_case: settings.lower_case,
         })
@@ -51,7 +67,7 @@ impl Tokenizer {
             if self.lower_case {
                 input = input.to_lowercase();
             }
-            tokens = self.inner.encode_fast(input, false)?;
+            tokens = (self.encode)(input)?;
             if start.len() == text.len() || tokens.len() >= self.limit + SPARE_TOKENS {
                 break;
             }
@@ -69,10 +85,8 @@ impl Tokenizer {
         first: Encoding,
         second: Option<Encoding>,
     ) -> tokenizers::Result<Encoding> {
-        let framing = self
-            .inner
-            .get_post_processor()
-            .map_or(0, |processor| processor.added_tokens(second.is_some()));
+        let processor = self.post_processor.as_ref();
+        let framing = processor.map_or(0, |processor| processor.added_tokens(second.is_some()));
         let truncation = TruncationParams {
             max_length: self.limit.saturating_sub(framing),
             ..TruncationParams::default()
@@ -84,23 +98,13 @@ impl Tokenizer {
             second.take_overflowing();
             second.set_type_ids(vec![1; second.len()]);
         }
-        let framed = self.inner.post_process(first, second, true)?;
+        let framed = match processor {
+            Some(processor) => processor.process(first, second, true)?,
+            None => Encoding::merge([first].into_iter().chain(second), false),
+        };
         if framed.is_empty() {
             return Err(format!("{TOKENIZER} adds no special tokens to an empty text").into());
         }
         Ok(framed)
     }
-}
-
-/// The general reader copies the vocabulary several times to find its kind, so the kind that the
-/// large multilingual ones have is tried first.
-fn parse(json: &str) -> tokenizers::Result<tokenizers::Tokenizer> {
-    type Direct = TokenizerImpl<
-        Unigram,
-        NormalizerWrapper,
-        PreTokenizerWrapper,
-        PostProcessorWrapper,
-        DecoderWrapper,
-    >;
-    (serde_json::from_str::<Direct>(json).map(Into::into)).or_else(|_| json.parse())
 }

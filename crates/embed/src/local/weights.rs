@@ -5,11 +5,13 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use half::{bf16, f16};
-use ndarray::{Array1, Array2};
+use rten_simd::SimdOp;
+use rten_vecmath::Sum;
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
 
 use super::folder::{Folder, WEIGHTS};
+use super::matrix::Matrix;
 use crate::Result;
 
 const MAX_HEADER_BYTES: u64 = 16 << 20;
@@ -59,32 +61,34 @@ impl<'a> Weights<'a> {
         self.index.info(name).is_some()
     }
 
-    pub(super) fn vector(&self, name: &str, length: usize) -> Result<Array1<f32>> {
-        let table = self.find(name, &[Some(length)])?;
-        Ok(self.read(&table)?.into_flat())
+    pub(super) fn vector(&self, name: &str, length: usize) -> Result<Vec<f32>> {
+        self.read(name, &[Some(length)])
     }
 
     /// A matrix of `columns`, and of `rows` if that is given.
-    pub(super) fn matrix(
-        &self,
-        name: &str,
-        rows: Option<usize>,
-        columns: usize,
-    ) -> Result<Array2<f32>> {
-        self.read(&self.find(name, &[rows, Some(columns)])?)
+    pub(super) fn matrix(&self, name: &str, rows: Option<usize>, columns: usize) -> Result<Matrix> {
+        Ok(Matrix::new(
+            self.read(name, &[rows, Some(columns)])?,
+            columns,
+        ))
     }
 
     pub(super) fn table(&self, name: &str, columns: usize) -> Result<Table> {
         self.find(name, &[None, Some(columns)])
     }
 
-    fn read(&self, table: &Table) -> Result<Array2<f32>> {
+    fn read(&self, name: &str, shape: &[Option<usize>]) -> Result<Vec<f32>> {
+        let table = self.find(name, shape)?;
         let mut numbers = Vec::with_capacity(table.rows * table.columns);
         table
             .append(0, table.rows, &mut numbers)
             .map_err(|error| self.folder.error(WEIGHTS, error))?;
-        Array2::from_shape_vec((table.rows, table.columns), numbers)
-            .map_err(|error| self.folder.error(WEIGHTS, error))
+        // Quantising would hide such a number. The sum is the quickest way to find one.
+        if !Sum::new(&numbers).dispatch().is_finite() {
+            let cause = format!("the tensor {name} holds a number that is not finite");
+            return Err(self.folder.error(WEIGHTS, cause));
+        }
+        Ok(numbers)
     }
 
     fn find(&self, name: &str, shape: &[Option<usize>]) -> Result<Table> {

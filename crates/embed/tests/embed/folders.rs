@@ -4,6 +4,7 @@ use std::fs;
 
 use safetensors::Dtype;
 use serde_json::json;
+use tempfile::TempDir;
 
 use crate::{
     assert_says, bytes_of, edit, embedder, reranker, rewrite_weights, tiny_embedder, tiny_reranker,
@@ -94,15 +95,29 @@ async fn integer_weights_are_refused() {
     assert_says(embedder(&folder).await.unwrap_err(), &["is I32"]);
 }
 
-#[tokio::test]
-async fn weights_that_are_not_numbers_give_an_error_and_no_result() {
+/// An embedder and a reranker with NaN in each row of the tensors whose name holds `part`.
+fn with_nan(part: &str) -> [TempDir; 2] {
     let folders = [tiny_embedder(1), tiny_reranker(1)];
     for folder in &folders {
         rewrite_weights(folder.path(), |name, mut numbers| {
-            numbers[0] = f32::NAN;
+            if name.contains(part) {
+                numbers.iter_mut().step_by(32).for_each(|n| *n = f32::NAN);
+            }
             (name.into(), Dtype::F32, bytes_of(numbers))
         });
     }
+    folders
+}
+
+#[tokio::test]
+async fn weights_that_are_not_numbers_give_an_error_and_no_result() {
+    let folders = with_nan("value.weight");
+    let cause = ["value.weight", "not finite"];
+    assert_says(embedder(&folders[0]).await.unwrap_err(), &cause);
+    assert_says(reranker(&folders[1]).await.unwrap_err(), &cause);
+
+    // These rows are only read when a text needs them.
+    let folders = with_nan("word_embeddings");
     let vector = embedder(&folders[0]).await.unwrap().embed_query("a").await;
     assert_says(vector.unwrap_err(), &["not finite"]);
     let reranker = reranker(&folders[1]).await.unwrap();

@@ -9,7 +9,15 @@ use crate::{
 
 #[tokio::test]
 async fn many_texts_come_back_in_order_as_each_would_alone() {
+    for pooling in ["mean", "cls"] {
+        check_batching(pooling).await;
+    }
+}
+
+async fn check_batching(pooling: &str) {
     let folder = tiny_embedder(1);
+    let pooling = json!({"pooling_mode": pooling});
+    edit(&folder, "1_Pooling/config.json", &pooling);
     let embedder = embedder(&folder).await.unwrap();
     let texts: Vec<_> = (0..600)
         .map(|n| format!("{n} {}", "ab ".repeat(n % 37)))
@@ -18,7 +26,7 @@ async fn many_texts_come_back_in_order_as_each_would_alone() {
     assert_eq!(vectors.len(), texts.len());
     for (text, vector) in texts.iter().zip(&vectors) {
         let alone = embedder.embed_query(text).await.unwrap();
-        assert!(largest_difference(vector, &alone) < 1e-6, "{text}");
+        assert_eq!(vector, &alone, "{text}");
         assert!((vector.iter().map(|n| n * n).sum::<f32>() - 1.0).abs() < 1e-5);
     }
 }
@@ -61,9 +69,9 @@ async fn the_name_of_a_special_token_is_only_text() {
 #[tokio::test]
 async fn a_name_follows_the_files_and_not_their_place() {
     let name = async |folder| embedder(&folder).await.unwrap().name().to_owned();
-    // Stored vectors carry this name, so it must not change between versions.
+    // Stored vectors carry this name, so it changes only when the vectors do.
     let first = name(tiny_embedder(1)).await;
-    assert_eq!(first, "folder@d90a1f994f3ef6fb");
+    assert_eq!(first, "folder@d90a1f994f3ef6fb+int8");
     assert_ne!(name(tiny_embedder(2)).await, first);
     let pooled = tiny_embedder(1);
     let pooling = json!({"pooling_mode": "cls"});
@@ -93,6 +101,7 @@ async fn half_precision_weights_give_nearly_the_same_vector() {
 #[test]
 fn a_source_is_a_short_name_a_folder_or_a_name_on_the_hub() {
     for (text, expected) in [
+        ("default", ModelSource::default()),
         ("english", ModelSource::english()),
         ("multilingual", ModelSource::multilingual()),
         (

@@ -2,6 +2,7 @@
 //! in the ignored tests, which download real models.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod default_model;
 mod downloads;
 mod folders;
 mod local;
@@ -74,6 +75,10 @@ fn rewrite_weights(folder: &Path, change: impl Fn(&str, Vec<f32>) -> (String, Dt
 
 fn bytes_of(numbers: Vec<f32>) -> Vec<u8> {
     numbers.into_iter().flat_map(f32::to_le_bytes).collect()
+}
+
+fn dot(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 fn largest_difference(a: &[f32], b: &[f32]) -> f32 {

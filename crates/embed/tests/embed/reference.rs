@@ -1,4 +1,6 @@
 //! Agreement with sentence-transformers. `tests/reference/make.py` writes the expected values.
+//!
+//! The reference computes in f32, so the tolerances are those of int8.
 
 use std::sync::LazyLock;
 
@@ -38,7 +40,7 @@ fn compare(kind: &str, name: &str, rows: Vec<Vec<f32>>, tolerance: f32) {
     }
 }
 
-async fn check_embedder(name: &str, embedder: Embedder) {
+async fn check_embedder(name: &str, embedder: Embedder, tolerance: f32) {
     let mut vectors = embedder.embed_passages(texts("texts")).await.unwrap();
     for query in texts("queries") {
         vectors.push(embedder.embed_query(&query).await.unwrap());
@@ -46,7 +48,7 @@ async fn check_embedder(name: &str, embedder: Embedder) {
     let stride = CASES["stride"].as_u64().unwrap() as usize;
     let sample = |vector: Vec<f32>| vector.into_iter().step_by(stride).collect();
     let rows = vectors.into_iter().map(sample).collect();
-    compare("embedders", name, rows, 1e-5);
+    compare("embedders", name, rows, tolerance);
 }
 
 async fn check_reranker(name: &str, reranker: Reranker, tolerance: f32) {
@@ -85,7 +87,7 @@ fn tiny_cases(kind: &str) -> impl Iterator<Item = (&String, &Value)> {
 async fn tiny_embedders_agree() {
     for (name, case) in tiny_cases("embedders") {
         let folder = changed(tiny_embedder(1), case);
-        check_embedder(name, embedder(&folder).await.unwrap()).await;
+        check_embedder(name, embedder(&folder).await.unwrap(), 5e-3).await;
     }
 }
 
@@ -93,7 +95,7 @@ async fn tiny_embedders_agree() {
 async fn tiny_rerankers_agree() {
     for (name, case) in tiny_cases("rerankers") {
         let folder = changed(tiny_reranker(1), case);
-        check_reranker(name, reranker(&folder).await.unwrap(), 1e-5).await;
+        check_reranker(name, reranker(&folder).await.unwrap(), 0.03).await;
     }
 }
 
@@ -101,19 +103,19 @@ async fn tiny_rerankers_agree() {
 #[ignore = "downloads models"]
 async fn the_english_embedder_agrees() {
     let embedder = Embedder::local(&ModelSource::english(), &Hub::from_env()).await;
-    check_embedder("english", embedder.unwrap()).await;
+    check_embedder("english", embedder.unwrap(), 0.025).await;
 }
 
 #[tokio::test]
 #[ignore = "downloads models"]
 async fn the_multilingual_embedder_agrees() {
     let embedder = Embedder::local(&ModelSource::multilingual(), &Hub::from_env()).await;
-    check_embedder("multilingual", embedder.unwrap()).await;
+    check_embedder("multilingual", embedder.unwrap(), 0.025).await;
 }
 
 #[tokio::test]
 #[ignore = "downloads models"]
 async fn the_reranker_agrees() {
     let reranker = Reranker::local(&ModelSource::reranker(), &Hub::from_env()).await;
-    check_reranker("english", reranker.unwrap(), 1e-4).await;
+    check_reranker("english", reranker.unwrap(), 0.4).await;
 }
