@@ -155,7 +155,7 @@ impl Harness {
         self
     }
 
-    /// Has those arms use this embedder, instead of the local one for each language.
+    /// Has those arms use this embedder, instead of the default one.
     pub fn with_embedder(mut self, embedder: Embedder) -> Self {
         self.sources.embedder = Some(embedder);
         self

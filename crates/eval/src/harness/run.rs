@@ -83,7 +83,7 @@ impl Harness {
     pub async fn run(&self, experiment: &Experiment) -> Result<Run, Error> {
         let (started, clock) = (Timestamp::now(), Instant::now());
         let mut schedule = self.schedule(experiment)?;
-        schedule.searches = self.sources.load(&experiment.arms, &schedule.data).await;
+        schedule.searches = self.sources.load(&experiment.arms).await;
         let (mut skipped, mut packages) = (Vec::new(), BTreeMap::new());
         for arm in &experiment.arms {
             let unfit = subjects::skip_reason(arm, self.client.is_offline(), &mut packages).await;

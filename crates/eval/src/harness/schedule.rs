@@ -8,7 +8,6 @@ use ctxmem_budget::Price;
 use ctxmem_engine::Engine;
 use tokio::task::JoinSet;
 
-use super::language::language_of;
 use super::player::{PlayConfig, Player};
 use super::searches::Searches;
 use super::{Harness, Progress, subjects};
@@ -94,7 +93,7 @@ impl Schedule {
         let mut engine = Engine::new(model.client.clone())
             .with_breaker(false)
             .with_reply_limit(harness.reply_limit)
-            .with_search(self.searches.for_arm(arm, language_of(case)));
+            .with_search(self.searches.for_arm(arm));
         if let Some(prompt) = arm.summary_prompt()? {
             engine = engine.with_summaries(prompt, harness.summary_window);
         }

@@ -48,8 +48,7 @@ pub(super) struct Conditions {
     /// o200k_base, cl100k_base, estimate, or the path of a tokenizer.json
     #[arg(long, value_name = "NAME", default_value = "o200k_base")]
     tokenizer: String,
-    /// For arms that search by vector: english, multilingual, owner/name or a folder [default: by
-    /// each conversation's language]
+    /// For arms that search by vector: default, english, multilingual, owner/name or a folder
     #[arg(long, value_name = "NAME")]
     embedding_model: Option<String>,
     /// For arms that rerank: owner/name or a folder
