@@ -3,21 +3,26 @@
 //! The one in `tokenizers` gives the same tokens, but builds a trie that takes 300 MB and most of
 //! a second for 250,000 pieces. A hook would pay that on every prompt.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 use tokenizers::models::unigram::UnigramTrainer;
 use tokenizers::{Model, Token};
+use xxhash_rust::xxh3::xxh3_64;
 
 /// How far an unknown character scores below the rarest piece.
 const UNKNOWN_PENALTY: f64 = 10.0;
 
-#[derive(Deserialize)]
-#[serde(try_from = "Stored")]
 pub(super) struct Unigram {
-    ids: FxHashMap<Box<str>, u32>,
+    /// Every piece, end to end. A string for each would add half to the time to load.
+    pieces: String,
+    /// Where each id's piece ends.
+    ends: Vec<usize>,
+    /// By the hash of the piece.
+    ids: FxHashMap<u64, u32>,
     /// The log probability of each id.
     scores: Vec<f64>,
     max_piece_bytes: usize,
@@ -26,12 +31,17 @@ pub(super) struct Unigram {
 }
 
 #[derive(Deserialize)]
-struct Stored {
-    vocab: Vec<(Box<str>, f64)>,
+struct Stored<'a> {
+    #[serde(borrow)]
+    vocab: Vec<Entry<'a>>,
     unk_id: u32,
     #[serde(default)]
     byte_fallback: bool,
 }
+
+/// A piece and its score.
+#[derive(Deserialize)]
+struct Entry<'a>(#[serde(borrow)] Cow<'a, str>, f64);
 
 /// The last piece on the likeliest way to a place in a word.
 #[derive(Clone, Copy)]
@@ -41,20 +51,24 @@ struct Step {
     total_score: f64,
 }
 
-impl TryFrom<Stored> for Unigram {
-    type Error = &'static str;
-
-    fn try_from(stored: Stored) -> Result<Self, Self::Error> {
+impl<'de> Deserialize<'de> for Unigram {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let stored = Stored::deserialize(deserializer)?;
         if stored.byte_fallback || stored.unk_id as usize >= stored.vocab.len() {
-            return Err("it has no token for unknown characters");
+            return Err(de::Error::custom("it has no token for unknown characters"));
         }
-        let scores: Vec<_> = stored.vocab.iter().map(|(_, score)| *score).collect();
-        let lengths = stored.vocab.iter().map(|(piece, _)| piece.len());
-        let max_piece_bytes = lengths.max().unwrap_or_default();
-        let pieces = stored.vocab.into_iter().map(|(piece, _)| piece);
+        let scores: Vec<_> = stored.vocab.iter().map(|Entry(_, score)| *score).collect();
+        let pieces = || stored.vocab.iter().map(|Entry(piece, _)| &**piece);
+        let mut end = 0;
+        let ends = pieces().map(|piece| {
+            end += piece.len();
+            end
+        });
         Ok(Self {
-            ids: pieces.zip(0..).collect(),
-            max_piece_bytes,
+            pieces: pieces().collect(),
+            ends: ends.collect(),
+            ids: pieces().map(hash).zip(0..).collect(),
+            max_piece_bytes: pieces().map(str::len).max().unwrap_or_default(),
             unknown_id: stored.unk_id,
             unknown_score: scores.iter().copied().fold(f64::INFINITY, f64::min) - UNKNOWN_PENALTY,
             scores,
@@ -62,7 +76,17 @@ impl TryFrom<Stored> for Unigram {
     }
 }
 
+fn hash(piece: &str) -> u64 {
+    xxh3_64(piece.as_bytes())
+}
+
 impl Unigram {
+    fn piece(&self, id: u32) -> Option<&str> {
+        let end = *self.ends.get(id as usize)?;
+        let start = self.ends[..id as usize].last().copied().unwrap_or(0);
+        Some(&self.pieces[start..end])
+    }
+
     /// The Viterbi algorithm: the best step to each byte offset of `word`.
     fn best_steps(&self, word: &str) -> Vec<Option<Step>> {
         let mut best: Vec<Option<Step>> = vec![None; word.len() + 1];
@@ -70,8 +94,8 @@ impl Unigram {
             let before = best[start].map_or(0.0, |step| step.total_score);
             for (offset, character) in word[start..].char_indices() {
                 let end = start + offset + character.len_utf8();
-                let (id, score) = match self.ids.get(&word[start..end]) {
-                    Some(&id) => (id, self.scores[id as usize]),
+                let (id, score) = match self.token_to_id(&word[start..end]) {
+                    Some(id) => (id, self.scores[id as usize]),
                     None if offset == 0 => (self.unknown_id, self.unknown_score),
                     None if end - start >= self.max_piece_bytes => break,
                     None => continue,
@@ -114,17 +138,18 @@ impl Model for Unigram {
     }
 
     fn token_to_id(&self, token: &str) -> Option<u32> {
-        self.ids.get(token).copied()
+        let id = *self.ids.get(&hash(token))?;
+        (self.piece(id)? == token).then_some(id)
     }
 
     fn id_to_token(&self, id: u32) -> Option<String> {
-        let (piece, _) = self.ids.iter().find(|(_, other)| **other == id)?;
-        Some(piece.to_string())
+        self.piece(id).map(String::from)
     }
 
     fn get_vocab(&self) -> HashMap<String, u32> {
-        let pieces = self.ids.iter();
-        pieces.map(|(piece, id)| (piece.to_string(), *id)).collect()
+        (0..)
+            .map_while(|id| Some((self.id_to_token(id)?, id)))
+            .collect()
     }
 
     fn get_vocab_size(&self) -> usize {
@@ -163,6 +188,7 @@ mod tests {
             let ours: Unigram = serde_json::from_str(&stored).unwrap();
             let theirs: tokenizers::models::unigram::Unigram =
                 serde_json::from_str(&stored).unwrap();
+            assert_eq!(ours.get_vocab(), theirs.get_vocab());
             for word in (100..130).map(|n| word(n, 20)).chain([String::new()]) {
                 let expected = theirs.tokenize(&word).unwrap();
                 assert_eq!(ours.tokenize(&word).unwrap(), expected, "{seed}: {word}");

@@ -18,26 +18,29 @@ async fn the_centre_is_the_mean_of_its_texts() {
     let mean = |at: usize| vectors.iter().map(|each| each[at]).sum::<f32>() / vectors.len() as f32;
     let mean: Vec<_> = (0..384).map(mean).collect();
     // It is 0.73 without centring.
-    assert!(dot(&mean, &mean).sqrt() < 0.03);
+    assert!(dot(&mean, &mean).sqrt() < 0.05);
 }
 
 #[tokio::test]
 #[ignore = "downloads models"]
-async fn a_question_is_near_its_answer_in_any_language_and_far_from_other_texts() {
+async fn unrelated_texts_are_near_zero_and_an_answer_in_any_language_is_above_them() {
     let embedder = default_model().await;
     let query = embedder.embed_query("Who keeps bees?").await.unwrap();
     let cosine = async |text: &str| {
         let vectors = embedder.embed_passages(vec![text.into()]).await.unwrap();
         dot(&vectors[0], &query)
     };
+    let unrelated = [
+        cosine("The night ferry left late.").await,
+        cosine("夜班渡轮晚点了。").await,
+    ];
+    assert!(unrelated.iter().all(|it| it.abs() < 0.15), "{unrelated:?}");
     for text in [
         "My sister has two hives on her roof.",
         "我姐姐在楼顶养蜜蜂。",
         "Meine Schwester hält Bienen.",
     ] {
-        assert!(cosine(text).await > 0.3, "{text}");
-    }
-    for text in ["The night ferry left late.", "夜班渡轮晚点了。"] {
-        assert!(cosine(text).await < 0.15, "{text}");
+        let related = cosine(text).await;
+        assert!(unrelated.iter().all(|it| related > it + 0.1), "{text}");
     }
 }

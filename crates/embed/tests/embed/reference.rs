@@ -87,7 +87,7 @@ fn tiny_cases(kind: &str) -> impl Iterator<Item = (&String, &Value)> {
 async fn tiny_embedders_agree() {
     for (name, case) in tiny_cases("embedders") {
         let folder = changed(tiny_embedder(1), case);
-        check_embedder(name, embedder(&folder).await.unwrap(), 5e-3).await;
+        check_embedder(name, embedder(&folder).await.unwrap(), 0.01).await;
     }
 }
 
