@@ -108,8 +108,10 @@ def test_a_pinned_image_moves_in_its_own_form(model):
 
 
 def test_a_fitted_history_is_not_nested(model):
-    once = sent(model, [*history(), HumanMessage(QUESTION)])
-    twice = sent(model, [*once, AIMessage("6543."), *history()[4:], HumanMessage(QUESTION)])
+    # With handles the frame is never empty.
+    once = sent(model, [*history(), HumanMessage(QUESTION)], handles="always")
+    grown = [*once, AIMessage("6543."), *history()[4:], HumanMessage(QUESTION)]
+    twice = sent(model, grown, handles="always")
     text = "\n".join(message.text for message in twice)
     assert text.count("<ctxmem earlier-conversation>") == 1 and "&lt;ctxmem" not in text
 

@@ -43,7 +43,7 @@ def history():
     return [m for a, b in old_turns() for m in (asking(a), ModelResponse([TextPart(b)]))]
 
 
-def sent(model, messages):
+def sent(model, messages, **options):
     """The messages that the capability passes on. It must leave the given ones as they were."""
     before = copy.deepcopy(messages)
     request = ModelRequestContext(
@@ -52,7 +52,7 @@ def sent(model, messages):
         model_settings=None,
         model_request_parameters=ModelRequestParameters(),
     )
-    passed = run(FitHistory(BUDGET).prepare_model_request(None, request)).messages
+    passed = run(FitHistory(BUDGET, **options).prepare_model_request(None, request)).messages
     assert messages == before
     return passed
 
@@ -98,9 +98,10 @@ def test_quotes_are_dated(model):
 
 
 def test_a_fitted_history_is_not_nested(model):
-    once = sent(model, [*history(), asking(QUESTION)])
+    # With handles the frame is never empty.
+    once = sent(model, [*history(), asking(QUESTION)], handles="always")
     grown = [*once, ModelResponse([TextPart("6543.")]), *history()[4:], asking(QUESTION)]
-    text = str(sent(model, grown))
+    text = str(sent(model, grown, handles="always"))
     assert text.count("<ctxmem earlier-conversation>") == 1 and "&lt;ctxmem" not in text
 
 
