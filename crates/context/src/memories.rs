@@ -113,13 +113,20 @@ impl Elsewhere<'_> {
             INTRODUCTION.into()
         });
         let frame = |lines: &[String]| FrameKind::Memories.wrap(&lines.join("\n"));
-        let mut packing = Packing::new(self, counter, room, counter.text(&frame(&heading)));
+        let mut packing = Packing::new(self, counter, room, counter.text(&frame(&heading)))
+            .with_mentions(
+                self.past
+                    .mentions
+                    .as_ref()
+                    .filter(|_| !self.past.hits.is_empty()),
+            );
         self.fill(&mut packing, room);
 
         // Costs were added up piece by piece, which is close but not exact.
         let mut block = MemoryBlock::default();
         while packing.passages().next().is_some() {
-            let lines = quote_lines(self, packing.passages());
+            let mut lines = quote_lines(self, packing.passages());
+            lines.extend(packing.notice(&self.past.hits));
             let text = frame(&[&heading[..], &lines].concat());
             let tokens = counter.text(&text);
             if tokens <= room {
@@ -166,6 +173,7 @@ impl Elsewhere<'_> {
         for (memory, hit, _) in &self.past.memories {
             packing.add(hit, &memory.why);
         }
+        packing.restore_shortened();
     }
 
     fn past_quote(&self, passage: &Passage) -> Option<PastQuote> {

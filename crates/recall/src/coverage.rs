@@ -3,6 +3,7 @@
 use ctxmem_text::Shape;
 
 use crate::layout::Layout;
+use crate::relevance::best;
 
 /// The weight of a rare word: its term and its root.
 const WORD: f32 = 1.5;
@@ -50,11 +51,25 @@ impl Coverage {
         self.total
     }
 
+    /// The most that any of the first `passages` holds.
+    pub(crate) fn best(&self, passages: usize) -> f32 {
+        self.share(best(&self.held[..passages]))
+    }
+
+    /// How many rare words of the query `passage` holds.
+    pub(crate) fn words_in(&self, passage: usize) -> f32 {
+        self.held[passage]
+    }
+
     /// The share of the query that `passage` holds. No passage holds all of a long query, so past
     /// about four words, what counts as all of it grows only with the fourth root of its length.
     /// A query of common words, such as "thanks", cannot be held in full.
     pub(crate) fn of(&self, passage: usize) -> f32 {
+        self.share(self.held[passage])
+    }
+
+    fn share(&self, words: f32) -> f32 {
         let all = self.total.min(LONG_QUERY * self.total.powf(0.25));
-        self.held[passage] / all.max(1.0)
+        words / all.max(1.0)
     }
 }

@@ -16,11 +16,14 @@ use crate::{Hit, Query, Reason, Source, similar};
 
 /// The confidence rises from 0 to 1 over this range of coverage.
 const COVERAGE: Range<f32> = 0.3..0.65;
-/// The same for closeness in meaning. It was set with `all-MiniLM-L6-v2` only.
-const CLOSENESS: Range<f32> = 0.2..0.5;
+/// The same for closeness in meaning. It was set with the default embedder.
+const CLOSENESS: Range<f32> = 0.3..0.55;
 /// The part of the best score that a hit needs, with hardly any confidence and with full.
 const DOUBTFUL_FLOOR: f32 = 0.85;
-const SURE_FLOOR: f32 = 0.2;
+const SURE_FLOOR: f32 = 0.3;
+/// The floor with full confidence, when the query names a speaker. That narrows the search, and
+/// its answer is often in other words.
+const SPEAKER_FLOOR: f32 = 0.2;
 /// The rest of a match's session is worth quoting only when no match stands far above it.
 const SESSION_FLOOR: f32 = 0.45;
 
@@ -28,6 +31,8 @@ const SESSION_FLOOR: f32 = 0.45;
 const PERSONAL: f32 = 2.0;
 /// The factor for a model's long answers, which hold a few words of almost any query.
 const LONG_ANSWER: f32 = 0.55;
+/// Over this range of rare words in one passage, chance stops being a likely cause.
+const BEYOND_CHANCE: Range<f32> = 1.0..2.0;
 /// The minimum coverage of a query with a proper name that a person has said.
 const SHARED_NAME: f32 = 0.4;
 /// A query of up to this many rare words may be a follow-up.
@@ -61,7 +66,10 @@ impl Cutoff<'_> {
             .max(self.by_meaning())
             .max(self.by_date(hits));
         let best = hits.first().map_or(0.0, |hit| hit.score);
-        let floor = best * (DOUBTFUL_FLOOR + (SURE_FLOOR - DOUBTFUL_FLOOR) * confidence);
+        let mut floor = best * (DOUBTFUL_FLOOR + (SURE_FLOOR - DOUBTFUL_FLOOR) * confidence);
+        if !self.intent.speakers.is_empty() {
+            floor = best * SPEAKER_FLOOR;
+        }
         let takes_surroundings = !self.query.is_across_conversations || self.is_about_people();
         let mut preferences = 0;
         hits.retain(|hit| {
@@ -125,13 +133,12 @@ impl Cutoff<'_> {
 
     fn weighted(&self, coverage: &Coverage, passage: usize) -> f32 {
         let turn = &self.layout.turns[self.layout.passages[passage].turn];
-        let is_long_answer =
-            turn.source == Source::Assistant && !turn.is_from_person() && !turn.is_short_reply();
-        if is_long_answer && !self.intent.wants_assistant {
-            coverage.of(passage) * LONG_ANSWER
-        } else {
-            coverage.of(passage)
+        let mut factor = 1.0;
+        if turn.is_long_answer() && !self.intent.wants_assistant {
+            factor =
+                LONG_ANSWER + (1.0 - LONG_ANSWER) * ramp(coverage.words_in(passage), BEYOND_CHANCE);
         }
+        coverage.of(passage) * factor
     }
 
     fn by_meaning(&self) -> f32 {

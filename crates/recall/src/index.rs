@@ -6,12 +6,13 @@ use ctxmem_text::{Analyzer, Kinds, Term, Token, proper_names};
 use crate::coverage::Coverage;
 use crate::cutoff::Cutoff;
 use crate::entry::Word;
-use crate::intent::Intent;
+use crate::intent::{Intent, discount_counting_words};
 use crate::later::{Links, Statements};
 use crate::layout::Layout;
+use crate::novelty::Vocabulary;
 use crate::passages::content_tokens;
 use crate::postings::Postings;
-use crate::relevance::Relevance;
+use crate::relevance::{Relevance, Shares};
 use crate::speakers::Speakers;
 use crate::style::Style;
 use crate::{Document, Entry, Hit, Query, Reason, Source, lexical, passages, priors, similar};
@@ -34,6 +35,7 @@ pub struct Index {
     layout: Layout,
     speakers: Speakers,
     statements: Statements,
+    vocabulary: Vocabulary,
 }
 
 impl Index {
@@ -65,10 +67,11 @@ impl Index {
                     stated.push(token.term);
                 }
             });
+            self.layout.add_passage(span, terms, style);
             if is_statement {
+                self.set_novelty(stated.iter().copied());
                 self.statements.add(passage, &mut stated);
             }
-            self.layout.add_passage(span, terms, style);
         }
     }
 
@@ -101,6 +104,17 @@ impl Index {
             }
             self.layout
                 .add_passage(passage.span.clone(), passage.terms(), passage.style);
+            self.set_novelty(words.iter().map(Word::term));
+        }
+    }
+
+    /// Gives the newest passage its novelty, if a person said it.
+    fn set_novelty(&mut self, terms: impl Iterator<Item = Term>) {
+        let layout = &mut self.layout;
+        if let (Some(turn), Some(passage)) = (layout.turns.last(), layout.passages.last_mut())
+            && turn.is_from_person()
+        {
+            passage.novelty = self.vocabulary.add(terms, passage.terms, turn.session);
         }
     }
 
@@ -133,7 +147,8 @@ impl Index {
         let layout = &self.layout;
         let places = size_of_val(&layout.passages[..]) + size_of_val(&layout.turns[..]);
         let gaps = 2 * layout.terms;
-        self.postings.table_bytes() + gaps + places + self.statements.heap_bytes()
+        let stated = self.statements.heap_bytes() + self.vocabulary.heap_bytes();
+        self.postings.table_bytes() + gaps + places + stated
     }
 
     /// Whether no turn has been pushed.
@@ -156,20 +171,22 @@ impl Index {
         query: &Query<'_>,
         place: impl Fn(usize) -> Option<usize>,
     ) -> Vec<Hit> {
-        let tokens = content_tokens(query.text);
+        let mut tokens = content_tokens(query.text);
+        discount_counting_words(query.text, &mut tokens);
         let today = query.today(self.layout.newest);
         let intent = Intent::read(query, self.speakers.named_in(&tokens), today);
         let (layout, before, share) = (&self.layout, query.before, query.similar_share);
         let (mut relevance, own, context) = self.relevance(&tokens, query);
+        let doubt = 1.0 - own.best(layout.passages_before(before)).min(1.0);
         let mut reasons = Vec::new();
         if share > 0.0 {
             let similar = similar::score(query.similar, layout, place).normalised(layout, before);
-            reasons = relevance.reasons(&similar, share);
-            relevance.blend(&similar, share);
+            let shares = similar::shares(share, doubt);
+            reasons = similar::blend(&mut relevance, &similar, shares, &own, layout);
             relevance = relevance.normalised(layout, before);
         }
         let found_by = |passage: usize| reasons.get(passage).copied().unwrap_or(Reason::Words);
-        let mut hits = priors::apply(&relevance, layout, &intent, before, found_by);
+        let mut hits = priors::apply(&relevance, layout, &intent, doubt, before, found_by);
         if hits.len() > query.limit {
             hits.select_nth_unstable_by(query.limit, Hit::by_rank);
             hits.truncate(query.limit);
@@ -258,7 +275,7 @@ impl Index {
         let context = context.normalised(layout, query.before);
         // The query keeps a share even when it matches only later turns.
         let share = (1.0 / (1.0 + strength.powi(3))).min(0.8);
-        relevance.blend(&context, share);
+        relevance.blend(&context, Shares::all(share));
         (
             relevance.normalised(layout, query.before),
             coverage,

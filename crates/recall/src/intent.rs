@@ -1,7 +1,7 @@
 //! What a query is after, beyond its words.
 
 use ctxmem_text::dates::{self, Period};
-use ctxmem_text::{Kinds, Shape, WordLists, fold_forms};
+use ctxmem_text::{Kinds, Shape, Token, WordLists, fold_forms};
 use jiff::civil::Date;
 
 use crate::Query;
@@ -15,6 +15,10 @@ pub(crate) struct Intent {
     pub(crate) wants_time: bool,
     pub(crate) wants_number: bool,
     pub(crate) wants_name: bool,
+    /// It asks for a count, a total, an order or a list, and so for every mention.
+    pub(crate) wants_everything: bool,
+    /// Its hits bring the later statements on their subjects.
+    pub(crate) is_for_quoting: bool,
     /// The user speaks of themselves.
     pub(crate) is_personal: bool,
     /// It has a word such as "it", whose subject was named before.
@@ -31,6 +35,8 @@ pub(crate) struct Intent {
 const INTENTS: WordLists = WordLists::new(include_str!("../words/intents.txt"));
 /// A longer question is about something besides one fact.
 const SHORT_QUESTION_BYTES: usize = 160;
+/// In a longer message, "how many" or "in order" is likely to be part of a paste.
+const MAX_COUNTING_BYTES: usize = 600;
 
 /// The cues in a query that say which statements it may want, though they share no word with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,6 +109,8 @@ impl Intent {
             wants_time: has("time"),
             wants_number: has("number"),
             wants_name: has("name"),
+            is_for_quoting: query.is_for_quoting,
+            wants_everything: wants_everything(&text),
             is_personal: if query.is_across_conversations {
                 is_personal_outside_quotes(&text)
             } else {
@@ -113,6 +121,62 @@ impl Intent {
             has_material: has("material"),
             names_the_past: periods.iter().any(|period| Some(period.last) < today),
             periods,
+        }
+    }
+}
+
+/// Whether the lower-case `text` asks for a count, a total, an order or a list.
+pub(crate) fn wants_everything(text: &str) -> bool {
+    text.len() <= MAX_COUNTING_BYTES
+        && (has(text, "everything") || asks_for_plural(text))
+        && !has(text, "interval")
+        && !has(text, "material")
+}
+
+/// Whether it has the form of "which books did" or "what board games has".
+fn asks_for_plural(text: &str) -> bool {
+    let words = Vec::from_iter(text.split_whitespace());
+    let is_plural = |word: &str| {
+        word.ends_with('s')
+            && !["ss", "us", "is", "'s", "as"]
+                .iter()
+                .any(|end| word.ends_with(end))
+    };
+    (0..words.len()).any(|at| match words[at..] {
+        [
+            "what" | "which",
+            noun,
+            "has" | "have" | "did" | "do" | "does",
+            ..,
+        ]
+        | [
+            "what" | "which",
+            _,
+            noun,
+            "has" | "have" | "did" | "do" | "does",
+            ..,
+        ] => is_plural(noun),
+        _ => false,
+    })
+}
+
+/// Marks as framing the `tokens` of `question` that only say what to count and over how long. In
+/// "how many times in the past month", they would match every other mention of a month.
+pub(crate) fn discount_counting_words(question: &str, tokens: &mut [Token]) {
+    if question.len() > MAX_COUNTING_BYTES {
+        return;
+    }
+    let text = fold_forms(question).to_lowercase();
+    let cues = INTENTS.phrases("everything");
+    let mut words = Vec::from_iter(cues.filter(|cue| holds_phrase(&text, cue)));
+    if words.is_empty() {
+        return;
+    }
+    words.extend(INTENTS.phrases("span"));
+    let counting = content_tokens(&words.join(" "));
+    for token in tokens {
+        if counting.iter().any(|word| word.term == token.term) {
+            token.kinds = Kinds::FRAMING;
         }
     }
 }

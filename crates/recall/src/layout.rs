@@ -6,6 +6,7 @@ use ctxmem_message::LocalTime;
 use jiff::SignedDuration;
 
 use crate::Source;
+use crate::novelty::Novelty;
 use crate::style::Style;
 
 /// A longer silence ends a session.
@@ -36,6 +37,8 @@ pub(crate) struct PassageInfo {
     pub(crate) span: Range<usize>,
     pub(crate) terms: usize,
     pub(crate) style: Style,
+    /// Zero unless a person said it.
+    pub(crate) novelty: Novelty,
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +72,11 @@ impl TurnInfo {
     /// answer matches almost any query.
     pub(crate) fn is_short_reply(&self) -> bool {
         self.source == Source::Assistant && self.passages == 1 && !self.is_from_person()
+    }
+
+    /// Whether it is a model's answer of several passages.
+    pub(crate) fn is_long_answer(&self) -> bool {
+        self.source == Source::Assistant && self.passages > 1 && !self.is_from_person()
     }
 
     /// Whether a person said it. A named assistant is taken to be a second person.
@@ -132,6 +140,7 @@ impl Layout {
             span,
             terms,
             style,
+            novelty: Novelty::default(),
         });
     }
 

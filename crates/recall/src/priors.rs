@@ -5,7 +5,8 @@
 //! The weights were fitted to the development halves of the public conversation sets, as the chance
 //! that a passage is the evidence: a softmax of about the fifth power of its value, checked by
 //! three-fold cross-validation and rounded. Those sets have no tool output and few short replies,
-//! so the weights for these were set on generated conversations.
+//! so the weights for these were set on generated conversations, and `LEAD` on questions made from
+//! random lines of long answers.
 
 use crate::intent::Intent;
 use crate::layout::{Layout, PassageInfo, TurnInfo};
@@ -14,37 +15,49 @@ use crate::relevance::{Relevance, best};
 use crate::{Hit, Reason, Source};
 
 // The parts of a sum. Each weighs a score from 0 to 1.
-const OWN: f32 = 0.5;
+const OWN: f32 = 0.45;
 /// The lines of a log or a listing have little to do with those around them.
 const OWN_IN_TOOL_OUTPUT: f32 = 2.5;
 /// For a person's passage, relative to the best of any person's, which long answers would hide.
-const AMONG_PEOPLE: f32 = 0.5;
-const NEARBY: f32 = 0.85;
+const AMONG_PEOPLE: f32 = 0.6;
+/// For a passage of a long answer, by how far it leads the best of any person's. The question is
+/// then about a line of that answer, though it need not say "you".
+const LEAD: f32 = 6.0;
+const NEARBY: f32 = 0.9;
 /// For the reply to a matching question.
 const ANSWER: f32 = 0.7;
 /// Two turns after or before a match, where its speaker has the word too.
-const AFTER_MATCH: f32 = 0.45;
-const BEFORE_MATCH: f32 = 0.15;
-const SESSION: f32 = 0.25;
-const DATE: f32 = 0.7;
+const AFTER_MATCH: f32 = 0.35;
+const BEFORE_MATCH: f32 = 0.1;
+const SESSION: f32 = 0.3;
+const DATE: f32 = 0.6;
 const PREFERENCE: f32 = 1.0;
 const PREFERENCE_IN_QUESTION: f32 = 0.15;
 /// What a passage has with no match at all.
-const FROM_A_PERSON: f32 = 0.7;
-const FROM_ANOTHER: f32 = 0.15;
+const FROM_A_PERSON: f32 = 0.3;
+const FROM_ANOTHER: f32 = 0.1;
+/// For a person's passage, by how much it seems to report. That counts for more the less of the
+/// query any passage holds, and when one mention is not enough.
+const REPORT: f32 = 0.15;
+const REPORT_IN_DOUBT: f32 = 0.4;
+const REPORT_FOR_EVERYTHING: f32 = 0.2;
 
 // Factors on the sum.
-const IN_PERIOD: f32 = 1.5;
-const OTHER_SPEAKER: f32 = 0.55;
+const IN_PERIOD: f32 = 1.7;
+const OTHER_SPEAKER: f32 = 0.5;
 const NOT_A_PERSON: f32 = 0.65;
 const SHORT_REPLY: f32 = 0.85;
-const ASSISTANT_ON_USER: f32 = 0.5;
-const WANTED_ASSISTANT: f32 = 1.4;
+const ASSISTANT_ON_USER: f32 = 0.45;
+const WANTED_ASSISTANT: f32 = 1.45;
 const WANTED_TIME: f32 = 1.3;
-const WANTED_NUMBER: f32 = 1.2;
+const WANTED_NUMBER: f32 = 1.3;
 const WANTED_NAME: f32 = 1.3;
-const OPENS_SESSION: f32 = 1.12;
+const OPENS_SESSION: f32 = 1.05;
 const ENDS_ASKING: f32 = 0.85;
+const IN_PASTE: f32 = 0.85;
+/// From a passage that only repeats its session to one that is all new.
+const NOTHING_NEW: f32 = 0.85;
+const ALL_NEW: f32 = 1.15;
 
 /// A passage with this base score is a match by itself, whatever else lifts it.
 const MATCH: f32 = 0.2;
@@ -62,11 +75,13 @@ const USUAL_QUOTE: f32 = 200.0;
 const MIN_QUOTE_BYTES: usize = 60;
 
 /// The hits in turns before `before`, in no order. `relevance` is normalised, and `found_by`
-/// says what gave the passage with a number most of it.
+/// says what gave the passage with a number most of it. `doubt` is the share of the query's words
+/// that even the best passage lacks.
 pub(crate) fn apply(
     relevance: &Relevance,
     layout: &Layout,
     intent: &Intent,
+    doubt: f32,
     before: usize,
     found_by: impl Fn(usize) -> Reason,
 ) -> Vec<Hit> {
@@ -80,7 +95,9 @@ pub(crate) fn apply(
         .zip(&turns)
         .take(before)
         .filter_map(|(turn, score)| turn.is_from_person().then_some(*score));
+    let for_everything = REPORT_FOR_EVERYTHING * f32::from(intent.wants_everything);
     let priors = Priors {
+        report_weight: REPORT + REPORT_IN_DOUBT * doubt + for_everything,
         best_of_people: of_people.fold(MIN_BEST_OF_PEOPLE, f32::max),
         has_match: best(&turns) > 0.0,
         layout,
@@ -103,6 +120,7 @@ struct Priors<'a> {
     turns: Vec<f32>,
     best_of_people: f32,
     has_match: bool,
+    report_weight: f32,
 }
 
 impl Priors<'_> {
@@ -126,11 +144,11 @@ impl Priors<'_> {
             _ => return None,
         };
         let background = if turn.is_from_person() {
-            FROM_A_PERSON
+            FROM_A_PERSON + self.report_weight * self.report(passage)
         } else {
-            FROM_ANOTHER * share
+            FROM_ANOTHER
         };
-        let sum = background + parts.iter().map(|part| part.0).sum::<f32>();
+        let sum = share * background + parts.iter().map(|part| part.0).sum::<f32>();
         let in_period = 1.0 + (IN_PERIOD - 1.0) * date;
         let value = sum * in_period * self.speaker(turn) * self.style(passage, turn);
         // What is left over at the end of a long turn is short by chance.
@@ -155,8 +173,23 @@ impl Priors<'_> {
             _ if turn.is_from_person() && !self.intent.wants_assistant => {
                 OWN + AMONG_PEOPLE / self.best_of_people
             }
+            _ if turn.is_long_answer() && !self.intent.wants_assistant => {
+                OWN + LEAD * (own.powi(3) - self.best_of_people).max(0.0)
+            }
             _ => OWN,
         }
+    }
+
+    /// From 0 to about 1.5: a report has new words, and often a time or a name.
+    fn report(&self, passage: &PassageInfo) -> f32 {
+        if self.intent.wants_assistant {
+            return 0.0;
+        }
+        let PassageInfo { novelty, style, .. } = passage;
+        let cues = 0.5 * f32::from(style.tells_time) + 0.3 * f32::from(style.has_name);
+        // A first mention may outrank a newer one only where it brings that along.
+        let overall = novelty.overall * f32::from(self.intent.is_for_quoting);
+        (novelty.in_session + overall + cues) / 1.5
     }
 
     /// Score added from neighbouring turns of the same session.
@@ -232,7 +265,10 @@ impl Priors<'_> {
         let (intent, style) = (self.intent, passage.style);
         let is_news = turn.is_from_person() && !intent.wants_assistant;
         let place = passage.turn - self.layout.sessions[turn.session].first_turn;
+        let novelty = NOTHING_NEW + (ALL_NEW - NOTHING_NEW) * passage.novelty.in_session;
         let factors = [
+            (is_news, novelty),
+            (is_news && turn.passages > 1, IN_PASTE),
             (intent.wants_time && style.tells_time, WANTED_TIME),
             (intent.wants_number && style.has_number, WANTED_NUMBER),
             (intent.wants_name && style.has_name, WANTED_NAME),

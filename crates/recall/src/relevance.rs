@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use crate::Reason;
 use crate::layout::Layout;
 
 /// A score for every passage, turn and session of a [`Layout`]. No match is 0.
@@ -33,29 +32,34 @@ impl Relevance {
         self
     }
 
-    /// For each passage, which gives more in a blend with `similar` by this `share`.
-    pub(crate) fn reasons(&self, similar: &Self, share: f32) -> Vec<Reason> {
-        let reason = |(words, similar): (&f32, &f32)| {
-            if share * similar > (1.0 - share) * words {
-                Reason::Similar
-            } else {
-                Reason::Words
+    /// Moves each score towards that of `other`, by the share of its level.
+    pub(crate) fn blend(&mut self, other: &Self, shares: Shares) {
+        for (own, other, share) in [
+            (&mut self.passages, &other.passages, shares.passages),
+            (&mut self.nearby, &other.nearby, shares.nearby),
+            (&mut self.sessions, &other.sessions, shares.sessions),
+        ] {
+            for (own, other) in own.iter_mut().zip(other) {
+                *own += share * (other - *own);
             }
-        };
-        self.passages
-            .iter()
-            .zip(&similar.passages)
-            .map(reason)
-            .collect()
+        }
     }
+}
 
-    /// Moves each score towards that of `other`, by a `share` between 0 and 1.
-    pub(crate) fn blend(&mut self, other: &Self, share: f32) {
-        let passages = self.passages.iter_mut().zip(&other.passages);
-        let nearby = self.nearby.iter_mut().zip(&other.nearby);
-        let sessions = self.sessions.iter_mut().zip(&other.sessions);
-        for (own, other) in passages.chain(nearby).chain(sessions) {
-            *own += share * (other - *own);
+/// A share from 0 to 1 for each level of a [`Relevance`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shares {
+    pub(crate) passages: f32,
+    pub(crate) nearby: f32,
+    pub(crate) sessions: f32,
+}
+
+impl Shares {
+    pub(crate) fn all(share: f32) -> Self {
+        Self {
+            passages: share,
+            nearby: share,
+            sessions: share,
         }
     }
 }

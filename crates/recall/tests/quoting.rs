@@ -2,7 +2,7 @@
 
 use ctxmem_recall::Source::{Assistant, User};
 use ctxmem_recall::pages::postings;
-use ctxmem_recall::{Document, Entry, Excerpt, Hit, Index, Query, Reason};
+use ctxmem_recall::{Document, Entry, Excerpt, Hit, Index, Mentions, Query, Reason};
 use ctxmem_text::Analyzer;
 use jiff::Timestamp;
 use jiff::tz::offset;
@@ -190,4 +190,87 @@ fn an_excerpt_looks_up_later_statements_that_it_does_not_hold() {
     assert_eq!(lookup.best_of(1, |turn| turn >= 20), [90]);
     excerpt.push(90, &entries[90]);
     assert_eq!(excerpt.search()[0].later, [(90, 0..19)]);
+}
+
+#[test]
+fn a_line_of_a_long_answer_is_found_though_the_question_does_not_say_who_wrote_it() {
+    let padding = "Keep each change small, and review it before it ships. ".repeat(12);
+    let answer = format!("{padding}\nThe Redis eviction policy is allkeys-lru.\n{padding}");
+    let mut said = ["That is against my policy."; 6];
+    said[0] = "Plan the rollout.";
+    let mut turns = talk(&said);
+    turns[1] = Document::new(&answer, Assistant);
+    for text in [
+        "Which exact Redis eviction policy is in the setup?",
+        "Which exact Redis eviction policy am I using?",
+    ] {
+        let hit = &search(&turns, Query::new(text).for_quoting())[0];
+        assert_eq!(hit.turn, 1, "{text}");
+        assert!(answer[hit.span.clone()].contains("allkeys-lru"));
+    }
+}
+
+#[test]
+fn a_report_ranks_above_its_repeat_in_the_same_session() {
+    let said = "A heron nested beside the millpond.";
+    let mut turns = talk(&["Hello again."]);
+    // Both are past the opening of the session, and among equals the newer would win.
+    (turns[4], turns[6]) = (Document::new(said, User), Document::new(said, User));
+    turns[3] = Document::new("Go on.", Assistant);
+    assert_eq!(quoted(&turns, Query::new("heron"))[..2], [4, 6]);
+}
+
+#[test]
+fn the_words_that_say_what_to_count_are_not_the_subject() {
+    let turns = talk(&["I baked bread.", "The past week was wet."]);
+    let query = Query::new("How many times did I bake in the past week or so?").before(16);
+    assert_eq!(quoted(&turns, query.now(Timestamp::UNIX_EPOCH))[0], 0);
+}
+
+#[test]
+fn only_a_count_an_order_or_a_list_wants_every_mention() {
+    for text in [
+        "How many doctors have I seen?",
+        "In what order did I visit the museums?",
+        "Which board games has Ana bought?",
+        "我一共去过几次医院？",
+    ] {
+        assert!(Mentions::asked_by(text).is_some(), "{text}");
+    }
+    for text in [
+        "What is my order number?",
+        "How many days ago did I see the doctor?",
+        "What do I need in order to enrol?",
+        "Which bus did I take?",
+        &format!("Fix this. {}", "How many rows? ".repeat(50)),
+    ] {
+        assert!(Mentions::asked_by(text).is_none(), "{text}");
+    }
+}
+
+#[test]
+fn a_mention_keeps_what_follows_it_up_to_the_next_question() {
+    let mentions = Mentions::asked_by("How many concerts did I go to?").unwrap();
+    let snippet = |text: &'static str| {
+        let spans = mentions.snippet(text, 0..text.len());
+        Vec::from_iter(spans.into_iter().map(|span| &text[span]))
+    };
+    assert_eq!(
+        snippet("Hi. I booked a concert. It fell through. Any tips? Thanks. One concert was free."),
+        [
+            "I booked a concert. It fell through.",
+            "One concert was free."
+        ]
+    );
+    assert_eq!(snippet("I saw Blur. Any tips?"), ["I saw Blur. Any tips?"]);
+}
+
+#[test]
+fn a_few_hits_that_are_all_close_in_meaning_get_through() {
+    let turns = talk(&["Our spaniel turned three."]);
+    let similar = [Hit::new(0, 0..9, 0.55), Hit::new(1, 0..9, 0.5)];
+    assert_eq!(
+        quoted(&turns, Query::new("Which pet?").similar(&similar, 0.5))[0],
+        0
+    );
 }

@@ -5,17 +5,19 @@ use std::ops::Range;
 
 use ctxmem_budget::Counter;
 use ctxmem_message::Role;
-use ctxmem_recall::{Hit, Reason};
+use ctxmem_recall::{Hit, Mentions, Reason};
 use jiff::civil::Date;
 
 use super::lines::GAP;
 use super::referent::Referent;
 use super::source::{Passage, Source};
+use super::{heading, tally};
 use crate::types::frame;
 use crate::types::wording::day;
 
 const LATER: &str = "later on the same subject";
 const REFERENT: &str = "what a quote replies to";
+const HEADING: &str = "what a quote stands under";
 const REPLY: &str = "the reply to a quote";
 
 /// Recall gains little beyond this many tokens, and is paid for afresh on every user turn.
@@ -28,6 +30,10 @@ const MIN_QUOTE: usize = 8;
 const ROOM_FOR_WEAK_HITS: usize = 2_500;
 /// Past that, and in all tool work, a hit needs this part of the best one's score.
 const STRONG: f32 = 0.55;
+/// When every mention is wanted, the best hits stay whole in this part of the room.
+const WHOLE_SHARE: f32 = 0.6;
+/// In a smaller room, the notice of what is left out would take the place of too much.
+const MIN_ROOM_FOR_NOTICE: usize = 100;
 
 pub(crate) struct Packing<'a> {
     source: &'a dyn Source,
@@ -41,6 +47,10 @@ pub(crate) struct Packing<'a> {
     misses: usize,
     /// The score of the best match.
     best: Option<f32>,
+    /// The subject, if the question wants every mention of it.
+    mentions: Option<&'a Mentions>,
+    /// The hits that went in without some of their sentences, best first.
+    shortened: Vec<Hit>,
 }
 
 impl<'a> Packing<'a> {
@@ -60,6 +70,35 @@ impl<'a> Packing<'a> {
             later: BTreeMap::new(),
             misses: 0,
             best: None,
+            mentions: None,
+            shortened: Vec::new(),
+        }
+    }
+
+    /// Packs for a question that wants every mention of a subject, if there is one. Later hits are
+    /// then shortened, and room is held back for the [`notice`](Self::notice).
+    pub(crate) fn with_mentions(mut self, mentions: Option<&'a Mentions>) -> Self {
+        self.mentions = mentions.filter(|_| self.room >= MIN_ROOM_FOR_NOTICE);
+        if self.mentions.is_some() {
+            let longest = self.counter.text(&tally::notice(999));
+            self.left = self.left.saturating_sub(longest + 1);
+        }
+        self
+    }
+
+    /// The line that says how many matches among `hits` are left out, if every mention is wanted.
+    pub(crate) fn notice(&self, hits: &[Hit]) -> Option<String> {
+        self.mentions?;
+        let quoted = Vec::from_iter(self.passages());
+        Some(tally::notice(tally::left_out(self.source, hits, &quoted)))
+    }
+
+    /// Gives the shortened hits their other sentences, as far as the room allows.
+    pub(crate) fn restore_shortened(&mut self) {
+        for hit in std::mem::take(&mut self.shortened) {
+            let mut group = Vec::new();
+            self.extend(&mut group, Passage::of(&hit, &hit.reason.to_string()));
+            self.push(group);
         }
     }
 
@@ -98,22 +137,24 @@ impl<'a> Packing<'a> {
         if is_bulk || !is_strong && (is_work || self.spent() > ROOM_FOR_WEAK_HITS) {
             return;
         }
-        let is_added = self.add(hit, &hit.reason.to_string());
+        let is_short = self.spent() as f32 > self.room as f32 * WHOLE_SHARE;
+        let mentions = self.mentions.filter(|_| is_short && is_new);
+        let is_added = self.add_as(hit, &hit.reason.to_string(), mentions);
         self.misses = if is_added { 0 } else { self.misses + 1 };
     }
 
     /// Adds `hit` and the later statements on its subject. If they do not all fit, the oldest give
     /// way. Says whether any found room.
     pub(crate) fn add(&mut self, hit: &Hit, why: &str) -> bool {
-        let passage = |turn, span: &Range<usize>, why: &str| Passage {
-            turn,
-            span: span.clone(),
-            score: hit.score,
-            why: why.into(),
-        };
-        let mut chain = vec![passage(hit.turn, &hit.span, why)];
+        self.add_as(hit, why, None)
+    }
+
+    /// As [`add`](Self::add), with `hit` cut down to its `mentions`. Later statements stay whole,
+    /// since a correction need not name the subject.
+    fn add_as(&mut self, hit: &Hit, why: &str, mentions: Option<&Mentions>) -> bool {
+        let mut chain = vec![Passage::of(hit, why)];
         for (turn, span) in &hit.later {
-            chain.push(passage(*turn, span, LATER));
+            chain.push(chain[0].beside(*turn, span.clone(), LATER));
         }
         let later = self.later.entry(hit.turn).or_default();
         later.extend_from_slice(&chain[1..]);
@@ -125,15 +166,24 @@ impl<'a> Packing<'a> {
         }
         for oldest in 0..chain.len() {
             for is_generous in [true, false] {
-                let group = self.group(&chain[oldest..], is_generous);
-                if let Some(left) = self.left.checked_sub(self.cost(&group)) {
-                    self.left = left;
-                    self.groups.push(group);
+                let mentions = mentions.filter(|_| chain[oldest].turn == hit.turn);
+                if self.push(self.group(&chain[oldest..], is_generous, mentions)) {
+                    self.shortened.extend(mentions.map(|_| hit.clone()));
                     return true;
                 }
             }
         }
         chain.is_empty()
+    }
+
+    /// Adds `group`, if it fits.
+    fn push(&mut self, group: Vec<Passage>) -> bool {
+        let Some(left) = self.left.checked_sub(self.cost(&group)) else {
+            return false;
+        };
+        self.left = left;
+        self.groups.push(group);
+        true
     }
 
     /// Whether the first of `chain` is said again that day, in a passage that is quoted anyway.
@@ -154,17 +204,33 @@ impl<'a> Packing<'a> {
     }
 
     /// `chain` with the other half of each short exchange, less what is quoted already. Unless it
-    /// `is_generous`, the other half is left out where the reply can be understood without it.
-    fn group(&self, chain: &[Passage], is_generous: bool) -> Vec<Passage> {
+    /// `is_generous`, headings are left out, and the other half where the reply can be understood
+    /// without it. The first passage is cut down to its `mentions`.
+    fn group(
+        &self,
+        chain: &[Passage],
+        is_generous: bool,
+        mut mentions: Option<&Mentions>,
+    ) -> Vec<Passage> {
         let mut group = Vec::new();
         for passage in chain {
-            self.extend(&mut group, passage.clone());
-            let beside = |turn, span, why: &str| Passage {
-                turn,
-                span,
-                score: passage.score,
-                why: why.into(),
+            let (turn, span) = (passage.turn, passage.span.clone());
+            let Some(said) = self.source.said(turn) else {
+                continue;
             };
+            let parts = match mentions.take() {
+                Some(mentions) => mentions.snippet(said.text, span),
+                None => vec![span],
+            };
+            for span in parts {
+                self.extend(&mut group, passage.beside(turn, span, &passage.why));
+            }
+            if is_generous && !group.is_empty() && said.message.role() == Role::Assistant {
+                for span in heading::above(said.text, passage.span.start) {
+                    self.extend(&mut group, passage.beside(turn, span, HEADING));
+                }
+            }
+            let beside = |turn, span, why| passage.beside(turn, span, why);
             let referent =
                 |turn| Referent::of(self.source, turn).filter(|r| is_generous || r.is_needed);
             for span in referent(passage.turn).into_iter().flat_map(|r| r.spans) {
@@ -175,8 +241,7 @@ impl<'a> Packing<'a> {
             }
             // A question or a list of options, without what was chosen, would read as still open.
             let reply = passage.turn + 1;
-            let is_quoted =
-                |r: &Referent| r.is_open && r.spans.iter().any(|s| overlap(s, &passage.span));
+            let is_quoted = |r: &Referent| r.is_open && r.spans.iter().any(|s| passage.overlaps(s));
             if self.source.is_earlier(reply)
                 && let Some(asked) = referent(reply).filter(is_quoted)
             {
@@ -194,7 +259,7 @@ impl<'a> Packing<'a> {
         let Passage { turn, ref span, .. } = passage;
         let quoted = self.passages().chain(&*group);
         let mut taken: Vec<Range<usize>> = quoted
-            .filter(|other| other.turn == turn && overlap(&other.span, span))
+            .filter(|other| other.turn == turn && other.overlaps(span))
             .map(|other| other.span.clone())
             .collect();
         taken.sort_by_key(|other| other.start);
@@ -236,8 +301,4 @@ impl<'a> Packing<'a> {
     fn date(&self, passage: &Passage) -> Option<Date> {
         self.source.time(passage.turn).map(|time| time.date())
     }
-}
-
-fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
-    a.start < b.end && b.start < a.end
 }

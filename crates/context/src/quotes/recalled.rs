@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use ctxmem_message::frame::FrameKind;
-use ctxmem_recall::Hit;
+use ctxmem_recall::{Hit, Mentions};
 
 use super::lines::{MIN_ROOM_FOR_INTRODUCTION, quote_lines};
 use super::own::Own;
 use super::packing::Packing;
 use super::source::{Passage, Source};
+use super::tally;
 use crate::history::log::{History, Loaded};
 use crate::need::{Need, Stop};
 use crate::types::draft::Recalled;
@@ -31,7 +32,17 @@ pub(crate) fn choose(own: &Own, hits: &[Hit], room: usize) -> Result<Recalled, S
     let today = today(own)?;
     let heading = format!("{}\n{introduction}", today.as_deref().unwrap_or_default());
     let heading = counter.text(&FrameKind::Recalled.wrap(&heading));
-    let mut packing = Packing::new(own, counter, room, heading);
+    // In tool work, "how many" is about the files and not about what was said.
+    let mentions = Mentions::asked_by(own.question.words()).filter(|_| !own.is_work);
+    if mentions.is_some() {
+        // Whether a match is left out or shown elsewhere depends on its message.
+        let counted = tally::matches(hits).flat_map(|hit| missing(history, hit));
+        let wanted: BTreeSet<usize> = counted.collect();
+        if !wanted.is_empty() {
+            return Err(Need::Messages(wanted.into_iter().collect()).into());
+        }
+    }
+    let mut packing = Packing::new(own, counter, room, heading).with_mentions(mentions.as_ref());
     for (place, hit) in hits.iter().enumerate() {
         if packing.is_full() {
             break;
@@ -43,6 +54,7 @@ pub(crate) fn choose(own: &Own, hits: &[Hit], room: usize) -> Result<Recalled, S
         }
         packing.offer(hit, own.is_work);
     }
+    packing.restore_shortened();
 
     // Costs were added up piece by piece, which is close but not exact.
     loop {
@@ -50,6 +62,7 @@ pub(crate) fn choose(own: &Own, hits: &[Hit], room: usize) -> Result<Recalled, S
         if packing.passages().next().is_some() {
             lines.push(introduction.to_owned());
             lines.extend(quote_lines(own, packing.passages()));
+            lines.extend(packing.notice(hits));
         }
         let frame = FrameKind::Recalled.wrap(&lines.join("\n"));
         if !lines.is_empty() && counter.text(&frame) <= room {

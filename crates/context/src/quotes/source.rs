@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use ctxmem_message::{LocalTime, Message};
+use ctxmem_recall::Hit;
 
 use crate::types::handle::Handle;
 use crate::types::receipt::Quote;
@@ -14,6 +15,32 @@ pub(crate) struct Passage {
     pub span: Range<usize>,
     pub score: f32,
     pub why: String,
+}
+
+impl Passage {
+    pub(super) fn of(hit: &Hit, why: &str) -> Self {
+        Self {
+            turn: hit.turn,
+            span: hit.span.clone(),
+            score: hit.score,
+            why: why.into(),
+        }
+    }
+
+    /// Another passage that is quoted for this one's sake, and so has its score.
+    pub(super) fn beside(&self, turn: usize, span: Range<usize>, why: &str) -> Self {
+        Self {
+            turn,
+            span,
+            score: self.score,
+            why: why.into(),
+        }
+    }
+
+    /// Whether it shares a byte with this `span` of the same message.
+    pub(super) fn overlaps(&self, span: &Range<usize>) -> bool {
+        self.span.start < span.end && span.start < self.span.end
+    }
 }
 
 /// One turn of a [`Source`].

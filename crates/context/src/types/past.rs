@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ctxmem_message::{LocalTime, Message, Timestamp};
-use ctxmem_recall::{Hit, Searchable};
+use ctxmem_recall::{Hit, Mentions, Searchable};
 use jiff::tz::Offset;
 use serde::Serialize;
 
@@ -62,6 +62,7 @@ pub struct Past {
     pub(crate) turns: BTreeMap<usize, PastMessage>,
     pub(crate) memories: Vec<(Remembered, Hit, Priority)>,
     pub(crate) hits: Vec<Hit>,
+    pub(crate) mentions: Option<Mentions>,
 }
 
 #[derive(Debug, Clone)]
@@ -160,6 +161,12 @@ impl Past {
     /// Sets what a search of the turns found, best first.
     pub fn set_hits(&mut self, hits: Vec<Hit>) {
         self.hits = hits;
+    }
+
+    /// Names the question that was searched for. If it asks for a count, an order or a list, the
+    /// frame shortens hits to hold more of them, and says how many it leaves out.
+    pub fn set_question(&mut self, question: &str) {
+        self.mentions = Mentions::asked_by(question);
     }
 
     /// Only what the search found in messages, for a caller that lists the memories itself.

@@ -33,7 +33,7 @@ fn a_quote_stands_after_its_date_and_speaker() {
         before.contains("Today is 2024-06-09 Sun. The turns above are from 2024-05-02 Thu.\n"),
         "{newest}"
     );
-    assert!(before.contains("\n2024-03-01 Fri\n"), "{newest}");
+    assert!(before.ends_with("\n2024-03-01 Fri"), "{newest}");
     assert_eq!(context.receipt.quotes[0].handle.range(), 2..3);
 
     let later = fit(
@@ -352,4 +352,50 @@ fn dates_are_on_the_speakers_clock() {
         today(Settings::new(600).with_local_now(instant.into()))
             .contains("Today is 2026-04-02 Thu.")
     );
+}
+
+#[test]
+fn a_count_gets_short_mentions_and_the_number_left_out() {
+    let said = Vec::from_iter((0..30).map(|n| {
+        format!(
+            "Could you help me to plan meals for a long and busy week on a small allowance? \
+             Doctor X{n} saw me. Is there a soup that keeps well in the cold for five days or more?"
+        )
+    }));
+    let said = Vec::from_iter(said.iter().map(String::as_str));
+    let asked = |budget, question: &str| {
+        let mut messages = buried(&said, question);
+        messages.retain(|message| message.text() != "Understood.");
+        let turns = Vec::from_iter(2..32);
+        let newest = with_hits(budget, &messages, &turns, &[]);
+        (newest.matches(" saw me.").count(), newest)
+    };
+    let (whole, plain) = asked(500, "Which doctor did I see?");
+    let (shown, counting) = asked(500, "How many doctors did I see?");
+    assert!(!plain.contains("Not shown"), "{plain}");
+    assert!(shown > whole + 5, "{counting}");
+    let notice = format!("(Not shown: at least {} more passages that", 30 - shown);
+    assert!(counting.contains(&notice), "{counting}");
+    assert!(counting.contains(said[0]), "{counting}");
+
+    let (_, roomy) = asked(2_400, "How many doctors did I see?");
+    assert!(said.iter().all(|text| roomy.contains(text)), "{roomy}");
+    assert!(
+        roomy.contains("can miss mentions in other words"),
+        "{roomy}"
+    );
+}
+
+#[test]
+fn a_line_of_a_long_answer_stands_under_its_heading() {
+    let padding = "Keep each change small, and review it before it ships.\n".repeat(15);
+    let answer =
+        format!("## Staging\n{padding}The Redis eviction policy is allkeys-lru.\n{padding}");
+    let messages = exchanged(
+        &["Plan it.", &answer],
+        "Which Redis eviction policy is set?",
+    );
+    let context = fit(Settings::new(500), &messages);
+    let (_, under) = newest(&context).split_once("## Staging").unwrap();
+    assert!(under.contains("allkeys-lru"), "{under}");
 }

@@ -177,6 +177,9 @@ impl Question {
             memories.push(Recalled { memory, why });
         }
         past.set_hits(selection.hits);
+        if !self.place.is_tool_work {
+            past.set_question(&self.text);
+        }
         self.load(&mut past, timeline, chronology, wanted)?;
         Ok(Recollection { past, memories })
     }

@@ -323,3 +323,15 @@ async fn a_memory_of_which_only_a_part_has_room_is_listed_as_left_out() {
     assert!(block.text.contains("pears") && block.memories.is_empty());
     assert_eq!(block.memories_left_out.len(), 1);
 }
+
+#[tokio::test]
+async fn a_count_is_told_how_many_matches_found_no_room() {
+    let said = Vec::from_iter((0..40).map(|n| format!("Is concert X{n} worth a review?")));
+    let memory = having_said(&Vec::from_iter(said.iter().map(String::as_str))).await;
+    let question = "How many concerts did I review?";
+    let found = memory.recollect(&Place::default(), question).await.unwrap();
+    let text = found.past.block(&Settings::new(400)).text;
+    let shown = text.matches("worth a review").count();
+    let notice = format!("(Not shown: at least {} more passages that", 40 - shown);
+    assert!(shown > 5 && text.contains(&notice), "{text}");
+}
