@@ -199,6 +199,9 @@ fn a_line_of_a_long_answer_is_found_though_the_question_does_not_say_who_wrote_i
     let mut said = ["That is against my policy."; 6];
     said[0] = "Plan the rollout.";
     let mut turns = talk(&said);
+    for reply in turns.iter_mut().skip(1).step_by(2) {
+        *reply = Document::new(&padding, Assistant);
+    }
     turns[1] = Document::new(&answer, Assistant);
     for text in [
         "Which exact Redis eviction policy is in the setup?",
