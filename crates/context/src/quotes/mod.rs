@@ -1,5 +1,6 @@
 //! Recall: packing search hits into dated, attributed quotes.
 
+mod heading;
 pub(crate) mod last_choice;
 pub(crate) mod lines;
 pub(crate) mod own;
@@ -7,3 +8,4 @@ pub(crate) mod packing;
 pub(crate) mod recalled;
 mod referent;
 pub(crate) mod source;
+mod tally;
