@@ -32,5 +32,6 @@ pub use records::request::{
     LoggedRequest, RequestFilter, RequestOrigin, RequestOutcome, RequestSource, RequestUsage,
 };
 pub use records::search::{Found, SearchOptions};
+pub use records::vectors::Coverage;
 pub use tables::timeline::TimelineEntry;
 pub use tables::timeline_view::Timeline;

@@ -13,7 +13,8 @@ use ctxmem_context::Settings;
 use ctxmem_engine::memory::{Kind, LongTermMemory, Memory, MemoryOptions, Place};
 use ctxmem_engine::{Agent, Engine, Session};
 use ctxmem_llm::Client;
-use ctxmem_store::{Store, User};
+use ctxmem_message::Message;
+use ctxmem_store::{Conversation, Store, User};
 
 use crate::talk::Talk;
 
@@ -27,6 +28,8 @@ const TURNS: usize = 96;
 const SEARCHES: usize = 200;
 const VECTOR_SEARCHES: usize = 20;
 const DIMENSIONS: usize = 384;
+/// As many passages as a turn asks for.
+const NEAREST: usize = 400;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -38,6 +41,7 @@ async fn main() -> Result<()> {
     );
     turns(folder.path()).await?;
     memories(folder.path()).await?;
+    passages(folder.path()).await?;
     let counts = CONVERSATIONS.map(|count| format!("{count:>10}")).concat();
     println!("{:<34}{counts}", "conversations");
     across(folder.path()).await
@@ -133,6 +137,53 @@ async fn across(folder: &Path) -> Result<()> {
         &mut chats,
         TURNS,
         Chat::turn,
+    )
+    .await
+}
+
+/// A turn's two searches by vector: in its own conversation, and in the user's others.
+async fn passages(folder: &Path) -> Result<()> {
+    let mut histories = Vec::new();
+    for size in SIZES {
+        let store = Store::open(folder.join(format!("passages-{size}.db"))).await?;
+        let (user, mut talk) = (store.user("ana")?, Talk::new(5));
+        let messages = vec![Message::user("a"); size];
+        let conversation = user.import(None, messages).await?;
+        let vectors = (0..size).map(|at| (at, vec![(0..1, talk.vector(DIMENSIONS))]));
+        conversation
+            .put_vectors("random", 0, vectors.collect())
+            .await?;
+        histories.push((user, conversation, talk));
+    }
+    let within = async |(_, conversation, talk): &mut (User, Conversation, Talk)| {
+        let vector = talk.vector(DIMENSIONS);
+        std::hint::black_box(
+            conversation
+                .nearest("random", &vector, usize::MAX, NEAREST)
+                .await?,
+        );
+        Ok(())
+    };
+    row(
+        "a conversation by vector",
+        &mut histories,
+        VECTOR_SEARCHES,
+        within,
+    )
+    .await?;
+    let across = async |(user, _, talk): &mut (User, Conversation, Talk)| {
+        let vector = talk.vector(DIMENSIONS);
+        let hits = user.timeline(None, None, move |all| {
+            all.nearest("random", &vector, NEAREST)
+        });
+        std::hint::black_box(hits.await?);
+        Ok(())
+    };
+    row(
+        "other conversations by vector",
+        &mut histories,
+        VECTOR_SEARCHES,
+        across,
     )
     .await
 }

@@ -90,6 +90,10 @@ impl Database {
         }
     }
 
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.pool, &other.pool)
+    }
+
     pub(crate) fn backend(&self) -> &dyn Backend {
         &*self.pool.backend
     }

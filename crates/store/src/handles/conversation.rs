@@ -13,13 +13,14 @@ use crate::records::prepared::Prepared;
 use crate::records::vectors::{Passages, UnitVector};
 use crate::tables::conversations::{self, Head, Key};
 use crate::tables::incoming::replaced;
+use crate::tables::nearest::Nearest;
 use crate::tables::{
-    artifacts, branches, caches, deletion, index, labels, learning_queue, leases, log,
+    artifacts, backlog, branches, caches, deletion, index, labels, learning_queue, leases, log,
     message_vectors, messages, receipts, replies, unlearned,
 };
 use crate::{
-    Artifact, ArtifactInfo, Checkpoint, ConversationInfo, Deleted, Error, Logged, Result, Waiting,
-    names,
+    Artifact, ArtifactInfo, Checkpoint, ConversationInfo, Coverage, Deleted, Error, Logged, Result,
+    Waiting, names,
 };
 
 /// The span and the vector of each passage of one message.
@@ -33,6 +34,13 @@ pub type PassageVectors = Vec<(Range<usize>, Vec<f32>)>;
 pub struct Conversation {
     database: Database,
     key: Key,
+}
+
+/// Handles are equal if they lead to one conversation through one open [`Store`](crate::Store).
+impl PartialEq for Conversation {
+    fn eq(&self, other: &Self) -> bool {
+        self.key.id == other.key.id && self.database.is_same(&other.database)
+    }
 }
 
 /// The outcome of [`Conversation::go_back`].
@@ -235,6 +243,13 @@ impl Conversation {
             .await
     }
 
+    /// How many of the messages `0..before` have vectors under `model`.
+    pub async fn coverage(&self, model: &str, before: usize) -> Result<Coverage> {
+        let model = names::model(model)?;
+        self.read(move |db, head| backlog::of_conversation(db, head, &model, before))
+            .await
+    }
+
     /// Stores the vectors of the messages at these indexes, scaled to length 1. An empty list marks
     /// a message as done. All are dropped if the conversation's revision is not `revision`.
     pub async fn put_vectors(
@@ -255,6 +270,9 @@ impl Conversation {
 
     /// The passages of messages `0..before` with the highest cosine to `vector`, best first.
     /// Vectors of another model or length are not compared.
+    ///
+    /// The scores are exact. The candidates come from quantised vectors, so of several hundred
+    /// passages or more, one that is near the end of the list may be missed.
     pub async fn nearest(
         &self,
         model: &str,
@@ -264,7 +282,7 @@ impl Conversation {
     ) -> Result<Vec<Hit>> {
         let (model, vector) = (names::model(model)?, UnitVector::new(vector)?);
         self.read(move |db, head| {
-            message_vectors::nearest(db, head, &model, &vector, before, limit)
+            Nearest::new(db, &model, &vector, limit).in_conversation(head, before)
         })
         .await
     }

@@ -2,6 +2,7 @@
 //! transaction; it holds no SQL.
 
 mod account;
+mod backlog;
 pub(crate) mod conversation;
 pub(crate) mod incoming;
 pub(crate) mod memories;

@@ -18,7 +18,7 @@ use crate::{Error, Expiring, Result, Stats, names};
 /// An open database. Clones share it, and other processes may have it open too.
 #[derive(Clone, Debug)]
 pub struct Store {
-    database: Database,
+    pub(super) database: Database,
 }
 
 impl Store {

@@ -18,6 +18,13 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct User(pub(super) Account);
 
+/// Handles are equal if they lead to one user through one open [`Store`](crate::Store).
+impl PartialEq for User {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.name == other.0.name && self.0.database.is_same(&other.0.database)
+    }
+}
+
 impl User {
     pub(super) fn conversation(&self, key: Key) -> Conversation {
         Conversation::new(self.0.database.clone(), key)

@@ -1,5 +1,6 @@
 //! The plain types that go into the store and come out of it. None of them knows the database.
 
+pub(crate) mod codes;
 pub(crate) mod conversation;
 pub(crate) mod filter;
 pub(crate) mod forgetting;

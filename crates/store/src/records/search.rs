@@ -15,6 +15,7 @@ pub struct SearchOptions {
     pub(crate) among: Option<HashSet<String>>,
     pub(crate) similar: Option<(String, Vec<f32>)>,
     pub(crate) share: f32,
+    pub(crate) min_similarity: f32,
     pub(crate) skips_abandoned: bool,
     pub(crate) current: Option<u64>,
 }
@@ -28,6 +29,7 @@ impl SearchOptions {
             among: None,
             similar: None,
             share: 0.0,
+            min_similarity: 0.0,
             skips_abandoned: false,
             current: None,
         }
@@ -62,6 +64,13 @@ impl SearchOptions {
     pub fn similar(mut self, model: &str, vector: Vec<f32>, share: f32) -> Self {
         self.share = if share > 0.0 { share.min(1.0) } else { 0.0 };
         self.similar = (share > 0.0).then(|| (model.to_owned(), vector));
+        self
+    }
+
+    /// Takes a passage for [similar](Self::similar) only above this cosine. The default is 0.
+    #[must_use]
+    pub fn min_similarity(mut self, cosine: f32) -> Self {
+        self.min_similarity = cosine;
         self
     }
 }

@@ -5,6 +5,15 @@ use std::ops::Range;
 use crate::limits::{self, DIMENSIONS};
 use crate::{Error, Result};
 
+/// How many messages or memories there are, and how many of them have no vectors under a model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Coverage {
+    /// All of them. For memories, deleted ones count too.
+    pub total: usize,
+    /// Those that wait to be embedded.
+    pub missing: usize,
+}
+
 /// A vector of length 1, or of zeros.
 #[derive(Clone, Debug)]
 pub(crate) struct UnitVector(Vec<f32>);

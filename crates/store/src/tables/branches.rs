@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::artifacts;
+use super::codes::Codes;
 use super::conversations::{self, Head, Key};
 use super::timeline;
 use super::users::{self, Owner};
@@ -98,6 +99,7 @@ impl CheckpointRow {
         db.run_script(include_str!("sql/fork.sql"), &self.numbers(parent, &fork))?;
         conversations::set_state(db, fork.id, &self.state, Some(self.fresh_start))?;
         timeline::copy(db, parent, fork.id, self.length)?;
+        Codes::of_messages(db, fork.id).copy_from(parent.id, self.length as u64)?;
         Ok(fork)
     }
 

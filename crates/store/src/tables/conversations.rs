@@ -90,7 +90,7 @@ pub(crate) fn find(db: &Connection, owner: Owner, name: &str) -> Result<Option<u
     db.optional(sql, (owner, name))
 }
 
-pub(super) fn find_if_given(
+pub(crate) fn find_if_given(
     db: &Connection,
     owner: Owner,
     name: Option<&str>,

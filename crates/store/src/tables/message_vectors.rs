@@ -1,13 +1,15 @@
 //! The vectors of a conversation's passages.
 
-use ctxmem_message::Message;
-use ctxmem_recall::Hit;
+use std::collections::{BTreeMap, BTreeSet};
 
+use ctxmem_message::Message;
+
+use super::codes::{Codes, Entry};
 use super::conversations::Head;
 use super::messages;
 use crate::Result;
 use crate::database::Connection;
-use crate::records::vectors::{Passages, UnitVector};
+use crate::records::vectors::Passages;
 
 pub(crate) fn missing(
     db: &Connection,
@@ -40,7 +42,10 @@ fn missing_positions(
 }
 
 pub(crate) fn put(db: &Connection, head: &Head, model: &str, messages: &[Passages]) -> Result<()> {
-    for message in messages {
+    // Of two lists for one message, the last counts.
+    let messages = BTreeMap::from_iter(messages.iter().map(|each| (each.index as u64, each)));
+    let mut entries = Vec::new();
+    for (&item, message) in &messages {
         if message.index >= head.length {
             return Err(head.no_such_message(message.index));
         }
@@ -60,7 +65,18 @@ pub(crate) fn put(db: &Connection, head: &Head, model: &str, messages: &[Passage
         }
         let sql = "INSERT INTO message_vectors VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)";
         db.run_for_each(sql, &rows)?;
+
+        let sql = "SELECT number FROM timeline WHERE conversation = ?1 AND position = ?2";
+        let is_dialogue = db.optional::<u64>(sql, (id, at))?.is_some();
+        let numbered = (0..).zip(&message.vectors);
+        entries.extend(numbered.map(|(passage, (_, vector))| Entry {
+            item,
+            passage,
+            is_dialogue,
+            vector,
+        }));
     }
+    Codes::of_messages(db, head.id).put(model, &messages.into_keys().collect(), &entries)?;
     let done = missing_positions(db, head, model, 1)?
         .pop()
         .unwrap_or(head.length);
@@ -74,23 +90,7 @@ pub(super) fn remove(db: &Connection, head: &Head, position: usize) -> Result<()
     let sql = "DELETE FROM message_vectors WHERE conversation = ?1 AND position = ?2
         AND model IN (SELECT model FROM messages_embedded WHERE conversation = ?1)";
     db.run(sql, (head.id, position))?;
+    Codes::of_messages(db, head.id).remove(None, &BTreeSet::from([position as u64]))?;
     let sql = "UPDATE messages_embedded SET position = least(position, ?2) WHERE conversation = ?1";
     db.run(sql, (head.id, position))
-}
-
-pub(crate) fn nearest(
-    db: &Connection,
-    head: &Head,
-    model: &str,
-    vector: &UnitVector,
-    before: usize,
-    limit: usize,
-) -> Result<Vec<Hit>> {
-    db.all(
-        "SELECT position, span_start, span_end, cosine(vector, ?5) AS score FROM message_vectors
-         WHERE conversation = ?1 AND model = ?2 AND position < ?3 AND dimensions = ?4
-         ORDER BY score DESC, position DESC, passage LIMIT ?6",
-        (head.id, model, before, vector.dimensions(), vector, limit),
-        |row| Ok(Hit::new(row.get(0)?, row.get(1)?..row.get(2)?, row.get(3)?)),
-    )
 }

@@ -1,8 +1,10 @@
 //! All the SQL that the two databases share. Each function runs inside one transaction.
 
 pub(crate) mod artifacts;
+pub(crate) mod backlog;
 pub(crate) mod branches;
 pub(crate) mod caches;
+mod codes;
 pub(crate) mod conversations;
 pub(crate) mod deletion;
 pub(crate) mod export;
@@ -17,6 +19,7 @@ pub(crate) mod log;
 pub(crate) mod memories;
 pub(crate) mod message_vectors;
 pub(crate) mod messages;
+pub(crate) mod nearest;
 mod postings;
 pub(crate) mod projects;
 pub(crate) mod receipts;

@@ -7,6 +7,7 @@ use ctxmem_message::Message;
 use ctxmem_recall::pages::{Choice, Lookup, PAGE, Posting, READ_WHOLE, Read};
 use ctxmem_recall::{Hit, Query, Source};
 
+use super::nearest::Nearest;
 use super::postings::Postings;
 use super::timeline::{self, BY_CONVERSATION, BY_NUMBER, TimelineEntry};
 use super::users::Owner;
@@ -105,18 +106,7 @@ impl<'a> Timeline<'a> {
     pub fn nearest(&self, model: &str, vector: &[f32], limit: usize) -> Result<Vec<Hit>> {
         let (model, vector) = (names::model(model)?, UnitVector::new(vector)?);
         let (owner, except, project) = &self.reach;
-        let sql = format!(
-            "SELECT number, span_start, span_end, cosine(vector, ?6) AS score
-             FROM {BY_CONVERSATION} CROSS JOIN message_vectors AS vectors
-             WHERE timeline.conversation = own.id AND {IN_REACH} AND vectors.conversation = own.id
-               AND model = ?4 AND vectors.position = timeline.position AND dimensions = ?5
-             ORDER BY score DESC, number DESC, passage LIMIT ?7"
-        );
-        let dimensions = vector.dimensions();
-        let params = (owner, except, project, model, dimensions, &vector, limit);
-        self.db.all(&sql, params, |row| {
-            Ok(Hit::new(row.get(0)?, row.get(1)?..row.get(2)?, row.get(3)?))
-        })
+        Nearest::new(self.db, &model, &vector, limit).in_timeline(*owner, *except, project)
     }
 
     /// Gathers the newest entries, and those around the likeliest matches of `query`.

@@ -108,6 +108,7 @@ async fn v2_is_read_whole() {
     let (old, dump) = (Schema::new(), std::fs::read_to_string(fixture("v2.sql")));
     old.run(&dump.unwrap().replace(DUMPED, "SCHEMA_NAME")).await;
     let user = old.store().await.user("ada").unwrap();
+    sample::embed_again(&user).await;
     sample::assert_caches(&user).await;
     sample::assert_request_of_receipt(&user).await;
     sample::assert_whole(&user).await;
@@ -132,6 +133,7 @@ async fn v1_is_read_whole_and_migrates_to_the_schema_of_a_new_store() {
     let user = store.user("ada").unwrap();
     assert_eq!(old.columns().await, new.columns().await);
     assert_eq!(user.memories().tombstones().await.unwrap()[&7].version, 1);
+    sample::embed_again(&user).await;
     sample::assert_caches(&user).await;
     sample::assert_request_of_receipt(&user).await;
     sample::assert_whole(&user).await;

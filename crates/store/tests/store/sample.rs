@@ -142,6 +142,19 @@ pub(crate) async fn assert_request_of_receipt(user: &User) {
     assert_eq!(all.unwrap()[1..], [old]);
 }
 
+/// A migration drops the vectors that have no codes. This makes them again, as an embedder would.
+pub(crate) async fn embed_again(user: &User) {
+    let (talk, memories) = (user.open("trip").await.unwrap(), user.memories());
+    assert_eq!(talk.unembedded("m", 1).await.unwrap()[0].0, 0);
+    let revision = talk.info().await.unwrap().revision;
+    talk.put_vectors("m", revision, vec![(0, vec![(0..8, vec![1.0, 0.0])])])
+        .await
+        .unwrap();
+    let waiting = memories.unembedded("m", 99).await.unwrap().into_iter();
+    let vectors = waiting.map(|(id, text)| (id, text, vec![0.0, 1.0]));
+    memories.put_vectors("m", vectors.collect()).await.unwrap();
+}
+
 /// What an export leaves out. This goes before [`assert_whole`], which changes the data.
 pub(crate) async fn assert_caches(user: &User) {
     let (talk, memories, now) = (

@@ -15,7 +15,10 @@ const MIGRATIONS: [&[&str]; SCHEMA_VERSION as usize] = [
         UPGRADE_V1,
         include_str!("migrations/002_memory.sql"),
     ],
-    &[include_str!("migrations/003_requests.sql")],
+    &[
+        include_str!("migrations/003_requests.sql"),
+        include_str!("migrations/003_codes.sql"),
+    ],
 ];
 /// The extension belongs to the whole database, so the stores of all schemas take turns to add it.
 const EXTENSION_LOCK: u32 = u32::from_be_bytes(*b"ctxm");

@@ -16,7 +16,10 @@ const MIGRATIONS: [&[&str]; SCHEMA_VERSION as usize] = [
         UPGRADE_V1,
         include_str!("migrations/002_memory.sql"),
     ],
-    &[include_str!("migrations/003_requests.sql")],
+    &[
+        include_str!("migrations/003_requests.sql"),
+        include_str!("migrations/003_codes.sql"),
+    ],
 ];
 const APPLICATION_ID: i64 = i32::from_be_bytes(*b"ctxm") as i64;
 

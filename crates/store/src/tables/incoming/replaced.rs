@@ -11,6 +11,7 @@ use ctxmem_text::Analyzer;
 use crate::Result;
 use crate::database::Connection;
 use crate::records::prepared::{self, Prepared};
+use crate::tables::codes::Codes;
 use crate::tables::conversations::{Head, Key};
 use crate::tables::{branches, index, log, messages, replies, timeline, unlearn, unlearned};
 
@@ -59,6 +60,7 @@ pub(super) fn cut_off(db: &Connection, head: &Head, length: usize) -> Result<Key
     unlearned::cut_off(db, head.id, length..head.length)?;
     timeline::remove(db, head, length..head.length)?;
     index::unpost(db, head.id, length / PAGE..head.length / PAGE)?;
+    Codes::of_messages(db, head.id).truncate(length as u64)?;
     let numbers = [(":id", head.id), (":length", length as u64)];
     db.run_script(include_str!("../sql/cut_off.sql"), &numbers)?;
     Ok(head.key())

@@ -1,9 +1,14 @@
 //! The vectors of memories.
 
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
 use super::read;
 use super::selection::Selection;
-use crate::database::{Bind, Connection};
+use crate::database::{Bind, Connection, Value};
+use crate::records::codes::Shortlist;
 use crate::records::vectors::UnitVector;
+use crate::tables::codes::{Codes, Entry};
+use crate::tables::nearest::KEYS_AT_ONCE;
 use crate::tables::users::{self, Owner};
 use crate::{Filter, MemoryId, Result, Scored};
 
@@ -27,16 +32,24 @@ pub(crate) fn put(
     model: &str,
     vectors: &[(MemoryId, String, Vec<f32>)],
 ) -> Result<()> {
-    let mut stored = 0;
+    let mut stored = BTreeMap::new();
     for (id, text, vector) in vectors {
         let vector = UnitVector::new(vector)?;
         if read::text_of(db, owner, *id)?.as_ref() == Some(text) {
             let sql = "INSERT INTO memory_vectors VALUES (?1, ?2, ?3, ?4, ?5)
                 ON CONFLICT (owner, memory, model) DO UPDATE SET dimensions = ?4, vector = ?5";
-            stored += db.run_counting(sql, (owner, id, model, vector.dimensions(), &vector))?;
+            db.run(sql, (owner, id, model, vector.dimensions(), &vector))?;
+            stored.insert(id.get(), vector);
         }
     }
-    if stored > 0 {
+    if !stored.is_empty() {
+        let entries = Vec::from_iter(stored.iter().map(|(&item, vector)| Entry {
+            item,
+            passage: 0,
+            is_dialogue: false,
+            vector,
+        }));
+        Codes::of_memories(db, owner).put(model, &stored.keys().copied().collect(), &entries)?;
         let done = match missing(db, owner, model, 1)?.pop() {
             Some((id, _)) => id.get(),
             None => users::last_memory(db, owner)? + 1,
@@ -53,6 +66,7 @@ pub(super) fn remove(db: &Connection, owner: Owner, id: MemoryId) -> Result<()> 
     let key = (owner, id);
     let sql = "DELETE FROM memory_vectors WHERE owner = ?1 AND memory = ?2";
     db.run(sql, key)?;
+    Codes::of_memories(db, owner).remove(None, &BTreeSet::from([id.get()]))?;
     let sql = "UPDATE memories_embedded SET memory = least(memory, ?2) WHERE owner = ?1";
     db.run(sql, key)
 }
@@ -65,16 +79,56 @@ pub(crate) fn nearest(
     filter: &Filter,
     limit: usize,
 ) -> Result<Vec<Scored>> {
-    let selection = Selection::new(db, owner, filter)?;
+    let (selection, len) = (
+        Selection::new(db, owner, filter)?,
+        Shortlist::<u64>::len_for(limit),
+    );
+    let shortlist = |len, among: Option<&HashSet<u64>>| -> Result<Vec<u64>> {
+        let mut shortlist = Shortlist::new(len);
+        Codes::of_memories(db, owner).scan(model, vector, 0..u64::MAX, |id, _, score| {
+            if among.is_none_or(|ids| ids.contains(&id)) {
+                shortlist.push(score, id);
+            }
+        })?;
+        Ok(shortlist.into_keys())
+    };
+    // Most filters pass most memories, so the filter is first tried on the nearest alone.
+    let ids = shortlist(len.saturating_mul(2), None)?;
+    let mut scores = rescore(db, &selection, model, vector, &ids)?;
+    if scores.len() < len && ids.len() / 2 == len {
+        let sql = format!("SELECT id {}", selection.rows(None));
+        let passing = HashSet::from_iter(db.column::<u64>(&sql, selection.params(&[]))?);
+        let ids = shortlist(len, Some(&passing))?;
+        scores = rescore(db, &selection, model, vector, &ids)?;
+    }
+    scores.sort_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
+    scores.truncate(limit);
+    read::get_scored(db, owner, scores)
+}
+
+/// The exact cosines of those of `ids` that are in the selection.
+fn rescore(
+    db: &Connection,
+    selection: &Selection,
+    model: &str,
+    vector: &UnitVector,
+    ids: &[u64],
+) -> Result<Vec<(usize, f32)>> {
     let sql = format!(
-        "SELECT id, cosine(vector, ?) AS score FROM memories CROSS JOIN memory_vectors AS vectors
-         WHERE {} AND vectors.owner = memories.owner AND memory = id
-           AND model = ? AND dimensions = ? ORDER BY score DESC, id DESC LIMIT ?",
+        "WITH wanted (own) AS (VALUES {})
+         SELECT id, cosine(vector, ?)
+         FROM wanted CROSS JOIN memories CROSS JOIN memory_vectors AS vectors
+         WHERE {} AND id = own AND vectors.owner = memories.owner AND memory = id AND model = ?",
+        ["(CAST(? AS BIGINT))"; KEYS_AT_ONCE].join(","),
         selection.condition
     );
-    let dimensions = vector.dimensions();
-    let mut params = selection.params(&[model.value(), dimensions.value(), limit.value()]);
-    params.insert(0, vector.value());
-    let scores = db.pairs(&sql, params)?;
-    read::get_scored(db, owner, scores)
+    let mut scores = Vec::new();
+    for ids in ids.chunks(KEYS_AT_ONCE) {
+        let mut params = Vec::from_iter(ids.iter().map(Bind::value));
+        params.resize(KEYS_AT_ONCE, Value::Null);
+        params.push(vector.value());
+        params.extend(selection.params(&[model.value()]));
+        scores.extend(db.pairs::<usize, f32>(&sql, params)?);
+    }
+    Ok(scores)
 }

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::{index, read, vectors};
 use crate::database::{Connection, stamp};
+use crate::tables::codes::Codes;
 use crate::tables::conversations;
 use crate::tables::users::{self, Owner};
 use crate::{Action, Error, Event, Memory, MemoryId, Result, Scope};
@@ -125,6 +126,8 @@ pub(crate) fn delete(
     }
     let texts = deleted.iter().map(|(id, text)| (*id, text.as_str()));
     index::remove(db, owner, texts)?;
+    let ids = deleted.iter().map(|(id, _)| id.get()).collect();
+    Codes::of_memories(db, owner).remove(None, &ids)?;
     Ok(deleted.into_iter().map(|(id, _)| id).collect())
 }
 

@@ -9,9 +9,10 @@ use ctxmem_recall::pages::PAGE;
 use self::literal::Literal;
 use self::ranking::{Candidates, candidates_for, passage_with};
 use super::conversations::{self, Head};
+use super::nearest::Nearest;
 use super::postings::Postings;
 use super::users::Owner;
-use super::{branches, index, message_vectors, messages};
+use super::{branches, index, messages};
 use crate::database::Connection;
 use crate::records::vectors::UnitVector;
 use crate::{Found, Result, SearchOptions, names};
@@ -50,7 +51,8 @@ pub(crate) fn search(
         }
     }
     if let Some((model, vector)) = &options.similar {
-        search.by_vector(&names::model(model)?, &UnitVector::new(vector)?)?;
+        let (model, vector) = (names::model(model)?, UnitVector::new(vector)?);
+        search.by_vector(&model, &vector, options.min_similarity)?;
     }
     Ok(search.candidates.ranked(literal.as_ref(), options))
 }
@@ -112,18 +114,16 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn by_vector(&mut self, model: &str, vector: &UnitVector) -> Result<()> {
-        let mut hits = Vec::new();
-        for head in self.heads {
-            let near =
-                message_vectors::nearest(self.db, head, model, vector, head.length, self.wanted)?;
-            let near = near.into_iter().filter(|hit| hit.score > 0.0);
-            hits.extend(near.map(|hit| (head, hit)));
-        }
-        hits.sort_by(|a, b| b.1.score.total_cmp(&a.1.score));
-        for (head, hit) in hits.into_iter().take(self.wanted) {
-            self.load(head, hit.turn)?;
-            self.candidates.score_similar((head.id, hit.turn), hit);
+    fn by_vector(&mut self, model: &str, vector: &UnitVector, floor: f32) -> Result<()> {
+        let heads = self.heads;
+        for near in Nearest::new(self.db, model, vector, self.wanted).in_conversations(heads)? {
+            let hit = near.by_position();
+            if hit.score > floor
+                && let Some(head) = heads.iter().find(|head| head.id == near.conversation)
+            {
+                self.load(head, hit.turn)?;
+                self.candidates.score_similar((head.id, hit.turn), hit);
+            }
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ mod incoming;
 mod log;
 mod memories;
 mod model;
+mod nearest;
 mod recall;
 mod requests;
 mod search;

@@ -64,6 +64,7 @@ async fn v1_is_read_whole() {
     let place = copy_of("v1.db");
     let user = place.user().await;
     assert_eq!(user.memories().tombstones().await.unwrap()[&7].version, 1);
+    sample::embed_again(&user).await;
     sample::assert_caches(&user).await;
     sample::assert_request_of_receipt(&user).await;
     sample::assert_whole(&user).await;
@@ -73,6 +74,7 @@ async fn v1_is_read_whole() {
 async fn v2_is_read_whole() {
     let place = copy_of("v2.db");
     let user = place.user().await;
+    sample::embed_again(&user).await;
     sample::assert_caches(&user).await;
     sample::assert_request_of_receipt(&user).await;
     sample::assert_whole(&user).await;
