@@ -37,6 +37,7 @@ class Project:
             (self.folder / f"{number}.log").write_text(log(number))
         self.env = {
             "HOME": str(home),
+            "CTXMEM_MODELS": str(home / "models"),
             "PATH": f"{self.programs}:{os.environ['PATH']}",
             "ANTHROPIC_API_KEY": KEY,
             "CODEX_API_KEY": KEY,

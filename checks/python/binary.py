@@ -24,7 +24,7 @@ def path() -> Path:
 
 def environment(home: str | Path) -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if not PRIVATE.fullmatch(name)}
-    return {**kept, "HOME": str(home)}
+    return {**kept, "HOME": str(home), "CTXMEM_MODELS": str(Path(home, "models"))}
 
 
 def run(*arguments: str) -> str:

@@ -32,7 +32,7 @@ export async function startServer({ flags = [], env = {}, files = {} } = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(OPENAI|CTXMEM)_/.test(name));
   const child = spawn(BINARY, ["serve", "--port", "0", "--db", "test.db", ...flags], {
     cwd: folder,
-    env: { ...Object.fromEntries(inherited), ...env },
+    env: { ...Object.fromEntries(inherited), CTXMEM_MODELS: join(folder, "models"), ...env },
     stdio: ["ignore", "pipe", "pipe"],
   });
   let log = "";

@@ -46,6 +46,11 @@ impl Embedder {
         }
     }
 
+    /// Whether it runs on this machine's CPU.
+    pub fn is_local(&self) -> bool {
+        matches!(self.backend, Backend::Local(_))
+    }
+
     /// The vectors of texts that are to be searched, in the same order.
     pub async fn embed_passages(&self, texts: Vec<String>) -> Result<Vec<Vec<f32>>> {
         let vectors = match &self.backend {

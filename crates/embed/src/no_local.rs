@@ -2,6 +2,14 @@
 
 use crate::{Error, Hub, ModelSource, Result};
 
+pub(crate) fn is_cached(_: &std::path::Path, _: &str) -> bool {
+    false
+}
+
+pub(crate) fn discard(_: &std::path::Path, _: &str) -> std::io::Result<()> {
+    Ok(())
+}
+
 /// Has no values, since loading always fails.
 pub(crate) enum Unavailable {}
 

@@ -116,12 +116,12 @@ impl Engine {
 
     /// Limits the vectors that are kept of conversations with no store. The default is 1 GiB.
     pub fn set_cache_limit(&self, bytes: usize) {
-        self.vectors.0.set_limit(bytes);
+        self.vectors.cache.set_limit(bytes);
     }
 
     /// The size of those vectors.
     pub fn cached_bytes(&self) -> usize {
-        self.vectors.0.bytes()
+        self.vectors.cache.bytes()
     }
 
     /// How the past is searched.

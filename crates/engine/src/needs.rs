@@ -1,11 +1,12 @@
 //! Meeting what a fit asks for, from a model, an embedder and the store.
 
-use ctxmem_context::{Context, Fitter, Need, Step, Summaries, SummaryRequest};
+use ctxmem_context::receipt::SearchReport;
+use ctxmem_context::{Context, Fitter, Need, SearchRequest, Step, Summaries, SummaryRequest};
 use ctxmem_recall::pages::READ_WHOLE;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::log::{Log, report_reading};
-use crate::search::{in_fitter, in_store};
+use crate::search::{Similar, in_fitter, in_store};
 use crate::{Engine, Error};
 
 impl Engine {
@@ -22,31 +23,22 @@ impl Engine {
         };
         fitter.set_summaries(summaries);
         fitter.set_outside_search(true);
+        let mut searched = None;
         loop {
             let need = match fitter.step()? {
-                Step::Done(context) => return Ok(*context),
+                Step::Done(mut context) => {
+                    context.receipt.search = searched;
+                    if searched.is_none() && log.is_some_and(|log| !log.is_searchable) {
+                        self.embed_ahead(fitter, &context);
+                    }
+                    return Ok(*context);
+                }
                 Step::Need(need) => need,
             };
             match (need, log.map(|log| &log.conversation)) {
                 (Need::Summary(request), _) => self.summarise(fitter, log, &request).await?,
-                (Need::Search(request), stored) => {
-                    // Up to this length the store would give the same hits, from all its entries.
-                    let is_short =
-                        fitter.messages().len() == fitter.len() && fitter.len() <= READ_WHOLE;
-                    let is_held = (is_short || log.is_some_and(|log| log.is_held))
-                        && self.search.embedder().is_none();
-                    let is_searchable = log.is_some_and(|log| log.is_searchable);
-                    // Without a log this is a one-off fit, not a chat turn, so the search may take
-                    // its time.
-                    let search = match log {
-                        Some(_) => self.search.clone(),
-                        None => self.search.clone().without_deadline(),
-                    };
-                    let hits = match stored.filter(|_| is_searchable && !is_held) {
-                        Some(stored) => in_store(&search, stored, &request).await?,
-                        None => in_fitter(&search, fitter, &self.vectors, &request).await?,
-                    };
-                    fitter.supply_hits(&request, hits);
+                (Need::Search(request), _) => {
+                    searched = self.search_for(fitter, log, &request).await?
                 }
                 (Need::Messages(wanted), Some(stored)) => {
                     let logged = stored.messages_at(&wanted).await?;
@@ -70,6 +62,42 @@ impl Engine {
                 _ => return Err(Error::Incomplete),
             }
         }
+    }
+
+    /// Starts on the vectors of a history that no store has, once it nears its first compaction.
+    fn embed_ahead(&self, fitter: &Fitter, context: &Context) {
+        let is_near = context.receipt.original_tokens > context.receipt.budget / 2;
+        if is_near && self.search.uses_vectors() && self.search.has_deadline() {
+            self.vectors.at_hand(&self.search, fitter.messages(), 0);
+        }
+    }
+
+    /// Supplies the hits, and gives what the receipt is to say of them.
+    async fn search_for(
+        &self,
+        fitter: &mut Fitter,
+        log: Option<&Log>,
+        request: &SearchRequest,
+    ) -> Result<Option<SearchReport>, Error> {
+        // Without a log this is a one-off fit, not a chat turn, so the search may take its time.
+        let search = match log {
+            Some(_) => self.search.clone(),
+            None => self.search.clone().for_one_fit(),
+        };
+        let stored = log.filter(|log| log.is_searchable);
+        let similar = match stored {
+            _ if !search.uses_vectors() => Similar::default(),
+            Some(log) => Similar::in_store(&search, &log.conversation, request).await?,
+            None => Similar::in_fitter(&search, fitter, &self.vectors, request).await?,
+        };
+        // Up to this length the store would give the same hits, from all its entries.
+        let is_short = fitter.messages().len() == fitter.len() && fitter.len() <= READ_WHOLE;
+        let hits = match stored.filter(|log| !is_short && !log.is_held) {
+            Some(log) => in_store(&search, &log.conversation, request, &similar).await?,
+            None => in_fitter(&search, fitter, request, &similar).await?,
+        };
+        fitter.supply_hits(request, hits);
+        Ok(log.and(similar.report))
     }
 
     /// A stored conversation pays for each summary once, a failed one too.

@@ -19,17 +19,19 @@ impl Workspace {
         input: impl AsyncRead + Send + Unpin + 'static,
         output: impl AsyncWrite + Send + Unpin + 'static,
     ) -> Result<(), Error> {
+        let (agent, user) = (self.agent.clone(), self.user.clone());
         let tools = Tools {
             workspace: self,
             claims: Mutex::new(Claims::new()),
         };
         let session = tools.serve((input, output)).await;
         let session = session.map_err(|cause| Error::Mcp(cause.to_string()))?;
-        session
-            .waiting()
-            .await
-            .map_err(|cause| Error::Mcp(cause.to_string()))?;
-        Ok(())
+        // A hook ends too soon to embed what it stores, so this process does.
+        let search = agent.engine().search();
+        tokio::select! {
+            ended = session.waiting() => ended.map(drop).map_err(|cause| Error::Mcp(cause.to_string())),
+            () = search.keep_up(agent.store(), Some(user.name())) => Ok(()),
+        }
     }
 }
 

@@ -36,4 +36,4 @@ pub use options::MemoryOptions;
 pub use place::{Place, parse_time_zone};
 pub use policy::Policy;
 pub use recall::{Reason, Recalled, Recollection};
-pub use search::Search;
+pub use search::{Meaning, Search};

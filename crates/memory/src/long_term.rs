@@ -27,12 +27,16 @@ pub struct LongTermMemory {
 /// A transaction that holds the user's lock for writing until it ends.
 pub(crate) struct Write<'a> {
     transaction: Transaction,
+    memory: &'a LongTermMemory,
     _lock: MutexGuard<'a, ()>,
 }
 
 impl Write<'_> {
     pub(crate) async fn commit(self) -> Result<(), Error> {
-        Ok(self.transaction.commit().await?)
+        self.transaction.commit().await?;
+        let LongTermMemory { user, options, .. } = self.memory;
+        options.search.prepare_memories(user);
+        Ok(())
     }
 }
 
@@ -67,7 +71,14 @@ impl LongTermMemory {
             locks: Arc::default(),
             ..self.clone()
         };
-        Ok((Write { transaction, _lock }, inside))
+        Ok((
+            Write {
+                transaction,
+                memory: self,
+                _lock,
+            },
+            inside,
+        ))
     }
 
     /// Whether a model decides what to learn.

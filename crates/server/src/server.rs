@@ -253,6 +253,7 @@ impl Listening {
             () = connections::serve(self.listener, routes::all(&self.app), stop) => {}
             () = self.lifetimes.enforce(store) => {}
             () = crate::learning::catch_up(&self.app.agent) => {}
+            () = self.app.agent.engine().search().keep_up(self.app.agent.store(), None) => {}
         }
         self.app.workers.finish().await;
     }

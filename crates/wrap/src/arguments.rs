@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::Client;
 
 /// The flags of `ctxmem wrap` that may follow the client's name. Neither client has them.
-const OWN_FLAGS: [&str; 3] = ["--upstream", "--budget", "--db"];
+const OWN_FLAGS: [&str; 4] = ["--upstream", "--budget", "--db", "--embedder"];
 /// Its other flags that take a value.
 const VALUE_FLAGS: [&str; 3] = ["--user", "-u", "--project"];
 

@@ -7,7 +7,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use ctxmem_context::Settings;
-use ctxmem_engine::{Agent, Engine};
+use ctxmem_engine::{Agent, Engine, Search};
 use ctxmem_llm::wire::Endpoint;
 use ctxmem_proxy::USER_HEADER;
 use ctxmem_server::Server;
@@ -34,9 +34,9 @@ pub(crate) struct Proxy {
 }
 
 impl Proxy {
-    /// It calls no model of its own, so it spends nothing.
-    pub(crate) async fn start(store: Store, upstream: &str) -> Result<Self, Error> {
-        let engine = Engine::new(ctxmem_llm::Client::offline());
+    /// It calls no chat model of its own, so it spends nothing.
+    pub(crate) async fn start(store: Store, upstream: &str, search: Search) -> Result<Self, Error> {
+        let engine = Engine::new(ctxmem_llm::Client::offline()).with_search(search);
         let agent = Agent::new(engine, store, Settings::new(NOMINAL_BUDGET)).with_memory(None);
         let server = Server::new(agent).with_upstream(upstream);
         let server = server.with_body_limit(MAX_BODY_BYTES);

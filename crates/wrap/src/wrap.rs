@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use ctxmem_engine::Search;
 use ctxmem_llm::wire::Endpoint;
 use ctxmem_store::Store;
 
@@ -21,6 +22,7 @@ pub struct Wrap {
     upstream: Option<String>,
     budget: Option<usize>,
     server_port: u16,
+    search: Search,
 }
 
 /// How a run ended.
@@ -49,6 +51,7 @@ impl Wrap {
             upstream: None,
             budget: None,
             server_port: 0,
+            search: Search::keyword(),
         }
     }
 
@@ -60,6 +63,11 @@ impl Wrap {
     /// Fits to this many tokens, if given. Otherwise the budget follows from each request.
     pub fn with_budget(self, budget: Option<usize>) -> Self {
         Self { budget, ..self }
+    }
+
+    /// Has its own proxy find old turns this way. The default is by keyword.
+    pub fn with_search(self, search: Search) -> Self {
+        Self { search, ..self }
     }
 
     /// Reuses a server at this port of 127.0.0.1, if it has the same upstream and database.
@@ -75,7 +83,7 @@ impl Wrap {
         let endpoint = Endpoint::parse(upstream.trim(), "the upstream")?;
         let proxy = match Proxy::find(self.server_port, &user, &endpoint).await {
             Some(running) => running,
-            None => Proxy::start(store, &upstream).await?,
+            None => Proxy::start(store, &upstream, self.search.clone()).await?,
         };
 
         let run = format!("{:016x}", fastrand::u64(..));
@@ -111,7 +119,7 @@ impl Wrap {
         let address = Endpoint::parse(upstream.trim(), "the upstream")?
             .base()
             .to_owned();
-        let proxy = Proxy::start(store, &upstream).await?;
+        let proxy = Proxy::start(store, &upstream, Search::keyword()).await?;
         let is_reached = proxy.reaches_upstream().await;
         proxy.stop().await;
         if is_reached {

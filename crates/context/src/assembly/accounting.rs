@@ -39,6 +39,7 @@ pub(super) fn receipt(layout: &Layout, framed: &Framed, memories: MemoryBlock) -
         summaries: [&notes.summaries[..], &draft.stand_in_summaries].concat(),
         repairs: repairs(layout)?,
         thinking: layout.thinking,
+        search: None,
     })
 }
 

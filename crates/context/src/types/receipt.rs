@@ -67,6 +67,29 @@ pub struct Receipt {
     pub repairs: Vec<Repair>,
     /// What was done about signed thinking that follows an edit.
     pub thinking: Thinking,
+    /// How far an embedder took part, if one was to search a stored or proxied history.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search: Option<SearchReport>,
+}
+
+/// How far a search went by meaning. Keywords find the rest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct SearchReport {
+    /// The messages and memories that have no vectors yet, if the model has loaded to tell.
+    pub unembedded: usize,
+    /// Why no vectors took part, if none did.
+    pub keyword_only: Option<&'static str>,
+}
+
+impl SearchReport {
+    /// The report on two searches for one context.
+    #[must_use]
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            unembedded: self.unembedded + other.unembedded,
+            keyword_only: other.keyword_only.and(self.keyword_only),
+        }
+    }
 }
 
 /// The tokens of each part of a context. They add up to [`Receipt::tokens`].

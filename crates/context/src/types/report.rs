@@ -8,7 +8,7 @@ use strum::IntoEnumIterator;
 
 use super::handle::Handle;
 use super::past::Remembered;
-use super::receipt::{Fact, Fate, Receipt, Repair};
+use super::receipt::{Fact, Fate, Receipt, Repair, SearchReport};
 use super::wording::{counted, thousands};
 
 const MAX_LISTED: usize = 3;
@@ -48,6 +48,7 @@ impl Display for Receipt {
         let quotes = |count| Vec::from_iter((count > 0).then(|| counted(count, "quote")));
         row("other chats", quotes(self.past_quotes.len()))?;
         row("recalled", quotes(self.quotes.len()))?;
+        row("searched", self.search.map_or(Vec::new(), search_notes))?;
         row("summaries", self.summary_notes())?;
         for Repair { handle, how } in self.repairs.iter().take(MAX_LISTED) {
             row("repaired", vec![format!("{handle}: {how}")])?;
@@ -62,6 +63,18 @@ impl Display for Receipt {
         }
         Ok(())
     }
+}
+
+fn search_notes(report: SearchReport) -> Vec<String> {
+    let mut notes = vec![match report.keyword_only {
+        Some(why) => format!("by keyword only: {why}"),
+        None => "by meaning".to_owned(),
+    }];
+    if report.unembedded > 0 {
+        let count = thousands(report.unembedded);
+        notes.push(format!("{count} not embedded yet and found by keyword"));
+    }
+    notes
 }
 
 impl Receipt {

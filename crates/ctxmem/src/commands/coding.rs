@@ -2,11 +2,12 @@
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use ctxmem_context::Settings;
-use ctxmem_engine::{Agent, Engine};
+use ctxmem_engine::{Agent, Engine, Search};
 use ctxmem_mcp::Workspace;
 
 use crate::flags::{DEFAULT_BUDGET, Database, SearchFlags};
@@ -14,6 +15,8 @@ use crate::{files, terminal};
 
 /// An event holds a tool's whole input and output at most.
 const MAX_EVENT_BYTES: usize = 64 << 20;
+/// How long a search tool waits for the vectors of what was just stored.
+const TOOL_WAIT: Duration = Duration::from_secs(2);
 
 #[derive(Args)]
 struct Project {
@@ -28,9 +31,8 @@ struct Project {
 }
 
 impl Project {
-    async fn workspace(&self, folder: Option<&Path>) -> Result<Workspace> {
-        let engine = Engine::new(ctxmem_llm::Client::offline())
-            .with_search(self.search_flags.search("", false).await?);
+    async fn workspace(&self, folder: Option<&Path>, search: Search) -> Result<Workspace> {
+        let engine = Engine::new(ctxmem_llm::Client::offline()).with_search(search);
         let agent = Agent::new(
             engine,
             self.database.create().await?,
@@ -62,7 +64,9 @@ pub(crate) struct Mcp {
 
 impl Mcp {
     pub(crate) async fn run(&self) -> Result<()> {
-        let workspace = self.project.workspace(claude_folder().as_deref()).await?;
+        let search = self.project.search_flags.for_memory(false).await?;
+        let (folder, search) = (claude_folder(), search.waiting(TOOL_WAIT));
+        let workspace = self.project.workspace(folder.as_deref(), search).await?;
         let workspace = workspace.with_session(std::env::var("CLAUDE_CODE_SESSION_ID").ok());
         if std::io::stdin().is_terminal() {
             terminal::report("waiting for an MCP client on standard input: see ctxmem mcp --help");
@@ -95,7 +99,9 @@ impl Hook {
         // Codex inherits the variable when Claude Code starts it, perhaps in another project.
         let named = claude_folder().filter(|_| !hook.is_from_codex());
         let folder = named.as_deref().or(hook.folder());
-        let output = hook.run(&self.project.workspace(folder).await?).await?;
+        // No hook runs a query, so none loads a model. `ctxmem mcp` embeds what hooks store.
+        let workspace = self.project.workspace(folder, Search::keyword()).await?;
+        let output = hook.run(&workspace).await?;
         Ok(output.map_or(Ok(()), terminal::print)?)
     }
 }

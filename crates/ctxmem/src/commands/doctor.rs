@@ -2,12 +2,14 @@
 
 use anyhow::{Result, ensure};
 use clap::Args;
+use ctxmem_engine::options::SearchOptions;
 use ctxmem_mcp::setup::{self, Client, Finding};
 use ctxmem_store::Store;
 use ctxmem_wrap::Wrap;
 
+use super::fetch;
 use super::setup::{client, launch};
-use crate::flags::Database;
+use crate::flags::{Database, hub};
 use crate::views::{Output, counted};
 
 #[derive(Args)]
@@ -33,6 +35,10 @@ impl Doctor {
             .map_err(|error| format!("{error:#}"));
         let fix = "name a database that you can write, with --db or CTXMEM_DB";
         let mut findings = vec![Finding::new("database", database, fix)];
+        if cfg!(feature = "local-models") {
+            let fix = "run `ctxmem fetch`";
+            findings.push(Finding::new("search", check_model().await, fix));
+        }
 
         let mut clients = Vec::from_iter(self.client);
         if clients.is_empty() {
@@ -86,6 +92,22 @@ impl Doctor {
             .map(|path| path.display().to_string())
             .or(stats.server);
         Ok(format!("{} can be written", place.unwrap_or_default()))
+    }
+}
+
+/// A model that was never fetched is no fault.
+async fn check_model() -> Result<String, String> {
+    if fetch::is_wanted() {
+        return Ok(
+            "by keyword; `ctxmem fetch` downloads the model to search by meaning too".into(),
+        );
+    }
+    match fetch::try_out(&hub(true)).await {
+        Ok(()) => Ok(format!(
+            "by keyword and by meaning, with {}",
+            SearchOptions::default_model()
+        )),
+        Err(error) => Err(format!("by keyword only: {error}")),
     }
 }
 

@@ -74,12 +74,8 @@ impl Fit {
             None => vec![(None, self.query.clone())],
         };
         let mut receipts = self.receipt_file()?;
-        let sample = Input::sample(transcript.messages());
-        let engine = engine.with_search(
-            self.search_flags
-                .search(&sample, self.summary_flags.offline)
-                .await?,
-        );
+        let search = self.search_flags.for_fit(self.summary_flags.offline);
+        let engine = engine.with_search(search.await?);
 
         for (line, query) in queries {
             ensure!(

@@ -9,8 +9,10 @@ mod conv;
 mod count;
 #[cfg(all(feature = "server", feature = "mcp"))]
 mod doctor;
+mod embed;
 mod expand;
 mod experiment;
+mod fetch;
 mod fit;
 mod handoff;
 mod mem;
@@ -54,6 +56,10 @@ pub(crate) enum Command {
     Handoff(Box<handoff::Handoff>),
     /// Show how much is stored
     Stats(stats::Stats),
+    /// Download the model with which stored conversations and memories are searched by meaning
+    Fetch(fetch::Fetch),
+    /// Embed now what a user has stored, such as a large import
+    Embed(Box<embed::Embed>),
     /// Serve the proxy, the HTTP API and the web page
     #[cfg(feature = "server")]
     Serve(Box<serve::Serve>),
@@ -102,9 +108,11 @@ impl Command {
             Self::Experiment(command) => tokio::runtime::Runtime::new()?.block_on(command.run()),
             Self::Count(command) => command.run(),
             Self::Expand(command) => command.run(),
-            Self::Chat(command) => command.run(&runtime()?),
-            Self::Mem(command) => runtime()?.block_on(command.run()),
-            Self::Conv(command) => runtime()?.block_on(command.run()),
+            Self::Chat(command) => with_background(|runtime| command.run(runtime)),
+            Self::Mem(command) => until_done(command.run()),
+            Self::Conv(command) => until_done(command.run()),
+            Self::Fetch(command) => runtime()?.block_on(command.run()),
+            Self::Embed(command) => runtime()?.block_on(command.run()),
             Self::User(command) => runtime()?.block_on(command.run()),
             Self::Handoff(command) => runtime()?.block_on(command.run()),
             Self::Stats(command) => runtime()?.block_on(command.run()),
@@ -115,7 +123,7 @@ impl Command {
             #[cfg(feature = "mcp")]
             Self::Hook(command) => runtime()?.block_on(command.run()),
             #[cfg(feature = "mcp")]
-            Self::Setup(command) => command.run(),
+            Self::Setup(command) => runtime()?.block_on(command.run()),
             #[cfg(all(feature = "server", feature = "mcp"))]
             Self::Doctor(command) => runtime()?.block_on(command.run()),
             #[cfg(all(feature = "server", feature = "mcp"))]
@@ -127,11 +135,14 @@ impl Command {
     }
 }
 
-/// Runs on all cores, and then does not wait for a thread that is still blocked.
-#[cfg(any(feature = "server", feature = "mcp"))]
 fn until_done(work: impl Future<Output = Result<()>>) -> Result<()> {
+    with_background(|runtime| runtime.block_on(work))
+}
+
+/// Runs tasks on all cores beside `work`, and then does not wait for a thread that is still blocked.
+fn with_background(work: impl FnOnce(&tokio::runtime::Runtime) -> Result<()>) -> Result<()> {
     let runtime = tokio::runtime::Runtime::new()?;
-    let outcome = runtime.block_on(work);
+    let outcome = work(&runtime);
     runtime.shutdown_background();
     outcome
 }

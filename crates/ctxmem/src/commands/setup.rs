@@ -6,8 +6,11 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use ctxmem_mcp::setup::{self, Client, Edit, Launch};
 
+use super::fetch::{self, Fetch};
 use crate::flags::Database;
 use crate::{files, terminal};
+
+const OFFER: &str = "Search goes by keyword. `ctxmem fetch` downloads a model of 223 MB, with which it also finds what was said in other words.";
 
 #[derive(Args)]
 #[command(
@@ -31,7 +34,20 @@ pub(crate) struct Setup {
 }
 
 impl Setup {
-    pub(crate) fn run(&self) -> Result<()> {
+    pub(crate) async fn run(&self) -> Result<()> {
+        self.register()?;
+        if self.undo || self.dry_run || !fetch::is_wanted() {
+            return Ok(());
+        }
+        terminal::report(OFFER);
+        // `--yes` agrees to the change that was shown, not to a download.
+        if !self.yes && std::io::stdin().is_terminal() && is_agreed("Download it now?")? {
+            Fetch {}.run().await?;
+        }
+        Ok(())
+    }
+
+    fn register(&self) -> Result<()> {
         let launch = launch(&self.database)?;
         let plan = || setup::plan(self.client, Some(&launch).filter(|_| !self.undo));
         let edits = plan()?;
@@ -106,10 +122,11 @@ pub(super) fn launch(database: &Database) -> Result<Launch> {
 
 /// A script has nobody to ask.
 fn is_confirmed() -> Result<bool> {
-    if !std::io::stdin().is_terminal() {
-        return Ok(true);
-    }
-    write!(std::io::stderr(), "Make this change? [y/N] ")?;
+    Ok(!std::io::stdin().is_terminal() || is_agreed("Make this change?")?)
+}
+
+fn is_agreed(question: &str) -> Result<bool> {
+    write!(std::io::stderr(), "{question} [y/N] ")?;
     let mut answer = String::new();
     std::io::stdin().read_line(&mut answer)?;
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))

@@ -5,9 +5,10 @@ use std::ffi::OsString;
 use anyhow::Result;
 use clap::Args;
 use ctxmem_budget::Budget;
+use ctxmem_engine::options::SearchOptions;
 use ctxmem_wrap::{Client, Error};
 
-use crate::flags::Database;
+use crate::flags::{Database, hub};
 use crate::terminal;
 
 /// What a shell gives for a command that it cannot find.
@@ -39,6 +40,9 @@ pub(crate) struct Wrap {
     /// The port of a `ctxmem serve` to reuse, if it has the same upstream and database
     #[arg(long, default_value_t = 8411, env = "CTXMEM_PORT")]
     port: u16,
+    /// local, a model's folder, or none [default: local after `ctxmem fetch`; else none]
+    #[arg(long, value_name = "WHERE")]
+    embedder: Option<String>,
     #[command(flatten)]
     database: Database,
 }
@@ -64,9 +68,14 @@ impl Wrap {
             None => ctxmem_mcp::project_of(&std::env::current_dir()?),
         };
         let (user, arguments) = (self.database.user_name(), self.arguments.clone());
+        let search = SearchOptions {
+            embedder: self.embedder.clone(),
+            ..SearchOptions::default()
+        };
         let wrap = ctxmem_wrap::Wrap::new(self.client, arguments, user, &project)
             .with_upstream(self.upstream.clone())
             .with_budget(self.budget.map(Budget::tokens))
+            .with_search(search.for_memory(hub(false)).await?)
             .reusing(self.port);
         let status = match wrap.run(self.database.create().await?).await {
             Ok(outcome) => {

@@ -1,5 +1,7 @@
 //! All that makes an agent: its budget, model, search and memory.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use clap::Args;
 use ctxmem_budget::Budget;
@@ -33,30 +35,26 @@ pub(crate) struct AgentFlags {
     #[command(flatten)]
     pub summary_flags: SummaryFlags,
     #[command(flatten)]
-    pub search_flags: SearchFlags,
+    search_flags: SearchFlags,
     #[command(flatten)]
     memory_flags: MemoryFlags,
 }
 
 impl AgentFlags {
-    /// The agent for a user who writes text such as `sample`.
-    pub(crate) async fn agent(&self, store: Store, sample: &str) -> Result<Agent> {
-        let client = self
-            .summary_flags
-            .client(self.budget_flags.tokenizer_flags.model())?;
-        self.agent_with(client, DEFAULT_BUDGET, store, sample).await
+    /// The agent for a chat, whose turns may `wait` for vectors.
+    pub(crate) async fn agent(&self, store: Store, wait: Duration) -> Result<Agent> {
+        let (client, offline) = (self.client()?, self.summary_flags.offline);
+        // A wrong flag is to be reported before a model is fetched.
+        self.settings(&client, DEFAULT_BUDGET)?;
+        let search = self.search_flags.for_memory(offline).await?;
+        self.build(client, DEFAULT_BUDGET, store, search.waiting(wait))
     }
 
     /// The same for a command that gives no reply, and so waits for an embedder.
-    pub(crate) async fn agent_without_deadline(&self, store: Store, sample: &str) -> Result<Agent> {
-        let client = self
-            .summary_flags
-            .client(self.budget_flags.tokenizer_flags.model())?;
-        let search = self
-            .search_flags
-            .search(sample, self.summary_flags.offline)
-            .await?;
-        self.build(client, DEFAULT_BUDGET, store, search.without_deadline())
+    pub(crate) async fn agent_without_deadline(&self, store: Store) -> Result<Agent> {
+        let (client, offline) = (self.client()?, self.summary_flags.offline);
+        let search = self.search_flags.for_command(offline).await?;
+        self.build(client, DEFAULT_BUDGET, store, search)
     }
 
     /// The same with another model, and another budget for when the flags give none.
@@ -65,15 +63,16 @@ impl AgentFlags {
         client: Client,
         budget: usize,
         store: Store,
-        sample: &str,
     ) -> Result<Agent> {
-        // A wrong flag is to be reported before a model is fetched.
         self.settings(&client, budget)?;
-        let search = self
-            .search_flags
-            .search(sample, self.summary_flags.offline)
-            .await?;
+        let offline = self.summary_flags.offline;
+        let search = self.search_flags.for_memory(offline).await?;
         self.build(client, budget, store, search)
+    }
+
+    fn client(&self) -> Result<Client> {
+        let model = self.budget_flags.tokenizer_flags.model();
+        self.summary_flags.client(model)
     }
 
     fn build(&self, client: Client, budget: usize, store: Store, search: Search) -> Result<Agent> {

@@ -5,14 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Args;
 use ctxmem_engine::Archive;
-use ctxmem_message::{
-    Format, MAX_INPUT_BYTES, Message, ReadOptions, Role, Transcript, decode_text,
-};
+use ctxmem_message::{Format, MAX_INPUT_BYTES, ReadOptions, Transcript, decode_text};
 
 use crate::{files, terminal};
-
-const SAMPLED_MESSAGES: usize = 50;
-const SAMPLED_BYTES: usize = 300;
 
 #[derive(Args)]
 pub(crate) struct Input {
@@ -35,20 +30,6 @@ pub(crate) struct FormatFlags {
 impl Input {
     pub(crate) fn read(&self) -> Result<Transcript> {
         self.format_flags.read(&self.file)
-    }
-
-    /// Some of what the user says, which shows their language.
-    pub(crate) fn sample(messages: &[Message]) -> String {
-        let from_user = messages
-            .iter()
-            .filter(|message| message.role() == Role::User);
-        let opening =
-            |text: &str| format!("{}\n", &text[..text.floor_char_boundary(SAMPLED_BYTES)]);
-        from_user
-            .take(SAMPLED_MESSAGES)
-            .map(Message::text)
-            .map(opening)
-            .collect()
     }
 }
 

@@ -18,7 +18,7 @@ pub(crate) use input::{FormatFlags, Input, archive};
 pub(crate) use memory::{Learner, MemoryFlags};
 pub(crate) use pins::PinFlags;
 pub(crate) use price::{PriceFlags, PriceTable};
-pub(crate) use search::{SearchFlags, hub, is_chinese};
+pub(crate) use search::{SearchFlags, hub};
 pub(crate) use summary::{SummaryFlags, summary_prompt};
 pub(crate) use tokenizer::{TokenizerFlags, with_tokenizer};
 

@@ -1,36 +1,29 @@
-//! How the past is searched. Nothing is downloaded or called unless a flag asks for it.
+//! How the past is searched. Nothing is downloaded, and no endpoint is called, unless a flag asks.
 
-use std::path::Path;
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
-use anyhow::{Result, bail};
-use clap::{Args, ValueEnum};
-use ctxmem_embed::{Embedder, Hub, ModelSource, Progress, Reranker};
+use anyhow::Result;
+use clap::Args;
+use ctxmem_embed::{Hub, Progress};
 use ctxmem_engine::Search;
-use ctxmem_llm::{Client, Config};
-use ctxmem_prompts::Language;
+use ctxmem_engine::options::{SearchMode, SearchOptions};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::terminal;
 
-const DEFAULT_REMOTE_MODEL: &str = "text-embedding-3-small";
 const BAR: &str = "{msg} {wide_bar} {bytes}/{total_bytes} {eta}";
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Mode {
-    Keyword,
-    Vector,
-    Both,
-}
+/// How long a command waits for vectors that no flag asked for.
+const COMMAND_WAIT: Duration = Duration::from_secs(20);
 
 #[derive(Args)]
 #[command(next_help_heading = "Search")]
 pub(crate) struct SearchFlags {
     /// local (a model run in process, downloaded once), remote (an OpenAI-compatible /embeddings),
-    /// or a model's folder [default: none]
+    /// a model's folder, or none [default: local for what is stored, after `ctxmem fetch`; else none]
     #[arg(long, value_name = "WHERE", global = true)]
     embedder: Option<String>,
-    /// For local: english, multilingual, owner/name or a folder [default: by the text's language].
+    /// For local: english, multilingual, owner/name or a folder [default: one for every language].
     /// For remote: the model's name [default: text-embedding-3-small]
     #[arg(long, value_name = "NAME", global = true)]
     embedding_model: Option<String>,
@@ -38,9 +31,9 @@ pub(crate) struct SearchFlags {
     /// model's URL and key]
     #[arg(long, value_name = "URL", global = true)]
     embedding_url: Option<String>,
-    /// What to search by [default: keyword, or both with --embedder]
+    /// keyword, vector or both [default: both if there is an embedder]
     #[arg(long, value_name = "HOW", global = true)]
-    search: Option<Mode>,
+    search: Option<SearchMode>,
     /// Have a local cross-encoder read the best hits again
     #[arg(long, global = true)]
     rerank: bool,
@@ -50,84 +43,41 @@ pub(crate) struct SearchFlags {
 }
 
 impl SearchFlags {
-    /// The search for text such as `sample`. Offline, only models that are on disk are used.
-    pub(crate) async fn search(&self, sample: &str, offline: bool) -> Result<Search> {
-        let hub = || hub(offline);
-        let place = self.embedder.as_deref().filter(|&place| place != "none");
-        if self.embedding_url.is_some() && place != Some("remote") {
-            bail!("--embedding-url is for --embedder remote");
+    /// Offline, only models that are on disk are used.
+    pub(crate) fn options(&self, offline: bool) -> SearchOptions {
+        SearchOptions {
+            embedder: self.embedder.clone(),
+            embedding_model: self.embedding_model.clone(),
+            embedding_url: self.embedding_url.clone(),
+            search: self.search,
+            rerank: self.rerank,
+            rerank_model: self.rerank_model.clone(),
+            offline,
         }
-        let embedder = match (place, self.search) {
-            (None, Some(Mode::Vector | Mode::Both)) => {
-                bail!("--search vector and both need --embedder")
-            }
-            (None, _) if self.embedding_model.is_some() => {
-                bail!("--embedding-model needs --embedder local or remote")
-            }
-            (None, _) | (_, Some(Mode::Keyword)) => None,
-            (Some("remote"), _) if offline => {
-                bail!("--embedder remote cannot be used with --offline")
-            }
-            (Some("remote"), _) => Some(self.remote()?),
-            (Some(place), _) => {
-                Some(Embedder::local(&self.local_model(place, sample)?, &hub()).await?)
-            }
-        };
-        let search = match (embedder, self.search) {
-            (None, _) => Search::keyword(),
-            (Some(embedder), Some(Mode::Vector)) => Search::vector(embedder),
-            (Some(embedder), _) => Search::both(embedder),
-        };
-        let model = match &self.rerank_model {
-            Some(name) => name.parse()?,
-            None if self.rerank => ModelSource::reranker(),
-            None => return Ok(search),
-        };
-        Ok(search.with_reranker(Reranker::local(&model, &hub()).await?))
     }
 
-    /// Whether the text's language chooses the model.
-    pub(crate) fn follows_language(&self) -> bool {
-        self.embedder.as_deref() == Some("local") && self.embedding_model.is_none()
+    /// With only the models that the flags ask for.
+    pub(crate) async fn for_fit(&self, offline: bool) -> Result<Search> {
+        Ok(self.options(offline).for_fit(hub(offline)).await?)
     }
 
-    fn local_model(&self, place: &str, sample: &str) -> Result<ModelSource> {
-        Ok(match (place, &self.embedding_model) {
-            ("local", Some(name)) => name.parse()?,
-            ("local", None) if is_chinese(sample) => ModelSource::multilingual(),
-            ("local", None) => ModelSource::english(),
-            (_, Some(_)) => bail!("--embedding-model needs --embedder local or remote"),
-            ("english" | "multilingual", None) => place.parse()?,
-            _ if Path::new(place).is_dir() => ModelSource::folder(place),
-            _ => bail!("unknown embedder `{place}`: choose local, remote or a model's folder"),
-        })
+    /// With the default model too, if it is in the cache.
+    pub(crate) async fn for_memory(&self, offline: bool) -> Result<Search> {
+        Ok(self.options(offline).for_memory(hub(offline)).await?)
     }
 
-    fn remote(&self) -> Result<Embedder> {
-        let config = match &self.embedding_url {
-            // The chat model's key is not for another host.
-            Some(url) => {
-                let mut config = Config::default().with_base_url(url);
-                if let Ok(key) = std::env::var("CTXMEM_EMBEDDING_KEY") {
-                    config = config.with_api_key(key);
-                }
-                config
-            }
-            None => Config::from_env()?,
-        };
-        let model = self
-            .embedding_model
-            .as_deref()
-            .unwrap_or(DEFAULT_REMOTE_MODEL);
-        Ok(Embedder::remote(
-            Client::new(config.with_model(model))?,
-            model,
-        ))
+    /// The same for a command that ends after its search, and so has no background to speak of.
+    pub(crate) async fn for_command(&self, offline: bool) -> Result<Search> {
+        let search = self.for_memory(offline).await?;
+        let is_unasked = search.uses_vectors() && search.embedder().is_none();
+        Ok(
+            if is_unasked && !self.rerank && self.rerank_model.is_none() {
+                search.waiting(COMMAND_WAIT)
+            } else {
+                search.without_deadline()
+            },
+        )
     }
-}
-
-pub(crate) fn is_chinese(text: &str) -> bool {
-    Language::detect(text) == Language::Chinese
 }
 
 /// Offline, only models that are on disk are used.

@@ -7,6 +7,7 @@ mod conversations;
 mod deleting;
 mod experiments;
 mod fit;
+mod meaning;
 mod memory;
 mod models;
 mod other_commands;
@@ -22,7 +23,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-/// A folder to run in, with no model settings from outside.
+/// A folder to run in, with no models or model settings from outside.
 struct Desk(tempfile::TempDir);
 
 struct Ran {
@@ -52,7 +53,8 @@ impl Desk {
         command
             .args(line.split(' '))
             .current_dir(self.0.path())
-            .env_clear();
+            .env_clear()
+            .env("CTXMEM_MODELS", self.0.path().join("models"));
         command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

@@ -56,7 +56,7 @@ fn flags_that_cannot_work_say_why() {
         ("--embedder nowhere", "unknown embedder `nowhere`"),
         ("--embedding-model english", "needs --embedder"),
         ("--embedder remote --offline", "--offline"),
-        ("--embedder local --offline", "all-MiniLM-L6-v2"),
+        ("--embedder local --offline", "downloads are off"),
     ];
     for (flags, cause) in cases {
         let mut command = desk.command(&format!("fit chat.json -b 500 {flags}"));

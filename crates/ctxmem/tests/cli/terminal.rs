@@ -25,6 +25,7 @@ impl Terminal {
         command
             .current_dir(desk.0.path())
             .env_clear()
+            .env("CTXMEM_MODELS", "models")
             .env("TERM", "xterm");
         if let Some(server) = server {
             command
@@ -146,11 +147,17 @@ fn setup_asks_before_it_changes_anything() {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ctxmem"));
         command.args(["setup", "claude"]).env_clear();
         command.env("HOME", desk.0.path());
+        command.env("CTXMEM_MODELS", desk.0.path().join("models"));
         let mut session = spawn_command(command, Some(PATIENCE_MS)).unwrap();
         let shown = session.exp_string("[y/N]").unwrap();
         assert!(shown.contains("add the MCP server"));
         session.send_line(answer).unwrap();
+        if is_written {
+            session.exp_string("Download it now? [y/N]").unwrap();
+            session.send_line("").unwrap();
+        }
         session.exp_eof().unwrap();
         assert_eq!(desk.0.path().join(".claude.json").exists(), is_written);
+        assert!(!desk.0.path().join("models").exists());
     }
 }

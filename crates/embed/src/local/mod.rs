@@ -13,4 +13,5 @@ mod tokenizer;
 mod weights;
 
 pub(crate) use cross_encoder::CrossEncoder;
+pub(crate) use fetch::{discard, is_cached};
 pub(crate) use sentence_model::SentenceModel;

@@ -32,6 +32,7 @@ impl Session {
         let memory = self.memory.as_ref().filter(|_| self.agent.recalls);
         let (Some(memory), Some(question)) = (memory, question) else {
             self.fitter.set_past(Past::default());
+            self.recollected = None;
             return Ok(None);
         };
         let searchable = ctxmem_recall::Searchable::of(question);
@@ -40,6 +41,7 @@ impl Session {
         let found = memory.recollect(&self.local_place(), own).await?;
         let memories = (!found.past.is_empty()).then_some(found.memories);
         self.fitter.set_past(found.past);
+        self.recollected = found.search;
         Ok(memories)
     }
 

@@ -1,5 +1,6 @@
 //! One stored conversation, with a fitter that is kept in step with it.
 
+use ctxmem_context::receipt::SearchReport;
 use ctxmem_context::{Context, Fitter, Message, Snapshot};
 use ctxmem_message::{LocalTime, Timestamp};
 use ctxmem_store::Error::NoSuchConversation;
@@ -28,6 +29,10 @@ pub struct Session {
     pub(super) place: Place,
     /// What the model is learning from this session's turns.
     pub(super) learning: Vec<tokio::task::JoinHandle<Vec<Decision>>>,
+    /// How its last search of the conversation went, whose hits a later fit may use again.
+    searched: Option<SearchReport>,
+    /// How its last search of long-term memory went.
+    pub(super) recollected: Option<SearchReport>,
     /// Whether this session made the conversation.
     is_new: bool,
     /// How far the fitter was in the log when it last caught up, if it ever has.
@@ -83,6 +88,8 @@ impl Agent {
             },
             place: Place::default(),
             learning: Vec::new(),
+            searched: None,
+            recollected: None,
             positions: None,
             agent: self.clone(),
             memory: self.memory_of(&user),
@@ -118,6 +125,10 @@ impl Session {
     /// Stores messages as they are. Nothing is answered or learned.
     pub async fn append(&mut self, messages: &[Message]) -> Result<(), Error> {
         self.conversation().append(None, messages).await?;
+        let search = &self.agent.engine.search;
+        if search.has_deadline() {
+            search.prepare(self.conversation()).await?;
+        }
         Ok(())
     }
 
@@ -218,7 +229,11 @@ impl Session {
 
     pub(super) async fn fit(&mut self) -> Result<Context, Error> {
         let engine = &self.agent.engine;
-        engine.fit_from(&mut self.fitter, Some(&self.log)).await
+        let mut context = engine.fit_from(&mut self.fitter, Some(&self.log)).await?;
+        self.searched = context.receipt.search.or(self.searched);
+        let reports = self.searched.into_iter().chain(self.recollected);
+        context.receipt.search = reports.reduce(SearchReport::and);
+        Ok(context)
     }
 
     /// Brings the fitter to where the store is.

@@ -1,4 +1,4 @@
-//! How the past is searched. Nothing is downloaded or called unless a setting asks for it.
+//! How the past is searched. Nothing is downloaded, and no endpoint is called, unless a setting asks for it.
 
 use std::path::Path;
 
@@ -54,11 +54,7 @@ pub struct SearchOptions {
 impl SearchOptions {
     /// The search for a fit that stores nothing, with only the models that are asked for.
     pub async fn for_fit(&self, hub: Hub) -> Result<Search, Error> {
-        let hub = if self.offline {
-            hub.with_offline(true)
-        } else {
-            hub
-        };
+        let hub = self.restricted(hub);
         let place = self.embedder.as_deref().filter(|&place| place != "none");
         if self.embedding_url.is_some() && place != Some("remote") {
             return Err(invalid("--embedding-url is for --embedder remote"));
@@ -80,6 +76,34 @@ impl SearchOptions {
             (Some(embedder), Some(SearchMode::Vector)) => Search::vector(embedder),
             (Some(embedder), _) => Search::both(embedder),
         };
+        self.with_reranker(search, hub).await
+    }
+
+    /// The search for stored conversations and memories. If no embedder is named, it goes by meaning
+    /// too whenever the [default model](Self::default_model) is in the cache of `hub`.
+    pub async fn for_memory(&self, hub: Hub) -> Result<Search, Error> {
+        let names = [&self.embedder, &self.embedding_model, &self.embedding_url];
+        if names.iter().any(|name| name.is_some()) || !hub.has(&Self::default_model()) {
+            return self.for_fit(hub).await;
+        }
+        let search = match self.search {
+            Some(SearchMode::Keyword) => Search::keyword(),
+            Some(SearchMode::Vector) => {
+                let cache = hub.clone().with_offline(true);
+                Search::vector(Embedder::local(&Self::default_model(), &cache).await?)
+            }
+            _ => Search::cached(Self::default_model(), hub.clone()),
+        };
+        self.with_reranker(search, hub).await
+    }
+
+    /// The local embedder for every language.
+    pub fn default_model() -> ModelSource {
+        ModelSource::multilingual()
+    }
+
+    async fn with_reranker(&self, search: Search, hub: Hub) -> Result<Search, Error> {
+        let hub = self.restricted(hub);
         let model = match &self.rerank_model {
             Some(name) => name.parse()?,
             None if self.rerank => ModelSource::reranker(),
@@ -88,15 +112,18 @@ impl SearchOptions {
         Ok(search.with_reranker(Reranker::local(&model, &hub).await?))
     }
 
-    /// The search for stored conversations and memories.
-    pub async fn for_memory(&self, hub: Hub) -> Result<Search, Error> {
-        self.for_fit(hub).await
+    fn restricted(&self, hub: Hub) -> Hub {
+        if self.offline {
+            hub.with_offline(true)
+        } else {
+            hub
+        }
     }
 
     fn local_model(&self, place: &str) -> Result<ModelSource, Error> {
         match (place, &self.embedding_model) {
             ("local", Some(name)) => Ok(name.parse()?),
-            ("local", None) => Ok(ModelSource::multilingual()),
+            ("local", None) => Ok(Self::default_model()),
             (_, Some(_)) => Err(invalid(NO_EMBEDDER)),
             ("english" | "multilingual", None) => Ok(place.parse()?),
             _ if Path::new(place).is_dir() => Ok(ModelSource::folder(place)),

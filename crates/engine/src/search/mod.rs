@@ -3,5 +3,5 @@
 mod turns;
 mod vectors;
 
-pub(crate) use self::turns::{in_fitter, in_store};
+pub(crate) use self::turns::{Similar, in_fitter, in_store};
 pub(crate) use self::vectors::Vectors;

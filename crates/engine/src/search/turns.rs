@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
+use ctxmem_context::receipt::SearchReport;
 use ctxmem_context::{Fitter, Message, SearchRequest};
 use ctxmem_message::Role;
 use ctxmem_recall::Hit;
-use ctxmem_store::Conversation;
+use ctxmem_store::{Conversation, Coverage};
 
 use super::Vectors;
 use crate::{Error, Search};
@@ -21,26 +22,71 @@ const SHORTLIST: usize = 16;
 /// A query shorter than this is embedded with what was said before it.
 const THIN_QUERY_BYTES: usize = 24;
 
+/// The passages that are like a query, and their part in the ranking.
+#[derive(Default)]
+pub(crate) struct Similar {
+    hits: Vec<Hit>,
+    share: f32,
+    pub report: Option<SearchReport>,
+}
+
+impl Similar {
+    /// By the vectors of a stored conversation.
+    pub(crate) async fn in_store(
+        search: &Search,
+        conversation: &Conversation,
+        request: &SearchRequest,
+    ) -> Result<Self, Error> {
+        let (before, query) = (request.before, to_embed(request));
+        let meaning = search.meaning_in(conversation, before, &query).await?;
+        let mut hits = Vec::new();
+        if let Some((model, vector)) = &meaning.vector {
+            hits = conversation.nearest(model, vector, before, NEAREST).await?;
+        }
+        let (share, report) = (meaning.share, meaning.report);
+        Ok(Self {
+            hits,
+            share,
+            report,
+        })
+    }
+
+    /// By vectors in memory, for a conversation that only the fitter holds.
+    pub(crate) async fn in_fitter(
+        search: &Search,
+        fitter: &mut Fitter,
+        vectors: &Arc<Vectors>,
+        request: &SearchRequest,
+    ) -> Result<Self, Error> {
+        let total = request.before.min(fitter.messages().len());
+        let (embedded, missing) = match search.embedder() {
+            Some(embedder) if !search.has_deadline() => {
+                let turns = worth_embedding(search, fitter, request).into_iter();
+                let numbered = turns.map(|turn| (turn, fitter.messages()[turn].clone()));
+                let numbered = Vec::from_iter(numbered);
+                (vectors.embed(embedder, &numbered).await?, 0)
+            }
+            _ => vectors.at_hand(search, fitter.messages(), total),
+        };
+        let coverage = Coverage { total, missing };
+        let meaning = search.meaning(&to_embed(request), coverage).await?;
+        let nearest = |(_, vector): (_, Vec<f32>)| embedded.nearest(&vector, NEAREST);
+        Ok(Self {
+            hits: meaning.vector.map(nearest).unwrap_or_default(),
+            share: meaning.share,
+            report: meaning.report,
+        })
+    }
+}
+
 /// Hits in a conversation that the fitter holds whole.
 pub(crate) async fn in_fitter(
     search: &Search,
     fitter: &mut Fitter,
-    vectors: &Arc<Vectors>,
     request: &SearchRequest,
+    similar: &Similar,
 ) -> Result<Vec<Hit>, Error> {
-    let mut similar = None;
-    if let Some(embedder) = search.embedder().cloned() {
-        let turns = worth_embedding(search, fitter, request).into_iter();
-        let messages = Vec::from_iter(turns.map(|turn| (turn, fitter.messages()[turn].clone())));
-        let (vectors, query) = (vectors.clone(), to_embed(request));
-        let nearest = async move {
-            let query = embedder.embed_query(&query).await?;
-            vectors.nearest(&embedder, &messages, &query, NEAREST).await
-        };
-        similar = search.in_time(nearest).await?;
-    }
-    let share = similar.as_ref().map_or(0.0, |_| search.vector_share());
-    let hits = fitter.search(request, &similar.unwrap_or_default(), share);
+    let hits = fitter.search(request, &similar.hits, similar.share);
     let messages = fitter.messages();
     rerank_turns(search, &request.query, hits, |turn| messages.get(turn)).await
 }
@@ -75,14 +121,9 @@ pub(crate) async fn in_store(
     search: &Search,
     conversation: &Conversation,
     request: &SearchRequest,
+    similar: &Similar,
 ) -> Result<Vec<Hit>, Error> {
-    let (mut similar, mut share) = (Vec::new(), 0.0);
-    let vector = search.query_vector(vec![conversation.clone()], Some(to_embed(request)));
-    if let Some((embedder, vector)) = search.embedder().zip(vector.await?) {
-        let nearest = conversation.nearest(embedder.name(), &vector, request.before, NEAREST);
-        (similar, share) = (nearest.await?, search.vector_share());
-    }
-    let query = request.to_query().similar(&similar, share);
+    let query = request.to_query().similar(&similar.hits, similar.share);
     let hits = conversation.recall(&query, request.before).await?;
     if search.reranker(&request.query).is_none() {
         return Ok(hits);

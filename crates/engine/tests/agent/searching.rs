@@ -1,8 +1,9 @@
 //! Old turns by keyword, by vector and by both.
 
+use ctxmem_context::receipt::SearchReport;
 use ctxmem_context::{Fitter, Message, Settings};
 use ctxmem_embed::{Embedder, Hub, ModelSource, Reranker, testing};
-use ctxmem_engine::{Agent, Engine, Search};
+use ctxmem_engine::{Agent, Engine, ExternalSession, Search};
 use ctxmem_llm::Client;
 use ctxmem_llm::mock::{MockResponse, MockServer};
 
@@ -65,10 +66,48 @@ async fn a_vector_finds_what_shares_no_word_in_a_fitter_and_in_the_store_alike()
         let fitted = engine(search.clone()).fit(&mut fitter).await.unwrap();
         assert_eq!(text(&fitted).contains(ANSWER), finds);
 
+        let search = search.without_deadline();
         let agent = Agent::new(engine(search), store().await, Settings::new(500)).with_memory(None);
         let mut session = agent.start("ana", None).await.unwrap();
         session.append(&all).await.unwrap();
         assert_eq!(text(&session.context().await.unwrap()), text(&fitted));
+    }
+}
+
+#[tokio::test]
+async fn the_receipt_says_what_has_no_vectors_until_the_background_has_made_them() {
+    for is_in_store in [true, false] {
+        let (server, store) = (server(), store().await);
+        let (user, search) = (
+            store.user("ana").unwrap(),
+            Search::both(embedder(&server, "bees")),
+        );
+        let agent = Agent::new(engine(search), store, Settings::new(500)).with_memory(None);
+        let stored = user.import(None, messages()).await.unwrap();
+        let turn = async || {
+            let mut session = ExternalSession::new(&agent, user.clone(), stored.clone());
+            session.fitter().extend(messages());
+            session.fitter().push(Message::user(QUESTION));
+            session.fit(is_in_store).await.unwrap()
+        };
+        let mut context = turn().await;
+        assert!(!text(&context).contains(ANSWER));
+        assert!(
+            context
+                .receipt
+                .to_string()
+                .contains("not embedded yet and found by keyword")
+        );
+        let is_complete =
+            |report: SearchReport| report.unembedded == 0 && report.keyword_only.is_none();
+        for _ in 0..3_000 {
+            if context.receipt.search.is_some_and(is_complete) {
+                break;
+            }
+            tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+            context = turn().await;
+        }
+        assert!(text(&context).contains(ANSWER), "{}", context.receipt);
     }
 }
 
@@ -81,6 +120,7 @@ async fn each_message_is_embedded_once_for_each_model_and_models_never_mix() {
     for model in ["bees", "bees", "flipped", "bees"] {
         let (before, search) = (embedded(&server), Search::vector(embedder(&server, model)));
         let found = search
+            .without_deadline()
             .conversations(&user, None, QUESTION, 1)
             .await
             .unwrap();

@@ -5,7 +5,7 @@ use ctxmem_store::{Filter, Kind, Memory, MemoryId, Order};
 
 use super::Reason;
 use crate::query_expansion::related_words;
-use crate::{Error, LongTermMemory, Place};
+use crate::{Error, LongTermMemory, Meaning, Place};
 
 // The limits bound the reads of one turn. The budget then decides what is shown.
 const MAX_PINS: usize = 40;
@@ -36,13 +36,14 @@ pub(super) struct Candidate {
 }
 
 impl LongTermMemory {
-    /// The candidates, those with the first claim to room first, and the query's vector.
+    /// The candidates, those with the first claim to room first.
     pub(super) async fn candidates(
         &self,
         place: &Place,
         query: &str,
         asks: Asks,
-    ) -> Result<(Vec<Candidate>, Option<Vec<f32>>), Error> {
+        meaning: &Meaning,
+    ) -> Result<Vec<Candidate>, Error> {
         let visible = self.visible_from(place);
         let pinned = visible.clone().pinned(true);
         let rules = visible.clone().kind(Kind::Rule);
@@ -50,12 +51,10 @@ impl LongTermMemory {
         let rules = self
             .list(&rules, Order::MostImportant, 0, MAX_RULES)
             .await?;
-        let (mut matched, mut sharing, mut vector) = (Vec::new(), Vec::new(), None);
+        let (mut matched, mut sharing) = (Vec::new(), Vec::new());
         if asks.subject {
-            if let Some((own, near)) = self.by_vector(query, &visible, MAX_NEAR).await? {
-                matched.extend(near.into_iter().map(|hit| hit.memory));
-                vector = Some(own);
-            }
+            let near = self.by_vector(meaning, &visible, MAX_NEAR).await?;
+            matched.extend(near.into_iter().map(|hit| hit.memory));
             let mut related = self.sharing(&related_words(query), &visible).await?;
             related.sort_by_key(|memory| std::cmp::Reverse(memory.said));
             matched.extend(related.into_iter().take(MAX_RELATED));
@@ -99,7 +98,7 @@ impl LongTermMemory {
             .into_iter()
             .map(|(_, reason, m)| (reason, m))
             .collect();
-        Ok((self.with_successors(ranked, &reserved).await?, vector))
+        self.with_successors(ranked, &reserved).await
     }
 
     /// Each memory once, followed by the one that holds in its place. A memory is dropped if

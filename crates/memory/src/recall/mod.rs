@@ -12,7 +12,7 @@ use ctxmem_recall::Asks;
 
 use self::ranking::Question;
 pub use self::recollection::{Reason, Recalled, Recollection};
-use crate::{Error, LongTermMemory, Place};
+use crate::{Error, LongTermMemory, Meaning, Place};
 
 /// Of a long message, only the opening and the end are searched with: a paste lies between.
 const QUERY_END_BYTES: usize = 1_000;
@@ -27,11 +27,14 @@ impl LongTermMemory {
         let text = ends_of(query);
         let mut asks = Asks::read(&text);
         asks.own_fact &= !place.is_tool_work;
-        let (candidates, vector) = self.candidates(place, &text, asks).await?;
-        let search = &self.options.search;
+        let (search, mut meaning) = (&self.options.search, Meaning::default());
+        if asks.subject {
+            meaning = search.meaning_around(&self.user, place, &text).await?;
+        }
+        let candidates = self.candidates(place, &text, asks, &meaning).await?;
         let question = Question {
-            similar: search.embedder().map(|e| e.name().to_owned()).zip(vector),
-            vector_share: search.vector_share(),
+            similar: meaning.vector,
+            vector_share: meaning.share,
             now: self.now(),
             place: place.clone(),
             text,
@@ -39,7 +42,9 @@ impl LongTermMemory {
         };
         let (project, own) = (place.project.as_deref(), place.conversation.as_deref());
         let rank = move |timeline: ctxmem_store::Timeline<'_>| question.rank(timeline, candidates);
-        Ok(self.user.timeline(project, own, rank).await?)
+        let mut found = self.user.timeline(project, own, rank).await?;
+        found.search = meaning.report;
+        Ok(found)
     }
 
     /// Up to `limit` of the memories that [`recollect`](Self::recollect) finds.

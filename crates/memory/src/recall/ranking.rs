@@ -178,7 +178,11 @@ impl Question {
         }
         past.set_hits(selection.hits);
         self.load(&mut past, timeline, chronology, wanted)?;
-        Ok(Recollection { past, memories })
+        Ok(Recollection {
+            past,
+            memories,
+            search: None,
+        })
     }
 
     fn load(

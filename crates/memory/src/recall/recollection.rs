@@ -1,5 +1,6 @@
 //! What recall returns.
 
+use ctxmem_context::receipt::SearchReport;
 use ctxmem_context::{Past, Remembered};
 use ctxmem_store::Memory;
 use serde::Serialize;
@@ -49,4 +50,6 @@ pub struct Recollection {
     pub past: Past,
     /// The memories among them, best first.
     pub memories: Vec<Recalled>,
+    /// How far an embedder took part, if one was to.
+    pub search: Option<SearchReport>,
 }

@@ -1,8 +1,12 @@
 //! Searching a user's stored conversations, for a person or a model's tool call.
 
+use std::time::Duration;
+
 use ctxmem_store::{Conversation, Found, SearchOptions, User};
 
-use super::Search;
+use super::backlog::SHORT_WAIT;
+use super::job::Job;
+use super::{MIN_SIMILARITY, Search};
 use crate::Error;
 
 impl Search {
@@ -14,7 +18,7 @@ impl Search {
         query: &str,
         limit: usize,
     ) -> Result<Vec<Found>, Error> {
-        self.find(user, within, query, limit, |options| options)
+        self.find(user, within, query, limit, SHORT_WAIT, |options| options)
             .await
     }
 
@@ -30,7 +34,8 @@ impl Search {
     ) -> Result<Vec<Found>, Error> {
         let narrow =
             |options: SearchOptions| options.without_abandoned(current.map(Conversation::id));
-        self.find(user, within, query, limit, narrow).await
+        self.find(user, within, query, limit, Duration::ZERO, narrow)
+            .await
     }
 
     async fn find(
@@ -39,6 +44,7 @@ impl Search {
         within: Option<&str>,
         query: &str,
         limit: usize,
+        min_wait: Duration,
         narrow: impl FnOnce(SearchOptions) -> SearchOptions,
     ) -> Result<Vec<Found>, Error> {
         let depth = self
@@ -51,17 +57,18 @@ impl Search {
         if let Some(names) = &self.among {
             options = options.among(names.clone());
         }
-        if let Some(embedder) = self.embedder() {
-            let mut searched = Vec::new();
-            if let Some(name) = within {
-                searched.push(user.open(name).await?);
-            } else {
-                for info in user.conversations(0, usize::MAX).await? {
-                    searched.push(user.open(&info.name).await?);
-                }
+        if self.uses_vectors() {
+            let job = match within {
+                Some(name) => Job::Conversation(user.open(name).await?),
+                None => Job::History(user.clone()),
+            };
+            let meaning = self.meaning_for(job, min_wait, query).await?;
+            if let Some((model, vector)) = meaning.vector {
+                options = options.similar(&model, vector, meaning.share);
             }
-            if let Some(vector) = self.query_vector(searched, Some(query.into())).await? {
-                options = options.similar(embedder.name(), vector, self.vector_share());
+            // Beside keywords, a passage that is merely the least unlike the query is no match.
+            if meaning.share < 1.0 {
+                options = options.min_similarity(MIN_SIMILARITY);
             }
         }
         let found = user.search(query, &options).await?;

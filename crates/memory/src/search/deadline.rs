@@ -1,6 +1,6 @@
 //! Keeping a slow or failing embedder off a turn's path.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::Error;
@@ -20,8 +20,7 @@ impl Deadline {
         &self,
         work: impl Future<Output = Result<T, Error>> + Send + 'static,
     ) -> Result<Option<T>, Error> {
-        let missed = || self.missed.lock().unwrap_or_else(PoisonError::into_inner);
-        if missed().is_some_and(|at| at.elapsed() < PAUSE) {
+        if self.is_paused() {
             return Ok(None);
         }
         let cause = match tokio::time::timeout(TIMEOUT, tokio::spawn(work)).await {
@@ -30,10 +29,22 @@ impl Deadline {
             // The embedder is not at fault, so the next turn may try again.
             Ok(Ok(Err(_))) => return Ok(None),
             Ok(Err(cause)) => cause.to_string(),
-            Err(_) => "it is slow, or has much to catch up on".to_owned(),
+            Err(_) => "it is slow".to_owned(),
         };
         tracing::warn!("searching by keyword for now, without the embedder or reranker: {cause}");
-        *missed() = Some(Instant::now());
+        self.pause();
         Ok(None)
+    }
+
+    pub(super) fn is_paused(&self) -> bool {
+        self.missed().is_some_and(|at| at.elapsed() < PAUSE)
+    }
+
+    pub(super) fn pause(&self) {
+        *self.missed() = Some(Instant::now());
+    }
+
+    fn missed(&self) -> MutexGuard<'_, Option<Instant>> {
+        self.missed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,86 +1,86 @@
-//! Embedding each passage of a stored conversation once.
+//! Which passages of a message are embedded, and how many at a time.
 
 use std::ops::Range;
 
 use ctxmem_embed::Embedder;
-use ctxmem_message::Message;
+use ctxmem_message::{Message, Role};
 use ctxmem_recall::{Searchable, passages};
-use ctxmem_store::Conversation;
+use ctxmem_store::PassageVectors;
 
-use super::Search;
 use crate::Error;
 
-const MESSAGES_AT_ONCE: usize = 256;
+/// The start of a tool's output says what it is about. Keywords find the rest.
+const TOOL_PASSAGES: usize = 4;
+/// Those passages lie within this much of the text, so megabytes need not be split.
+const TOOL_BYTES: usize = 8 << 10;
+/// Of any other message, so many passages from its start and from its end: a paste lies between.
+const HEAD_PASSAGES: usize = 48;
+const TAIL_PASSAGES: usize = 16;
+/// A turn's query waits for the call that is running, so calls beside turns are small.
+const CALL_BYTES: usize = 2_000;
+/// Beside turns, vectors are stored after this much text.
+const STEP_BYTES: usize = 16_000;
 
-impl Search {
-    /// Embeds what is new in a conversation, so that no later search has to wait for it.
-    pub async fn prepare(&self, conversation: &Conversation) -> Result<(), Error> {
-        self.query_vector(vec![conversation.clone()], None).await?;
-        Ok(())
-    }
-
-    /// The vector of `query`, once all that is new in the conversations has its own. It is `None`
-    /// with no query or no embedder, and if the embedder is not [in time](Self::in_time).
-    pub async fn query_vector(
-        &self,
-        conversations: Vec<Conversation>,
-        query: Option<String>,
-    ) -> Result<Option<Vec<f32>>, Error> {
-        let Some(embedder) = self.embedder.clone() else {
-            return Ok(None);
-        };
-        let embed = async move {
-            for conversation in &conversations {
-                embed_stored(&embedder, conversation).await?;
-            }
-            match query {
-                Some(query) => Ok(Some(embedder.embed_query(&query).await?)),
-                None => Ok(None),
-            }
-        };
-        Ok(self.in_time(embed).await?.flatten())
-    }
-
-    /// The vector of each passage of each message, with the passage's place.
-    pub async fn embed_messages(
-        embedder: &Embedder,
-        messages: &[Message],
-    ) -> Result<Vec<Vec<(Range<usize>, Vec<f32>)>>, Error> {
-        let spans = Vec::from_iter(
-            messages
-                .iter()
-                .map(|m| passages(Searchable::of(m).document())),
-        );
-        let mut texts = Vec::new();
-        for (message, spans) in messages.iter().zip(&spans) {
-            let text = |span: &Range<usize>| message.text().get(span.clone()).unwrap_or_default();
-            texts.extend(spans.iter().map(text).map(str::to_owned));
-        }
-        let mut vectors = embedder.embed_passages(texts).await?.into_iter();
-        let with_vectors = |spans: Vec<_>| spans.into_iter().zip(&mut vectors).collect();
-        Ok(spans.into_iter().map(with_vectors).collect())
-    }
+/// How one embedder is used.
+#[derive(Clone, Copy)]
+pub(super) struct Embedding<'a> {
+    pub embedder: &'a Embedder,
+    /// Long messages are embedded in full, as they must be if no keywords are searched.
+    pub is_whole: bool,
+    /// Turns are waiting for the same CPU.
+    pub is_beside_turns: bool,
 }
 
-/// Embeds the messages that have no vectors of this model yet. A stopped run loses one batch.
-async fn embed_stored(embedder: &Embedder, conversation: &Conversation) -> Result<(), Error> {
-    let mut done = 0;
-    loop {
-        let info = conversation.info().await?;
-        let waiting = conversation.unembedded(embedder.name(), MESSAGES_AT_ONCE);
-        let (indexes, messages): (Vec<usize>, Vec<Message>) = waiting.await?.into_iter().unzip();
-        if indexes.is_empty() {
-            return Ok(());
+impl Embedding<'_> {
+    /// The vectors of the first of `messages`. Beside turns that may be as few as one; else it is
+    /// all.
+    pub(super) async fn messages(self, messages: &[Message]) -> Result<Vec<PassageVectors>, Error> {
+        let (mut all, mut texts, mut bytes) = (Vec::new(), Vec::new(), 0);
+        for message in messages {
+            if self.is_beside_turns && bytes >= STEP_BYTES {
+                break;
+            }
+            let spans = self.spans(message);
+            for span in &spans {
+                let text = message.text().get(span.clone()).unwrap_or_default();
+                texts.push(text.to_owned());
+                bytes += text.len();
+            }
+            all.push(spans);
         }
-        done += indexes.len();
-        if done >= MESSAGES_AT_ONCE && info.messages > MESSAGES_AT_ONCE {
-            let (reached, all) = (done.min(info.messages), info.messages);
-            tracing::info!("embedding messages: {reached} of {all}");
+        let mut vectors = self.texts(texts).await?.into_iter();
+        let with_vectors = |spans: Vec<_>| spans.into_iter().zip(&mut vectors).collect();
+        Ok(all.into_iter().map(with_vectors).collect())
+    }
+
+    pub(super) async fn texts(self, texts: Vec<String>) -> Result<Vec<Vec<f32>>, Error> {
+        let (mut vectors, mut call, mut bytes) = (Vec::new(), Vec::new(), 0);
+        let count = texts.len();
+        for (number, text) in (1..).zip(texts) {
+            bytes += text.len();
+            call.push(text);
+            if number == count || self.is_beside_turns && bytes >= CALL_BYTES {
+                let call = std::mem::take(&mut call);
+                vectors.extend(self.embedder.embed_passages(call).await?);
+                bytes = 0;
+            }
         }
-        let vectors = Search::embed_messages(embedder, &messages).await?;
-        let vectors = indexes.into_iter().zip(vectors).collect();
-        conversation
-            .put_vectors(embedder.name(), info.revision, vectors)
-            .await?;
+        Ok(vectors)
+    }
+
+    fn spans(self, message: &Message) -> Vec<Range<usize>> {
+        let searchable = Searchable::of(message);
+        if !self.is_whole && message.role() == Role::Tool {
+            let text = searchable.text();
+            let start = &text[..text.floor_char_boundary(TOOL_BYTES)];
+            let mut spans = passages(searchable.document_with(start));
+            spans.truncate(TOOL_PASSAGES);
+            return spans;
+        }
+        let mut spans = passages(searchable.document());
+        if !self.is_whole && spans.len() > HEAD_PASSAGES + TAIL_PASSAGES {
+            spans.drain(HEAD_PASSAGES..spans.len() - TAIL_PASSAGES);
+        }
+        spans
     }
 }

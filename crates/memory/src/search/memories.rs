@@ -3,17 +3,16 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use ctxmem_embed::Embedder;
 use ctxmem_store::{Filter, MemoryId, Scored};
 
+use super::backlog::SHORT_WAIT;
+use super::job::Job;
+use super::{MIN_SIMILARITY, Meaning};
 use crate::query_expansion::related_words;
 use crate::{Error, LongTermMemory};
 
 /// Each way of searching brings at least this many, so that fusing and reranking have a choice.
 const MIN_CANDIDATES: usize = 24;
-/// With the small sentence models, unrelated texts seldom have a higher cosine.
-const MIN_SIMILARITY: f32 = 0.25;
-const EMBEDDED_AT_ONCE: usize = 128;
 /// What the best match of the query's related words is worth, beside 1 for that of its own.
 const RELATED_WEIGHT: f32 = 0.6;
 /// A query of more words is not being typed into a search box.
@@ -57,11 +56,10 @@ impl LongTermMemory {
             return Ok(Vec::new());
         }
         let (search, wanted) = (&self.options.search, limit.max(MIN_CANDIDATES));
-        let (mut fusion, mut share) = (Fusion::default(), 0.0);
-        if let Some((_, near)) = self.by_vector(query, filter, wanted).await? {
-            share = search.vector_share();
-            fusion.add(near, share);
-        }
+        let job = Job::Memories(self.user.clone());
+        let meaning = search.meaning_for(job, SHORT_WAIT, query).await?;
+        let (mut fusion, share) = (Fusion::default(), meaning.share);
+        fusion.add(self.by_vector(&meaning, filter, wanted).await?, share);
         if share < 1.0 {
             let hits = self.by_keyword(query, filter, wanted, true).await?;
             fusion.add(hits, 1.0 - share);
@@ -106,48 +104,18 @@ impl LongTermMemory {
         Ok(best_first(fusion.0.into_values().collect(), limit))
     }
 
-    /// The query's vector and the memories near it, if there is an embedder and it answers in time.
+    /// The memories near the query's vector, if it has one.
     pub(crate) async fn by_vector(
         &self,
-        query: &str,
+        meaning: &Meaning,
         filter: &Filter,
         limit: usize,
-    ) -> Result<Option<(Vec<f32>, Vec<Scored>)>, Error> {
-        let search = &self.options.search;
-        let Some(embedder) = search.embedder() else {
-            return Ok(None);
+    ) -> Result<Vec<Scored>, Error> {
+        let Some((model, vector)) = &meaning.vector else {
+            return Ok(Vec::new());
         };
-        let (memory, own, text) = (self.clone(), embedder.clone(), query.to_owned());
-        let embed = async move {
-            memory.embed_new(&own).await?;
-            Ok(own.embed_query(&text).await?)
-        };
-        let Some(vector) = search.in_time(embed).await? else {
-            return Ok(None);
-        };
-        let model = embedder.name();
-        let mut near = self.memories.nearest(model, &vector, filter, limit).await?;
+        let mut near = self.memories.nearest(model, vector, filter, limit).await?;
         near.retain(|hit| hit.score >= MIN_SIMILARITY);
-        Ok(Some((vector, near)))
-    }
-
-    async fn embed_new(&self, embedder: &Embedder) -> Result<(), Error> {
-        let model = embedder.name();
-        let mut last_batch = Vec::new();
-        loop {
-            let batch = self.memories.unembedded(model, EMBEDDED_AT_ONCE).await?;
-            if batch.is_empty() || batch == last_batch {
-                break;
-            }
-            let texts = batch.iter().map(|(_, text)| text.clone()).collect();
-            let vectors = embedder.embed_passages(texts).await?;
-            let rows = batch.iter().cloned().zip(vectors);
-            let rows = rows
-                .map(|((id, text), vector)| (id, text, vector))
-                .collect();
-            self.memories.put_vectors(model, rows).await?;
-            last_batch = batch;
-        }
-        Ok(())
+        Ok(near)
     }
 }

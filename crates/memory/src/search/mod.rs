@@ -1,41 +1,59 @@
 //! How the past is searched: by keyword, by vector or by both, with or without a reranker.
 
+mod backlog;
 mod conversations;
 mod deadline;
 mod embedding;
+mod job;
+mod meaning;
 mod memories;
+mod model;
 mod rerank;
+mod worker;
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Duration;
 
-use ctxmem_embed::{Embedder, Reranker};
+use ctxmem_embed::{Embedder, Hub, ModelSource, Reranker};
 
 use self::deadline::Deadline;
+pub use self::meaning::Meaning;
+use self::model::Model;
+use self::worker::Worker;
 use crate::Error;
 
 /// The part of a passage's relevance that comes from its vector, when both are used.
 const BLENDED_SHARE: f32 = 0.5;
+/// With the small sentence models, unrelated texts seldom have a higher cosine.
+const MIN_SIMILARITY: f32 = 0.25;
 
 /// How old turns and memories are found. The default is by keyword, which needs no model.
 ///
-/// An embedder or reranker that fails, or takes over a second, is skipped for a while.
+/// Stored text is embedded in the background, and keywords find it until then. A turn waits only
+/// for the vector of its query. An embedder or reranker that fails at that, or takes over a second,
+/// is skipped for a while.
 #[derive(Debug, Clone)]
 pub struct Search {
-    embedder: Option<Embedder>,
+    worker: Option<Arc<Worker>>,
     vector_share: f32,
     reranker: Option<Reranker>,
-    deadline: Option<Arc<Deadline>>,
+    /// How long a search waits for text to be embedded. `None` lifts every deadline.
+    wait: Option<Duration>,
+    deadline: Arc<Deadline>,
+    backlog_deadline: Arc<Deadline>,
     among: Option<HashSet<String>>,
 }
 
 impl Default for Search {
     fn default() -> Self {
         Self {
-            embedder: None,
+            worker: None,
             vector_share: 0.0,
             reranker: None,
-            deadline: Some(Arc::default()),
+            wait: Some(Duration::ZERO),
+            deadline: Arc::default(),
+            backlog_deadline: Arc::default(),
             among: None,
         }
     }
@@ -49,18 +67,27 @@ impl Search {
 
     /// By meaning alone.
     pub fn vector(embedder: Embedder) -> Self {
-        Self {
-            embedder: Some(embedder),
-            vector_share: 1.0,
-            ..Self::default()
-        }
+        Self::with_model(Model::given(embedder), 1.0)
     }
 
-    /// By words and meaning together.
+    /// By words and meaning together. Of a very long message, and of a tool's output, only a part
+    /// is stored with vectors.
     pub fn both(embedder: Embedder) -> Self {
+        Self::with_model(Model::given(embedder), BLENDED_SHARE)
+    }
+
+    /// As [`both`](Self::both), with a model from the cache of `hub`, which is loaded in the
+    /// background when it is first needed. Nothing is downloaded, and if the model cannot be
+    /// loaded, keywords do. A fit with no store does not use it.
+    pub fn cached(model: ModelSource, hub: Hub) -> Self {
+        Self::with_model(Model::cached(model, hub), BLENDED_SHARE)
+    }
+
+    fn with_model(model: Model, vector_share: f32) -> Self {
         Self {
-            vector_share: BLENDED_SHARE,
-            ..Self::vector(embedder)
+            worker: Some(Arc::new(Worker::new(model, vector_share >= 1.0))),
+            vector_share,
+            ..Self::default()
         }
     }
 
@@ -71,12 +98,28 @@ impl Search {
         Self { reranker, ..self }
     }
 
+    /// Has each search, a turn's too, wait for the model to load, and then up to `wait` for what is
+    /// still to be embedded, unless that is far too much. This is for scripts and short processes.
+    #[must_use]
+    pub fn waiting(self, wait: Duration) -> Self {
+        let wait = Some(wait);
+        Self { wait, ..self }
+    }
+
     /// Waits for the embedder and the reranker however long they take, and fails if they do. This
     /// is for where nobody waits for a reply, and for results that have to be repeatable.
     #[must_use]
     pub fn without_deadline(self) -> Self {
-        let deadline = None;
-        Self { deadline, ..self }
+        Self { wait: None, ..self }
+    }
+
+    /// The search for a fit with no store: it has no deadline, and no [cached](Self::cached) model.
+    #[must_use]
+    pub fn for_one_fit(mut self) -> Self {
+        if self.worker.take_if(|it| !it.model.is_given()).is_some() {
+            self.vector_share = 0.0;
+        }
+        self.without_deadline()
     }
 
     /// Keeps a search of the user's [conversations](Self::conversations) to those of these names.
@@ -86,19 +129,28 @@ impl Search {
         Self { among, ..self }
     }
 
-    /// The embedder, if there is one.
+    /// The embedder, if there is one and it has loaded.
     pub fn embedder(&self) -> Option<&Embedder> {
-        self.embedder.as_ref()
+        self.worker.as_ref()?.model.get()
     }
 
-    /// The result of `work` with the embedder or reranker, or `None` if it fails or is late. Late
-    /// work goes on, so that the vectors which it stores are there for a later turn.
-    pub async fn in_time<T: Send + 'static>(
+    /// Whether it goes by meaning, or will once its model has loaded.
+    pub fn uses_vectors(&self) -> bool {
+        self.worker.is_some()
+    }
+
+    /// Whether a search may go on without the vectors that are late.
+    pub fn has_deadline(&self) -> bool {
+        self.wait.is_some()
+    }
+
+    /// The result of `work` with the embedder or reranker, or `None` if it fails or is late.
+    async fn in_time<T: Send + 'static>(
         &self,
         work: impl Future<Output = Result<T, Error>> + Send + 'static,
     ) -> Result<Option<T>, Error> {
-        match &self.deadline {
-            Some(deadline) => deadline.run(work).await,
+        match self.wait {
+            Some(_) => self.deadline.run(work).await,
             None => work.await.map(Some),
         }
     }

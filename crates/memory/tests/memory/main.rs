@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod background;
 mod capacity;
 mod erasure;
 mod exchange;

@@ -199,9 +199,11 @@ async fn an_embedder_that_fails_or_hangs_costs_only_the_vectors() {
         );
         let memory = searching(&user, Search::vector(remote(&server, "a")));
         for _ in 0..2 {
+            assert_eq!(found(&memory, "Who keeps bees?").await[0], BEES);
             let recalled = memory.recall(&Place::default(), "Who keeps bees?", 5).await;
             assert_eq!(recalled.unwrap()[0].memory.text, BEES);
         }
-        assert_eq!(server.requests().len(), 1);
+        // One from the search that waited, and one from the background if that was cut short.
+        assert!(server.requests().len() <= 2);
     }
 }

@@ -205,6 +205,18 @@ pub(crate) struct Receipt {
     /// What was repaired to make the order valid.
     repairs: Vec<Repair>,
     thinking: Thinking,
+    /// How far an embedder took part, if one was to.
+    #[schema(required = false, nullable = false)]
+    search: Option<SearchReport>,
+}
+
+/// How far a search went by meaning. Keywords find the rest.
+#[derive(ToSchema)]
+pub(crate) struct SearchReport {
+    /// The messages and memories that have no vectors yet.
+    unembedded: usize,
+    /// Why no vectors took part, if none did.
+    keyword_only: Option<String>,
 }
 
 /// Neighbouring messages that met the same fate.

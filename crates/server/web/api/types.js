@@ -114,6 +114,7 @@
  * @property {PastQuote[]} past_quotes From the user's other conversations.
  * @property {Summary[]} summaries
  * @property {{ handle: string, how: string }[]} repairs
+ * @property {{ unembedded: number, keyword_only: string | null }} [search]
  */
 
 /**

@@ -49,12 +49,14 @@ export function receiptPanel(receipt, reader) {
 
 /** @param {T.Receipt} receipt */
 function headline(receipt) {
-  const { tokens, budget, original_tokens, estimated, compactions } = receipt;
+  const { tokens, budget, original_tokens, estimated, compactions, search } = receipt;
   const details = [
     `${number(original_tokens)} uncut`,
     receipt.strategy,
     compactions > 0 && count(compactions, "compaction"),
     estimated && "counts are estimates",
+    search?.keyword_only && `searched by keyword only: ${search.keyword_only}`,
+    search?.unembedded && `${number(search.unembedded)} not embedded yet`,
   ];
   return el(
     "div",

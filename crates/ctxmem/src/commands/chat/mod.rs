@@ -8,18 +8,18 @@ mod slash;
 mod state_file;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use ctxmem_engine::{Agent, Session};
-use ctxmem_message::Timestamp;
-use ctxmem_store::{Filter, Order, User};
+use ctxmem_store::User;
 use tokio::runtime::Runtime;
 
 use self::lines::Lines;
 use self::repl::Repl;
 use self::slash::Flow;
-use crate::flags::{AgentFlags, Database, is_chinese};
+use crate::flags::{AgentFlags, Database};
 use crate::views::Output;
 use crate::{files, terminal};
 
@@ -31,7 +31,8 @@ const EXAMPLES: &str = "Examples:
 The model is the one in OPENAI_BASE_URL, OPENAI_API_KEY and OPENAI_MODEL, or in .env. With none,
 the chat is offline and answers by quoting its context. Piped input is one message a line.";
 
-const SAMPLED: usize = 20;
+/// A script's lines come faster than the background could embed them, and then the process ends.
+const SCRIPT_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -94,8 +95,12 @@ impl Chat {
     async fn enter(&self, is_live: bool) -> Result<Repl> {
         let store = self.database.create().await?;
         let user = store.user(self.database.user_name())?;
-        let sample = self.sample(&user).await?;
-        let mut agent = self.agent_flags.agent(store, &sample).await?;
+        let wait = if is_live { Duration::ZERO } else { SCRIPT_WAIT };
+        let mut agent = self.agent_flags.agent(store.clone(), wait).await?;
+        if is_live {
+            let (search, name) = (agent.engine().search().clone(), user.name().to_owned());
+            tokio::spawn(async move { search.keep_up(&store, Some(&name)).await });
+        }
         if let Some(system) = &self.system {
             agent = agent.with_system_prompt(system);
         }
@@ -126,8 +131,6 @@ impl Chat {
             },
             is_live,
         );
-        repl.embeds_english_only =
-            self.agent_flags.search_flags.follows_language() && !is_chinese(&sample);
         if let Some(path) = &self.state {
             repl.keep_state_in(path).await?;
         }
@@ -146,30 +149,6 @@ impl Chat {
         Ok(match self.conversation.as_ref().or(latest.as_ref()) {
             Some(name) => agent.open(user.name(), name).await?,
             None => agent.start(user.name(), None).await?,
-        })
-    }
-
-    /// What the user has written so far, or else a word in the language of their system.
-    async fn sample(&self, user: &User) -> Result<String> {
-        let mut sample = self.message.clone();
-        if self.agent_flags.search_flags.follows_language() {
-            let now = Filter::at(Timestamp::now());
-            let memories = user
-                .memories()
-                .list(&now, Order::Newest, 0, SAMPLED)
-                .await?;
-            sample.extend(memories.into_iter().map(|memory| memory.text));
-            sample.extend(
-                user.conversations(0, SAMPLED)
-                    .await?
-                    .into_iter()
-                    .map(|info| info.title),
-            );
-        }
-        let in_chinese = std::env::var("LANG").is_ok_and(|locale| locale.starts_with("zh"));
-        Ok(match sample.concat() {
-            none if none.is_empty() && in_chinese => "中文".into(),
-            written => written,
         })
     }
 }

@@ -13,7 +13,6 @@ use serde_json::json;
 use super::meter;
 use super::screen::Screen;
 use super::state_file::StateFile;
-use crate::flags::is_chinese;
 use crate::terminal::{self, aside};
 use crate::views::{Output, counted};
 
@@ -28,7 +27,6 @@ pub(super) struct Repl {
     pub refused: Option<String>,
     /// The goal that a new conversation was suggested for.
     pub new_goal: Option<String>,
-    pub embeds_english_only: bool,
     state_file: Option<StateFile>,
     is_live: bool,
 }
@@ -49,7 +47,6 @@ impl Repl {
             context: None,
             refused: None,
             new_goal: None,
-            embeds_english_only: false,
             state_file: None,
             is_live,
         }
@@ -138,11 +135,6 @@ impl Repl {
     }
 
     pub(super) async fn say(&mut self, text: &str) -> Result<()> {
-        if is_chinese(text) && std::mem::take(&mut self.embeds_english_only) {
-            aside(
-                "the embedding model knows English only: --embedding-model multilingual reads Chinese",
-            );
-        }
         self.new_goal = None;
         let mut screen = Screen::new(self.output.json);
         let interrupted = async {

@@ -87,8 +87,7 @@ pub(super) struct Search {
 impl Search {
     pub(super) async fn run(&self, database: &Database, output: Output) -> Result<()> {
         let user = database.user().await?;
-        let search = self.search_flags.search(&self.query, false).await?;
-        let search = search.without_deadline();
+        let search = self.search_flags.for_command(false).await?;
         let within = self.conversation.as_deref();
         let found = search
             .conversations(&user, within, &self.query, self.limit)

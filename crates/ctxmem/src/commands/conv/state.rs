@@ -15,9 +15,9 @@ use crate::{files, terminal};
 
 async fn resume(database: &Database, conversing: &AgentFlags, name: &str) -> Result<Session> {
     let (store, user) = (database.open().await?, database.user_name());
-    let title = store.user(user)?.open(name).await?.info().await?.title;
+    store.user(user)?.open(name).await?;
     Ok(conversing
-        .agent_without_deadline(store, &title)
+        .agent_without_deadline(store)
         .await?
         .resume(user, name)
         .await?)

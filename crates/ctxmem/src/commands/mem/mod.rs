@@ -96,7 +96,7 @@ enum Command {
 impl Mem {
     pub(crate) async fn run(&self) -> Result<()> {
         let output = self.output;
-        let stored = async || self.memory(self.database.user().await?, "").await;
+        let stored = async || self.memory(self.database.user().await?).await;
         match &self.command {
             Command::Add(command) => command.run(self).await,
             Command::Learn(command) => command.run(self).await,
@@ -140,22 +140,20 @@ impl Mem {
         }
     }
 
-    /// The memory of a user who writes text such as `sample`.
-    async fn memory(&self, user: User, sample: &str) -> Result<LongTermMemory> {
-        Ok(LongTermMemory::new(
-            user,
-            self.options(sample, &Client::offline()).await?,
-        ))
+    async fn memory(&self, user: User) -> Result<LongTermMemory> {
+        let options = self.options(&Client::offline()).await?;
+        Ok(LongTermMemory::new(user, options))
     }
 
-    async fn options(&self, sample: &str, client: &Client) -> Result<MemoryOptions> {
-        let search = self.search_flags.search(sample, false).await?;
+    /// For a command that does not search, and so does not load the default model.
+    async fn options(&self, client: &Client) -> Result<MemoryOptions> {
+        let search = self.search_flags.for_fit(false).await?;
         Ok(self.memory_flags.options(search.without_deadline(), client))
     }
 
     async fn import(&self, file: &std::path::Path) -> Result<()> {
         let json = files::export(file)?;
-        let memory = self.memory(self.database.new_user().await?, "").await?;
+        let memory = self.memory(self.database.new_user().await?).await?;
         let imported = memory
             .import(&json)
             .await

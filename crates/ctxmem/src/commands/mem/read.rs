@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Args;
-use ctxmem_engine::memory::{Filter, Kind, LongTermMemory, Order, Scope};
+use ctxmem_engine::memory::{Filter, Kind, LongTermMemory, MemoryOptions, Order, Scope};
 
 use super::{Mem, metadata};
 use crate::views::{Output, memories};
@@ -77,7 +77,9 @@ pub(super) struct Search {
 
 impl Search {
     pub(super) async fn run(&self, mem: &Mem) -> Result<()> {
-        let memory = mem.memory(mem.database.user().await?, &self.query).await?;
+        let user = mem.database.user().await?;
+        let search = mem.search_flags.for_command(false).await?;
+        let memory = LongTermMemory::new(user, MemoryOptions::default().with_search(search));
         let found = memory
             .search(&self.query, &self.which.filter(&memory)?, self.limit)
             .await?;

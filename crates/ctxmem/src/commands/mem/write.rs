@@ -10,7 +10,7 @@ use ctxmem_message::Message;
 
 use super::{Mem, metadata};
 use crate::files;
-use crate::flags::{FormatFlags, Input, Learner, project_name};
+use crate::flags::{FormatFlags, Learner, project_name};
 use crate::terminal::aside;
 use crate::views::memories;
 
@@ -44,9 +44,7 @@ pub(super) struct Add {
 
 impl Add {
     pub(super) async fn run(&self, mem: &Mem) -> Result<()> {
-        let memory = mem
-            .memory(mem.database.new_user().await?, &self.text)
-            .await?;
+        let memory = mem.memory(mem.database.new_user().await?).await?;
         let mut note = Note::new(&self.text)
             .scope(self.scope.clone())
             .pinned(self.pin)
@@ -100,9 +98,7 @@ impl Learn {
         let (options, decisions) = if let Some(name) = &self.conversation {
             let user = mem.database.user().await?;
             let conversation = user.open(name).await?;
-            let options = mem
-                .options(&conversation.info().await?.title, &client)
-                .await?;
+            let options = mem.options(&client).await?;
             let memory = LongTermMemory::new(user, options.clone());
             (options, memory.learn_conversation(&conversation).await?)
         } else if self.waiting {
@@ -110,12 +106,12 @@ impl Learn {
                 !client.is_offline(),
                 "--waiting needs a model: set OPENAI_API_KEY or OPENAI_BASE_URL"
             );
-            let options = mem.options("", &client).await?;
+            let options = mem.options(&client).await?;
             let memory = LongTermMemory::new(mem.database.user().await?, options.clone());
             (options, memory.learn_waiting().await?)
         } else {
             let messages = self.messages()?;
-            let options = mem.options(&Input::sample(&messages), &client).await?;
+            let options = mem.options(&client).await?;
             let memory = LongTermMemory::new(mem.database.new_user().await?, options.clone());
             let has_calls = messages.iter().any(|each| !each.tool_calls().is_empty());
             let mut place = Place::default();

@@ -117,6 +117,10 @@ impl Entry {
         Ok(self.named(&manifest))
     }
 
+    pub(super) fn unseal(&self) -> io::Result<()> {
+        fs::remove_file(self.path.join(MANIFEST))
+    }
+
     pub(super) fn disk_error(&self, file: &str, error: io::Error) -> Error {
         let cause = format!("{} cannot be written: {error}", self.path.display());
         Error::download(&self.model, file, cause, REMEDY)

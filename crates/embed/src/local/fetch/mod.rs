@@ -28,6 +28,14 @@ pub(super) async fn load<T: Send + 'static>(
     blocking(&source.to_string(), move || read(&folder)).await
 }
 
+pub(crate) fn is_cached(cache: &std::path::Path, model: &str) -> bool {
+    Entry::new(cache, model).complete().is_some()
+}
+
+pub(crate) fn discard(cache: &std::path::Path, model: &str) -> std::io::Result<()> {
+    Entry::new(cache, model).unseal()
+}
+
 /// The folder of `model`, which is downloaded first unless it is there and complete.
 async fn fetch(hub: &Hub, model: &str) -> Result<Folder> {
     let Some(cache) = &hub.cache else {
