@@ -35,7 +35,7 @@ impl Write<'_> {
     pub(crate) async fn commit(self) -> Result<(), Error> {
         self.transaction.commit().await?;
         let LongTermMemory { user, options, .. } = self.memory;
-        options.search.prepare_memories(user);
+        options.search.prepare_user(user);
         Ok(())
     }
 }

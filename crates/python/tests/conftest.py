@@ -12,4 +12,5 @@ def fresh_home(tmp_path, monkeypatch):
         if binary.PRIVATE.fullmatch(name) and name not in ("CTXMEM_BIN", "CTXMEM_TEST_POSTGRES"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("CTXMEM_MODELS", str(tmp_path / "models"))
     monkeypatch.chdir(tmp_path)

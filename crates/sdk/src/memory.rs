@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use ctxmem_context::Settings;
 use ctxmem_embed::Hub;
@@ -18,6 +19,8 @@ use crate::{Error, ErrorKind, Fitted, Summariser, json, summariser};
 
 const SEARCH_LIMIT: usize = 10;
 const LIST_LIMIT: usize = 100;
+/// A script searches right after it adds, and expects to find what it added.
+const VECTOR_WAIT: Duration = Duration::from_secs(5);
 
 /// Who decides what to remember. A key in the environment is not a request for a model.
 #[derive(Clone, Copy, PartialEq, Eq, strum::EnumString)]
@@ -240,6 +243,7 @@ impl Memory {
             None => {}
         }
         let search = self.search.for_memory(Hub::from_env()).await?;
+        let search = search.waiting(VECTOR_WAIT);
         let store = match self.db.as_deref() {
             Some(name) if name == ":memory:" => Store::in_memory().await?,
             place => Store::open_at(place).await?,

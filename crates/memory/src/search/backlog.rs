@@ -49,7 +49,7 @@ impl Search {
                     None => store.unembedded(embedder.name()).await.unwrap_or_default(),
                 };
                 for user in names.iter().filter_map(|name| store.user(name).ok()) {
-                    self.schedule(&[Job::Memories(user.clone()), Job::History(user)]);
+                    self.schedule(&Job::all_of(&user));
                 }
                 sleep(SWEEP_EVERY.max(start.elapsed() * SWEEP_PARTS)).await;
             }
@@ -64,9 +64,8 @@ impl Search {
         user: &User,
         on_progress: impl FnMut(usize, usize),
     ) -> Result<usize, Error> {
-        let jobs = [Job::Memories(user.clone()), Job::History(user.clone())];
         match &self.worker {
-            Some(worker) => finish(worker, &jobs, on_progress).await,
+            Some(worker) => finish(worker, &Job::all_of(user), on_progress).await,
             None => Ok(0),
         }
     }
@@ -105,10 +104,11 @@ impl Search {
         worker.run_step(step).await.unwrap_or_default()
     }
 
-    /// Has a user's new memories embedded in the background. With no deadline, a search does that.
-    pub(crate) fn prepare_memories(&self, user: &User) {
+    /// Has what a user has newly stored embedded in the background. With no deadline, the next
+    /// search does that.
+    pub(crate) fn prepare_user(&self, user: &User) {
         if self.wait.is_some() {
-            self.schedule(&[Job::Memories(user.clone())]);
+            self.schedule(&Job::all_of(user));
         }
     }
 

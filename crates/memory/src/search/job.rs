@@ -19,6 +19,10 @@ pub(super) enum Job {
 }
 
 impl Job {
+    pub(super) fn all_of(user: &User) -> [Self; 2] {
+        [Self::Memories(user.clone()), Self::History(user.clone())]
+    }
+
     pub(super) async fn coverage(&self, model: &str) -> Result<Coverage, Error> {
         Ok(match self {
             Self::Conversation(conversation) => conversation.coverage(model, usize::MAX).await?,

@@ -58,8 +58,7 @@ impl Search {
         place: &Place,
         query: &str,
     ) -> Result<Meaning, Error> {
-        let jobs = [Job::Memories(user.clone()), Job::History(user.clone())];
-        self.catch_up(&jobs, Duration::ZERO).await?;
+        self.catch_up(&Job::all_of(user), Duration::ZERO).await?;
         let mut coverage = Coverage::default();
         if let Some(model) = self.embedder().map(|it| it.name()) {
             let (project, own) = (place.project.as_deref(), place.conversation.as_deref());

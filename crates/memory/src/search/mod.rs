@@ -30,7 +30,8 @@ const MIN_SIMILARITY: f32 = 0.25;
 
 /// How old turns and memories are found. The default is by keyword, which needs no model.
 ///
-/// Stored text is embedded in the background, and keywords find it until then. A turn waits only
+/// Stored text is embedded in the background while a clone of the search lives, and keywords find it
+/// until then. A turn waits only
 /// for the vector of its query. An embedder or reranker that fails at that, or takes over a second,
 /// is skipped for a while.
 #[derive(Debug, Clone)]

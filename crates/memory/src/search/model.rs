@@ -1,9 +1,13 @@
 //! An embedder that may be still to load.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ctxmem_embed::{Embedder, Hub, ModelSource};
 use tokio::sync::OnceCell;
+
+/// The process that first loaded a cached model. The threads that run models do not outlive a fork,
+/// so in a child, loading one would never end.
+static LOADED_BY: OnceLock<u32> = OnceLock::new();
 
 #[derive(Debug)]
 pub(super) struct Model {
@@ -52,6 +56,10 @@ impl Model {
 
     async fn read(&self) -> Option<Embedder> {
         let (source, hub) = self.source.as_ref()?;
+        if *LOADED_BY.get_or_init(std::process::id) != std::process::id() {
+            tracing::warn!("searching by keyword only: the model was loaded before a fork");
+            return None;
+        }
         let failed = |error: &_| {
             tracing::warn!("searching by keyword only: {error}; `ctxmem fetch` repairs the model");
         };

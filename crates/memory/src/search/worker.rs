@@ -87,9 +87,11 @@ impl Worker {
     }
 
     /// A job leaves the queue for its step, so that a request for it meanwhile is not lost.
-    fn next_job(&self) -> Option<Job> {
+    fn next_job(self: &Arc<Self>) -> Option<Job> {
         let mut state = self.state();
-        let job = state.queue.pop_front();
+        // Once no search is left, the jobs would only keep their store open.
+        let is_wanted = Arc::strong_count(self) > 1;
+        let job = state.queue.pop_front().filter(|_| is_wanted);
         if job.is_none() {
             state.task = None;
         }

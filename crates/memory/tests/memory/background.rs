@@ -87,7 +87,8 @@ async fn what_is_erased_while_it_is_being_embedded_gets_no_vector() {
     let said = vec![Message::user(SECRET), Message::user("The hives are new.")];
     let talk = user.import(None, said).await.unwrap();
     let model = embedder(&server);
-    Search::both(model.clone()).prepare(&talk).await.unwrap();
+    let search = Search::both(model.clone());
+    search.prepare(&talk).await.unwrap();
     asked.notified().await;
     on_day(&user, 0).erase_text("marzipan").await.unwrap();
     drop(release);
