@@ -7,14 +7,14 @@ use super::vectors::UnitVector;
 
 /// The sixteen levels lie evenly around zero.
 const CENTRE: f32 = 7.5;
-/// The largest number of a quantised query. At the most dimensions, a sum still fits an `i32`.
-const QUERY_RANGE: f32 = 4_095.0;
+/// The largest number of a quantised query, so that its products with four levels fit an `i16`.
+const QUERY_RANGE: f32 = 511.0;
 /// A code starts with its slot in the page, its passage's number, and the step between levels.
 const HEADER_BYTES: usize = 9;
 
 /// The size of the code of a vector of this length.
 pub(crate) fn code_bytes(dimensions: usize) -> usize {
-    HEADER_BYTES + dimensions.div_ceil(2)
+    HEADER_BYTES + 2 * dimensions.div_ceil(4)
 }
 
 fn largest(vector: &[f32]) -> f32 {
@@ -22,17 +22,20 @@ fn largest(vector: &[f32]) -> f32 {
     sizes.fold(f32::MIN_POSITIVE, f32::max)
 }
 
-/// Appends a code to `page`. The low half of each byte is from the vector's first half.
+/// Appends a code to `page`. Each 16-bit word has one level from each quarter of the vector.
 pub(crate) fn encode(page: &mut Vec<u8>, slot: u8, passage: u32, vector: &UnitVector) {
     let vector = vector.as_slice();
     let step = largest(vector) / CENTRE;
-    let level = |x: &f32| ((x / step + CENTRE + 0.5) as u8).min(15);
+    let level = |x: &f32| ((x / step + CENTRE + 0.5) as u16).min(15);
     page.push(slot);
     page.extend(passage.to_le_bytes());
     page.extend(step.to_le_bytes());
-    let (low, high) = vector.split_at(vector.len().div_ceil(2));
-    let high = high.iter().map(level).chain([0]);
-    page.extend(low.iter().zip(high).map(|(x, high)| level(x) | high << 4));
+    let words = vector.len().div_ceil(4);
+    for at in 0..words {
+        let quarter =
+            |number: usize| vector.get(number * words + at).map_or(0, level) << (4 * number);
+        page.extend((0..4).map(quarter).sum::<u16>().to_le_bytes());
+    }
 }
 
 /// One code of a page.
@@ -57,10 +60,9 @@ impl<'a> Code<'a> {
     }
 }
 
-/// A query in whole numbers, in the two halves of a code.
+/// A query in whole numbers, padded to four equal quarters.
 pub(crate) struct Probe {
-    low: Vec<i16>,
-    high: Vec<i16>,
+    numbers: Vec<i16>,
     /// What the levels' distance from zero adds to every sum.
     offset: f32,
 }
@@ -70,25 +72,29 @@ impl Probe {
         let query = query.as_slice();
         let largest = largest(query);
         let whole = |x: &f32| (x / largest * QUERY_RANGE).round() as i16;
-        let mut low = Vec::from_iter(query.iter().map(whole));
-        let offset = CENTRE * low.iter().map(|&x| i32::from(x)).sum::<i32>() as f32;
-        let mut high = low.split_off(query.len().div_ceil(2));
-        high.resize(low.len(), 0);
-        Self { low, high, offset }
+        let mut numbers = Vec::from_iter(query.iter().map(whole));
+        let offset = CENTRE * numbers.iter().map(|&x| i32::from(x)).sum::<i32>() as f32;
+        numbers.resize(query.len().next_multiple_of(4), 0);
+        Self { numbers, offset }
     }
 
-    /// About the cosine, times a factor that is the same for all codes.
+    /// About the cosine, times a factor that is the same for all codes. The code is of a vector of
+    /// the query's length.
     pub(crate) fn score(&self, code: &Code<'_>) -> f32 {
-        let low = dot(code.levels, &self.low, |byte| byte & 15);
-        let high = dot(code.levels, &self.high, |byte| byte >> 4);
-        code.step * ((low + high) as f32 - self.offset)
+        let (words, _) = code.levels.as_chunks();
+        let quarter = |number: usize| &self.numbers[number * words.len()..][..words.len()];
+        let (a, b, c, d) = (quarter(0), quarter(1), quarter(2), quarter(3));
+        // In this form the compiler uses vector instructions on 16-bit lanes.
+        let mut sum = 0;
+        for at in 0..words.len() {
+            let word = u16::from_le_bytes(words[at]);
+            let level = |shift: u16| ((word >> shift) & 15) as i16;
+            sum += i32::from(
+                level(0) * a[at] + level(4) * b[at] + level(8) * c[at] + level(12) * d[at],
+            );
+        }
+        code.step * (sum as f32 - self.offset)
     }
-}
-
-/// In this plain form the compiler uses vector instructions.
-fn dot(bytes: &[u8], query: &[i16], level: impl Fn(u8) -> u8) -> i32 {
-    let product = |(&byte, &x): (&u8, &i16)| i32::from(level(byte)) * i32::from(x);
-    bytes.iter().zip(query).map(product).sum()
 }
 
 /// The best of many scored keys. Of equals, the higher key is better.
