@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use ctxmem_engine::options::SearchOptions;
+use ctxmem_embed::ModelSource;
 use ctxmem_mcp::setup::{self, Client, Finding};
 use ctxmem_store::Store;
 use ctxmem_wrap::Wrap;
@@ -105,7 +105,7 @@ async fn check_model() -> Result<String, String> {
     match fetch::try_out(&hub(true)).await {
         Ok(()) => Ok(format!(
             "by keyword and by meaning, with {}",
-            SearchOptions::default_model()
+            ModelSource::default()
         )),
         Err(error) => Err(format!("by keyword only: {error}")),
     }

@@ -2,8 +2,7 @@
 
 use anyhow::{Context, Result};
 use clap::Args;
-use ctxmem_embed::{Embedder, Error, Hub};
-use ctxmem_engine::options::SearchOptions;
+use ctxmem_embed::{Embedder, Error, Hub, ModelSource};
 
 use crate::flags::hub;
 use crate::terminal;
@@ -19,7 +18,7 @@ pub(crate) struct Fetch {}
 
 impl Fetch {
     pub(crate) async fn run(&self) -> Result<()> {
-        let (model, hub) = (SearchOptions::default_model(), hub(false));
+        let (model, hub) = (ModelSource::default(), hub(false));
         let was_there = hub.has(&model);
         match try_out(&hub).await {
             Ok(()) if was_there => {
@@ -41,12 +40,12 @@ impl Fetch {
 
 /// Loads the default model, after a download if `hub` allows one, and embeds a word with it.
 pub(super) async fn try_out(hub: &Hub) -> Result<(), Error> {
-    let embedder = Embedder::local(&SearchOptions::default_model(), hub).await?;
+    let embedder = Embedder::local(&ModelSource::default(), hub).await?;
     embedder.embed_query("hello").await.map(drop)
 }
 
 /// Whether this build could search by meaning, and the model is not there for it.
 #[cfg(feature = "mcp")]
 pub(super) fn is_wanted() -> bool {
-    cfg!(feature = "local-models") && !hub(true).has(&SearchOptions::default_model())
+    cfg!(feature = "local-models") && !hub(true).has(&ModelSource::default())
 }

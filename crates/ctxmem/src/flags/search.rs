@@ -23,7 +23,7 @@ pub(crate) struct SearchFlags {
     /// a model's folder, or none [default: local for what is stored, after `ctxmem fetch`; else none]
     #[arg(long, value_name = "WHERE", global = true)]
     embedder: Option<String>,
-    /// For local: english, multilingual, owner/name or a folder [default: one for every language].
+    /// For local: english, multilingual, owner/name or a folder [default: one for all languages].
     /// For remote: the model's name [default: text-embedding-3-small]
     #[arg(long, value_name = "NAME", global = true)]
     embedding_model: Option<String>,

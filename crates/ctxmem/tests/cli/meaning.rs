@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use ctxmem_embed::testing::write_tiny_embedder;
-use ctxmem_engine::options::SearchOptions;
+use ctxmem_embed::{Embedder, Hub, ModelSource};
 use ctxmem_llm::mock::{MockResponse, MockServer};
 use serde_json::{Value, json};
 
@@ -55,7 +55,7 @@ fn finds(desk: &Desk, hub: &MockServer, flags: &str) -> [bool; 2] {
 }
 
 fn cached(desk: &Desk, file: &str) -> PathBuf {
-    let model = SearchOptions::default_model().to_string();
+    let model = ModelSource::default().to_string();
     desk.0.path().join("models").join(model).join(file)
 }
 
@@ -169,9 +169,9 @@ fn the_mcp_server_embeds_what_hooks_store() {
 
 fn wait_until_embedded(desk: &Desk) {
     let wait = async {
-        let hub = ctxmem_embed::Hub::new(desk.0.path().join("models")).with_offline(true);
-        let model = SearchOptions::default_model();
-        let embedder = ctxmem_embed::Embedder::local(&model, &hub).await.unwrap();
+        let hub = Hub::new(desk.0.path().join("models")).with_offline(true);
+        let model = ModelSource::default();
+        let embedder = Embedder::local(&model, &hub).await.unwrap();
         let store = ctxmem_store::Store::open(desk.0.path().join("test.db")).await;
         let store = store.unwrap();
         for _ in 0..3_000 {

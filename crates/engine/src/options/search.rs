@@ -80,26 +80,21 @@ impl SearchOptions {
     }
 
     /// The search for stored conversations and memories. If no embedder is named, it goes by meaning
-    /// too whenever the [default model](Self::default_model) is in the cache of `hub`.
+    /// too whenever the default model is in the cache of `hub`.
     pub async fn for_memory(&self, hub: Hub) -> Result<Search, Error> {
         let names = [&self.embedder, &self.embedding_model, &self.embedding_url];
-        if names.iter().any(|name| name.is_some()) || !hub.has(&Self::default_model()) {
+        if names.iter().any(|name| name.is_some()) || !hub.has(&ModelSource::default()) {
             return self.for_fit(hub).await;
         }
         let search = match self.search {
             Some(SearchMode::Keyword) => Search::keyword(),
             Some(SearchMode::Vector) => {
                 let cache = hub.clone().with_offline(true);
-                Search::vector(Embedder::local(&Self::default_model(), &cache).await?)
+                Search::vector(Embedder::local(&ModelSource::default(), &cache).await?)
             }
-            _ => Search::cached(Self::default_model(), hub.clone()),
+            _ => Search::cached(ModelSource::default(), hub.clone()),
         };
         self.with_reranker(search, hub).await
-    }
-
-    /// The local embedder for every language.
-    pub fn default_model() -> ModelSource {
-        ModelSource::multilingual()
     }
 
     async fn with_reranker(&self, search: Search, hub: Hub) -> Result<Search, Error> {
@@ -123,9 +118,9 @@ impl SearchOptions {
     fn local_model(&self, place: &str) -> Result<ModelSource, Error> {
         match (place, &self.embedding_model) {
             ("local", Some(name)) => Ok(name.parse()?),
-            ("local", None) => Ok(Self::default_model()),
+            ("local", None) => Ok(ModelSource::default()),
             (_, Some(_)) => Err(invalid(NO_EMBEDDER)),
-            ("english" | "multilingual", None) => Ok(place.parse()?),
+            ("default" | "english" | "multilingual", None) => Ok(place.parse()?),
             _ if Path::new(place).is_dir() => Ok(ModelSource::folder(place)),
             _ => Err(invalid(format!(
                 "unknown embedder `{place}`: choose local, remote or a model's folder"

@@ -16,7 +16,7 @@ const TOOL_BYTES: usize = 8 << 10;
 /// Of any other message, so many passages from its start and from its end: a paste lies between.
 const HEAD_PASSAGES: usize = 48;
 const TAIL_PASSAGES: usize = 16;
-/// A turn's query waits for the call that is running, so calls beside turns are small.
+/// Beside turns, calls are small: they leave cores free, and a search that stops waiting ends soon.
 const CALL_BYTES: usize = 2_000;
 /// Beside turns, vectors are stored after this much text.
 const STEP_BYTES: usize = 16_000;
