@@ -10,6 +10,7 @@ export const PACKAGE = join(ROOT, "crates/node/lib/index.js");
 for (const name of Object.keys(process.env)) {
   if (/^(OPENAI|CTXMEM)_/.test(name)) delete process.env[name];
 }
+process.env.CTXMEM_MODELS = join(ROOT, "target/no-models");
 
 export function sample(name) {
   return JSON.parse(readFileSync(join(ROOT, "data/samples", `${name}.json`), "utf8"));
