@@ -94,12 +94,12 @@ pub(crate) fn nearest(
     };
     // Most filters pass most memories, so the filter is first tried on the nearest alone.
     let ids = shortlist(len.saturating_mul(2), None)?;
-    let mut scores = rescore(db, &selection, model, vector, &ids)?;
+    let mut scores = rescore(db, owner, &selection, model, vector, &ids)?;
     if scores.len() < len && ids.len() / 2 == len {
         let sql = format!("SELECT id {}", selection.rows(None));
         let passing = HashSet::from_iter(db.column::<u64>(&sql, selection.params(&[]))?);
         let ids = shortlist(len, Some(&passing))?;
-        scores = rescore(db, &selection, model, vector, &ids)?;
+        scores = rescore(db, owner, &selection, model, vector, &ids)?;
     }
     scores.sort_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
     scores.truncate(limit);
@@ -109,16 +109,18 @@ pub(crate) fn nearest(
 /// The exact cosines of those of `ids` that are in the selection.
 fn rescore(
     db: &Connection,
+    owner: Owner,
     selection: &Selection,
     model: &str,
     vector: &UnitVector,
     ids: &[u64],
 ) -> Result<Vec<(usize, f32)>> {
+    // With joins, a PostgreSQL that has no statistics yet would read all the user's rows.
     let sql = format!(
         "WITH wanted (own) AS (VALUES {})
-         SELECT id, cosine(vector, ?)
-         FROM wanted CROSS JOIN memories CROSS JOIN memory_vectors AS vectors
-         WHERE {} AND id = own AND vectors.owner = memories.owner AND memory = id AND model = ?",
+         SELECT own, (SELECT cosine(vector, ?) FROM memory_vectors
+                      WHERE owner = ? AND memory = own AND model = ?)
+         FROM wanted WHERE (SELECT id FROM memories WHERE id = own AND {}) IS NOT NULL",
         ["(CAST(? AS BIGINT))"; KEYS_AT_ONCE].join(","),
         selection.condition
     );
@@ -126,8 +128,8 @@ fn rescore(
     for ids in ids.chunks(KEYS_AT_ONCE) {
         let mut params = Vec::from_iter(ids.iter().map(Bind::value));
         params.resize(KEYS_AT_ONCE, Value::Null);
-        params.push(vector.value());
-        params.extend(selection.params(&[model.value()]));
+        params.extend([vector.value(), owner.value(), model.value()]);
+        params.extend(selection.params(&[]));
         scores.extend(db.pairs::<usize, f32>(&sql, params)?);
     }
     Ok(scores)
