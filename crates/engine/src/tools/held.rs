@@ -9,7 +9,7 @@ use super::definitions::{SEARCH_TOOL, arguments, as_result, is_lookup, unknown};
 use super::lookup::{
     ExpandArguments, Lookup, MAX_PASSAGES, Passage, SearchArguments, room_for, truncate_lines,
 };
-use crate::search::in_fitter;
+use crate::search::{Similar, in_fitter};
 use crate::{Engine, Error, Reference};
 
 impl Engine {
@@ -33,9 +33,13 @@ impl Engine {
         fitter: &mut Fitter,
         SearchArguments { query }: SearchArguments,
     ) -> Result<String, Error> {
-        let search = self.search.clone().without_deadline();
+        let search = self.search.clone().for_one_fit();
         let request = SearchRequest::of_words(&query, fitter.len());
-        let hits = in_fitter(&search, fitter, &self.vectors, &request).await?;
+        let mut similar = Similar::default();
+        if search.uses_vectors() {
+            similar = Similar::in_fitter(&search, fitter, &self.vectors, &request).await?;
+        }
+        let hits = in_fitter(&search, fitter, &request, &similar).await?;
         let messages = fitter.messages();
         // The question and the lookups themselves would be the best matches.
         let mut passed_over = BTreeSet::new();
