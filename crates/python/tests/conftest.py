@@ -14,4 +14,5 @@ def fresh_home(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("CARGO_HOME", os.environ.get("CARGO_HOME", os.path.expanduser("~/.cargo")))
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("CTXMEM_MODELS", str(tmp_path / "models"))
     monkeypatch.chdir(tmp_path)

@@ -17,4 +17,5 @@ mod unigram;
 mod weights;
 
 pub(crate) use cross_encoder::CrossEncoder;
+pub(crate) use fetch::{discard, is_cached};
 pub(crate) use sentence_model::SentenceModel;

@@ -181,7 +181,11 @@ impl Question {
             past.set_question(&self.text);
         }
         self.load(&mut past, timeline, chronology, wanted)?;
-        Ok(Recollection { past, memories })
+        Ok(Recollection {
+            past,
+            memories,
+            search: None,
+        })
     }
 
     fn load(
