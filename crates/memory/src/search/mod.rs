@@ -26,7 +26,7 @@ use crate::Error;
 /// The part of a passage's relevance that comes from its vector, when both are used.
 const BLENDED_SHARE: f32 = 0.5;
 /// With the default model, unrelated texts seldom have a higher cosine.
-const MIN_SIMILARITY: f32 = 0.25;
+const MIN_SIMILARITY: f32 = 0.3;
 
 /// How old turns and memories are found. The default is by keyword, which needs no model.
 ///
