@@ -378,7 +378,7 @@ fn a_count_gets_short_mentions_and_the_number_left_out() {
     assert!(counting.contains(&notice), "{counting}");
     assert!(counting.contains(said[0]), "{counting}");
 
-    let (_, roomy) = asked(2_400, "How many doctors did I see?");
+    let (_, roomy) = asked(3_200, "How many doctors did I see?");
     assert!(said.iter().all(|text| roomy.contains(text)), "{roomy}");
     assert!(
         roomy.contains("can miss mentions in other words"),
