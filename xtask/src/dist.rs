@@ -8,6 +8,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 
+use crate::child;
+
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const NPM: &str = if cfg!(windows) { "npm.cmd" } else { "npm" };
 const DOCUMENTS: [&str; 4] = ["README.md", "CHANGELOG.md", "LICENSE-APACHE", "LICENSE-MIT"];
@@ -83,7 +85,7 @@ impl Dist {
 
     fn archive(&self, root: &Path, target: &Path, out: &Path) -> Result<()> {
         let (profile, flags) = self.build();
-        run(Command::new("cargo")
+        run(child::command("cargo")
             .args(["build", "--locked"])
             .args(flags.split(' '))
             .current_dir(root))?;
@@ -108,7 +110,7 @@ impl Dist {
 
     fn wheel(&self, root: &Path, out: &Path) -> Result<()> {
         let profile = if self.debug { "dev" } else { "release" };
-        run(Command::new("maturin")
+        run(child::command("maturin")
             .args([
                 "build",
                 "--locked",
@@ -122,7 +124,7 @@ impl Dist {
     }
 
     fn npm(&self, root: &Path, out: &Path) -> Result<()> {
-        run(Command::new(NPM)
+        run(child::command(NPM)
             .args(["pack", "--loglevel", "warn", "--pack-destination"])
             .arg(out)
             .env("CTXMEM_CARGO_FLAGS", self.build().1)

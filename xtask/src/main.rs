@@ -1,6 +1,7 @@
 //! Project chores.
 
 mod charts;
+mod child;
 mod dist;
 mod generate;
 mod sweep;
@@ -92,7 +93,7 @@ fn target_folder() -> Result<PathBuf> {
 }
 
 fn cargo(root: &Path, arguments: &str) -> Result<()> {
-    let status = Command::new(env!("CARGO"))
+    let status = child::command(env!("CARGO"))
         .args(arguments.split(' '))
         .current_dir(root)
         .env("RUSTDOCFLAGS", "-D warnings")

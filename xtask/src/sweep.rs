@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -13,6 +13,7 @@ use ctxmem_eval::record::{Metric, Run};
 use jiff::Timestamp;
 
 use crate::charts::{self, Charts, PUBLISHED, RECORDS};
+use crate::child;
 
 const ABOUT_FLAGS: &str = "Common flags:
   --budgets 1000,3000          The budgets, in tokens
@@ -57,7 +58,7 @@ impl Sweep {
         let written = || record.metadata().and_then(|file| file.modified()).ok();
         let before = written();
         let cargo = std::env::var_os("CARGO").unwrap_or_else(|| env!("CARGO").into());
-        let mut command = Command::new(cargo);
+        let mut command = child::command(cargo);
         command
             .args(arguments)
             .stdin(Stdio::inherit())

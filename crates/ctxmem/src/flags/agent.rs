@@ -58,6 +58,7 @@ impl AgentFlags {
     }
 
     /// The same with another model, and another budget for when the flags give none.
+    #[cfg(feature = "server")]
     pub(crate) async fn agent_with(
         &self,
         client: Client,
