@@ -333,7 +333,7 @@ fn recall_room(inputs: &Inputs, plan: &Plan, compacted: &Compacted, free: usize)
     let room = free.min(most) + inputs.overheads.notes_frame;
     let mut room = room.saturating_sub(compacted.notes_tokens + JOIN);
     // With nothing free, the messages may have taken the memories' room too.
-    if free > 0 && free >= plan.slots.held() {
+    if free > 0 && free >= slots {
         room += inputs.options.memory_room - memories::max_tokens(inputs);
     }
     match inputs.options.shares.recall {

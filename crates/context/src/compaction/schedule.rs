@@ -7,7 +7,6 @@ use std::ops::Range;
 
 use super::cache_prices;
 use super::cut_points::{Plan, favours_recall, room};
-use super::follow_up::looks_further_back;
 use super::recipe::Recipe;
 use super::slots::{TIGHT_ROOM, portion};
 use crate::history::log::Loaded;
@@ -45,7 +44,7 @@ impl Plan {
                 self.finish_turn(inputs, recipe, opener.index)?;
             }
             self.spent += inputs.total(rows);
-            self.free(inputs) >= self.needed(inputs)?
+            self.free(inputs) >= self.slots.total()
                 && self.spent + self.finished.room() <= room(inputs)
                 && !favours_recall(inputs, recipe)
                 && !self.is_cheaper_to_compact(inputs, recipe, opener)?
@@ -54,19 +53,6 @@ impl Plan {
             self.compact(inputs, recipe)?;
         }
         Ok(())
-    }
-
-    /// What the slots need of the room. A question about the past gets all of recall's.
-    fn needed(&self, inputs: &Inputs) -> Loaded<usize> {
-        let (history, last, slots) = (inputs.history, inputs.last, self.slots);
-        if last.opens_turn() && (slots.held()..slots.total()).contains(&self.free(inputs)) {
-            let before = history.group_before(last.index)?.unwrap_or(last.index);
-            let said_last = history.rows(before..last.index)?.iter().map(Row::words);
-            if looks_further_back(last.words(), said_last) {
-                return Ok(slots.total());
-            }
-        }
-        Ok(slots.held())
     }
 
     /// Holds room for the quotes of the turn before the request `next`, if they may stay.
@@ -102,7 +88,7 @@ impl Plan {
         let is_work = inputs.last.totals.is_work();
         let surplus = self.spent.saturating_sub(self.low);
         if is_new_turn && cache_prices::has_expired(inputs.history, opener)? {
-            let left = self.free(inputs).saturating_sub(self.slots.held());
+            let left = self.free(inputs).saturating_sub(self.slots.total());
             return Ok(surplus > if is_work { 0 } else { left });
         }
         let is_due = is_work

@@ -23,10 +23,6 @@ const MIN_INDEX: usize = 48;
 /// request, so a facts slot under this size borrows from recall for those.
 const INSTRUCTIONS_ROOM: usize = 520;
 
-/// What recall keeps when the recent turns have grown into its slot: a few quotes, and more than
-/// the facts can borrow.
-const MIN_RECALL: usize = 300;
-
 /// The share of their room that a compaction leaves the recent turns.
 const LOW_MARK: f64 = 0.45;
 /// The same for agent work in a large room, where every call reads what is kept. Below this, the
@@ -68,9 +64,6 @@ const MANAGED: [[[f64; 4]; 2]; 2] = [
 pub(super) struct Slots {
     /// Held back for recall, which may also use what the others leave.
     pub recall: usize,
-    /// The part of `recall` that the recent turns may grow into, so that a small room does not need a
-    /// compaction every few turns.
-    pub spare: usize,
     pub facts: usize,
     /// See [`Room::turns`].
     pub turns: usize,
@@ -120,11 +113,8 @@ impl Slots {
         let least_index = least_index.min((room / 8).clamp(BARE_HANDLE, MAX_INDEX));
         let facts = slot(FACTS, 0, MAX_FACTS);
         let recall = slot(RECALL, 0, MAX_RECALL_ROOM);
-        let may_lend = room >= TIGHT_ROOM && inputs.options.shares == Shares::default();
-        let spare = recall.saturating_sub(MIN_RECALL) * usize::from(may_lend);
         Self {
             recall,
-            spare: portion(spare, 1.0 - large),
             facts,
             turns: portion(facts, agent.max(large)),
             favours_recall: false,
@@ -154,16 +144,10 @@ impl Slots {
         self.front() + self.recall
     }
 
-    /// What the recent turns always leave.
-    pub(super) fn held(&self) -> usize {
-        self.total() - self.spare
-    }
-
     /// Gives up room, from the part that is easiest to do without to the part that is hardest.
     pub(super) fn squeeze_to(&mut self, room: usize) {
         let mut excess = self.total().saturating_sub(room);
         let (spare_facts, spare_index) = (self.facts / 2, self.index.saturating_sub(BARE_HANDLE));
-        self.spare = self.spare.saturating_sub(excess);
         let mut take = |slot: &mut usize, most: usize| {
             let taken = excess.min(*slot).min(most);
             *slot -= taken;

@@ -163,20 +163,17 @@ fn a_pause_that_outlasts_the_cache_brings_the_next_compaction_forward() {
 }
 
 #[test]
-fn recent_turns_grow_into_the_room_for_quotes_until_a_question_about_the_past_needs_it() {
+fn what_a_question_is_about_does_not_move_the_cuts() {
     let mut fitter = fitter(Settings::new(3_000), &small_talk(150));
-    let (mut most, mut forced) = (0, 0);
     for exchange in small_talk(60).chunks(2) {
         fitter.extend(exchange.iter().cloned());
-        let [other, past] = ["Name a bird.", "Where did I park the van?"].map(|message| {
-            fitter.push(Message::user(message));
-            let receipt = fitter.fit().unwrap().receipt;
-            fitter.truncate(fitter.len() - 1);
-            receipt
-        });
-        assert!(past.tokens - past.parts.recall <= 1_500);
-        most = most.max(other.parts.recent);
-        forced += usize::from(past.compactions > other.compactions);
+        let [other, past] =
+            ["Where do they park the van?", "Where did I park the van?"].map(|text| {
+                fitter.push(Message::user(text));
+                let receipt = fitter.fit().unwrap().receipt;
+                fitter.truncate(fitter.len() - 1);
+                receipt.compactions
+            });
+        assert_eq!(past, other);
     }
-    assert!(most > 1_400 && forced > 0, "{most} {forced}");
 }
