@@ -29,7 +29,9 @@ test("in a message, its reply, its original, the list and a search", async (t) =
   assert.equal(await spoken(page).first().textContent(), RULE);
   await showsAsText(list(page, "Conversations"), "<img data-mark");
   await say(page, "What must you never write in a reply?");
-  await showsAsText(spoken(page).nth(3));
+  // A stored reply is Markdown, in which an entity stands for its character and a tag for itself.
+  await appears(button(page, "m4"));
+  await showsAsText(spoken(page).nth(3), `${MARKUP.replace("&amp;", "&")} in a reply.`);
 
   await button(page, "m1").click();
   await showsAsText(page.getByRole("dialog"));
