@@ -85,9 +85,10 @@ def test_what_was_looked_up_stays_for_the_turn(session: Session) -> None:
     assert finding(1) not in session.first[ROUNDS].text
     assert [log(1) in exchange.text for exchange in session.first[-5:]] == [False] + [True] * 4
     assert [log(2) in exchange.text for exchange in session.first[-5:]] == [False] * 3 + [True] * 2
-    assert all(
-        each.dropped_thinking == session.first[-5].dropped_thinking for each in session.first[-4:]
-    )
+    # Only a compaction, which shrinks the prompt, may make thinking stale. A lookup never does.
+    grown = [(old, new) for old, new in pairwise(session.first[-5:]) if new.tokens > old.tokens]
+    assert len(grown) >= 3
+    assert all(new.dropped_thinking == old.dropped_thinking for old, new in grown)
 
 
 def test_the_summariser_sees_the_whole_history(session: Session) -> None:
