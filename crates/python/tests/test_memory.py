@@ -2,7 +2,6 @@ import asyncio
 import json
 import multiprocessing
 import os
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -12,14 +11,6 @@ import ctxmem
 from chats import RULE, long_chat, text_of
 
 HOME = "I live in Porto."
-
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def db(request, tmp_path):
-    if request.param == "sqlite":
-        return tmp_path / "app.db"
-    url = os.environ.get("CTXMEM_TEST_POSTGRES") or pytest.skip("CTXMEM_TEST_POSTGRES is not set")
-    return f"{url}{'&' if '?' in url else '?'}schema=python_{uuid.uuid4().hex}"
 
 
 @pytest.fixture

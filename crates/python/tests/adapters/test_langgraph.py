@@ -1,8 +1,6 @@
 """The store, beside LangGraph's own `InMemoryStore`."""
 
-import os
 import random
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -38,14 +36,6 @@ VALUES = [
     {"text": 'NUL \0, half a pair \ud83d, 预算 and "quotes" \\'},
     {"text": prose(0, 6000)},
 ]
-
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def db(request, tmp_path):
-    if request.param == "sqlite":
-        return tmp_path / "store.db"
-    url = os.environ.get("CTXMEM_TEST_POSTGRES") or pytest.skip("CTXMEM_TEST_POSTGRES is not set")
-    return f"{url}{'&' if '?' in url else '?'}schema=langgraph_{uuid.uuid4().hex}"
 
 
 @pytest.fixture
