@@ -168,7 +168,9 @@ async fn a_history_too_long_for_the_summariser_is_cut_only_to_its_window() {
         .header(SESSION, "s")
         .header(CLASS, "compaction");
     let answer = call.body(request(&talk(150))).send().await;
-    assert!((BUDGET..4_000).contains(&answer.number("x-ctxmem-tokens-after")));
+    let receipt = format!("/api/receipts/{}", answer.header("x-ctxmem-receipt"));
+    let budget = rig.get(&receipt).await["budget"].as_u64().unwrap();
+    assert!((2 * BUDGET as u64..4_000).contains(&budget), "{budget}");
 }
 
 #[tokio::test]

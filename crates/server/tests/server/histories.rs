@@ -157,8 +157,8 @@ fn anthropic_reply(input_tokens: usize) -> MockResponse {
 
 #[tokio::test]
 async fn reported_usage_corrects_the_estimate() {
-    // This model counts two tokens for every three bytes, which is far over the estimate.
-    let upstream = MockServer::start_with(|sent| anthropic_reply(sent.body.len() * 2 / 3)).unwrap();
+    // This model counts four tokens for every five bytes, which is far over the estimate.
+    let upstream = MockServer::start_with(|sent| anthropic_reply(sent.body.len() * 4 / 5)).unwrap();
     let (rig, mut sizes) = (Rig::before(&upstream).await, Vec::new());
     for exchanges in 100..150 {
         let body =
@@ -168,7 +168,7 @@ async fn reported_usage_corrects_the_estimate() {
             .body(body)
             .json()
             .await;
-        sizes.push(upstream.requests().pop().unwrap().body.len() * 2 / 3);
+        sizes.push(upstream.requests().pop().unwrap().body.len() * 4 / 5);
     }
     assert!(
         sizes[0] > 3_000 && sizes[30..].iter().all(|&size| size <= 3_000),
