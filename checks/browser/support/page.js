@@ -41,7 +41,7 @@ export const spoken = (page) => region(page, "Messages").locator(".prose");
  * @param {string} text
  */
 export async function say(page, text) {
-  // A reply can be on the page before its turn has ended, and until then Enter sends nothing.
+  // Until the last turn has ended, Enter sends nothing.
   await button(page, "Send").waitFor();
   await composer(page).fill(text);
   await composer(page).press("Enter");
