@@ -44,8 +44,7 @@ impl Plan {
                 self.finish_turn(inputs, recipe, opener.index)?;
             }
             self.spent += inputs.total(rows);
-            self.free(inputs) >= self.slots.total()
-                && self.spent + self.finished.room() <= room(inputs)
+            self.slots.total() + self.spent + self.finished.room() <= room(inputs)
                 && !favours_recall(inputs, recipe)
                 && !self.is_cheaper_to_compact(inputs, recipe, opener)?
         };

@@ -116,7 +116,7 @@ impl Serve {
         let store = self.database.create().await?;
         let agent = self
             .agent_flags
-            .agent_with(client.clone(), DEFAULT_BUDGET, store)
+            .agent_with(client.clone(), DEFAULT_BUDGET, store, Duration::ZERO)
             .await?;
         let tokenizer = Some(agent.settings().counter().tokenizer().clone());
         let tokenizer = tokenizer.filter(|_| {

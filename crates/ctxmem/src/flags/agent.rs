@@ -43,11 +43,8 @@ pub(crate) struct AgentFlags {
 impl AgentFlags {
     /// The agent for a chat, whose turns may `wait` for vectors.
     pub(crate) async fn agent(&self, store: Store, wait: Duration) -> Result<Agent> {
-        let (client, offline) = (self.client()?, self.summary_flags.offline);
-        // A wrong flag is to be reported before a model is fetched.
-        self.settings(&client, DEFAULT_BUDGET)?;
-        let search = self.search_flags.for_memory(offline).await?;
-        self.build(client, DEFAULT_BUDGET, store, search.waiting(wait))
+        self.agent_with(self.client()?, DEFAULT_BUDGET, store, wait)
+            .await
     }
 
     /// The same for a command that gives no reply, and so waits for an embedder.
@@ -58,17 +55,18 @@ impl AgentFlags {
     }
 
     /// The same with another model, and another budget for when the flags give none.
-    #[cfg(feature = "server")]
     pub(crate) async fn agent_with(
         &self,
         client: Client,
         budget: usize,
         store: Store,
+        wait: Duration,
     ) -> Result<Agent> {
+        // A wrong flag is to be reported before a model is fetched.
         self.settings(&client, budget)?;
         let offline = self.summary_flags.offline;
         let search = self.search_flags.for_memory(offline).await?;
-        self.build(client, budget, store, search)
+        self.build(client, budget, store, search.waiting(wait))
     }
 
     fn client(&self) -> Result<Client> {
