@@ -120,6 +120,8 @@ export interface Forgotten {
   states: number;
   artifacts: number;
   erased: boolean;
+  /** The memories that stay, with the words taken out of them. */
+  reworded: number[];
   common: string[];
   /** Passages that may still hold the fact. */
   remaining: {

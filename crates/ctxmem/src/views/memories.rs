@@ -127,13 +127,14 @@ pub(crate) fn stats(stats: &MemoryStats) -> String {
 
 /// `erase` is the command that erases a passage where this is shown.
 pub(crate) fn forgotten(forgotten: &Forgotten, purged: bool, erase: &str) -> String {
-    let ids: Vec<String> = forgotten
-        .changed
-        .memories
-        .iter()
-        .map(ToString::to_string)
-        .collect();
-    let mut lines = Vec::from_iter((!ids.is_empty()).then(|| format!("forgot {}", ids.join(", "))));
+    let mut lines = Vec::new();
+    for (done, ids) in [
+        ("forgot", &forgotten.changed.memories),
+        ("erased the words from memory", &forgotten.reworded),
+    ] {
+        let ids = Vec::from_iter(ids.iter().map(ToString::to_string));
+        lines.extend((!ids.is_empty()).then(|| format!("{done} {}", ids.join(", "))));
+    }
     let named = forgotten.changed.messages.iter().take(NAMED_MESSAGES);
     let named: Vec<String> = named
         .map(|(name, index)| format!("{name}/m{}", index + 1))
@@ -147,7 +148,7 @@ pub(crate) fn forgotten(forgotten: &Forgotten, purged: bool, erase: &str) -> Str
     let messages = format!("{count} ({}{more})", named.join(" "));
     let others = forgotten.changed.states + forgotten.changed.artifacts;
     lines.extend(match (forgotten.changed.messages.is_empty(), purged) {
-        (true, _) => (ids.is_empty() && others == 0).then(|| "nothing was hidden".into()),
+        (true, _) => (lines.is_empty() && others == 0).then(|| "nothing was hidden".into()),
         (false, true) => Some(format!("erased the words from {messages}")),
         (false, false) => Some(format!(
             "hid the words in {messages}; they stay in the file until `ctxmem mem purge`"

@@ -109,13 +109,14 @@ impl LongTermMemory {
     pub async fn erase_text(&self, text: &str) -> Result<Forgotten, Error> {
         let passage = Arc::new(Needle::new(text)?);
         let _writing = self.locks.writing.lock().await;
-        let (mut ids, hide) = (Vec::new(), |text: &str| passage.hide(text));
+        let (mut ids, mut reworded) = (Vec::new(), Vec::new());
+        let hide = |text: &str| passage.hide(text);
         for memory in self.memories.all().await? {
             let mut new = memory.clone();
             scrub_history(&mut new, &hide);
             match hide(&memory.text) {
                 Some(rest) if says_nothing(&rest) => ids.push(memory.id),
-                Some(rest) => self.reword(new, rest).await?,
+                Some(rest) => reworded.push(self.reword(new, rest).await?),
                 None if new != memory => self.memories.update(&new).await?,
                 None => {}
             }
@@ -130,7 +131,8 @@ impl LongTermMemory {
             .artifacts(plain)
             .messages(move |_, _, message| passage.in_message(message));
         let changed = self.memories.forget(forgetting).await?;
-        self.report(changed, &[text.to_owned()]).await
+        let report = self.report(changed, &[text.to_owned()]).await?;
+        Ok(Forgotten { reworded, ..report })
     }
 
     /// Erases the messages that `handle` names in the conversation `name`, or only `text` in them,

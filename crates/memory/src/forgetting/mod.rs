@@ -40,6 +40,8 @@ pub struct Forgotten {
     /// What changed in the store.
     #[serde(flatten)]
     pub changed: ctxmem_store::Forgotten,
+    /// The memories that stay, with the words taken out of them.
+    pub reworded: Vec<MemoryId>,
     /// Its names and short numbers that were left, since many other messages have them.
     pub common: Vec<String>,
     /// The passages that may still hold it, the likeliest first.
@@ -99,6 +101,7 @@ impl LongTermMemory {
 
         // Other memories are rewritten first, since the store's `forget` then erases their old
         // bytes too.
+        let mut reworded = Vec::new();
         for old in others {
             let rest = match old.superseded_by {
                 Some(_) => redactor.text(&old.text),
@@ -112,7 +115,7 @@ impl LongTermMemory {
             match rest {
                 _ if texts.contains(&old.text) => ids.push(old.id),
                 Some(rest) if says_nothing(&rest) => ids.push(old.id),
-                Some(rest) => self.reword(new, rest).await?,
+                Some(rest) => reworded.push(self.reword(new, rest).await?),
                 None if new != old => self.memories.update(&new).await?,
                 None => {}
             }
@@ -129,12 +132,17 @@ impl LongTermMemory {
             .messages(move |_, _, message| in_message(message, &mut |text| redactor.text(text)));
         let changed = self.memories.forget(forgetting).await?;
         let report = self.report(changed, &texts).await?;
-        Ok(Forgotten { common, ..report })
+        Ok(Forgotten {
+            reworded,
+            common,
+            ..report
+        })
     }
 
-    async fn reword(&self, mut memory: Memory, text: String) -> Result<(), Error> {
+    async fn reword(&self, mut memory: Memory, text: String) -> Result<MemoryId, Error> {
         memory.text = text;
-        Ok(self.memories.update(&memory).await?)
+        self.memories.update(&memory).await?;
+        Ok(memory.id)
     }
 
     async fn report(

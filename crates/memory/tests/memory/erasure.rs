@@ -144,7 +144,11 @@ async fn a_text_goes_from_memories_too() {
     ] {
         add(&memory, Note::new(text)).await;
     }
-    memory.erase_text("Bergen").await.unwrap();
+    let erased = memory.erase_text("Bergen").await.unwrap();
+    assert_eq!(
+        [erased.changed.memories.len(), erased.reworded.len()],
+        [1, 1]
+    );
     assert_eq!(
         current(&memory).await,
         ["The cabin near [forgotten] has a sauna.", "I like tea."]

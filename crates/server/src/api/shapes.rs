@@ -121,6 +121,8 @@ pub(crate) struct Forgotten {
     artifacts: usize,
     /// Whether the bytes are known to be gone from the database's files.
     erased: bool,
+    /// The memories that stay, with the words taken out of them.
+    reworded: Vec<u64>,
     /// Its names and short numbers that were left, since many other messages have them.
     common: Vec<String>,
     /// The passages that may still hold it, the likeliest first.
