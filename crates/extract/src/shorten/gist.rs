@@ -135,6 +135,10 @@ fn units(text: &str, reply: Option<&str>) -> Vec<Unit> {
                     .filter(|unit| unit.span.len() > MIN_LEAD_BYTES / 2),
             );
         }
+        // A table's header says nothing without a row.
+        if !in_code && line.starts_with('|') && line.chars().all(|c| "|-: ".contains(c)) {
+            lead_in = lead_in.or_else(|| units.pop());
+        }
         if in_code || is_fence || !line.contains(char::is_alphanumeric) {
             continue;
         }

@@ -108,3 +108,14 @@ fn any_text_can_be_cut_to_any_size() {
         }
     }
 }
+
+#[test]
+fn a_gist_shows_no_table_header_without_a_row() {
+    let text = "All three services were checked against the staging database this morning.\n\n\
+                Results:\n| Service | Status |\n|---|---|\n| billing | slow |\n| search | fine |\n\nDone.";
+    for size in (80..200).step_by(10) {
+        let gist = gist(text, None, size);
+        assert_eq!(gist.contains("Status"), gist.contains("billing"), "{gist}");
+    }
+    assert!(gist(text, None, 130).contains("Results: | Service | Status | | billing | slow | …"));
+}
