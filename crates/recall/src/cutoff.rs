@@ -38,6 +38,12 @@ const SHARED_NAME: f32 = 0.4;
 /// A query of up to this many rare words may be a follow-up.
 const MAX_FOLLOW_UP_WORDS: f32 = 1.2;
 const MAX_FOLLOW_UP_WORDS_WITH_PRONOUN: f32 = 4.0;
+/// What a passage must share with [a new matter](Intent::is_new_matter): rare words, or closeness in
+/// meaning. In a long history, dozens of passages share a little with any message.
+const NEW_MATTER_WORDS: f32 = 0.8;
+const NEW_MATTER_CLOSENESS: f32 = 0.25;
+/// The turns after such a passage that may come with it: a reply, and the answer to that.
+const FOLLOWING_TURNS: usize = 2;
 /// Advice brings this many preferences, whatever they are about.
 const MAX_PREFERENCES: usize = 16;
 
@@ -48,6 +54,8 @@ pub(crate) struct Cutoff<'a> {
     pub(crate) layout: &'a Layout,
     pub(crate) own: &'a Coverage,
     pub(crate) context: Option<&'a Coverage>,
+    /// How near each passage is in meaning, where the nearest has 1. Empty without vectors.
+    pub(crate) similar: &'a [f32],
 }
 
 impl Cutoff<'_> {
@@ -71,18 +79,27 @@ impl Cutoff<'_> {
             floor = best * SPEAKER_FLOOR;
         }
         let takes_surroundings = !self.query.is_across_conversations || self.is_about_people();
+        let is_new_matter = self.intent.is_new_matter && follows_up.is_none();
+        let strong = is_new_matter.then(|| self.strong_matches());
         let mut preferences = 0;
         hits.retain(|hit| {
             let is_preference = self.is_wanted_preference(hit);
             preferences += usize::from(is_preference);
+            let passage = self.layout.passage_at(hit.turn, hit.span.start);
             let is_relevant = match hit.reason {
                 Reason::Background => false,
+                Reason::Date | Reason::Preference => true,
+                _ if strong
+                    .as_ref()
+                    .is_some_and(|all| !self.stands_by(hit, passage, all)) =>
+                {
+                    false
+                }
                 Reason::Neighbour | Reason::Session if !takes_surroundings => false,
                 Reason::Session => hit.score >= best * SESSION_FLOOR,
                 _ => true,
             };
             // The priors may rank a tool or the assistant far below a person who matches no better.
-            let passage = self.layout.passage_at(hit.turn, hit.span.start);
             let has_best_coverage =
                 best_coverage > COVERAGE.start && self.weighted(self.own, passage) >= best_coverage;
             confidence > 0.0 && is_relevant && hit.score >= floor
@@ -90,6 +107,27 @@ impl Cutoff<'_> {
                 || is_preference && preferences <= MAX_PREFERENCES
                 || follows_up.is_some() && exchange.contains(&hit.turn)
         });
+    }
+
+    /// The passages that share enough with a new matter, in order.
+    fn strong_matches(&self) -> Vec<usize> {
+        let closeness = similar::closeness(self.query.similar);
+        let is_strong = |&passage: &usize| {
+            let similar = self.similar.get(passage).copied().unwrap_or(0.0);
+            self.own.words_in(passage) >= NEW_MATTER_WORDS
+                || similar * closeness >= NEW_MATTER_CLOSENESS
+        };
+        let passages = 0..self.layout.passages_before(self.query.before);
+        passages.filter(is_strong).collect()
+    }
+
+    /// Whether `hit`, which is this `passage`, is one of the `strong` ones or goes on from one.
+    fn stands_by(&self, hit: &Hit, passage: usize, strong: &[usize]) -> bool {
+        let last = strong[..strong.partition_point(|&at| at <= passage)].last();
+        last.is_some_and(|&at| {
+            let goes_on = hit.turn - self.layout.passages[at].turn <= FOLLOWING_TURNS;
+            at == passage || hit.reason == Reason::Neighbour && goes_on
+        })
     }
 
     /// Whether the query asks about those who spoke. Only such a query gets the turns around a

@@ -178,12 +178,13 @@ impl Index {
         let (layout, before, share) = (&self.layout, query.before, query.similar_share);
         let (mut relevance, own, context) = self.relevance(&tokens, query);
         let doubt = 1.0 - own.best(layout.passages_before(before)).min(1.0);
-        let mut reasons = Vec::new();
+        let (mut reasons, mut nearness) = (Vec::new(), Vec::new());
         if share > 0.0 {
             let similar = similar::score(query.similar, layout, place).normalised(layout, before);
             let shares = similar::shares(share, doubt);
             reasons = similar::blend(&mut relevance, &similar, shares, &own, layout);
             relevance = relevance.normalised(layout, before);
+            nearness = similar.passages;
         }
         let found_by = |passage: usize| reasons.get(passage).copied().unwrap_or(Reason::Words);
         let mut hits = priors::apply(&relevance, layout, &intent, doubt, before, found_by);
@@ -199,6 +200,7 @@ impl Index {
                 layout,
                 own: &own,
                 context: context.as_ref(),
+                similar: &nearness,
             };
             cutoff.apply(&mut hits);
             self.link(&mut hits, &tokens, &own, before);

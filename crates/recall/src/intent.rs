@@ -21,6 +21,9 @@ pub(crate) struct Intent {
     pub(crate) is_for_quoting: bool,
     /// The user speaks of themselves.
     pub(crate) is_personal: bool,
+    /// The user speaks of themselves, but asks for nothing that was said: "My printer is offline."
+    /// The word for "I" shows that the cues know its language.
+    pub(crate) is_new_matter: bool,
     /// It has a word such as "it", whose subject was named before.
     pub(crate) points_back: bool,
     /// It hands over a text to work on.
@@ -33,6 +36,16 @@ pub(crate) struct Intent {
 }
 
 const INTENTS: WordLists = WordLists::new(include_str!("../words/intents.txt"));
+/// The kinds of cues with which a message may ask for something that was said.
+const ASKING: [&str; 7] = [
+    "open",
+    "time",
+    "number",
+    "everything",
+    "suggestion",
+    "profile",
+    "reminder",
+];
 /// A longer question is about something besides one fact.
 const SHORT_QUESTION_BYTES: usize = 160;
 /// In a longer message, "how many" or "in order" is likely to be part of a paste.
@@ -103,6 +116,12 @@ impl Intent {
         let looks_back = has("past") && !has("material") || wants_assistant;
         let today = today.filter(|_| looks_back || !query.is_across_conversations);
         let periods = today.map_or_else(Vec::new, |today| dates::periods(&text, today));
+        let is_personal = if query.is_across_conversations {
+            is_personal_outside_quotes(&text)
+        } else {
+            has("personal")
+        };
+        let may_ask = looks_back || !speakers.is_empty() || ASKING.into_iter().any(has);
         Self {
             wants_assistant,
             wants_advice: wants_advice && !wants_assistant && !has("material"),
@@ -111,12 +130,9 @@ impl Intent {
             wants_name: has("name"),
             is_for_quoting: query.is_for_quoting,
             wants_everything: wants_everything(&text),
-            is_personal: if query.is_across_conversations {
-                is_personal_outside_quotes(&text)
-            } else {
-                has("personal")
-            },
+            is_personal,
             speakers,
+            is_new_matter: is_personal && !may_ask,
             points_back: has("pointer"),
             has_material: has("material"),
             names_the_past: periods.iter().any(|period| Some(period.last) < today),

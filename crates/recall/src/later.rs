@@ -41,28 +41,31 @@ const MAX_CHAIN: usize = 5;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Statements {
     terms: Vec<Term>,
-    /// In the order of their passages' numbers.
-    spans: Vec<(usize, Range<usize>)>,
+    /// Where the terms of each passage end, up to the last statement.
+    ends: Vec<usize>,
+    count: usize,
 }
 
 impl Statements {
     pub(crate) fn add(&mut self, passage: usize, terms: &mut Vec<Term>) {
         terms.sort_unstable();
         terms.dedup();
-        let start = self.terms.len();
+        self.ends.resize(passage, self.terms.len());
         self.terms.append(terms);
-        self.spans.push((passage, start..self.terms.len()));
+        self.ends.push(self.terms.len());
+        self.count += 1;
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
-        size_of_val(&self.terms[..]) + size_of_val(&self.spans[..])
+        size_of_val(&self.terms[..]) + size_of_val(&self.ends[..])
     }
 
     pub(crate) fn terms(&self, passage: usize) -> &[Term] {
-        match self.spans.binary_search_by_key(&passage, |(at, _)| *at) {
-            Ok(at) => &self.terms[self.spans[at].1.clone()],
-            Err(_) => &[],
-        }
+        let Some(&end) = self.ends.get(passage) else {
+            return &[];
+        };
+        let start = passage.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.terms[start..end]
     }
 }
 
@@ -165,7 +168,7 @@ impl<'a> Links<'a> {
                 return (0.0, Rc::default());
             }
             // Subtract one, so that a term in just two statements gets the full weight of 1.
-            let among = self.statements.spans.len().max(self.layout.min_turns);
+            let among = self.statements.count.max(self.layout.min_turns);
             let weight = relative_idf(holders.len() as f32 - 1.0, among).powi(IDF_POWER);
             match self.asked.binary_search(&term) {
                 Ok(_) => (weight * ASKED, holders),

@@ -6,7 +6,7 @@
 //! that a passage is the evidence: a softmax of about the fifth power of its value, checked by
 //! three-fold cross-validation and rounded. Those sets have no tool output and few short replies,
 //! so the weights for these were set on generated conversations, and `LEAD` on questions made from
-//! random lines of long answers.
+//! random lines of long answers. `WHOLE_ANSWER` was set on model-written questions about such answers.
 
 use crate::intent::Intent;
 use crate::layout::{Layout, PassageInfo, TurnInfo};
@@ -23,6 +23,9 @@ const AMONG_PEOPLE: f32 = 0.6;
 /// For a passage of a long answer, by how far it leads the best of any person's. The question is
 /// then about a line of that answer, though it need not say "you".
 const LEAD: f32 = 6.0;
+/// For all of a long answer that is asked for, by its best passage. "The third one" and "the
+/// others" are lines that share no word with the question.
+const WHOLE_ANSWER: f32 = 0.8;
 const NEARBY: f32 = 0.9;
 /// For the reply to a matching question.
 const ANSWER: f32 = 0.7;
@@ -195,16 +198,22 @@ impl Priors<'_> {
     /// Score added from neighbouring turns of the same session.
     fn neighbours(&self, turn: usize) -> f32 {
         let turns = &self.layout.turns;
+        let is_wanted_answer = self.intent.wants_assistant && turns[turn].is_long_answer();
+        // A request need not be a question: "Write me a song."
+        let is_reply = is_wanted_answer || turns[turn].is_short_reply();
         let mut score = 0.0;
         for (offset, weight) in [(-2, AFTER_MATCH), (-1, ANSWER), (2, BEFORE_MATCH)] {
             if let Some(other) = turn.checked_add_signed(offset)
                 && turns
                     .get(other)
                     .is_some_and(|other| other.session == turns[turn].session)
-                && (offset != -1 || turns[other].asks || turns[turn].is_short_reply())
+                && (offset != -1 || turns[other].asks || is_reply)
             {
                 score += weight * self.turns[other];
             }
+        }
+        if is_wanted_answer {
+            score += WHOLE_ANSWER * self.turns[turn].powi(3);
         }
         score + NEARBY * self.relevance.nearby[turn].powi(2)
     }

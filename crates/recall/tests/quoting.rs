@@ -277,3 +277,17 @@ fn a_few_hits_that_are_all_close_in_meaning_get_through() {
         0
     );
 }
+
+#[test]
+fn a_new_matter_of_the_users_brings_only_strong_matches_and_what_followed_them() {
+    let mut said = vec!["The office printer jams on card."];
+    said.extend(["The office is cold.", "The office has moved."].repeat(6));
+    let turns = talk(&said);
+    let has_weak_matches = |text| {
+        let found = quoted(&turns, Query::new(text));
+        assert_eq!(found[0], 0, "{text}");
+        found.iter().any(|turn| *turn > 2)
+    };
+    assert!(!has_weak_matches("My office printer is offline."));
+    assert!(has_weak_matches("What was wrong with my office printer?"));
+}
