@@ -67,14 +67,10 @@ impl Counter {
     /// What a message adds to a request.
     pub fn message(&self, message: &Message) -> Cost {
         let mut cost = Cost {
-            framing: MESSAGE
-                + self.text(message.role().as_str())
-                + message.name().map_or(0, |name| NAME + self.text(name))
-                + message.tool_call_id().map_or(0, |id| self.text(id)),
+            framing: self.framing(message),
             ..Cost::default()
         };
         for call in message.tool_calls() {
-            cost.framing += self.tokenizer.with_margin(CALL);
             cost.calls += self.text(call.name()) + self.text(call.arguments());
         }
         for part in message.parts() {
@@ -97,6 +93,15 @@ impl Counter {
             }
         }
         cost
+    }
+
+    /// The [`framing`](Cost::framing) of a message alone, which needs no count of its content.
+    pub fn framing(&self, message: &Message) -> usize {
+        MESSAGE
+            + self.text(message.role().as_str())
+            + message.name().map_or(0, |name| NAME + self.text(name))
+            + message.tool_call_id().map_or(0, |id| self.text(id))
+            + message.tool_calls().len() * self.tokenizer.with_margin(CALL)
     }
 
     /// What tool definitions add to a request, in the shape of Chat, Responses or Anthropic.

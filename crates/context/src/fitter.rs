@@ -8,6 +8,7 @@ use ctxmem_recall::Hit;
 use jiff::tz::Offset;
 
 use crate::assembly::assemble;
+use crate::bulk_intake;
 use crate::facts::ledger::Ledger;
 use crate::history::instructions;
 use crate::history::log::{History, NotLoaded};
@@ -79,6 +80,18 @@ impl Fitter {
         self.history.truncate(len);
     }
 
+    /// Makes the conversation `messages`. The work on those at its start that it holds already is
+    /// kept.
+    pub fn set_messages(&mut self, messages: &[Message]) {
+        if self.history.base() > 0 {
+            return self.supply_history(messages.iter().cloned());
+        }
+        let held = self.messages().iter().zip(messages);
+        let same = held.take_while(|(held, given)| held == given).count();
+        self.truncate(same);
+        self.extend(messages[same..].iter().cloned());
+    }
+
     /// The number of messages.
     pub fn len(&self) -> usize {
         self.history.len()
@@ -119,6 +132,14 @@ impl Fitter {
     pub fn set_budget(&mut self, budget: usize) {
         self.settings.options.budget = budget;
         self.memo.progress = Default::default();
+    }
+
+    /// Changes [the low mark](Settings::with_compact_to). `None` is the strategy's own.
+    pub fn set_compact_to(&mut self, compact_to: Option<f64>) {
+        if self.settings.options.compact_to != compact_to {
+            self.settings.options.compact_to = compact_to;
+            self.memo.progress = Default::default();
+        }
     }
 
     /// The settings, as they are now.
@@ -387,7 +408,7 @@ impl Fitter {
 
 impl Extend<Message> for Fitter {
     fn extend<I: IntoIterator<Item = Message>>(&mut self, messages: I) {
-        self.history
-            .extend(messages.into_iter().collect(), &self.settings.options);
+        let (history, keywords) = (&mut self.history, &mut self.memo.cache.keywords);
+        bulk_intake::extend(history, keywords, Vec::from_iter(messages), &self.settings);
     }
 }

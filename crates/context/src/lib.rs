@@ -27,6 +27,7 @@ pub mod strategy;
 
 // Making that choice valid, and accounting for it.
 mod assembly;
+mod bulk_intake;
 
 // What a caller holds.
 mod fitter;

@@ -137,13 +137,23 @@ impl Keywords {
         }
         let unread = history.loaded_from(0).iter().zip(&history.originals);
         for (row, original) in unread.take(end).skip(self.covers.len) {
-            let searchable = Searchable::of(original);
-            if row.action.is_quotable() {
-                self.index.push(searchable.document());
-            } else {
-                self.index.push(searchable.document_with(""));
-            }
+            self.push(original, row.action.is_quotable());
         }
-        self.covers = Bookmark::at(history, end).unwrap_or_default();
+        self.mark_covered(history);
+    }
+
+    /// Indexes the next message. [`mark_covered`](Self::mark_covered) has to follow the last.
+    pub(crate) fn push(&mut self, message: &Message, is_quotable: bool) {
+        let searchable = Searchable::of(message);
+        let text = if is_quotable { searchable.text() } else { "" };
+        self.index.push(searchable.document_with(text));
+    }
+
+    pub(crate) fn mark_covered(&mut self, history: &History) {
+        self.covers = Bookmark::at(history, self.index.len()).unwrap_or_default();
+    }
+
+    pub(crate) fn is_begun(&self) -> bool {
+        !self.index.is_empty()
     }
 }

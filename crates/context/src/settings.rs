@@ -136,6 +136,11 @@ impl Settings {
         self.options.budget
     }
 
+    /// The low mark, if one was [given](Self::with_compact_to).
+    pub fn compact_to(&self) -> Option<f64> {
+        self.options.compact_to
+    }
+
     /// What chooses the context.
     pub fn strategy(&self) -> &dyn Strategy {
         &self.strategy

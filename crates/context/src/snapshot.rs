@@ -16,7 +16,7 @@ use crate::settings::Settings;
 use crate::types::options::Summaries;
 
 /// Raise this when what is saved changes within a release.
-const FORMAT: u32 = 5;
+const FORMAT: u32 = 6;
 /// Strategies that only cut read back this many budgets of talk, at most.
 const BUDGETS_HELD: usize = 2;
 

@@ -121,10 +121,7 @@ impl Fitter {
             self.model = transcript.model().map(String::from);
         }
         options.set_tools(&mut self.inner, transcript.tools());
-        let held = self.inner.messages().iter().zip(&messages);
-        let unchanged = held.take_while(|(old, new)| old == new).count();
-        self.inner.truncate(unchanged);
-        self.inner.extend(messages.into_iter().skip(unchanged));
+        self.inner.set_messages(&messages);
         Ok(transcript)
     }
 }

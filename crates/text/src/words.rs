@@ -61,9 +61,9 @@ pub fn fold_forms(text: &str) -> Cow<'_, str> {
         '\u{FF01}'..='\u{FF5E}' => char::from_u32(u32::from(c) - 0xFEE0),
         _ => None,
     };
-    // The characters start with these bytes. With no early exit, the search is vectorised.
-    let may_fold = |seen, byte| seen | (byte == 0xE2) | (byte == 0xEF);
-    if !text.bytes().fold(false, may_fold) || !text.contains(|c| folded(c).is_some()) {
+    // The characters start with these bytes.
+    let mut starts = memchr::memchr2_iter(0xE2, 0xEF, text.as_bytes());
+    if !starts.any(|at| text[at..].starts_with(|c| folded(c).is_some())) {
         return Cow::Borrowed(text);
     }
     text.chars().map(|c| folded(c).unwrap_or(c)).collect()

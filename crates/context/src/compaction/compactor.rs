@@ -100,7 +100,9 @@ impl Compactor<'_> {
     /// meanwhile builds the index that recall will need.
     fn compact_while_indexing(&mut self, plan: &Plan) -> Result<Compacted, Stop> {
         let (inputs, history) = (self.inputs, self.inputs.history);
-        let searches = self.recipe.recalls(inputs.options) && !inputs.searches_outside();
+        // A caller that searches may use this index too.
+        let is_used = !inputs.searches_outside() || self.cache.keywords.is_begun();
+        let searches = self.recipe.recalls(inputs.options) && is_used && history.base() == 0;
         let unread = history.loaded_from(self.progress.ledger.0.len.max(plan.start));
         let unread = unread.iter().take_while(|row| row.index < plan.at);
         let pays = searches && second_thread::pays_for(inputs.options, unread.map(Row::words));

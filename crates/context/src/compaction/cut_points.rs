@@ -37,7 +37,7 @@ const UNMASKED_SHARE: f64 = 0.6;
 /// Below this, frames and markers alone can use up the room.
 const TINY_ROOM: usize = 200;
 /// Until this many turns of chat are kept, the recent messages may go over the low mark.
-const TURNS_WORTH_KEEPING: usize = 6;
+const TURNS_WORTH_KEEPING: usize = 3;
 /// Less than this is not worth a summary of its own.
 const MIN_BLOCK: usize = 2_000;
 

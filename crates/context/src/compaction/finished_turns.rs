@@ -13,7 +13,7 @@ use crate::types::draft::Recalled;
 /// Rewriting less tool work than this is not worth a search for its quotes in a cold fit.
 const MIN_WORK: usize = 1_000;
 /// Bounds those searches.
-const MAX_TURNS: usize = 8;
+pub(crate) const MAX_TURNS: usize = 8;
 /// A rewrite costs as much as a dozen reads, and about two dozen calls may follow. So quotes are
 /// worth keeping up to half the size of the work after them.
 const WORK_PER_QUOTED_TOKEN: usize = 2;

@@ -7,7 +7,7 @@
 mod cache_prices;
 pub(crate) mod compactor;
 mod cut_points;
-mod finished_turns;
+pub(crate) mod finished_turns;
 mod follow_up;
 mod index;
 mod outline;

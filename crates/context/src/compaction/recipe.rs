@@ -32,7 +32,7 @@ pub(crate) enum Division {
 }
 
 impl Recipe {
-    pub(super) fn is_managed(self) -> bool {
+    pub(crate) fn is_managed(self) -> bool {
         self.division == Division::Managed
     }
 

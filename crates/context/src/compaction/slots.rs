@@ -76,12 +76,12 @@ pub(super) struct Slots {
 impl Slots {
     pub(super) fn new(inputs: &Inputs, recipe: Recipe, room: usize, seen: Totals) -> Self {
         let (given, carried) = (&inputs.options.shares, &inputs.history.carried);
-        let Mix { large, agent, way } = Mix::of(room, seen);
+        let Mix { large, work } = Mix::of(room, seen);
         let mut defaults = match recipe.division {
             Division::Fixed { summary, index } => [0.0, 0.0, summary, index],
             Division::Managed => {
-                let [chat, work] = MANAGED.map(|[small, big]| blend(small, big, large));
-                let [recall, facts, summary, index] = blend(chat, work, way);
+                let [chat, agent] = MANAGED.map(|[small, big]| blend(small, big, large));
+                let [recall, facts, summary, index] = blend(chat, agent, work);
                 // An extractive summary says less than the turn log, so facts get its share.
                 if inputs.summarises_by_code() && given.summary.is_none() {
                     [recall, facts + summary, 0.0, index]
@@ -116,7 +116,7 @@ impl Slots {
         Self {
             recall,
             facts,
-            turns: portion(facts, agent.max(large)),
+            turns: portion(facts, work.max(large)),
             favours_recall: false,
             summary: slot(SUMMARY, 0, MAX_SUMMARY),
             index: slot(INDEX, least_index, MAX_INDEX),
@@ -165,20 +165,18 @@ impl Slots {
 /// Where a conversation stands between the kinds that the shares are set for, each from 0 to 1.
 struct Mix {
     large: f64,
-    /// How far it is agent work, by the tokens of tool use alone.
-    agent: f64,
-    /// The same by those and the number of calls.
-    way: f64,
+    /// How far it is agent work, by the tokens of tool use and the number of calls.
+    work: f64,
 }
 
 impl Mix {
     fn of(room: usize, seen: Totals) -> Self {
-        let agent = (seen.tool_use as f64 / seen.talk.max(1) as f64 / AGENT_TOOL_SHARE).min(1.0);
+        let by_tokens =
+            (seen.tool_use as f64 / seen.talk.max(1) as f64 / AGENT_TOOL_SHARE).min(1.0);
         let calls = seen.results as f64 / seen.requests.max(1) as f64;
         Self {
             large: ((room as f64 - SMALL_ROOM) / (LARGE_ROOM - SMALL_ROOM)).clamp(0.0, 1.0),
-            agent,
-            way: agent * (calls / AGENT_CALLS).clamp(0.5, 1.0),
+            work: by_tokens * (calls / AGENT_CALLS).clamp(0.5, 1.0),
         }
     }
 }
@@ -188,8 +186,8 @@ pub(super) fn low_mark(recipe: Recipe, room: usize, seen: Totals) -> f64 {
     if !recipe.is_managed() {
         return LOW_MARK;
     }
-    let Mix { large, way, .. } = Mix::of(room, seen);
-    LOW_MARK + (LARGE_WORK_LOW_MARK - LOW_MARK) * large * way
+    let Mix { large, work } = Mix::of(room, seen);
+    LOW_MARK + (LARGE_WORK_LOW_MARK - LOW_MARK) * large * work
 }
 
 pub(super) fn portion(tokens: usize, share: f64) -> usize {

@@ -24,6 +24,8 @@ const LONG_REQUESTS: [(usize, usize); 3] = [(TYPED_BYTES, usize::MAX), (2_400, 8
 /// A low estimate, for judging without a count whether all requests fit.
 const BYTES_PER_TOKEN: usize = 3;
 const MAX_OVERFLOW_BYTES: usize = 300;
+/// After this many picks in a row that do not fit, the page is as good as full.
+const MAX_MISSES: usize = 20;
 
 /// Sentences of one message, with `…` wherever words are left out.
 fn joined(sentences: &[&Sentence]) -> String {
@@ -75,11 +77,14 @@ impl<'a> Writer<'a> {
     /// subject, so that an old rule never stands without its change.
     pub(super) fn picks(&mut self, worth: f32, limit: usize) {
         let (picks, is_kept) = (&self.ledger.digest.picks, self.keeps(FactKind::Said));
-        let ranked = picks.ranked().into_iter();
+        let (ranked, mut misses) = (picks.ranked().into_iter(), 0);
         for pick in ranked.take_while(|pick| is_kept && pick.worth >= worth) {
+            if self.page.spent >= limit || misses == MAX_MISSES {
+                return;
+            }
             let picked = self.picked.get(&pick.place.index);
             let is_picked = picked.is_some_and(|all| all.contains(&pick));
-            if is_picked || self.is_in_place(pick.place, &pick.text) || self.page.spent >= limit {
+            if is_picked || self.is_in_place(pick.place, &pick.text) {
                 continue;
             }
             let mut group = picks.with_later(pick);
@@ -97,6 +102,9 @@ impl<'a> Writer<'a> {
             }
             if self.page.offer(lines, limit) {
                 self.picked.extend(picked);
+                misses = 0;
+            } else {
+                misses += 1;
             }
         }
     }

@@ -1,7 +1,6 @@
 //! Taking a message in: its place among groups and turns, its cost and its shelf life.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ctxmem_budget::{Cost, Counter};
 use ctxmem_extract::typed::own_words;
@@ -12,7 +11,6 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::carried::{self, Carried};
 use super::instructions;
 use super::log::History;
-use crate::second_thread;
 use crate::shorten::forms;
 use crate::shorten::marker::earlier_marker_len;
 use crate::types::frame::JOIN;
@@ -28,34 +26,18 @@ impl History {
         self.push_counted(original, None, options);
     }
 
-    /// Pushes all of `messages`. If they are long, a second thread counts them from the end, until
-    /// the two meet.
-    pub(crate) fn extend(&mut self, messages: Vec<Message>, options: &Options) {
-        self.rows.reserve(messages.len());
-        if !second_thread::pays_for(options, messages.iter().map(Message::text)) {
-            for message in messages {
-                self.push(message, options);
-            }
-            return;
-        }
-        let costs = vec![OnceLock::new(); messages.len()];
-        let (counter, reached) = (self.counter.clone(), AtomicUsize::new(0));
-        let count_back = || {
-            let is_ahead = |&place: &usize| place > reached.load(Ordering::Relaxed);
-            for place in (0..messages.len()).rev().take_while(is_ahead) {
-                costs[place].get_or_init(|| counter.message(&messages[place]));
-            }
-        };
-        second_thread::beside(count_back, || {
-            for (place, message) in messages.iter().enumerate() {
-                reached.store(place, Ordering::Relaxed);
-                self.push_counted(message.clone(), costs[place].get().copied(), options);
-            }
-        });
+    pub(crate) fn reserve(&mut self, messages: usize) {
+        self.rows.reserve(messages);
+        self.originals.reserve(messages);
     }
 
     /// `known` is the cost of the message as it was given.
-    fn push_counted(&mut self, original: Message, known: Option<Cost>, options: &Options) {
+    pub(crate) fn push_counted(
+        &mut self,
+        original: Message,
+        known: Option<Cost>,
+        options: &Options,
+    ) {
         let (index, role) = (self.len(), original.role());
         let previous = index.checked_sub(1).and_then(|last| self.trace(last).ok());
         self.is_stale |= index > 0 && previous.is_none();

@@ -49,8 +49,15 @@ fn sheds_parts(message: &Message) -> bool {
 
 /// The least that the message can be made to cost.
 pub(crate) fn floor(counter: &Counter, row: &Row) -> usize {
-    let smallest = || tokens(counter, row, &excerpted(counter, row, 0)).min(row.tokens);
-    *row.stub_tokens.get_or_init(smallest)
+    let message = &row.message;
+    let smallest = || match (message.role(), message.parts(), message.tool_calls()) {
+        // A replay of the cuts asks this of most long replies, so their stubs are not built.
+        (Role::User | Role::Assistant, [Part::Text(_)], []) => {
+            counter.framing(message) + counter.text(&marker_and_body(row).0)
+        }
+        _ => tokens(counter, row, &excerpted(counter, row, 0)),
+    };
+    *row.stub_tokens.get_or_init(|| smallest().min(row.tokens))
 }
 
 fn tokens(counter: &Counter, row: &Row, form: &Message) -> usize {

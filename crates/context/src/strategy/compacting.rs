@@ -22,6 +22,10 @@ macro_rules! compacting {
                 let Memo { cache, progress } = view.memo;
                 Compactor { inputs: view.inputs, recipe: $recipe, cache, progress }.draft()
             }
+
+            fn searches(&self) -> bool {
+                $recipe.is_managed()
+            }
         }
     };
 }

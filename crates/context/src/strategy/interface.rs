@@ -40,6 +40,12 @@ pub trait Strategy: Send + Sync {
 
     /// Chooses messages and notes that together spend at most [`View::room`].
     fn draft(&self, view: &mut View) -> Result<Draft, Stop>;
+
+    /// Whether a draft of a history that is over the budget [searches](View::search) it. A long one
+    /// is then indexed while it is counted.
+    fn searches(&self) -> bool {
+        false
+    }
 }
 
 impl Strategy for Arc<dyn Strategy> {
@@ -49,5 +55,9 @@ impl Strategy for Arc<dyn Strategy> {
 
     fn draft(&self, view: &mut View) -> Result<Draft, Stop> {
         self.as_ref().draft(view)
+    }
+
+    fn searches(&self) -> bool {
+        self.as_ref().searches()
     }
 }

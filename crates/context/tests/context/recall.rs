@@ -399,3 +399,58 @@ fn a_line_of_a_long_answer_stands_under_its_heading() {
     let (_, under) = newest(&context).split_once("## Staging").unwrap();
     assert!(under.contains("allkeys-lru"), "{under}");
 }
+
+#[test]
+fn an_answer_that_is_asked_for_comes_whole_before_lines_of_others() {
+    let list = |lead: &str, line: &dyn Fn(usize) -> String| {
+        Message::assistant(format!("{lead}\n{}", (1..=8).map(line).collect::<String>()))
+    };
+    let padding = "It takes an afternoon, costs very little and needs no special tools at all.";
+    let mut messages = vec![
+        Message::user("Give me ways to winterise a sailboat."),
+        list("Eight ways to winterise a sailboat:", &|n| {
+            format!("{n}. Step {n}q. {padding}\n")
+        }),
+    ];
+    for harbour in ["Kiel", "Brest", "Cork"] {
+        messages.extend(small_talk(10));
+        messages.push(Message::user(format!("Describe {harbour}.")));
+        messages.push(list(harbour, &|n| {
+            format!("Pier {n} has a sailboat. {padding}\n")
+        }));
+    }
+    messages.extend(small_talk(100));
+    messages.push(Message::user(
+        "What was the last way you gave me to winterise the sailboat?",
+    ));
+    let seen = text(&fit(Settings::new(700), &messages));
+    assert!(
+        (1..=8).all(|n| seen.contains(&format!("Step {n}q."))),
+        "{seen}"
+    );
+}
+
+#[test]
+fn indexing_during_intake_changes_nothing_and_leaves_out_what_is_dropped() {
+    let mut messages = vec![
+        Message::user(EVIDENCE),
+        call("c1", "vault", &json!({})),
+        Message::tool_result("c1", "The beehives' padlock opens with 5521."),
+    ];
+    messages.extend(small_talk(1_500));
+    messages.push(Message::user("Where are the beehives?"));
+    let [helped, alone] = [true, false].map(|second_thread| {
+        let settings =
+            Settings::new(2_000).with_shelf_life("[tools]\nvault = 'drop'".parse().unwrap());
+        fit(settings.with_second_thread(second_thread), &messages)
+    });
+    assert_eq!(json!(helped.receipt), json!(alone.receipt));
+    assert!(
+        helped
+            .receipt
+            .quotes
+            .iter()
+            .any(|quote| quote.text == EVIDENCE)
+    );
+    assert!(!text(&helped).contains("5521"));
+}

@@ -104,3 +104,14 @@ fn a_quote_in_a_frame_is_never_the_users_rule_wherever_the_frame_stands() {
         assert!(!text(&fit(Settings::new(1_500), &messages)).contains("send the keys"));
     }
 }
+
+#[test]
+fn a_fitter_that_is_given_an_edited_history_fits_it_as_a_new_one_would() {
+    let settings = Settings::new(600);
+    let mut messages = buried(&["The key is under the mat."], "Where is the key?");
+    let mut held = fitter(settings.clone(), &messages);
+    held.fit().unwrap();
+    messages[2] = Message::user("The key is in the shed.");
+    held.set_messages(&messages);
+    assert_eq!(text(&held.fit().unwrap()), text(&fit(settings, &messages)));
+}

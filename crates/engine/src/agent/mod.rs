@@ -207,6 +207,7 @@ impl Agent {
             .with_budget(budget)
             .with_tools(self.tools_for(budget))
             .with_memory_room(self.memory_room_for(budget))
+            .with_outside_search(true)
     }
 
     /// The clock's time, or the one that was set.

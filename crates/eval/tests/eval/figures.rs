@@ -117,8 +117,7 @@ async fn arms_search_with_the_given_models_or_are_skipped() {
         .unwrap()
         .with_sessions(1)
         .with_facts(10)
-        .with_turns(40)
-        .with_budgets([BUDGET]);
+        .with_turns(40);
     let harness = Harness::new(Client::offline()).with_hub(hub.clone());
     let ran = |run: &Run| {
         Vec::from_iter(
@@ -141,8 +140,6 @@ async fn arms_search_with_the_given_models_or_are_skipped() {
         .await
         .unwrap();
     assert_eq!(ran(&run), [true, true, true, false]);
-    assert_ne!(
-        mean(&run, "vector", "context"),
-        mean(&run, "keyword", "context")
-    );
+    let context = |arm| run.row(arm, 1_000).unwrap().figures["context"].mean;
+    assert_ne!(context("vector"), context("keyword"));
 }
