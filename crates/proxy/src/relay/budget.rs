@@ -11,6 +11,8 @@ const HISTORY_ROOM: usize = 44_000;
 const PINS_STEP: usize = 8_000;
 /// For a model that is not known. If that is too much, its refusal tells.
 const UNKNOWN_WINDOW: usize = 2_000_000;
+/// No call extends the summariser's prompt, so a compaction need leave no room for later turns.
+const SUMMARISER_LOW_MARK: f64 = 0.95;
 
 /// How the budget of a request is chosen.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,6 +26,11 @@ pub(super) enum Sizing {
 }
 
 impl Sizing {
+    /// The share of their room that a compaction leaves the recent turns, if it is not the usual.
+    pub(super) fn low_mark(self) -> Option<f64> {
+        (self == Self::Whole).then_some(SUMMARISER_LOW_MARK)
+    }
+
     /// The budget to fit to, and the most that the request may have if it cannot be fitted to that.
     /// `fitter` holds the request's messages.
     pub(super) fn budgets(

@@ -57,7 +57,10 @@ impl Tracked {
             has_lookups: history.offers_lookups,
         };
         self.set_up(attempt);
-        self.take(&history.messages);
+        let given_mark = self.external.agent().settings().compact_to();
+        let fitter = self.external.fitter();
+        fitter.set_compact_to(history.sizing.low_mark().or(given_mark));
+        fitter.set_messages(&history.messages);
         let (wanted, most) = history
             .sizing
             .budgets(given, request, self.external.fitter());
@@ -214,15 +217,6 @@ impl Tracked {
         let fitter = self.external.fitter();
         fitter.set_shows_handles(attempt.has_lookups);
         fitter.pin_project_instructions(attempt.instruction_bytes);
-    }
-
-    /// Pushes only the messages that the fitter does not hold already.
-    fn take(&mut self, messages: &[Message]) {
-        let fitter = self.external.fitter();
-        let pairs = fitter.messages().iter().zip(messages);
-        let same = pairs.take_while(|(held, sent)| held == sent).count();
-        fitter.truncate(same);
-        fitter.extend(messages[same..].iter().cloned());
     }
 
     async fn offer_memories(&mut self, messages: &[Message]) -> Result<(), Error> {

@@ -160,17 +160,19 @@ async fn with_no_hint_a_users_own_summary_tag_is_told_apart_by_its_cache_mark() 
 
 #[tokio::test]
 async fn a_history_too_long_for_the_summariser_is_cut_only_to_its_window() {
-    let too_long = MockResponse::error(400, "maximum context length is 4000 tokens");
+    let too_long = MockResponse::error(400, "maximum context length is 30000 tokens");
     let upstream = MockServer::start([too_long, MockResponse::chat("Fine.", "stop")]).unwrap();
     let rig = Rig::before(&upstream).await;
     let call = rig
         .call(CHAT)
         .header(SESSION, "s")
         .header(CLASS, "compaction");
-    let answer = call.body(request(&talk(150))).send().await;
+    let answer = call.body(request(&talk(800))).send().await;
     let receipt = format!("/api/receipts/{}", answer.header("x-ctxmem-receipt"));
-    let budget = rig.get(&receipt).await["budget"].as_u64().unwrap();
-    assert!((2 * BUDGET as u64..4_000).contains(&budget), "{budget}");
+    let receipt = rig.get(&receipt).await;
+    let [budget, tokens] = ["budget", "tokens"].map(|key| receipt[key].as_u64().unwrap());
+    assert!((20_000..30_000).contains(&budget), "{budget}");
+    assert!(tokens > budget * 6 / 10, "{tokens} of {budget}");
 }
 
 #[tokio::test]
