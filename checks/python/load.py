@@ -11,6 +11,8 @@ import json
 import os
 import statistics
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from binary import Server
@@ -106,19 +108,33 @@ def failover(model: ModelProcess, servers: list[Server], chosen: argparse.Namesp
     }
 
 
-def measure(postgres: str, chosen: argparse.Namespace) -> Json:
+@contextmanager
+def deployment(
+    postgres: str, chosen: argparse.Namespace, *flags: str
+) -> Iterator[tuple[ModelProcess, list[Server]]]:
+    """A stand-in model, and two servers on an empty schema."""
     with throwaway_schema(postgres) as db, ModelProcess() as model:
-        flags = ["--upstream", model.url, "--budget", str(chosen.budget)]
-        flags += ["--rate-limit", NO_RATE_LIMIT]
+        flags += ("--upstream", model.url, "--budget", str(chosen.budget))
+        flags += ("--rate-limit", NO_RATE_LIMIT)
         env = {"OPENAI_BASE_URL": f"{model.url}/v1", "OPENAI_MODEL": MODEL, "OPENAI_API_KEY": "-"}
         with Server(*flags, db=db, env=env) as one, Server(*flags, db=db, env=env) as other:
-            return {
-                "model_involved": False,
-                "cores": os.cpu_count(),
-                "settings": {name: value for name, value in vars(chosen).items() if name != "out"},
-                "speed": [] if chosen.failover_only else speeds(model, [one, other], chosen),
-                "failover": failover(model, [one, other], chosen),
-            }
+            yield model, [one, other]
+
+
+def measure(postgres: str, chosen: argparse.Namespace) -> Json:
+    speed = []
+    if not chosen.failover_only:
+        # Learning by a model would time the stand-in, and its late calls would join the next run.
+        with deployment(postgres, chosen, "--learn", "rules") as (model, servers):
+            speed = speeds(model, servers, chosen)
+    with deployment(postgres, chosen) as (model, servers):
+        return {
+            "model_involved": False,
+            "cores": os.cpu_count(),
+            "settings": {name: value for name, value in vars(chosen).items() if name != "out"},
+            "speed": speed,
+            "failover": failover(model, servers, chosen),
+        }
 
 
 def table(rows: list[Json]) -> str:
