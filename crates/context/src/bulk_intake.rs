@@ -74,7 +74,7 @@ fn sure_to_be_searched(messages: &[Message], settings: &Settings) -> usize {
     let options = &settings.options;
     let bytes: usize = messages.iter().map(|message| message.text().len()).sum();
     let searches = settings.strategy.searches()
-        && options.shares.recall != Some(0.0)
+        && options.allows_recall()
         && !options.outside_search
         && bytes / BYTES_PER_TOKEN > options.budget;
     let mut requests = (0..messages.len()).filter(|&place| messages[place].role() == Role::User);

@@ -27,9 +27,9 @@ pub mod strategy;
 
 // Making that choice valid, and accounting for it.
 mod assembly;
-mod bulk_intake;
 
 // What a caller holds.
+mod bulk_intake;
 mod fitter;
 mod hand_off;
 mod settings;

@@ -80,7 +80,11 @@ impl Cutoff<'_> {
         }
         let takes_surroundings = !self.query.is_across_conversations || self.is_about_people();
         let is_new_matter = self.intent.is_new_matter && follows_up.is_none();
-        let strong = is_new_matter.then(|| self.strong_matches());
+        let strong = if is_new_matter {
+            self.strong_matches()
+        } else {
+            Vec::new()
+        };
         let mut preferences = 0;
         hits.retain(|hit| {
             let is_preference = self.is_wanted_preference(hit);
@@ -89,12 +93,7 @@ impl Cutoff<'_> {
             let is_relevant = match hit.reason {
                 Reason::Background => false,
                 Reason::Date | Reason::Preference => true,
-                _ if strong
-                    .as_ref()
-                    .is_some_and(|all| !self.stands_by(hit, passage, all)) =>
-                {
-                    false
-                }
+                _ if is_new_matter && !self.stands_by(hit, passage, &strong) => false,
                 Reason::Neighbour | Reason::Session if !takes_surroundings => false,
                 Reason::Session => hit.score >= best * SESSION_FLOOR,
                 _ => true,

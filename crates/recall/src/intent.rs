@@ -121,7 +121,7 @@ impl Intent {
         } else {
             has("personal")
         };
-        let may_ask = looks_back || !speakers.is_empty() || ASKING.into_iter().any(has);
+        let may_ask = || looks_back || !speakers.is_empty() || ASKING.into_iter().any(has);
         Self {
             wants_assistant,
             wants_advice: wants_advice && !wants_assistant && !has("material"),
@@ -131,8 +131,8 @@ impl Intent {
             is_for_quoting: query.is_for_quoting,
             wants_everything: wants_everything(&text),
             is_personal,
+            is_new_matter: is_personal && !may_ask(),
             speakers,
-            is_new_matter: is_personal && !may_ask,
             points_back: has("pointer"),
             has_material: has("material"),
             names_the_past: periods.iter().any(|period| Some(period.last) < today),

@@ -37,6 +37,6 @@ impl Recipe {
     }
 
     pub(super) fn recalls(self, options: &Options) -> bool {
-        self.is_managed() && options.shares.recall != Some(0.0)
+        self.is_managed() && options.allows_recall()
     }
 }

@@ -58,6 +58,11 @@ impl Options {
         }
     }
 
+    /// Whether the shares leave recall any room.
+    pub(crate) fn allows_recall(&self) -> bool {
+        self.shares.recall != Some(0.0)
+    }
+
     /// The time that the context calls now, if the newest request was written at `asked`.
     pub(crate) fn now(&self, asked: Option<LocalTime>) -> Option<LocalTime> {
         let time = self.now.or(asked.map(LocalTime::timestamp))?;
