@@ -149,6 +149,21 @@ fn similar_passages_are_blended_in_before_the_priors() {
     assert_eq!((search(0.2)[0].turn, search(0.8)[0].turn), (0, 1));
 }
 
+#[test]
+fn the_probes_of_a_choice_are_its_reads_when_nothing_is_found() {
+    let query = Query::new("Where is the cello that Ana bought?");
+    let mut choice = Choice::new(&query, 100 * PAGE, None);
+    let probes = Vec::from_iter(choice.probes());
+    assert!(probes.len() >= 3, "{probes:?}");
+    let mut reads = Vec::new();
+    while let Some(read) = choice.next_read() {
+        reads.push(read);
+        choice.record(Vec::new());
+    }
+    assert_eq!(reads, probes);
+    assert_eq!(choice.probes().count(), 0);
+}
+
 /// The turns chosen, and the number of postings read.
 fn choose(stored: &[(Key, Posting)], query: &str, pages: usize) -> (Vec<usize>, usize) {
     let (mut choice, mut count) = (Choice::new(&Query::new(query), pages * PAGE, None), 0);

@@ -60,6 +60,11 @@ impl Choice {
         }
     }
 
+    /// The reads that are known in advance, as [`Lookup::probes`].
+    pub fn probes(&self) -> impl Iterator<Item = Read> {
+        self.own.probes().chain(self.context.probes())
+    }
+
     /// The postings to fetch next, or `None` when the choice can be made.
     pub fn next_read(&mut self) -> Option<Read> {
         let own = self.own.next_read();

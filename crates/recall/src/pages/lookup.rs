@@ -19,7 +19,7 @@ const MAX_POSTINGS: usize = 8192;
 const IN_LONG_TURN: f32 = 0.6;
 
 /// A request for the newest postings of a key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Read {
     /// The key.
@@ -82,6 +82,12 @@ impl Lookup {
         }
     }
 
+    /// The reads that come first. None depends on another's answer, so a store can fetch them
+    /// all in one round trip.
+    pub fn probes(&self) -> impl Iterator<Item = Read> {
+        (self.probed..self.lists.len()).map(|at| self.read_of(at, PROBE))
+    }
+
     /// The postings to fetch next, or `None` when the lookup is done.
     pub fn next_read(&mut self) -> Option<Read> {
         let (at, limit) = if self.probed < self.lists.len() {
@@ -92,13 +98,17 @@ impl Lookup {
             (best.filter(|_| self.allowance > 0)?, self.allowance)
         };
         self.awaited = Some((at, limit));
+        Some(self.read_of(at, limit))
+    }
+
+    fn read_of(&self, at: usize, limit: usize) -> Read {
         let list = &self.lists[at];
         let oldest = list.postings.last().map(|posting| posting.page);
-        Some(Read {
+        Read {
             key: list.key,
             before: oldest.unwrap_or(self.turns.div_ceil(PAGE)),
             limit,
-        })
+        }
     }
 
     /// Takes the answer to the last read, newest first.

@@ -65,6 +65,20 @@ impl Connection {
         Ok(all)
     }
 
+    /// As [`all`](Self::all) for each list of parameters, without a round trip for each.
+    pub(crate) fn all_for_each<T>(
+        &self,
+        sql: &str,
+        params: &[impl Params],
+        mut read: impl FnMut(&Row<'_>) -> Result<T>,
+    ) -> Result<Vec<Vec<T>>> {
+        let lists = Vec::from_iter(params.iter().map(Params::values));
+        let mut all = Vec::from_iter(lists.iter().map(|_| Vec::new()));
+        let mut keep = |at: usize, row: &Row<'_>| read(row).map(|value| all[at].push(value));
+        self.0.query_for_each(sql, &lists, &mut keep)?;
+        Ok(all)
+    }
+
     pub(crate) fn first<T>(
         &self,
         sql: &str,

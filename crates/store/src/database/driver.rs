@@ -17,6 +17,19 @@ pub(crate) trait Driver: Debug + Send {
 
     fn query(&self, sql: &str, values: &[Value<'_>], visit: &mut Visitor<'_>) -> Result<()>;
 
+    /// Runs one query for each list of values. `visit` gets the list's place, and a row.
+    fn query_for_each(
+        &self,
+        sql: &str,
+        lists: &[Vec<Value<'_>>],
+        visit: &mut dyn FnMut(usize, &Row<'_>) -> Result<()>,
+    ) -> Result<()> {
+        for (at, values) in lists.iter().enumerate() {
+            self.query(sql, values, &mut |row| visit(at, row).map(|()| true))?;
+        }
+        Ok(())
+    }
+
     fn begin_reading(&self) -> Result<()>;
 
     /// Locks `user`'s data, or everyone's, and waits up to `timeout` for other writers.

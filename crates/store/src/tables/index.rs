@@ -99,9 +99,11 @@ pub(crate) fn recall(
 ) -> Result<Vec<Hit>> {
     let end = before.min(head.length);
     let newest = messages::time_before(db, head, end)?.map(LocalTime::timestamp);
+    let postings = Postings::of_messages(db, head.id);
     let mut choice = Choice::new(&query, end, newest);
+    let mut answer = postings.reader(choice.probes().collect())?;
     while let Some(read) = choice.next_read() {
-        choice.record(Postings::of_messages(db, head.id).read(read)?);
+        choice.record(answer(read)?);
     }
     let mut read = BTreeMap::new();
     for range in choice.ranges() {
@@ -109,13 +111,10 @@ pub(crate) fn recall(
     }
     let excerpt = excerpt_of(query, &read);
     let hits = excerpt.search();
-    let Some(mut lookup) = excerpt.subjects(&hits, end) else {
+    let Some(lookup) = excerpt.subjects(&hits, end) else {
         return Ok(hits);
     };
-    while let Some(wanted) = lookup.next_read() {
-        lookup.record(Postings::of_messages(db, head.id).read(wanted)?);
-    }
-    let unread = lookup.best_of(SUBJECT_TURNS, |turn| {
+    let unread = postings.look_up(lookup)?.best_of(SUBJECT_TURNS, |turn| {
         turn < end && !read.contains_key(&turn)
     });
     if unread.is_empty() {

@@ -1,6 +1,6 @@
 //! The tables of postings, which have the same columns.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use ctxmem_recall::Entry;
 use ctxmem_recall::pages::{self, Lookup, Posting, Read};
@@ -78,14 +78,15 @@ impl<'a> Postings<'a> {
         })
     }
 
-    pub(super) fn read(self, read: Read) -> Result<Vec<Posting>> {
+    fn read_all(self, reads: &[Read]) -> Result<Vec<Vec<Posting>>> {
         let sql = format!(
             "SELECT page, mask, long FROM {}
              WHERE owner = ?1 AND key = ?2 AND page < ?3 ORDER BY page DESC LIMIT ?4",
             self.table
         );
-        let params = (self.owner, read.key.get(), read.before, read.limit);
-        self.db.all(&sql, params, |row| {
+        let params = |read: &Read| (self.owner, read.key.get(), read.before, read.limit);
+        let params = Vec::from_iter(reads.iter().map(params));
+        self.db.all_for_each(&sql, &params, |row| {
             Ok(Posting {
                 page: row.get::<u32>(0)? as usize,
                 mask: row.get::<i64>(1)?.cast_unsigned(),
@@ -94,11 +95,24 @@ impl<'a> Postings<'a> {
         })
     }
 
-    /// A finished lookup of `text` among the numbers below `end`.
-    pub(super) fn look_up(self, text: &str, end: usize) -> Result<Lookup> {
-        let mut lookup = Lookup::new(text, end);
+    /// Fetches `probes` in one round trip, and returns what answers them and any later read.
+    pub(super) fn reader(
+        self,
+        probes: Vec<Read>,
+    ) -> Result<impl FnMut(Read) -> Result<Vec<Posting>>> {
+        let answers = self.read_all(&probes)?;
+        let mut fetched: HashMap<_, _> = probes.into_iter().zip(answers).collect();
+        Ok(move |read| match fetched.remove(&read) {
+            Some(postings) => Ok(postings),
+            None => Ok(self.read_all(&[read])?.pop().unwrap_or_default()),
+        })
+    }
+
+    /// Answers all the reads of `lookup`.
+    pub(super) fn look_up(self, mut lookup: Lookup) -> Result<Lookup> {
+        let mut answer = self.reader(lookup.probes().collect())?;
         while let Some(read) = lookup.next_read() {
-            lookup.record(self.read(read)?);
+            lookup.record(answer(read)?);
         }
         Ok(lookup)
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use ctxmem_message::Message;
-use ctxmem_recall::pages::{Choice, Lookup, PAGE, Posting, READ_WHOLE, Read};
+use ctxmem_recall::pages::{Choice, Lookup, PAGE, Posting, READ_WHOLE};
 use ctxmem_recall::{Hit, Query, Source};
 
 use super::nearest::Nearest;
@@ -115,8 +115,10 @@ impl<'a> Timeline<'a> {
             return Ok(());
         }
         let mut choice = Choice::new(query, self.end, None);
+        let postings = Postings::of_timeline(self.db, self.reach.0);
+        let mut answer = postings.reader(choice.probes().collect())?;
         while let Some(read) = choice.next_read() {
-            choice.record(self.postings(read)?);
+            choice.record(self.in_reach(answer(read)?));
         }
         let mut ranges = choice.ranges().into_iter();
         ranges.try_for_each(|range| self.gather_numbers(range))
@@ -128,8 +130,10 @@ impl<'a> Timeline<'a> {
             return Ok(());
         }
         let mut lookup = Lookup::new(text, self.end);
+        let postings = Postings::of_timeline(self.db, self.reach.0);
+        let mut answer = postings.reader(lookup.probes().collect())?;
         while let Some(read) = lookup.next_read() {
-            lookup.record(self.postings(read)?);
+            lookup.record(self.in_reach(answer(read)?));
         }
         let mut best = lookup.best(limit).into_iter();
         best.try_for_each(|number| self.gather_numbers(number.saturating_sub(1)..number + 2))
@@ -172,8 +176,7 @@ impl<'a> Timeline<'a> {
         self.db.value(sql, (entry.id, entry.index))
     }
 
-    fn postings(&self, read: Read) -> Result<Vec<Posting>> {
-        let mut postings = Postings::of_timeline(self.db, self.reach.0).read(read)?;
+    fn in_reach(&self, mut postings: Vec<Posting>) -> Vec<Posting> {
         if let Some(masks) = &self.masks {
             for posting in &mut postings {
                 let mask = masks.pages.get(&posting.page).unwrap_or(&masks.rest);
@@ -181,7 +184,7 @@ impl<'a> Timeline<'a> {
                 posting.long &= mask;
             }
         }
-        Ok(postings)
+        postings
     }
 
     fn gather_numbers(&mut self, numbers: Range<usize>) -> Result<()> {

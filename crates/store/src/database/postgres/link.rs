@@ -67,6 +67,15 @@ impl Link {
         Ok(statement)
     }
 
+    async fn rows(
+        &self,
+        statement: &Statement,
+        values: &[Value<'_>],
+    ) -> Result<Vec<tokio_postgres::Row>, tokio_postgres::Error> {
+        let rows = self.client.query_raw(statement, values).await?;
+        rows.try_collect().await
+    }
+
     fn wait<T>(&self, call: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
         let runtime = self.runtime.as_ref();
         let runtime = runtime.ok_or_else(|| Error::database("the connection is closed"))?;
@@ -100,14 +109,28 @@ impl Driver for Link {
 
     fn query(&self, sql: &str, values: &[Value<'_>], visit: &mut Visitor<'_>) -> Result<()> {
         let statement = self.prepared(sql)?;
-        let rows: Vec<tokio_postgres::Row> = self.wait(async {
-            let rows = self.client.query_raw(&statement, values).await?;
-            rows.try_collect().await
-        })?;
-        for row in rows {
+        for row in self.wait(self.rows(&statement, values))? {
             if !visit(&Row(&row))? {
                 break;
             }
+        }
+        Ok(())
+    }
+
+    fn query_for_each(
+        &self,
+        sql: &str,
+        lists: &[Vec<Value<'_>>],
+        visit: &mut dyn FnMut(usize, &Row<'_>) -> Result<()>,
+    ) -> Result<()> {
+        if lists.is_empty() {
+            return Ok(());
+        }
+        let statement = self.prepared(sql)?;
+        let sent = stream::iter(lists).map(|values| self.rows(&statement, values));
+        let answers: Vec<_> = self.wait(sent.buffered(IN_FLIGHT).try_collect())?;
+        for (at, rows) in answers.iter().enumerate() {
+            rows.iter().try_for_each(|row| visit(at, &Row(row)))?;
         }
         Ok(())
     }

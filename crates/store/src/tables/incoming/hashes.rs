@@ -120,9 +120,9 @@ fn with_hashes(
     let sql = "SELECT DISTINCT conversation FROM trails WHERE owner = ?1 AND hash = ?2
         ORDER BY conversation DESC LIMIT ?3";
     let mut found: Vec<u64> = Vec::new();
-    for hash in hashes {
+    let params = Vec::from_iter(hashes.map(|hash| (owner, hash.to_be_bytes(), MAX_CANDIDATES)));
+    for ids in db.all_for_each(sql, &params, |row| row.get::<u64>(0))? {
         // Few conversations share more than their first messages, so each hash adds few.
-        let ids: Vec<u64> = db.column(sql, (owner, hash.to_be_bytes(), MAX_CANDIDATES))?;
         found.extend(ids);
         found.sort_unstable_by(|a, b| b.cmp(a));
         found.dedup();

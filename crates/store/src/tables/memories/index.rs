@@ -93,7 +93,7 @@ pub(crate) fn search(
     let (mut lookup, is_whole) = look_up_rare(postings, text, end)?;
     let mut found = candidates(db, &selection, &lookup, wanted, may_scan && is_whole)?;
     if found.len() < wanted && !is_whole {
-        lookup = postings.look_up(text, end)?;
+        lookup = postings.look_up(Lookup::new(text, end))?;
         found = candidates(db, &selection, &lookup, wanted, may_scan)?;
     }
     let mut analyzer = Analyzer::default();
@@ -110,13 +110,14 @@ pub(crate) fn search(
 /// all of them. Common words still count in ranking what the rare ones find.
 fn look_up_rare(postings: Postings<'_>, text: &str, end: usize) -> Result<(Lookup, bool)> {
     let (mut lookup, mut common) = (Lookup::new(text, end), HashSet::new());
+    let mut answer = postings.reader(lookup.probes().collect())?;
     let mut total = 0;
     while let Some(read) = lookup.next_read() {
         // Every word is sampled first, and then the rarest are read on.
         if common.contains(&read.key) || total > ENOUGH_POSTINGS {
             return Ok((lookup, false));
         }
-        let found = postings.read(read)?;
+        let found = answer(read)?;
         let holders: usize = found.iter().map(|p| p.mask.count_ones() as usize).sum();
         let unread = found.last().map_or(0, |oldest| oldest.page);
         let sampled = read.before.saturating_sub(unread).max(1);
@@ -138,17 +139,17 @@ fn candidates(
     may_scan: bool,
 ) -> Result<Vec<(usize, String)>> {
     let sql = format!(
-        "SELECT text FROM memories WHERE {} AND id = ?",
+        "SELECT id, text FROM memories WHERE {} AND id = ?",
         selection.condition
     );
-    let load = |ids: &[usize]| -> Result<Vec<_>> {
+    let load = |mut ids: &[usize]| -> Result<Vec<_>> {
         let mut found = Vec::new();
-        for &id in ids {
-            if found.len() == wanted {
-                break;
-            }
-            let text = db.optional(&sql, selection.params(&[id.value()]))?;
-            found.extend(text.map(|text| (id, text)));
+        while found.len() < wanted && !ids.is_empty() {
+            let (next, rest) = ids.split_at(ids.len().min(wanted - found.len()));
+            let params = Vec::from_iter(next.iter().map(|id| selection.params(&[id.value()])));
+            let rows = db.all_for_each(&sql, &params, |row| Ok((row.get(0)?, row.get(1)?)))?;
+            found.extend(rows.into_iter().flatten());
+            ids = rest;
         }
         Ok(found)
     };

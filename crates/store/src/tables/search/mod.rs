@@ -4,7 +4,7 @@ pub(super) mod literal;
 pub(super) mod ranking;
 
 use ctxmem_recall::Matches;
-use ctxmem_recall::pages::PAGE;
+use ctxmem_recall::pages::{Lookup, PAGE};
 
 use self::literal::Literal;
 use self::ranking::{Candidates, candidates_for, passage_with};
@@ -76,7 +76,8 @@ impl Search<'_> {
             let posted = head.length / PAGE * PAGE;
             let mut best = Vec::new();
             if posted > 0 {
-                let lookup = Postings::of_messages(self.db, head.id).look_up(text, posted)?;
+                let postings = Postings::of_messages(self.db, head.id);
+                let lookup = postings.look_up(Lookup::new(text, posted))?;
                 best = lookup.best(self.wanted);
             }
             for at in (posted..head.length).rev().chain(best) {
