@@ -6,6 +6,7 @@ use ctxmem_text::code_fence;
 use rustc_hash::FxHashMap;
 
 use crate::words::{INJECTED_TAGS, LOG_LEVELS, REQUEST_TAGS};
+use crate::wrapped;
 
 /// Anything longer between angle brackets is not a tag.
 const MAX_TAG_BYTES: usize = 40;
@@ -31,7 +32,8 @@ pub fn own_words(text: &str) -> Range<usize> {
     end - rest.len()..end
 }
 
-/// The sentences of `text` outside code, logs, quotations and the blocks that a client adds.
+/// The sentences of `text` outside code, logs, quotations and the blocks that a client adds. One
+/// that is wrapped over several lines is whole.
 pub fn sentences(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     for line in own_lines(text) {
@@ -43,7 +45,20 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
         let own = ctxmem_text::sentences(content).filter(|span| !quotes.is_open_at(span.start));
         found.extend(own.map(|span| line.start + span.start..line.start + span.end));
     }
-    found
+    wrapped::rejoin(text, &found)
+}
+
+/// The words of a list item, if `line` starts with a bullet, a number or a letter.
+pub fn after_bullet(line: &str) -> Option<&str> {
+    let line = line.trim_start();
+    let after_label = line.strip_prefix(|c: char| c.is_ascii_lowercase());
+    let after_label = after_label.unwrap_or(line.trim_start_matches(|c: char| c.is_ascii_digit()));
+    let rest = if after_label.len() < line.len() {
+        after_label.strip_prefix(['.', ')'])?
+    } else {
+        line.strip_prefix(['-', '*', '•'])?
+    };
+    rest.starts_with(' ').then(|| rest.trim_start())
 }
 
 /// Whether `span` is in the middle of a message so long that it must hold a paste.

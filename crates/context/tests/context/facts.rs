@@ -312,3 +312,14 @@ fn isolation_covers_call_arguments_and_dropped_errors_are_not_recalled() {
     assert!(text(&fit(Settings::new(1_500), &messages)).contains("FATAL"));
     assert!(!text(&fit(settings, &messages)).contains("FATAL"));
 }
+
+#[test]
+fn a_rule_that_is_wrapped_keeps_its_exception() {
+    let wrapped = "We are cleaning up the billing service this week, and there is a lot to do.\n\
+        Never run the migration scripts against the staging database or change\n\
+        them, unless the file name starts with tmp_ and I have said yes.";
+    let seen = text(&fit(facts_only(1_000), &buried(&[wrapped], "Go on.")));
+    let rule =
+        "database or change them, unless the file name starts with tmp_ and I have said yes.";
+    assert!(seen.contains(rule), "{seen}");
+}

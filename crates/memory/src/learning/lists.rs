@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use ctxmem_extract::typed::after_bullet;
+
 use super::utterance::Utterance;
 
 /// A list in a longer message is more likely part of a pasted plan or review.
@@ -19,15 +21,4 @@ pub(super) fn listed(utterance: &Utterance) -> Vec<Range<usize>> {
         Some((span.end - words.len()).max(span.start)..span.end)
     };
     utterance.sentences.iter().filter_map(item).collect()
-}
-
-fn after_bullet(line: &str) -> Option<&str> {
-    let line = line.trim_start();
-    let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let rest = if after_number.len() < line.len() {
-        after_number.strip_prefix(['.', ')'])?
-    } else {
-        line.strip_prefix(['-', '*', '•'])?
-    };
-    rest.starts_with(' ').then(|| rest.trim_start())
 }

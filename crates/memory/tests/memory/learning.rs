@@ -354,3 +354,20 @@ async fn a_request_to_forget_teaches_nothing_and_names_what_it_may_mean() {
     assert!(!format!("{decisions:?}").contains("asthma"));
     assert_eq!(current(&memory).await, kept);
 }
+
+#[tokio::test]
+async fn a_wrapped_sentence_is_learned_whole_and_forgotten_whole() {
+    let (user, rule) = (
+        user().await,
+        "From now on, never book Ryanair for me\r\n  unless Ans agrees.",
+    );
+    let memory = on_day(&user, 0);
+    let decisions = say(&user, &memory, "a", &[Message::user(rule)]).await;
+    let whole = "From now on, never book Ryanair for me unless Ans agrees.";
+    assert_eq!(current(&memory).await, [whole]);
+
+    let id = decisions[0].memory.as_ref().unwrap().id;
+    memory.forget(id, true).await.unwrap();
+    let left = user.open("a").await.unwrap().messages(0..1).await.unwrap();
+    assert_eq!(left[0].text().trim_end_matches('.'), "[forgotten]");
+}
