@@ -12,7 +12,6 @@ mod tools;
 pub mod typed;
 mod words;
 pub mod work;
-mod wrapped;
 
 pub use digest::Digest;
 pub use errors::{error_lines, line_around};

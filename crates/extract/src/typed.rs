@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use ctxmem_text::code_fence;
+use ctxmem_text::{code_fence, rejoin_wrapped};
 use rustc_hash::FxHashMap;
 
 use crate::words::{INJECTED_TAGS, LOG_LEVELS, REQUEST_TAGS};
-use crate::wrapped;
 
 /// Anything longer between angle brackets is not a tag.
 const MAX_TAG_BYTES: usize = 40;
@@ -45,20 +44,7 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
         let own = ctxmem_text::sentences(content).filter(|span| !quotes.is_open_at(span.start));
         found.extend(own.map(|span| line.start + span.start..line.start + span.end));
     }
-    wrapped::rejoin(text, &found)
-}
-
-/// The words of a list item, if `line` starts with a bullet, a number or a letter.
-pub fn after_bullet(line: &str) -> Option<&str> {
-    let line = line.trim_start();
-    let after_label = line.strip_prefix(|c: char| c.is_ascii_lowercase());
-    let after_label = after_label.unwrap_or(line.trim_start_matches(|c: char| c.is_ascii_digit()));
-    let rest = if after_label.len() < line.len() {
-        after_label.strip_prefix(['.', ')'])?
-    } else {
-        line.strip_prefix(['-', '*', '•'])?
-    };
-    rest.starts_with(' ').then(|| rest.trim_start())
+    rejoin_wrapped(text, &found)
 }
 
 /// Whether `span` is in the middle of a message so long that it must hold a paste.

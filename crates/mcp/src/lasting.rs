@@ -3,7 +3,7 @@
 use ctxmem_engine::memory::{Kind, Memory};
 use ctxmem_extract::scorer::{has_time_cue, score};
 use ctxmem_store::Source;
-use ctxmem_text::sentences;
+use ctxmem_text::{one_line, prose_sentences};
 
 /// The probability of an instruction that a learned sentence needs.
 const MIN_INSTRUCTION: f32 = 0.75;
@@ -38,13 +38,16 @@ pub(crate) fn is_part_of_request(memory: &Memory, message: &str) -> bool {
     if is_asked_for(memory) || has_time_cue(&memory.text) {
         return false;
     }
-    let mut lines = message.lines().filter(|line| line.contains(&memory.text));
+    let (own, spans) = (one_line(&memory.text), prose_sentences(message));
+    let mut lines = spans.chunk_by(|a, b| !message[a.end..b.start].contains('\n'));
     lines.any(|line| {
-        let others = sentences(line).map(|span| &line[span]);
-        let mut others = others.filter(|other| !other.contains(&memory.text));
+        let line = Vec::from_iter(line.iter().map(|span| one_line(&message[span.clone()])));
+        let mut others = line.iter().filter(|other| !other.contains(&own));
         // A list's number or an "OK." asks for nothing.
-        others
-            .any(|other| other.len() > MAX_FILLER_BYTES && score(other).instruction < MIN_WITH_CUE)
+        let asks = |other: &String| {
+            other.len() > MAX_FILLER_BYTES && score(other).instruction < MIN_WITH_CUE
+        };
+        line.join(" ").contains(&own) && others.any(asks)
     })
 }
 

@@ -57,7 +57,7 @@ pub struct BadEntry;
 impl Entry {
     /// Rises whenever a stored turn would get other bytes or other keys in [`pages`](crate::pages).
     /// What was stored under another version must be made again from the text.
-    pub const VERSION: u32 = 4;
+    pub const VERSION: u32 = 5;
 
     /// Analyses `document`. The analyzer is only a cache: any gives the same entry.
     pub fn new(document: Document<'_>, analyzer: &mut Analyzer) -> Self {

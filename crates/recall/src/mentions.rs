@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ctxmem_text::{Analyzer, Kinds, Token, fold_forms, sentences};
+use ctxmem_text::{Analyzer, Kinds, Token, fold_forms, prose_sentences};
 
 use crate::intent::{discount_counting_words, wants_everything};
 use crate::passages::content_tokens;
@@ -43,7 +43,7 @@ impl Mentions {
         let passage = text.get(span.clone()).unwrap_or_default();
         let (mut analyzer, mut runs_on) = (Analyzer::default(), false);
         let mut parts: Vec<Range<usize>> = Vec::new();
-        for sentence in sentences(passage) {
+        for sentence in prose_sentences(passage) {
             let words = &passage[sentence.clone()];
             let is_mention = self.is_in(words, &mut analyzer);
             let sentence = span.start + sentence.start..span.start + sentence.end;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ctxmem_text::{Analyzer, Token, sentences};
+use ctxmem_text::{Analyzer, Token, prose_sentences, sentences};
 
 use crate::{Document, Source};
 
@@ -25,7 +25,11 @@ pub fn passages(turn: Document<'_>) -> Vec<Range<usize>> {
         return Vec::from_iter((!whole.is_empty()).then_some(whole));
     }
     let mut passages: Vec<Range<usize>> = Vec::new();
-    for piece in sentences(text).flat_map(|sentence| pieces(text, sentence)) {
+    let spans = match source {
+        Source::User => prose_sentences(text),
+        Source::Assistant | Source::Tool => sentences(text).collect(),
+    };
+    for piece in spans.into_iter().flat_map(|span| pieces(text, span)) {
         match passages.last_mut() {
             Some(open) if open.len() < TARGET_BYTES && piece.end - open.start <= MAX_BYTES => {
                 open.end = piece.end;

@@ -73,7 +73,7 @@ fn what_is_stored_changes_only_with_the_version() {
     }
     assert_eq!(
         (Entry::VERSION, xxh3_64(&bytes)),
-        (4, 4_035_606_408_337_161_444),
+        (5, 4_035_606_408_337_161_444),
         "stored indexes are now stale: raise Entry::VERSION, then record the new hash here"
     );
 }

@@ -266,6 +266,8 @@ fn a_mention_keeps_what_follows_it_up_to_the_next_question() {
         ]
     );
     assert_eq!(snippet("I saw Blur. Any tips?"), ["I saw Blur. Any tips?"]);
+    let wrapped = "In the end I did not go\nto the concert.";
+    assert_eq!(snippet(wrapped), [wrapped]);
 }
 
 #[test]
@@ -290,4 +292,15 @@ fn a_new_matter_of_the_users_brings_only_strong_matches_and_what_followed_them()
     };
     assert!(!has_weak_matches("My office printer is offline."));
     assert!(has_weak_matches("What was wrong with my office printer?"));
+}
+
+#[test]
+fn a_users_passage_does_not_end_where_a_sentence_is_only_wrapped() {
+    let text = "Never run the migration scripts against the staging database\nunless I say so.\n";
+    for lead in 0..80 {
+        let text = format!("{}. {}", "x".repeat(lead), text.repeat(20));
+        let spans = ctxmem_recall::passages(Document::new(&text, ctxmem_recall::Source::User));
+        assert!(spans.len() > 1);
+        assert!(spans.iter().all(|span| text[..span.end].ends_with('.')));
+    }
 }

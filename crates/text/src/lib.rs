@@ -13,6 +13,7 @@ mod stemmer;
 mod word_key;
 mod word_lists;
 mod words;
+mod wrapped;
 
 pub use analyzer::{Analyzer, Root, Shape, Term, Token};
 pub use clip::{around, one_line, opening};
@@ -23,3 +24,4 @@ pub use normal_form::{NormalForm, Word, WordKind};
 pub use sentences::sentences;
 pub use word_lists::WordLists;
 pub use words::{Segment, SegmentKind, fold_forms, is_cjk, segments};
+pub use wrapped::{after_bullet, prose_sentences, rejoin_wrapped};

@@ -2,7 +2,7 @@
 
 use ctxmem_extract::{error_lines, scorer};
 use ctxmem_message::Role;
-use ctxmem_text::{Analyzer, Term, sentences};
+use ctxmem_text::{Analyzer, Term, prose_sentences, sentences};
 
 use super::source::Passage;
 use crate::types::summary::{Depth, SummarySpec};
@@ -81,7 +81,8 @@ fn result_lines(text: &str, depth: Depth) -> Vec<(&str, f32)> {
 fn spoken_sentences<'a>(passage: &'a Passage, spec: &SummarySpec) -> Vec<(&'a str, f32)> {
     let (text, depth): (&str, _) = (&passage.text, spec.depth);
     let mut in_code = false;
-    let mut spans: Vec<_> = sentences(text)
+    let mut spans: Vec<_> = prose_sentences(text)
+        .into_iter()
         .filter(|span| {
             let is_fence = text[span.clone()].starts_with("```");
             in_code ^= is_fence;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ctxmem_extract::typed::after_bullet;
+use ctxmem_text::after_bullet;
 
 use super::utterance::Utterance;
 

@@ -6,7 +6,7 @@ use ctxmem_context::{Handle, PastPassage};
 use ctxmem_message::Role;
 use ctxmem_recall::{Asks, Matches, Searchable, Source};
 use ctxmem_store::{Memory, Timeline, TimelineEntry};
-use ctxmem_text::{Analyzer, sentences};
+use ctxmem_text::{Analyzer, one_line, prose_sentences};
 
 use super::candidates::Candidate;
 use super::ranking::Question;
@@ -78,10 +78,11 @@ fn closest(timeline: &Timeline<'_>, memory: &Memory) -> ctxmem_store::Result<Opt
     for found in matches.ranked(None).into_iter().take(TURNS) {
         let (entry, message) = (found.label, timeline.message(found.label)?);
         let searchable = Searchable::of(&message);
-        for sentence in sentences(searchable.text()).map(|span| &searchable.text()[span]) {
+        for span in prose_sentences(searchable.text()) {
+            let sentence = &one_line(&searchable.text()[span]);
             let shared = terms(sentence).intersection(&own).count();
             let is_close = shared >= 2 && shared * 100 >= own.len() * MIN_SHARED_PERCENT;
-            if is_close && !sentence.contains(&memory.text) {
+            if is_close && !sentence.contains(&one_line(&memory.text)) {
                 let passage = PastPassage {
                     conversation: entry.conversation.clone(),
                     handle: Handle::of(entry.index..entry.index + 1, &message, &message),

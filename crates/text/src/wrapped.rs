@@ -4,17 +4,21 @@
 
 use std::ops::Range;
 
-use ctxmem_text::{Analyzer, is_cjk};
-
-use crate::typed::after_bullet;
+use crate::{Analyzer, is_cjk, sentences};
 
 /// Text is wrapped at 60 columns or more, which leaves lines about this wide at least.
 const MIN_FULL_COLUMNS: usize = 45;
 /// More than this without a full stop is likelier a list than a sentence.
 const MAX_SENTENCE_BYTES: usize = 400;
 
-/// `pieces` are the sentences of each line of `text`. Those that belong together become one.
-pub(crate) fn rejoin(text: &str, pieces: &[Range<usize>]) -> Vec<Range<usize>> {
+/// As [`sentences`], for text that a person wrote: a sentence goes on over a line break that only
+/// wraps it.
+pub fn prose_sentences(text: &str) -> Vec<Range<usize>> {
+    rejoin_wrapped(text, &Vec::from_iter(sentences(text)))
+}
+
+/// `pieces` are some of the [`sentences`] of `text`, in order. Those that belong together become one.
+pub fn rejoin_wrapped(text: &str, pieces: &[Range<usize>]) -> Vec<Range<usize>> {
     let mut sentences = Vec::with_capacity(pieces.len());
     for run in pieces.chunk_by(|a, b| goes_on(text, a, b)) {
         let whole = run[0].start..run[run.len() - 1].end;
@@ -28,6 +32,19 @@ pub(crate) fn rejoin(text: &str, pieces: &[Range<usize>]) -> Vec<Range<usize>> {
     sentences
 }
 
+/// The words of a list item, if `line` starts with a bullet, a number or a letter.
+pub fn after_bullet(line: &str) -> Option<&str> {
+    let line = line.trim_start();
+    let after_label = line.strip_prefix(|c: char| c.is_ascii_lowercase());
+    let after_label = after_label.unwrap_or(line.trim_start_matches(|c: char| c.is_ascii_digit()));
+    let rest = if after_label.len() < line.len() {
+        after_label.strip_prefix(['.', ')'])?
+    } else {
+        line.strip_prefix(['-', '*', '•'])?
+    };
+    rest.starts_with(' ').then(|| rest.trim_start())
+}
+
 fn goes_on(text: &str, piece: &Range<usize>, next: &Range<usize>) -> bool {
     let gap = &text[piece.end..next.start];
     if !gap.trim().is_empty() || gap.matches('\n').count() != 1 {
@@ -35,7 +52,7 @@ fn goes_on(text: &str, piece: &Range<usize>, next: &Range<usize>) -> bool {
     }
     let line = text[..piece.end].rsplit('\n').next().unwrap_or_default();
     let (line, next) = (line.trim_start(), &text[next.start..]);
-    if is_closed(line) || line.starts_with('#') || opens_block(next) {
+    if is_closed(line) || is_markup(line) || is_markup(next) || after_bullet(next).is_some() {
         return false;
     }
     let has_comma = line.ends_with([',', '，', '、']);
@@ -53,8 +70,8 @@ fn is_closed(text: &str) -> bool {
     bare.ends_with(['.', '!', '?', ':', '。', '！', '？', '：'])
 }
 
-fn opens_block(line: &str) -> bool {
-    line.starts_with('#') || after_bullet(line).is_some()
+fn is_markup(line: &str) -> bool {
+    line.starts_with(['#', '|']) || line.starts_with("```")
 }
 
 fn ends_with_stop_word(line: &str) -> bool {
@@ -65,10 +82,13 @@ fn ends_with_stop_word(line: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use crate::typed::sentences;
+    use super::prose_sentences;
 
     fn found(text: &str) -> Vec<&str> {
-        sentences(text).into_iter().map(|s| &text[s]).collect()
+        prose_sentences(text)
+            .into_iter()
+            .map(|s| &text[s])
+            .collect()
     }
 
     #[test]
