@@ -49,7 +49,9 @@ impl LongTermMemory {
             let past = question.rank(timeline, candidates)?.past;
             for (memory, later) in memories.iter().zip(&mut later) {
                 later.extend(past.later_than(&memory.id.to_string()));
-                later.retain(|said| said.role == Role::User && !said.text.contains(&memory.text));
+                let own = one_line(&memory.text);
+                later
+                    .retain(|said| said.role == Role::User && !one_line(&said.text).contains(&own));
             }
             Ok(later)
         };
