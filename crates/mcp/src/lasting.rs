@@ -3,7 +3,7 @@
 use ctxmem_engine::memory::{Kind, Memory};
 use ctxmem_extract::scorer::{has_time_cue, score};
 use ctxmem_store::Source;
-use ctxmem_text::{one_line, prose_sentences};
+use ctxmem_text::prose_sentences;
 
 /// The probability of an instruction that a learned sentence needs.
 const MIN_INSTRUCTION: f32 = 0.75;
@@ -38,16 +38,15 @@ pub(crate) fn is_part_of_request(memory: &Memory, message: &str) -> bool {
     if is_asked_for(memory) || has_time_cue(&memory.text) {
         return false;
     }
-    let (own, spans) = (one_line(&memory.text), prose_sentences(message));
+    let spans = prose_sentences(message);
     let mut lines = spans.chunk_by(|a, b| !message[a.end..b.start].contains('\n'));
     lines.any(|line| {
-        let line = Vec::from_iter(line.iter().map(|span| one_line(&message[span.clone()])));
-        let mut others = line.iter().filter(|other| !other.contains(&own));
+        let sentences = line.iter().map(|span| &message[span.clone()]);
+        let mut others = sentences.filter(|other| !other.contains(&memory.text));
         // A list's number or an "OK." asks for nothing.
-        let asks = |other: &String| {
-            other.len() > MAX_FILLER_BYTES && score(other).instruction < MIN_WITH_CUE
-        };
-        line.join(" ").contains(&own) && others.any(asks)
+        let asks =
+            |other: &str| other.len() > MAX_FILLER_BYTES && score(other).instruction < MIN_WITH_CUE;
+        message[line[0].start..line[line.len() - 1].end].contains(&memory.text) && others.any(asks)
     })
 }
 

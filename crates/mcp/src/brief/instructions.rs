@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap};
 
 use ctxmem_context::{Handle, PastPassage};
 use ctxmem_engine::memory::{Memory, MemoryId, Place};
-use ctxmem_text::one_line;
 
 use super::section::{first_of, section};
 use crate::Error;
@@ -75,8 +74,7 @@ async fn said(view: &View<'_>, memory: Memory) -> Result<Option<Said>, Error> {
     let range = source.message..source.message + 1;
     let message = conversation.messages(range.clone()).await?.pop();
     let message = message.filter(|message| {
-        one_line(message.text()).contains(&one_line(&memory.text))
-            && !is_part_of_request(&memory, message.text())
+        message.text().contains(&memory.text) && !is_part_of_request(&memory, message.text())
     });
     Ok(message.map(|message| Said {
         conversation: conversation.name().to_owned(),

@@ -53,7 +53,7 @@ pub(super) fn picks(place: &Place, utterance: &Utterance) -> Vec<Result<Statemen
         }
     }
     for span in spans {
-        let sentence = &unwrapped(&utterance.text[span.clone()]);
+        let sentence = &utterance.text[span.clone()];
         let asks_to_remember = cues::asks_to_remember(sentence);
         // "Remember this:" on a line of its own speaks for the next sentence.
         let announces = asks_to_remember && sentence.ends_with([':', '：']);
@@ -66,10 +66,6 @@ pub(super) fn picks(place: &Place, utterance: &Utterance) -> Vec<Result<Statemen
     }
     picks.truncate(MAX_PICKS);
     picks
-}
-
-fn unwrapped(sentence: &str) -> String {
-    Vec::from_iter(sentence.lines().map(str::trim)).join(" ")
 }
 
 fn pick(place: &Place, sentence: &str, is_asked_for: bool) -> Option<Statement> {

@@ -6,7 +6,7 @@ use ctxmem_context::{Handle, PastPassage};
 use ctxmem_message::Role;
 use ctxmem_recall::{Asks, Matches, Searchable, Source};
 use ctxmem_store::{Memory, Timeline, TimelineEntry};
-use ctxmem_text::{Analyzer, one_line, prose_sentences};
+use ctxmem_text::{Analyzer, prose_sentences};
 
 use super::candidates::Candidate;
 use super::ranking::Question;
@@ -49,9 +49,7 @@ impl LongTermMemory {
             let past = question.rank(timeline, candidates)?.past;
             for (memory, later) in memories.iter().zip(&mut later) {
                 later.extend(past.later_than(&memory.id.to_string()));
-                let own = one_line(&memory.text);
-                later
-                    .retain(|said| said.role == Role::User && !one_line(&said.text).contains(&own));
+                later.retain(|said| said.role == Role::User && !said.text.contains(&memory.text));
             }
             Ok(later)
         };
@@ -81,10 +79,10 @@ fn closest(timeline: &Timeline<'_>, memory: &Memory) -> ctxmem_store::Result<Opt
         let (entry, message) = (found.label, timeline.message(found.label)?);
         let searchable = Searchable::of(&message);
         for span in prose_sentences(searchable.text()) {
-            let sentence = &one_line(&searchable.text()[span]);
+            let sentence = &searchable.text()[span];
             let shared = terms(sentence).intersection(&own).count();
             let is_close = shared >= 2 && shared * 100 >= own.len() * MIN_SHARED_PERCENT;
-            if is_close && !sentence.contains(&one_line(&memory.text)) {
+            if is_close && !sentence.contains(&memory.text) {
                 let passage = PastPassage {
                     conversation: entry.conversation.clone(),
                     handle: Handle::of(entry.index..entry.index + 1, &message, &message),

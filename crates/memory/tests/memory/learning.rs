@@ -363,8 +363,9 @@ async fn a_wrapped_sentence_is_learned_whole_and_forgotten_whole() {
     );
     let memory = on_day(&user, 0);
     let decisions = say(&user, &memory, "a", &[Message::user(rule)]).await;
-    let whole = "From now on, never book Ryanair for me unless Ans agrees.";
-    assert_eq!(current(&memory).await, [whole]);
+    assert_eq!(current(&memory).await, [rule]);
+    let again = "From now on, never book Ryanair for me unless Ans agrees.";
+    assert_eq!(verdicts(&hear(&memory, &[again]).await), [Merge]);
 
     let id = decisions[0].memory.as_ref().unwrap().id;
     memory.forget(id, true).await.unwrap();
