@@ -305,7 +305,7 @@ async fn an_order_that_comes_with_a_request_is_not_shown_as_lasting() {
     for request in [
         "Store the currency with each order.",
         "Look over the checkout for me. Don't add comments to the code.",
-        "Look over the basket for me. Never rename\nthe columns.",
+        "Look over the basket for me. Don't add comments\nto the tests.",
         "Ask before you install\ndependencies.",
     ] {
         session = session.user(request).agent("Done.");
