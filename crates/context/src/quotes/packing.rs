@@ -9,7 +9,7 @@ use ctxmem_recall::{Hit, Mentions, Reason};
 use jiff::civil::Date;
 
 use super::lines::GAP;
-use super::referent::Referent;
+use super::referent::{Referent, answered};
 use super::source::{Passage, Source};
 use super::{heading, tally};
 use crate::types::frame;
@@ -203,7 +203,7 @@ impl<'a> Packing<'a> {
             && !Referent::is_needed(self.source, first.turn)
     }
 
-    /// `chain` with the other half of each short exchange, less what is quoted already. Unless it
+    /// `chain` with the other half of each exchange, less what is quoted already. Unless it
     /// `is_generous`, headings are left out, and the other half where the reply can be understood
     /// without it. The first passage is cut down to its `mentions`.
     fn group(
@@ -225,15 +225,18 @@ impl<'a> Packing<'a> {
             for span in parts {
                 self.extend(&mut group, passage.beside(turn, span, &passage.why));
             }
+            let mut asked = None;
             if is_generous && !group.is_empty() && said.message.role() == Role::Assistant {
                 for span in heading::above(said.text, passage.span.start) {
                     self.extend(&mut group, passage.beside(turn, span, HEADING));
                 }
+                asked = answered(self.source, turn, passage.span.start);
             }
             let beside = |turn, span, why| passage.beside(turn, span, why);
             let referent =
                 |turn| Referent::of(self.source, turn).filter(|r| is_generous || r.is_needed);
-            for span in referent(passage.turn).into_iter().flat_map(|r| r.spans) {
+            let replied_to = referent(turn).into_iter().flat_map(|r| r.spans);
+            for span in replied_to.chain(asked) {
                 self.extend(&mut group, beside(passage.turn - 1, span, REFERENT));
                 for later in self.later.get(&(passage.turn - 1)).into_iter().flatten() {
                     self.extend(&mut group, later.clone());

@@ -1,4 +1,4 @@
-//! What a short reply refers to: the question before it, or the list that it picks from.
+//! What a reply refers to: the question before it, or the list that it picks from.
 //!
 //! Only length, order, question marks and list markers decide, so it works in any language.
 
@@ -64,12 +64,9 @@ impl Referent {
         }
         let (is_bare, asks) = (words(reply) <= BARE_WORDS, reply.ends_with(QUESTION_MARKS));
         let before = before.trim_end();
-        let from = before.ceil_char_boundary(before.len().saturating_sub(LIST_REACH_BYTES));
-        let said: Vec<Range<usize>> = sentences(&before[from..])
-            .map(|span| from + span.start..from + span.end)
-            .collect();
+        let said = last_sentences(before);
 
-        let items = last_list(before, from);
+        let items = last_list(before, reach(before));
         let picks = items.iter().any(|item| names(reply, item.label));
         let question = question(before, &said).filter(|_| picks || !asks);
         let is_short_list = items
@@ -99,6 +96,38 @@ impl Referent {
             is_open,
         })
     }
+}
+
+/// The user's question, if a model's answer to it opens at byte `at` of message `turn`. "Yes, but
+/// only on weekdays" says little without it. An order is not brought, since it could read as live.
+pub(super) fn answered(source: &dyn Source, turn: usize, at: usize) -> Option<Range<usize>> {
+    let (before, answer) = (source.said(turn.checked_sub(1)?)?, source.said(turn)?);
+    // A named assistant is a second person, whose long turns stand by themselves.
+    let is_models = answer.message.role() == Role::Assistant && answer.message.name().is_none();
+    let opens = answer.text.get(..at)?.trim().is_empty();
+    if !is_models || !opens || before.message.role() != Role::User {
+        return None;
+    }
+    let text = before.text.trim_end();
+    let mut asked = question(text, &last_sentences(text))?;
+    // The rest of a short message is often the question's subject.
+    if text.len() <= SHORT_BYTES {
+        asked.start = text.len() - text.trim_start().len();
+    }
+    Some(asked)
+}
+
+/// Where the part of `text` starts that a reply may refer to.
+fn reach(text: &str) -> usize {
+    text.ceil_char_boundary(text.len().saturating_sub(LIST_REACH_BYTES))
+}
+
+fn last_sentences(text: &str) -> Vec<Range<usize>> {
+    let from = reach(text);
+    let spans = sentences(&text[from..]);
+    spans
+        .map(|span| from + span.start..from + span.end)
+        .collect()
 }
 
 /// Two CJK characters count as a word.

@@ -454,3 +454,22 @@ fn indexing_during_intake_changes_nothing_and_leaves_out_what_is_dropped() {
     );
     assert!(!text(&helped).contains("5521"));
 }
+
+#[test]
+fn the_opening_of_a_long_answer_brings_its_question_but_no_order() {
+    let answer = "No, it would peel within a season, because oily timber never lets it key into \
+        the grain, however well you sand it beforehand.";
+    let story =
+        "We spent all of last week on the boat and got through most of the list. ".repeat(3);
+    let brought = |asked: &str| {
+        let messages = exchanged(&[asked, answer], "Well?");
+        let seen = with_hits(1_000, &messages, &[41], &[]);
+        let before = quotes(&seen).strip_suffix(&format!("assistant: {answer}"));
+        before.unwrap().trim_end().to_owned()
+    };
+    let short = "The deck is teak. Can I put varnish straight on it?";
+    assert_eq!(brought(short), format!("user: {short}"));
+    let question = "Can I put varnish straight on teak?";
+    assert_eq!(brought(&(story + question)), format!("user: … {question}"));
+    assert_eq!(brought("Put varnish on the order."), "");
+}
